@@ -1,0 +1,162 @@
+"""Fetches Debian packages into the cache, without privileges and installing nothing.
+
+What is cached is never refreshed: remove the cache to move to Debian's newest kernels.
+"""
+
+import contextlib
+import functools
+import hashlib
+import os
+import re
+import shutil
+import subprocess
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+from .host import CACHE, run
+
+X86_FLAVOURS = {"6.1": "amd64", "6.12": "6.12-amd64"}
+X86_MODULES = ("msr", "intel-uncore")
+
+
+class Apt:
+    """apt with the machine's sources, but its own lists and nothing installed."""
+
+    def __init__(self, architecture):
+        self._folder = tempfile.TemporaryDirectory(prefix="perfrig-apt-")
+        self.state = Path(self._folder.name)
+        for folder in ("lists/partial", "archives/partial"):
+            (self.state / folder).mkdir(parents=True)
+        (self.state / "status").touch()
+        self.options = [
+            f"-oAPT::Architecture={architecture}", f"-oAPT::Architectures={architecture}",
+            f"-oDir::State::Lists={self.state}/lists", f"-oDir::Cache={self.state}",
+            f"-oDir::State::status={self.state}/status", "-oDir::Cache::pkgcache=cache.bin",
+            f"-oDir::State::extended_states={self.state}/extended_states",
+            "-oDebug::NoLocking=true", "-oAcquire::Retries=3", "-oAcquire::Languages=none",
+            "-oAPT::Sandbox::User=root",
+        ]
+        # An unrelated source may be broken. If one that matters is, the download says so.
+        with contextlib.suppress(RuntimeError):
+            run("apt-get", *self.options, "update")
+
+    def dependency(self, package, pattern):
+        """The first direct dependency of `package` whose name matches `pattern`."""
+        listing = run("apt-cache", *self.options, "depends", package)
+        match = re.search(rf"Depends: ({pattern})$", listing, re.MULTILINE)
+        if not match:
+            raise RuntimeError(f"{package} does not depend on {pattern}:\n{listing}")
+        return match[1]
+
+    def unpack(self, package, root, *patterns):
+        """Unpacks the files of one package that match `patterns`, or all of them."""
+        with tempfile.TemporaryDirectory(dir=self.state) as folder:
+            run("apt-get", *self.options, "download", package, cwd=folder)
+            deb, = Path(folder).iterdir()
+            with subprocess.Popen(["dpkg-deb", "--fsys-tarfile", deb],
+                                  stdout=subprocess.PIPE) as archive:
+                run("tar", "-x", "-C", root, "--wildcards", *patterns, stdin=archive.stdout)
+
+    def unpack_with_dependencies(self, packages, root):
+        run("apt-get", *self.options, "install", "-y", "--download-only",
+            "--no-install-recommends", *packages)
+        for deb in sorted((self.state / "archives").glob("*.deb")):
+            run("dpkg-deb", "-x", deb, root)
+            deb.unlink()
+
+
+@functools.cache
+def apt(architecture):
+    return Apt(architecture)
+
+
+def cached(name, fill):
+    """The cache's folder `name`. `fill` makes it once, and it appears whole or not at all."""
+    folder = CACHE / name
+    if not folder.exists():
+        CACHE.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=CACHE, prefix="partial-") as scratch:
+            partial = Path(scratch) / name
+            partial.mkdir()
+            fill(partial)
+            partial.rename(folder)
+    return folder
+
+
+@dataclass(frozen=True)
+class Kernel:
+    root: Path
+
+    @property
+    def image(self):
+        return next(self.root.glob("boot/vmlinuz-*"))
+
+    @property
+    def release(self):
+        return self.image.name.removeprefix("vmlinuz-")
+
+    @property
+    def headers(self):
+        return self.root / "usr/src" / f"linux-headers-{self.release}"
+
+    @property
+    def modules(self):
+        return sorted(self.root.glob("**/modules/*/kernel/**/*.ko"))
+
+
+def _relocate_headers(headers):
+    """Makes headers that expect to be in /usr/src work from wherever they are."""
+    makefile = headers / "Makefile"
+    makefile.write_text(makefile.read_text().replace(
+        "/usr/src/", "$(dir $(realpath $(lastword $(MAKEFILE_LIST))))../"))
+    # Type information for a module needs pahole and the kernel's own, and no test reads it.
+    config = headers / "include/config/auto.conf"
+    config.write_text(config.read_text().replace("CONFIG_DEBUG_INFO_BTF_MODULES=y\n", ""))
+
+
+def x86_kernel(version):
+    """A kernel with its headers. Names come from the meta-packages, as ABI numbers change."""
+    def fill(root):
+        source, flavour = apt("amd64"), X86_FLAVOURS[version]
+        image = source.dependency(f"linux-image-{flavour}", r"linux-image-\S+")
+        source.unpack(image, root, "./boot/vmlinuz-*", *(f"*/{m}.ko*" for m in X86_MODULES))
+        for module in root.glob("**/*.ko.xz"):
+            run("xz", "-d", module)
+
+        headers = source.dependency(f"linux-headers-{flavour}", r"linux-headers-\S+")
+        source.unpack(headers, root)
+        for part in (r"linux-headers-\S+-common", r"linux-kbuild-\S+"):
+            source.unpack(source.dependency(headers, part), root)
+        _relocate_headers(Kernel(root).headers)
+
+    return Kernel(cached(f"linux-{version}-amd64", fill))
+
+
+def arm64_kernel():
+    def fill(root):
+        source = apt("arm64")
+        image = source.dependency("linux-image-cloud-arm64", r"linux-image-\S+")
+        source.unpack(image, root, "./boot/vmlinuz-*")
+
+    return Kernel(cached("linux-arm64", fill))
+
+
+def arm64_sysroot(packages):
+    def fill(root):
+        apt("arm64").unpack_with_dependencies(packages, root)
+        shutil.rmtree(root / "usr/share/doc")
+        # A link to /lib/... would dangle, and the linker would quietly take the static library.
+        for link in root.glob("**/*"):
+            if link.is_symlink() and link.readlink().is_absolute():
+                target = root / link.readlink().relative_to("/")
+                link.unlink()
+                link.symlink_to(os.path.relpath(target, link.parent))
+
+    digest = hashlib.sha256(" ".join(sorted(packages)).encode()).hexdigest()
+    return cached(f"sysroot-arm64-{digest[:8]}", fill)
+
+
+def dkms():
+    """The dkms script. Installing its package would hook it into the host's kernel updates."""
+    return cached("dkms", lambda root: apt("amd64").unpack("dkms", root)) / "usr/sbin/dkms"
