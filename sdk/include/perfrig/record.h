@@ -1,0 +1,109 @@
+/* Recordings, and their records other than samples. */
+#ifndef PERFRIG_RECORD_H
+#define PERFRIG_RECORD_H
+
+#include <perfrig/plugin.h>
+#include <perfrig/sample.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+struct perfrig_build_id {
+    const char *path;
+    uint8_t bytes[20];
+    uint32_t length;
+};
+
+/* What is known of a run's samples before the first one. It lasts until the run has ended. */
+struct perfrig_recording {
+    const struct perfrig_sampled_event *const *events;
+    size_t event_count;
+    const struct perfrig_build_id *const *build_ids;
+    size_t build_id_count;
+    const void *tracing_data; /* tracepoint formats, as perf.data holds them; or NULL */
+    size_t tracing_data_size;
+};
+
+/* The kernel's PERF_RECORD_* numbers. */
+enum perfrig_record_type {
+    PERFRIG_RECORD_MMAP = 1,
+    PERFRIG_RECORD_LOST = 2,
+    PERFRIG_RECORD_COMM = 3,
+    PERFRIG_RECORD_EXIT = 4,
+    PERFRIG_RECORD_THROTTLE = 5,
+    PERFRIG_RECORD_UNTHROTTLE = 6,
+    PERFRIG_RECORD_FORK = 7,
+    PERFRIG_RECORD_READ = 8,
+    PERFRIG_RECORD_SAMPLE = 9,
+    PERFRIG_RECORD_MMAP2 = 10,
+    PERFRIG_RECORD_AUX = 11,
+    PERFRIG_RECORD_ITRACE_START = 12,
+    PERFRIG_RECORD_LOST_SAMPLES = 13,
+    PERFRIG_RECORD_SWITCH = 14,
+    PERFRIG_RECORD_SWITCH_CPU_WIDE = 15,
+    PERFRIG_RECORD_NAMESPACES = 16,
+    PERFRIG_RECORD_KSYMBOL = 17,
+    PERFRIG_RECORD_BPF_EVENT = 18,
+    PERFRIG_RECORD_CGROUP = 19,
+    PERFRIG_RECORD_TEXT_POKE = 20,
+    PERFRIG_RECORD_AUX_OUTPUT_HW_ID = 21,
+    PERFRIG_RECORD_CALLCHAIN_DEFERRED = 22,
+};
+
+struct perfrig_mapping {
+    const char *path;
+    int32_t pid; /* -1 for the kernel */
+    int32_t tid;
+    uint64_t start;
+    uint64_t length;
+    uint64_t file_offset;
+    uint32_t major; /* from here on, MMAP2 only */
+    uint32_t minor;
+    uint64_t inode;
+    uint64_t inode_generation;
+    uint32_t protection;
+    uint32_t flags;
+    uint8_t build_id[20];
+    uint32_t build_id_length;
+};
+
+struct perfrig_record {
+    const struct perfrig_sampled_event *event;
+    uint32_t type; /* enum perfrig_record_type */
+    uint32_t misc;
+    /* The sample_id trailer: `fields` says which of the members after it the record has. */
+    uint64_t fields;
+    uint64_t time_ns;
+    uint64_t id;
+    uint64_t stream_id;
+    int32_t pid;
+    int32_t tid;
+    uint32_t cpu;
+    uint32_t reserved;
+    union {
+        struct perfrig_mapping mapping; /* MMAP, MMAP2 */
+        struct {
+            const char *name;
+            int32_t pid, tid;
+        } comm;
+        struct {
+            int32_t pid, parent_pid, tid, parent_tid;
+            uint64_t time_ns;
+        } task; /* FORK, EXIT */
+        struct {
+            uint64_t id, count;
+        } lost; /* LOST, LOST_SAMPLES */
+        uint64_t room[16];
+    } as;
+};
+
+struct perfrig_record_api {
+    size_t size;
+};
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
