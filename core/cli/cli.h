@@ -1,0 +1,50 @@
+/* What the commands share. */
+#ifndef CORE_CLI_CLI_H
+#define CORE_CLI_CLI_H
+
+#include <stdio.h>
+
+#include "job/job.h"
+
+enum cli_option {
+    CLI_EVENTS = 1 << 0,   /* -e, and -- COMMAND */
+    CLI_SETTINGS = 1 << 1, /* -s */
+    CLI_OUTPUTS = 1 << 2,  /* -o */
+    CLI_JSON = 1 << 3,
+    CLI_SYSROOT = 1 << 4,
+    CLI_SNAPSHOT = 1 << 5,
+};
+
+struct cli {
+    struct arena arena;
+    struct notices notices;     /* shown on standard error; their status is the exit status */
+    struct job_request request; /* -e, -s, -o and the command; no path */
+    string_list operands;
+    bool json;
+    const char *sysroot;
+    const char *snapshot;
+    int stop_signal; /* set by a command that a signal cut short: exit with 128 + it */
+};
+
+/* main parses the arguments, reports the returned error, and checks standard output. */
+struct cli_command {
+    const char *name;
+    const char *usage;   /* what follows the name */
+    const char *summary; /* one line */
+    const char *details; /* the rest of --help; may be NULL */
+    unsigned options;    /* enum cli_option */
+    size_t min_operands;
+    size_t max_operands;
+    struct perfrig_error *(*run)(struct cli *cli);
+};
+
+/* Prints text with control characters made visible, so that it cannot drive a terminal. */
+void cli_put_text(const char *text, FILE *file);
+/* Prints a jansson document on standard output and releases it. NULL means no memory. */
+struct json_t;
+struct perfrig_error *cli_put_json(struct json_t *document);
+
+extern const struct cli_command cli_run, cli_plan, cli_report, cli_compare, cli_merge, cli_list,
+    cli_doctor, cli_plugin;
+
+#endif

@@ -1,0 +1,100 @@
+#include <errno.h>
+#include <string.h>
+
+#include "base/spelling.h"
+#include "cli/arguments.h"
+
+static const struct cli_command *const commands[] = {
+    NULL,
+};
+
+static void describe_commands(FILE *file)
+{
+    fputs("usage: perfrig COMMAND [ARGUMENTS]\n\n"
+          "Measures programs and machines with Linux performance counters.\n\n",
+          file);
+    for (const struct cli_command *const *command = commands; *command; command++)
+        fprintf(file, "  %-9s %s\n", (*command)->name, (*command)->summary);
+    fputs("\nTry `perfrig run -- ls`. `perfrig COMMAND --help` says more, and `perfrig --version`\n"
+          "gives the version.\n",
+          file);
+}
+
+static void show_notice(void *context, const struct perfrig_error *notice)
+{
+    (void)context;
+    flockfile(stderr);
+    fputs(notice->status == PERFRIG_OK ? "perfrig: warning: " : "perfrig: ", stderr);
+    if (notice->place) {
+        cli_put_text(notice->place, stderr);
+        fputs(": ", stderr);
+    }
+    cli_put_text(notice->cause, stderr);
+    if (notice->remedy) {
+        fputs("\n  ", stderr);
+        cli_put_text(notice->remedy, stderr);
+    }
+    fputc('\n', stderr);
+    funlockfile(stderr);
+}
+
+static struct perfrig_error *run_command(const struct cli_command *command, int argc, char **argv,
+                                         struct cli *cli)
+{
+    bool wants_help = false;
+
+    TRY(arguments_parse(command, argc, argv, cli, &wants_help));
+    if (!wants_help)
+        return command->run(cli);
+    arguments_describe(command);
+    return NULL;
+}
+
+static struct perfrig_error *dispatch(int argc, char **argv, struct cli *cli)
+{
+    if (argc < 2) {
+        describe_commands(stderr);
+        cli->notices.status = PERFRIG_BAD_INPUT;
+        return NULL;
+    }
+
+    const char *name = argv[1];
+    if (!strcmp(name, "--version")) {
+        puts("perfrig " PERFRIG_VERSION);
+        return NULL;
+    }
+    if (!strcmp(name, "--help") || !strcmp(name, "-h") || !strcmp(name, "help")) {
+        describe_commands(stdout);
+        return NULL;
+    }
+
+    struct spelling spelling = {.word = name};
+    for (const struct cli_command *const *command = commands; *command; command++) {
+        if (!strcmp(name, (*command)->name))
+            return run_command(*command, argc - 1, argv + 1, cli);
+        spelling_offer(&spelling, (*command)->name);
+    }
+    struct perfrig_error *error = error_new(PERFRIG_BAD_INPUT, "unknown command '%s'", name);
+    if (spelling.best[0])
+        return error_remedy(error, "did you mean `perfrig %s`?", spelling.best);
+    return error_remedy(error, "`perfrig --help` lists the commands");
+}
+
+int main(int argc, char **argv)
+{
+    static char error_line[BUFSIZ];
+    struct cli cli = {.notices = NOTICES_INIT};
+
+    /* Whole lines, so that the messages of parallel ranks do not mix. */
+    setvbuf(stderr, error_line, _IOLBF, sizeof(error_line));
+    cli.notices.show = show_notice;
+    notices_fail(&cli.notices, dispatch(argc, argv, &cli));
+    if (fflush(stdout) || ferror(stdout))
+        notices_fail(&cli.notices,
+                     error_errno(PERFRIG_SYSTEM_ERROR, errno, "cannot write standard output"));
+
+    int status = notices_status(&cli.notices);
+    notices_free(&cli.notices);
+    arena_free(&cli.arena);
+    return cli.stop_signal && status != PERFRIG_SYSTEM_ERROR ? 128 + cli.stop_signal : status;
+}

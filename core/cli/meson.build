@@ -1,0 +1,5 @@
+cli_sources = files(
+  'arguments.c',
+  'main.c',
+  'print.c',
+)

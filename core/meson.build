@@ -1,0 +1,53 @@
+core_include = include_directories('.')
+core_sources = []
+core_dependencies = [sdk, libm, threads, jansson, cc.find_library('dl', required: false)]
+
+# Private modules keep heavy libraries out of start-up: name -> {sources, dependencies}.
+private_modules = {}
+
+# A folder includes only the folders above it.
+subdir('base')
+subdir('decode')
+subdir('expr')
+subdir('stats')
+subdir('symbols')
+subdir('machine')
+subdir('job')
+subdir('plugin')
+subdir('plan')
+subdir('stream')
+subdir('measure')
+subdir('replay')
+subdir('api')
+subdir('cli')
+
+core_library = static_library(
+  'core',
+  core_sources,
+  c_args: [
+    '-DINSTALL_BINDIR="@0@"'.format(get_option('bindir')),
+    '-DINSTALL_LIBDIR="@0@"'.format(get_option('libdir')),
+    '-DINSTALL_DATADIR="@0@"'.format(get_option('datadir')),
+  ],
+  dependencies: core_dependencies,
+  gnu_symbol_visibility: 'hidden',
+  pic: true,
+)
+core = declare_dependency(
+  link_with: core_library,
+  include_directories: core_include,
+  dependencies: core_dependencies,
+)
+
+foreach name, module : private_modules
+  shared_module(
+    'module-' + name,
+    module['sources'],
+    dependencies: [sdk] + module['dependencies'],
+    gnu_symbol_visibility: 'hidden',
+    link_args: module_link_args,
+    name_prefix: '',
+    install: true,
+    install_dir: module_dir,
+  )
+endforeach

@@ -1,0 +1,47 @@
+/* Takes live or replayed data; adds metrics, summaries and checks; feeds the sinks. */
+#ifndef CORE_STREAM_STREAM_H
+#define CORE_STREAM_STREAM_H
+
+#include "plugin/registry.h"
+
+/*
+ * One thread at a time may use a stream. A sink that fails is reported through the notices and
+ * dropped, so errors returned here are the stream's own.
+ */
+struct stream;
+
+/* Opens the job's sinks, without touching their files, and loads its baselines. */
+struct perfrig_error *stream_open(struct registry *registry, struct stream **stream);
+void stream_close(struct stream *stream);
+/* What any sink needs: enum perfrig_need. */
+uint32_t stream_needs(const struct stream *stream);
+
+/*
+ * Opens the outputs; an error here means that nothing should be run. Of the outline it copies the
+ * origin, job, seed, warnings, and the workloads without their runs.
+ */
+struct perfrig_error *stream_begin(struct stream *stream, const struct perfrig_results *outline);
+/* The run has its workload (a label), hostname, repeat and rank. recording may be NULL. */
+struct perfrig_error *stream_begin_run(struct stream *stream, const struct perfrig_run *run,
+                                       const struct perfrig_recording *recording);
+/* The interval comes without metrics. Nothing of it is kept. */
+struct perfrig_error *stream_interval(struct stream *stream,
+                                      const struct perfrig_interval *interval);
+void stream_dump(struct stream *stream, const struct perfrig_dump *dump);
+void stream_samples(struct stream *stream, const struct perfrig_sample *const *samples,
+                    size_t count);
+void stream_records(struct stream *stream, const struct perfrig_record *const *records,
+                    size_t count);
+/* Copies the run, and adds the job's metrics that it does not bring (as it brings `extract`s). */
+struct perfrig_error *stream_end_run(struct stream *stream, const struct perfrig_run *run);
+/* For `repeat = auto`, after each round of all workloads: is every check decided? */
+struct perfrig_error *stream_is_decided(struct stream *stream, bool *decided);
+/* False once every sink has failed: there is then nobody to measure for. */
+bool stream_has_sinks(const struct stream *stream);
+
+/* Summarises, judges the checks (failures go to the notices), and finishes the sinks. */
+struct perfrig_error *stream_end(struct stream *stream, bool complete);
+/* After stream_end; they last as long as the stream. */
+const struct perfrig_results *stream_results(const struct stream *stream);
+
+#endif

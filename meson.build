@@ -1,0 +1,53 @@
+project(
+  'perfrig',
+  'c',
+  version: '1.0.0',
+  license: 'MIT',
+  meson_version: '>=0.61',
+  default_options: ['c_std=gnu11', 'warning_level=2', 'buildtype=debugoptimized'],
+)
+
+cc = meson.get_compiler('c')
+add_project_arguments(
+  '-D_GNU_SOURCE',
+  '-D_FILE_OFFSET_BITS=64',
+  '-DPERFRIG_VERSION="@0@"'.format(meson.project_version()),
+  '-Wshadow',
+  '-Wstrict-prototypes',
+  '-Wmissing-prototypes',
+  '-Wformat=2',
+  '-Wundef',
+  '-Wvla',
+  '-Wwrite-strings',
+  '-Wpointer-arith',
+  language: 'c',
+)
+
+plugin_dir = get_option('libdir') / 'perfrig'
+module_dir = plugin_dir / 'private'
+data_dir = get_option('datadir') / 'perfrig'
+
+libm = cc.find_library('m')
+threads = dependency('threads')
+jansson = dependency('jansson')
+
+# meson lets a module have undefined symbols, which would hide a plugin's reach into the host.
+# A sanitizer's runtime is the one thing that they may take from it.
+module_link_args = get_option('b_sanitize') == 'none' ? ['-Wl,-z,defs'] : []
+
+subdir('sdk')
+subdir('core')
+subdir('plugins')
+
+perfrig = executable('perfrig', cli_sources, dependencies: core, install: true)
+
+# Tells a binary in the build folder where the sources' jobs and templates are.
+configure_file(
+  input: 'core/base/uninstalled.in',
+  output: 'perfrig-uninstalled',
+  configuration: {'source_root': meson.project_source_root()},
+)
+
+if get_option('tests')
+  subdir('tests')
+endif

@@ -1,0 +1,22 @@
+/* Early returns for functions that return an error. */
+#ifndef COMMON_TRY_H
+#define COMMON_TRY_H
+
+#include <perfrig/plugin.h>
+
+#define ARRAY_LENGTH(array) (sizeof(array) / sizeof((array)[0]))
+
+#define TRY(call)                                                                                  \
+    do {                                                                                           \
+        struct perfrig_error *try_error = (call);                                                  \
+        if (try_error)                                                                             \
+            return try_error;                                                                      \
+    } while (0)
+
+#define TRY_ALLOC(host, allocation)                                                                \
+    do {                                                                                           \
+        if (!(allocation))                                                                         \
+            return (host)->no_memory(host);                                                        \
+    } while (0)
+
+#endif

@@ -1,0 +1,38 @@
+# Each folder adds itself: file name without .so -> {sources, dependencies}.
+plugins = {}
+
+subdir('common')
+subdir('pmu/kernel')
+subdir('pmu/core')
+subdir('pmu/msr')
+subdir('pmu/imc')
+subdir('pmu/sim')
+subdir('sink/table')
+subdir('sink/csv')
+subdir('sink/json')
+subdir('sink/jsonl')
+subdir('sink/perfdata')
+subdir('sink/hotspots')
+subdir('sink/memory')
+subdir('sink/folded')
+subdir('sink/trace')
+subdir('sink/top')
+subdir('sink/html')
+subdir('sink/junit')
+subdir('sink/markdown')
+subdir('sink/bencher')
+subdir('sink/github-benchmark')
+subdir('sink/prometheus')
+
+foreach name, plugin : plugins
+  shared_module(
+    name,
+    plugin['sources'],
+    dependencies: [plugin_common] + plugin.get('dependencies', []),
+    gnu_symbol_visibility: 'hidden',
+    link_args: module_link_args,
+    name_prefix: '',
+    install: true,
+    install_dir: plugin_dir,
+  )
+endforeach
