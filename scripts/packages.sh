@@ -1,0 +1,65 @@
+# shellcheck shell=bash disable=SC2034
+# The Debian and Ubuntu packages that each ./dev command needs, one a line.
+
+packages_run=(
+    gcc
+    libc6-dev
+    libinih-dev
+    libjansson-dev
+    meson
+    ninja-build
+    pkg-config
+)
+
+packages_build=(
+    "${packages_run[@]}"
+    libdw-dev
+    libelf-dev
+    libiberty-dev
+    libmicrohttpd-dev
+    libncurses-dev
+    libpfm4-dev
+    libtraceevent-dev
+    libzstd-dev
+)
+
+packages_test=(
+    "${packages_build[@]}"
+    libcmocka-dev
+    python3-pytest
+    python3-pytest-xdist
+    strace
+)
+
+# Tests skip without these, so they are installed only where the distribution has them.
+packages_wanted=(
+    linux-perf
+    valgrind
+)
+
+packages_lint=(
+    "${packages_test[@]}"
+    clang-format
+    clang-tidy
+    flake8
+    git
+    shellcheck
+)
+
+packages_fuzz=(
+    "${packages_test[@]}"
+    clang
+    libclang-rt-dev
+)
+
+packages_vm=(
+    "${packages_test[@]}"
+)
+
+packages_bench=(
+    "${packages_test[@]}"
+)
+
+packages_package=(
+    "${packages_build[@]}"
+)

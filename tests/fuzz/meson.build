@@ -1,0 +1,5 @@
+# NAME.c is built as fuzz-NAME, and starts from the files in seeds/NAME/.
+foreach name : [
+]
+  executable('fuzz-' + name, name + '.c', dependencies: core, link_args: '-fsanitize=fuzzer')
+endforeach

@@ -1,0 +1,5 @@
+subdir('fixtures')
+subdir('unit')
+if get_option('fuzzers')
+  subdir('fuzz')
+endif
