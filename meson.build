@@ -48,6 +48,10 @@ configure_file(
   configuration: {'source_root': meson.project_source_root()},
 )
 
+if get_option('kmod')
+  subdir('kmod')
+endif
+
 if get_option('tests')
   subdir('tests')
 endif

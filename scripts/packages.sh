@@ -54,6 +54,15 @@ packages_fuzz=(
 
 packages_vm=(
     "${packages_test[@]}"
+    busybox-static
+    cpio
+    gcc-aarch64-linux-gnu
+    kmod
+    linux-perf
+    make
+    qemu-system-arm
+    qemu-system-x86
+    xz-utils
 )
 
 packages_bench=(

@@ -1,30 +1,42 @@
 """Each guest boots once, and all the tests that need it run before the next one boots."""
 
+import platform
 import shutil
-from pathlib import Path
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from harness import build, debian, guest
-from harness.initramfs import Initramfs
+from harness import debian, guest, images
 from harness.pc import KERNEL_COMPLAINT, Pc
 
 
-@pytest.fixture(scope="session", params=debian.X86_FLAVOURS)
-def booted_pc(request, tmp_path_factory):
-    kernel = debian.x86_kernel(request.param)
-    work = tmp_path_factory.mktemp("x86")
-    files = Initramfs(work / "root", Path("/"), "x86_64-linux-gnu")
-    for module in kernel.modules:
-        files.add(module, "modules")
-    for tool in ("perf", "setpriv"):
-        files.add(shutil.which(tool), "usr/bin")
-    build.modules(kernel, work, files.root / "modules")
-    build.programs(["gcc"], ["play", "try_open"], files.root / "usr/bin")
+def guest_of(item):
+    if "arm" in item.fixturenames:
+        return "arm64"
+    return item.callspec.params["booted_pc"] if "booted_pc" in item.fixturenames else None
 
-    machine = Pc(guest.X86, kernel, files.pack(work / "initramfs"))
+
+@pytest.fixture(scope="session", autouse=True)
+def planned_images(request, tmp_path_factory):
+    """The images that the selected tests need, each built while an earlier guest runs."""
+    if platform.machine() != "x86_64":
+        pytest.skip("the x86 guests are made of the host's own programs")
+    folder = tmp_path_factory.mktemp("images")
+    builder = ThreadPoolExecutor(max_workers=1)
+    futures = {}
+    for name in filter(None, map(guest_of, request.session.items)):
+        if name not in futures:
+            recipe = (images.arm64,) if name == "arm64" else (images.x86, name)
+            futures[name] = builder.submit(*recipe, folder / name)
+    yield futures
+    builder.shutdown(cancel_futures=True)
+    shutil.rmtree(folder)
+
+
+@pytest.fixture(scope="session", params=debian.X86_FLAVOURS)
+def booted_pc(request, planned_images):
+    machine = Pc(guest.X86, *planned_images[request.param].result())
     request.addfinalizer(machine.close)
-    shutil.rmtree(work)
     machine.prepare()
     return machine
 
@@ -35,3 +47,10 @@ def pc(booted_pc):
     yield booted_pc
     log = booted_pc.reset()
     assert not KERNEL_COMPLAINT.search(log), log
+
+
+@pytest.fixture(scope="session")
+def arm(request, planned_images):
+    machine = guest.Guest(guest.ARM64, *planned_images["arm64"].result())
+    request.addfinalizer(machine.close)
+    return machine

@@ -4,6 +4,7 @@ What is cached is never refreshed: remove the cache to move to Debian's newest k
 """
 
 import contextlib
+import fcntl
 import functools
 import hashlib
 import os
@@ -74,10 +75,14 @@ def apt(architecture):
 def cached(name, fill):
     """The cache's folder `name`. `fill` makes it once, and it appears whole or not at all."""
     folder = CACHE / name
-    if not folder.exists():
-        CACHE.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=CACHE, prefix="partial-") as scratch:
-            partial = Path(scratch) / name
+    if folder.exists():
+        return folder
+    CACHE.mkdir(parents=True, exist_ok=True)
+    with open(CACHE / "lock", "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not folder.exists():
+            partial = CACHE / "partial"
+            shutil.rmtree(partial, ignore_errors=True)
             partial.mkdir()
             fill(partial)
             partial.rename(folder)

@@ -1,12 +1,15 @@
 """A running guest, driven through its serial console."""
 
 import base64
+import json
 import os
 import select
 import shlex
 import subprocess
 import time
 from dataclasses import dataclass
+
+from rig import first_run, json_lines, named
 
 # Only a hung guest should ever get here, however loaded the host is.
 TIMEOUT_SECONDS = 600
@@ -33,6 +36,21 @@ class Result:
     status: int
     out: str
     err: str
+
+
+@dataclass(frozen=True)
+class Run:
+    document: dict
+    messages: str
+
+    def count(self, name, scope="total"):
+        return named(first_run(self.document)["counts"], name, scope)
+
+    def value(self, name, scope="total"):
+        """The value of an event that was counted in full."""
+        count = self.count(name, scope)
+        assert count["status"] == "counted", count
+        return count["value"]
 
 
 class Guest:
@@ -103,3 +121,23 @@ class Guest:
 
     def write(self, path, text):
         self.run(f"printf %s {shlex.quote(text)} > {path}")
+
+    def perfrig(self, arguments, job="", status=0, runner=""):
+        """`perfrig run`, which must exit with `status`. `job` is a job file's text."""
+        result = self.attempt(f"""
+            rm -f results.json; printf %s {shlex.quote(job)} > job.ini
+            status=0
+            {runner} perfrig run {"job.ini" if job else ""} -o json:results.json -o table \\
+                {arguments} >&2 || status=$?
+            [ ! -e results.json ] || cat results.json
+            exit $status""")
+        assert result.status == status, result.err
+        return Run(json.loads(result.out) if result.out else None, result.err)
+
+    def plan(self, arguments):
+        """The events that `perfrig run` would open."""
+        return json.loads(self.run(f"perfrig plan --json {arguments}"))["events"]
+
+    def records(self, path, kind):
+        """The lines of one type from a file of the jsonl sink."""
+        return [line for line in json_lines(self.run(f"cat {path}")) if line["type"] == kind]

@@ -5,9 +5,8 @@ import subprocess
 from pathlib import Path
 
 TESTS = Path(__file__).resolve().parents[1]
-SOURCE = TESTS.parents[1]
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "perfrig"
-JOBS = f"-j{len(os.sched_getaffinity(0))}"
+JOBS = len(os.sched_getaffinity(0))
 
 
 def run(*command, **options):

@@ -4,7 +4,7 @@
 # a dot, and answers in lines that start with @, which sets them apart from kernel messages.
 
 /bin/busybox --install -s /bin
-export PATH=/usr/bin:/bin HOME=/tmp
+export PATH=/usr/local/bin:/usr/bin:/bin HOME=/tmp
 mount -t proc proc /proc
 mount -t sysfs sysfs /sys
 mount -t devtmpfs devtmpfs /dev

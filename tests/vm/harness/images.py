@@ -1,0 +1,35 @@
+"""What each guest holds. Each function gives the kernel and the initramfs to boot it with."""
+
+import shutil
+from pathlib import Path
+
+from rig import BUILD
+
+from . import build, debian
+from .initramfs import Initramfs
+
+ARM64_PACKAGES = ("busybox-static", "libc6-dev", "libinih-dev", "libjansson-dev", "libpfm4-dev")
+
+
+def x86(version, work):
+    kernel = debian.x86_kernel(version)
+    files = Initramfs(work / "root", Path("/"), "x86_64-linux-gnu")
+    for module in kernel.modules:
+        files.add(module, "modules")
+    for tool in ("perf", "setpriv"):
+        files.add(shutil.which(tool), "usr/bin")
+    build.modules(kernel, work, files.root / "modules")
+    build.install_perfrig(BUILD, files.root)
+    build.programs(["gcc"], ["play", "try_open"], files.root / "usr/bin")
+    for workload in ("spin", "touch-pages"):
+        files.add(BUILD / "tests/fixtures" / workload, "usr/bin")
+    return kernel, files.pack(work / "initramfs")
+
+
+def arm64(work):
+    sysroot = debian.arm64_sysroot(ARM64_PACKAGES)
+    files = Initramfs(work / "root", sysroot, "aarch64-linux-gnu")
+    build.install_perfrig(build.cross_perfrig(sysroot, work), files.root)
+    compiler = build.arm64_compiler(sysroot)
+    build.programs(compiler, ["loop"], files.root / "usr/bin", "-static", "-nostdlib")
+    return debian.arm64_kernel(), files.pack(work / "initramfs")
