@@ -1,5 +1,6 @@
 # A static library, so that each plugin takes only the files that it uses.
 common_sources = files()
+common_sources += files('escape.c', 'grid.c', 'human.c', 'text.c', 'utf8.c')
 
 plugin_common = declare_dependency(
   link_with: static_library(
@@ -11,5 +12,5 @@ plugin_common = declare_dependency(
     pic: true,
   ),
   include_directories: '..',
-  dependencies: [sdk, libm],
+  dependencies: [sdk, libm, threads],
 )
