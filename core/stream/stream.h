@@ -10,15 +10,19 @@
  */
 struct stream;
 
-/* Opens the job's sinks, without touching their files, and loads its baselines. */
+/* Opens the job's sinks, without touching their files. */
 struct perfrig_error *stream_open(struct registry *registry, struct stream **stream);
 void stream_close(struct stream *stream);
 /* What any sink needs: enum perfrig_need. */
 uint32_t stream_needs(const struct stream *stream);
 
+/* Before stream_begin: this results file is the baseline of every comparison and ratio. */
+void stream_compare_with(struct stream *stream, const char *path);
+
 /*
- * Opens the outputs; an error here means that nothing should be run. Of the outline it copies the
- * origin, job, seed, warnings, and the workloads without their runs.
+ * Loads the baselines and opens the outputs; an error here means that nothing should be run. Of
+ * the outline it copies the origin, job, seed, warnings, the workloads without their runs and
+ * summaries, and any checks, which then stand in for the job's checks of the same name.
  */
 struct perfrig_error *stream_begin(struct stream *stream, const struct perfrig_results *outline);
 /* The run has its workload (a label), hostname, repeat and rank. recording may be NULL. */
@@ -27,7 +31,9 @@ struct perfrig_error *stream_begin_run(struct stream *stream, const struct perfr
 /* The interval comes without metrics. Nothing of it is kept. */
 struct perfrig_error *stream_interval(struct stream *stream,
                                       const struct perfrig_interval *interval);
+/* These two enclose a dump's samples. A sink with %n in its path gets a finished file for it. */
 void stream_dump(struct stream *stream, const struct perfrig_dump *dump);
+void stream_end_dump(struct stream *stream);
 void stream_samples(struct stream *stream, const struct perfrig_sample *const *samples,
                     size_t count);
 void stream_records(struct stream *stream, const struct perfrig_record *const *records,

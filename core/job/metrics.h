@@ -1,0 +1,53 @@
+/* Evaluates a job's metrics over the counts of a run, an interval or a sink's own. */
+#ifndef CORE_JOB_METRICS_H
+#define CORE_JOB_METRICS_H
+
+#include "job/job.h"
+
+/* One thread at a time may use it. What a call gives lasts until the next call. */
+struct metrics;
+
+struct metric_input {
+    const struct perfrig_count *const *counts;
+    size_t count_count;
+    double seconds; /* NaN where they would mislead */
+    /* For a whole run: its times, memory and regions, and the metrics that it brings. */
+    const struct perfrig_run *run;
+};
+
+typedef VEC(const struct perfrig_metric *) metric_list;
+
+/* The job outlives it. */
+struct perfrig_error *metrics_open(const struct job *job, struct metrics **metrics);
+void metrics_close(struct metrics *metrics);
+
+/*
+ * Gives the metrics of each scope, in the job's order; those that the run brings stay as they are.
+ * Among several scopes, one that has none of a metric's events does not get that metric.
+ */
+struct perfrig_error *metrics_evaluate(struct metrics *metrics, const struct metric_input *input,
+                                       metric_list *found);
+/* Any expression, such as a trigger, over the counts and metrics of the scope "total". */
+struct perfrig_error *metrics_evaluate_expr(struct metrics *metrics,
+                                            const struct metric_input *input,
+                                            const struct expr *expr, struct expr_value *value);
+
+/* The names that an `expr` metric rests on in the end, through other metrics; else NULL. */
+const string_list *metrics_operands(const struct metrics *metrics, const char *name);
+
+/* The measures that a run has whatever the job counts. */
+struct run_measure {
+    const char *name;
+    const char *unit;
+    uint32_t flag; /* the enum perfrig_run_flag that says that it is known */
+    size_t offset;
+};
+
+#define RUN_MEASURE_COUNT 4
+extern const struct run_measure run_measures[RUN_MEASURE_COUNT];
+
+/* These give NaN where the run does not know. */
+double run_measure_value(const struct run_measure *measure, const struct perfrig_run *run);
+double run_seconds(const struct perfrig_run *run);
+
+#endif
