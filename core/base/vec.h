@@ -22,7 +22,7 @@ bool vec_grow(struct arena *arena, void *items, size_t count, size_t *capacity, 
 
 /* Declares `item` as a pointer to each item in turn. */
 #define VEC_FOREACH(item, vec)                                                                     \
-    for (__typeof__((vec)->items) item = (vec)->items;                                             \
+    for (__typeof__(*(vec)->items) *item = (vec)->items;                                           \
          item && item != (vec)->items + (vec)->count; item++)
 
 /* Only for those that grew on the heap. */
