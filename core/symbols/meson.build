@@ -1,1 +1,7 @@
-core_sources += files()
+core_sources += files(
+  'dso.c',
+  'space.c',
+  'symbols.c',
+  'table.c',
+  'tasks.c',
+)

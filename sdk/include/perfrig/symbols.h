@@ -9,6 +9,18 @@
 extern "C" {
 #endif
 
+/*
+ * Put these in the sink's table of options. The host reads them; as a job's sinks share their
+ * symbols, what one sink is given holds for all.
+ */
+/* clang-format off */
+#define PERFRIG_SYMBOL_OPTIONS                                                                     \
+    {"symfs", "a folder with the recorded machine's binaries and debug files", NULL, NULL,         \
+     PERFRIG_OPTION_TEXT, 0},                                                                      \
+    {"kallsyms", "a copy of the recorded machine's /proc/kallsyms", NULL, NULL,                    \
+     PERFRIG_OPTION_TEXT, 0}
+/* clang-format on */
+
 /* A function, or the unnamed rest of a library. The same one has the same address until close. */
 struct perfrig_symbol {
     const char *name;   /* demangled; NULL if unknown */
@@ -22,7 +34,8 @@ struct perfrig_symbol {
 struct perfrig_frame {
     const struct perfrig_symbol *symbol; /* never NULL */
     uint64_t address;
-    uint64_t dso_address; /* the same place in every process that maps the file */
+    uint64_t
+        dso_address; /* the same in every process that maps the file; for a caller, in the call */
 };
 
 /* Call these from the samples callback: they answer for that moment of the recording. */

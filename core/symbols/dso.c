@@ -1,0 +1,94 @@
+/* Tells mapped files apart. */
+#include "base/clock.h"
+#include "symbols/internal.h"
+
+static bool starts_with(const char *text, const char *prefix)
+{
+    return !strncmp(text, prefix, strlen(prefix));
+}
+
+static enum dso_kind kind_of(const char *path, bool is_kernel)
+{
+    static const char *const anonymous[] = {"//anon",  "/anon_hugepage", "/dev/zero", "/SYSV",
+                                            "/memfd:", "[heap]",         "[stack",    "[anon"};
+
+    if (is_kernel)
+        return starts_with(path, KERNEL_NAME) ? DSO_KERNEL : DSO_MODULE;
+    if (!strcmp(path, "[vdso]"))
+        return DSO_VDSO;
+    for (size_t i = 0; i < ARRAY_LENGTH(anonymous); i++)
+        if (starts_with(path, anonymous[i]))
+            return DSO_ANONYMOUS;
+    return *path ? DSO_FILE : DSO_ANONYMOUS;
+}
+
+static struct identity identify(const struct symbols *symbols,
+                                const struct perfrig_mapping *mapping, enum dso_kind kind)
+{
+    const char *path = kind == DSO_KERNEL ? KERNEL_NAME : mapping->path;
+    const struct build_id *listed = map_get(&symbols->run.build_ids, path, strlen(path));
+    struct identity identity = {0};
+
+    identity.is_32_bit = kind == DSO_VDSO && mapping->start <= UINT32_MAX;
+    if (mapping->build_id_length) {
+        identity.build_id.length = MIN(mapping->build_id_length, BUILD_ID_SIZE);
+        memcpy(identity.build_id.bytes, mapping->build_id, identity.build_id.length);
+    } else if (listed && (!identity.is_32_bit || sizeof(void *) == 4)) {
+        identity.build_id = *listed;
+    }
+    if (kind == DSO_FILE && !identity.build_id.length) {
+        identity.major = mapping->major;
+        identity.minor = mapping->minor;
+        identity.inode = mapping->inode;
+        identity.generation = mapping->inode_generation;
+    }
+    /* The kernel's mapping is named after a symbol, and has that one's address as its offset. */
+    if (kind == DSO_KERNEL)
+        identity.base = mapping->file_offset;
+    if (kind == DSO_MODULE)
+        identity.base = mapping->start;
+    return identity;
+}
+
+struct perfrig_error *dso_for_mapping(struct symbols *symbols,
+                                      const struct perfrig_mapping *mapping, bool is_kernel,
+                                      struct dso **dso)
+{
+    CLEANUP(buffer_free) struct buffer key = {0};
+    enum dso_kind kind = kind_of(mapping->path, is_kernel);
+
+    if (kind == DSO_ANONYMOUS) {
+        *dso = &symbols->jit;
+        return NULL;
+    }
+
+    struct identity identity = identify(symbols, mapping, kind);
+    buffer_append(&key, &identity, sizeof(identity));
+    buffer_append(&key, &kind, sizeof(kind));
+    buffer_puts(&key, mapping->path);
+    TRY_ALLOC(!key.failed);
+
+    void **slot = map_slot(&symbols->dsos_by_key, key.data, key.length);
+    TRY_ALLOC(slot);
+    if ((*dso = *slot))
+        return NULL;
+    TRY_ALLOC(*dso = ARENA_NEW(&symbols->arena, struct dso));
+    TRY_ALLOC((*dso)->path = arena_strdup(&symbols->arena, mapping->path));
+    TRY_ALLOC(VEC_PUSH(NULL, &symbols->dsos, *dso));
+    (*dso)->kind = kind;
+    (*dso)->identity = identity;
+    (*dso)->seen_ns =
+        symbols->run.is_live ? clock_read_ns(CLOCK_REALTIME) : symbols->run.written_ns;
+    *slot = *dso;
+    return NULL;
+}
+
+void dso_free(struct symbols *symbols, struct dso *dso)
+{
+    table_free(&dso->table);
+    for (size_t i = 0; i < ARRAY_LENGTH(dso->frames); i++)
+        if (dso->frames[i])
+            symbols->elf->close_frames(dso->frames[i]);
+    if (dso->lines)
+        symbols->elf->close_lines(dso->lines);
+}

@@ -1,0 +1,94 @@
+/* The private modules that hold libelf, libdw and the demangler. They use nothing of the core. */
+#ifndef CORE_SYMBOLS_MODULE_H
+#define CORE_SYMBOLS_MODULE_H
+
+#include <limits.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define BUILD_ID_SIZE 20
+#define MOST_CODE_SEGMENTS 8
+/* DWARF's numbers for the general registers of every supported machine lie below this. */
+#define UNWIND_REGISTERS 33
+
+/* Cut or padded with zeros to the size that recordings hold. All zero if there is none. */
+struct build_id {
+    uint8_t bytes[BUILD_ID_SIZE];
+    uint32_t length;
+};
+
+struct code_segment {
+    uint64_t offset;
+    uint64_t size;
+    uint64_t address;
+};
+
+struct elf_facts {
+    struct build_id build_id;
+    struct code_segment segments[MOST_CODE_SEGMENTS];
+    size_t segment_count;
+    char debug_link[NAME_MAX + 1];
+    uint16_t machine;
+    bool has_symtab;
+    bool has_lines;
+    bool has_debug_frame;
+};
+
+struct elf_function {
+    const char *name;
+    uint64_t start;
+    uint64_t size;
+    bool size_is_limit; /* it has none of its own, and this is the rest of its section */
+    bool is_weak;
+    bool is_global;
+};
+
+/* A thread's registers, by DWARF number, and the copy of its stack. */
+struct unwind_state {
+    uint64_t registers[UNWIND_REGISTERS];
+    uint64_t known; /* a bit for each */
+    uint64_t pc;
+    bool was_interrupted; /* pc is not a return address */
+    unsigned stack_pointer;
+    unsigned word_size;
+    const uint8_t *stack;
+    uint64_t stack_address;
+    size_t stack_size;
+};
+
+enum unwind_step {
+    UNWIND_DONE, /* the state is now the caller's */
+    UNWIND_END,
+    UNWIND_NO_RULE,
+    UNWIND_NO_MEMORY,
+};
+
+struct frames;
+struct lines;
+
+/* Calls return 0, ENOEXEC or ENOMEM. None keeps its descriptor or maps the file, which may change.
+ */
+struct elf_module {
+    int (*facts)(int fd, struct elf_facts *facts);
+    /* From .symtab if there is one, else .dynsym, and the PLT. `add` gives false without memory. */
+    int (*functions)(int fd, bool (*add)(void *context, const struct elf_function *function),
+                     void *context);
+
+    /* From .eh_frame, or else from .debug_frame. */
+    int (*open_frames)(int fd, bool debug_frame, struct frames **frames);
+    enum unwind_step (*step)(struct frames *frames, uint64_t address, struct unwind_state *state);
+    void (*close_frames)(struct frames *frames);
+
+    int (*open_lines)(int fd, struct lines **lines);
+    /* The file's name, which lasts as long as the lines; or NULL. */
+    const char *(*find_line)(struct lines *lines, uint64_t address, uint32_t *line);
+    void (*close_lines)(struct lines *lines);
+};
+
+struct demangle_module {
+    /* To be freed; NULL if the name is not mangled. */
+    char *(*demangle)(const char *name);
+};
+
+#endif

@@ -1,0 +1,200 @@
+/* Keeps the picture of a run up to date, record by record. */
+#include <errno.h>
+#include <sys/stat.h>
+#include <sys/utsname.h>
+
+#include "symbols/internal.h"
+
+/* In a record's misc: a mapping of data; a name set by exec; a fork that a recorder made up. */
+#define MISC_VARIANT (1 << 13)
+
+struct perfrig_error *symbols_open(struct symbols **symbols)
+{
+    TRY_ALLOC(*symbols = calloc(1, sizeof(**symbols)));
+    (*symbols)->jit = (struct dso){.path = "[jit]", .kind = DSO_ANONYMOUS};
+    (*symbols)->run.arch = "";
+    return NULL;
+}
+
+static void forget_run(struct symbols *symbols)
+{
+    tasks_free(&symbols->tasks);
+    space_free(&symbols->kernel);
+    symbols->kernel.stamp = 0;
+    map_free(&symbols->run.build_ids);
+    arena_free(&symbols->run.arena);
+    symbols->run = (struct run_facts){.arch = ""};
+}
+
+void symbols_close(struct symbols *symbols)
+{
+    if (!symbols)
+        return;
+    forget_run(symbols);
+    VEC_FOREACH (dso, &symbols->dsos)
+        dso_free(symbols, *dso);
+    VEC_FREE(&symbols->dsos);
+    VEC_FREE(&symbols->frames);
+    map_free(&symbols->dsos_by_key);
+    map_free(&symbols->names);
+    map_free(&symbols->jit_symbols);
+    arena_free(&symbols->arena);
+    free(symbols);
+}
+
+static struct perfrig_error *set_path(struct symbols *symbols, const char *name, const char *path,
+                                      bool is_folder, const char **setting)
+{
+    struct stat status;
+
+    if (!path)
+        return NULL;
+    if (*setting && strcmp(*setting, path) != 0)
+        return error_remedy(error_new(PERFRIG_BAD_INPUT, "%s is %s here, but %s in another sink",
+                                      name, path, *setting),
+                            "set it once: all sinks of a job share their symbols");
+    if (stat(path, &status) || access(path, is_folder ? X_OK : R_OK))
+        return error_errno(PERFRIG_BAD_INPUT, errno, "%s: cannot use %s", name, path);
+    if (S_ISDIR(status.st_mode) != is_folder)
+        return error_new(PERFRIG_BAD_INPUT, "%s: %s is not a %s", name, path,
+                         is_folder ? "folder" : "file");
+    TRY_ALLOC(*setting = arena_strdup(&symbols->arena, path));
+    return NULL;
+}
+
+struct perfrig_error *symbols_configure(struct symbols *symbols, const char *symfs,
+                                        const char *kallsyms)
+{
+    TRY(set_path(symbols, "symfs", symfs, true, &symbols->symfs));
+    return set_path(symbols, "kallsyms", kallsyms, false, &symbols->kallsyms);
+}
+
+static struct perfrig_error *list_build_id(struct run_facts *run,
+                                           const struct perfrig_build_id *listed)
+{
+    struct build_id id = {.length = MIN(listed->length, BUILD_ID_SIZE)};
+    void **slot = map_slot(&run->build_ids, listed->path, strlen(listed->path));
+
+    TRY_ALLOC(slot);
+    memcpy(id.bytes, listed->bytes, id.length);
+    if (!*slot)
+        TRY_ALLOC(*slot = arena_copy(&run->arena, &id, sizeof(id)));
+    /* Two files had this path, as in containers, and the list does not say which was where. */
+    if (!build_id_equal(*slot, &id))
+        *(struct build_id *)*slot = (struct build_id){0};
+    return NULL;
+}
+
+struct perfrig_error *symbols_begin_run(struct symbols *symbols,
+                                        const struct perfrig_recording *recording,
+                                        const struct perfrig_origin *origin)
+{
+    struct run_facts *run = &symbols->run;
+    struct utsname here = {0};
+
+    forget_run(symbols);
+    if (uname(&here))
+        return error_errno(PERFRIG_SYSTEM_ERROR, errno, "cannot identify this machine");
+    run->is_live = origin->is_live;
+    run->is_this_host = run->is_live || !strcmp(origin->hostname, here.nodename);
+    run->is_this_release = run->is_live || !strcmp(origin->kernel, here.release);
+    run->start_ns = origin->start_ns;
+    TRY_ALLOC(run->arch = arena_strdup(&run->arena, *origin->arch ? origin->arch : here.machine));
+    for (size_t i = 0; recording && i < recording->build_id_count; i++)
+        TRY(list_build_id(run, recording->build_ids[i]));
+    return NULL;
+}
+
+static struct perfrig_error *take_mapping(struct symbols *symbols,
+                                          const struct perfrig_record *record)
+{
+    const struct perfrig_mapping *mapping = &record->as.mapping;
+    uint32_t mode = record->misc & PERFRIG_MISC_MODE_MASK;
+    bool is_kernel = mode == PERFRIG_MODE_KERNEL || mapping->pid == -1;
+    struct region region = {.start = mapping->start, .offset = mapping->file_offset};
+    struct space *space = &symbols->kernel;
+
+    if (mode > PERFRIG_MODE_USER)
+        return NULL;
+    if (__builtin_add_overflow(mapping->start, mapping->length, &region.end))
+        region.end = UINT64_MAX;
+    if (!is_kernel) {
+        struct thread *thread = tasks_get(&symbols->tasks, mapping->pid, mapping->tid);
+
+        TRY_ALLOC(thread);
+        space = &thread->process->space;
+    }
+    if (is_kernel || !(record->misc & MISC_VARIANT))
+        TRY(dso_for_mapping(symbols, mapping, is_kernel, &region.dso));
+    TRY_ALLOC(space_map(space, &region));
+    space->stamp = 0;
+    return NULL;
+}
+
+static struct perfrig_error *take_comm(struct symbols *symbols, const struct perfrig_record *record)
+{
+    bool is_exec = record->misc & MISC_VARIANT;
+    struct thread *thread = (is_exec ? tasks_start : tasks_get)(
+        &symbols->tasks, record->as.comm.pid, record->as.comm.tid);
+
+    TRY_ALLOC(thread && thread_rename(thread, record->as.comm.name));
+    thread->process->began_in_run |= is_exec;
+    return NULL;
+}
+
+static struct perfrig_error *take_fork(struct symbols *symbols, const struct perfrig_record *record)
+{
+    const __typeof__(record->as.task) *task = &record->as.task;
+    bool was_running = record->misc & MISC_VARIANT;
+    struct thread *child =
+        (was_running ? tasks_get : tasks_start)(&symbols->tasks, task->pid, task->tid);
+
+    TRY_ALLOC(child);
+    if (task->tid == task->parent_tid || was_running)
+        return NULL;
+
+    struct thread *parent = tasks_get(&symbols->tasks, task->parent_pid, task->parent_tid);
+    TRY_ALLOC(parent && (!parent->name || thread_rename(child, parent->name)));
+    if (task->pid == task->tid && parent->process != child->process) {
+        child->process->began_in_run = true;
+        TRY_ALLOC(space_copy(&child->process->space, &parent->process->space));
+    }
+    return NULL;
+}
+
+struct perfrig_error *symbols_take_record(struct symbols *symbols,
+                                          const struct perfrig_record *record)
+{
+    switch (record->type) {
+    case PERFRIG_RECORD_MMAP:
+    case PERFRIG_RECORD_MMAP2:
+        return take_mapping(symbols, record);
+    case PERFRIG_RECORD_COMM:
+        return take_comm(symbols, record);
+    case PERFRIG_RECORD_FORK:
+        return take_fork(symbols, record);
+    case PERFRIG_RECORD_EXIT:
+        tasks_exit(&symbols->tasks, record->as.task.tid);
+        return NULL;
+    default:
+        return NULL;
+    }
+}
+
+const char *symbols_comm(struct symbols *symbols, const struct perfrig_sample *sample)
+{
+    if (!(sample->fields & PERFRIG_FIELD_TID))
+        return NULL;
+
+    struct thread *thread = tasks_find(&symbols->tasks, sample->tid);
+    if (!thread || !thread->name || thread->process->link.id != sample->pid)
+        return sample->tid == 0 ? "swapper" : NULL;
+    if (!thread->shared_name) {
+        void **slot = map_slot(&symbols->names, thread->name, strlen(thread->name));
+
+        if (slot && !*slot)
+            *slot = arena_strdup(&symbols->arena, thread->name);
+        thread->shared_name = slot ? *slot : NULL;
+    }
+    return thread->shared_name;
+}

@@ -1,0 +1,38 @@
+/* Follows a recording's tasks and mappings, and names the addresses in its samples. */
+#ifndef CORE_SYMBOLS_SYMBOLS_H
+#define CORE_SYMBOLS_SYMBOLS_H
+
+#include <perfrig/record.h>
+#include <perfrig/results.h>
+#include <perfrig/symbols.h>
+
+#include "base/error.h"
+
+/* One thread at a time may use it. No file is read until a sample needs it. */
+struct symbols;
+
+struct perfrig_error *symbols_open(struct symbols **symbols);
+void symbols_close(struct symbols *symbols);
+/* The options of PERFRIG_SYMBOL_OPTIONS, either NULL. They may not contradict earlier ones. */
+struct perfrig_error *symbols_configure(struct symbols *symbols, const char *symfs,
+                                        const char *kallsyms);
+
+/* Forgets the last run's tasks, but not its files. recording may be NULL. Neither is kept. */
+struct perfrig_error *symbols_begin_run(struct symbols *symbols,
+                                        const struct perfrig_recording *recording,
+                                        const struct perfrig_origin *origin);
+/* Every record, in time order: after the samples before it have been looked up. */
+struct perfrig_error *symbols_take_record(struct symbols *symbols,
+                                          const struct perfrig_record *record);
+
+/* These are the calls of struct perfrig_symbol_api. */
+const char *symbols_comm(struct symbols *symbols, const struct perfrig_sample *sample);
+struct perfrig_error *symbols_leaf(struct symbols *symbols, const struct perfrig_sample *sample,
+                                   struct perfrig_frame *frame);
+struct perfrig_error *symbols_stack(struct symbols *symbols, const struct perfrig_sample *sample,
+                                    const struct perfrig_frame **frames, size_t *count);
+struct perfrig_error *symbols_source_line(struct symbols *symbols,
+                                          const struct perfrig_frame *frame, const char **file,
+                                          uint32_t *line);
+
+#endif

@@ -1,0 +1,98 @@
+#include "symbols/table.h"
+
+#include <string.h>
+
+bool table_add(struct table *table, uint64_t start, uint64_t size, const char *name, uint64_t rank)
+{
+    struct function function = {start, MIN(size, UINT32_MAX), table->names.length, {rank}};
+
+    if (table->names.length > UINT32_MAX)
+        return false;
+    buffer_append(&table->names, name, strlen(name) + 1);
+    return !table->names.failed && VEC_PUSH(NULL, &table->functions, function);
+}
+
+static int by_address(const void *left, const void *right)
+{
+    const struct function *a = left, *b = right;
+
+    if (a->start != b->start)
+        return a->start < b->start ? -1 : 1;
+    return (a->name > b->name) - (a->name < b->name);
+}
+
+void table_sort(struct table *table)
+{
+    bool is_sorted = true;
+
+    VEC_FOREACH (function, &table->functions) {
+        table->largest_size = MAX(table->largest_size, function->size);
+        if (function != table->functions.items && function[-1].start > function->start)
+            is_sorted = false;
+    }
+    if (!is_sorted)
+        qsort(table->functions.items, table->functions.count, sizeof(struct function), by_address);
+}
+
+void table_settle(struct table *table)
+{
+    struct function *last = NULL;
+    size_t count = 0;
+
+    table_sort(table);
+    VEC_FOREACH (next, &table->functions) {
+        if (last && last->start == next->start) {
+            if (next->rank > last->rank)
+                *last = *next;
+            continue;
+        }
+        if (last && next->start - last->start < last->size) {
+            if (!(last->rank & RANK_SIZED))
+                last->size = next->start - last->start;
+            else if (!(next->rank & RANK_SIZED))
+                continue; /* a label inside a function */
+        }
+        last = &table->functions.items[count++];
+        *last = *next;
+    }
+    table->functions.count = count;
+    table->largest_size = 0;
+    VEC_FOREACH (function, &table->functions) {
+        function->symbol = NULL;
+        table->largest_size = MAX(table->largest_size, function->size);
+    }
+}
+
+static size_t first_starting_after(const struct table *table, uint64_t address)
+{
+    size_t low = 0, high = table->functions.count;
+
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+
+        if (table->functions.items[middle].start > address)
+            high = middle;
+        else
+            low = middle + 1;
+    }
+    return low;
+}
+
+struct function *table_find(const struct table *table, uint64_t address,
+                            const struct function *inner)
+{
+    struct function *functions = table->functions.items;
+    size_t index = inner ? (size_t)(inner - functions) : first_starting_after(table, address);
+
+    while (index-- && address - functions[index].start < table->largest_size)
+        if (address - functions[index].start < functions[index].size)
+            return &functions[index];
+    return NULL;
+}
+
+void table_free(struct table *table)
+{
+    VEC_FREE(&table->functions);
+    buffer_free(&table->names);
+    *table = (struct table){0};
+}
