@@ -1,6 +1,6 @@
 # A static library, so that each plugin takes only the files that it uses.
 common_sources = files()
-common_sources += files('escape.c', 'grid.c', 'human.c', 'text.c', 'utf8.c')
+common_sources += files('document.c', 'escape.c', 'facts.c', 'grid.c', 'human.c', 'text.c', 'utf8.c')
 
 plugin_common = declare_dependency(
   link_with: static_library(

@@ -1,0 +1,1 @@
+plugins += {'sink-csv': {'sources': files('csv.c')}}

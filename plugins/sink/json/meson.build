@@ -1,0 +1,1 @@
+plugins += {'sink-json': {'sources': files('intervals.c', 'items.c', 'json.c'), 'dependencies': [jansson]}}

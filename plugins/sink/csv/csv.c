@@ -1,0 +1,248 @@
+/* A row for each value, under one fixed header. Rows of a whole run have no time. */
+#include <math.h>
+#include <stdlib.h>
+
+#include "common/escape.h"
+#include "common/facts.h"
+#include "common/try.h"
+
+#define HEADER "workload,repeat,time_ns,scope,name,value,unit,status,enabled_ns,running_ns"
+#define LINE_END "\n"
+
+struct csv {
+    const struct perfrig_host *host;
+    bool is_live;
+    bool has_ranks;     /* merged results: the scope then says whose row it is */
+    struct text run;    /* the fields that all rows of the run start with */
+    struct text rank;   /* what goes before their scopes */
+    struct text time;   /* empty outside intervals */
+    struct text joined; /* scratch */
+    struct text rows;
+};
+
+static struct perfrig_error *csv_open(const struct perfrig_host *host, void **self)
+{
+    struct csv *csv = calloc(1, sizeof(*csv));
+
+    TRY_ALLOC(host, csv);
+    csv->host = host;
+    *self = csv;
+    return NULL;
+}
+
+static void csv_close(void *self)
+{
+    struct csv *csv = self;
+
+    text_free(&csv->run);
+    text_free(&csv->rank);
+    text_free(&csv->time);
+    text_free(&csv->joined);
+    text_free(&csv->rows);
+    free(csv);
+}
+
+static void add_joined(struct csv *csv, const char *first, const char *between, const char *second)
+{
+    csv->joined.length = 0;
+    text_puts(&csv->joined, first);
+    text_puts(&csv->joined, *first && *second ? between : "");
+    text_puts(&csv->joined, second);
+    escape_csv(&csv->rows, text_string(&csv->joined));
+    text_char(&csv->rows, ',');
+}
+
+/* The fields before the value. */
+static void start_row(struct csv *csv, const char *scope, const char *kind, const char *name)
+{
+    text_add(&csv->rows, csv->run.data, csv->run.length);
+    text_add(&csv->rows, csv->time.data, csv->time.length);
+    text_char(&csv->rows, ',');
+    add_joined(csv, text_string(&csv->rank), "/",
+               csv->rank.length && scope_is_total(scope) ? "" : scope);
+    add_joined(csv, kind, ":", name);
+}
+
+/* The fields after it. */
+static void end_row(struct csv *csv, const char *unit, const char *status,
+                    const struct perfrig_count *timed)
+{
+    text_char(&csv->rows, ',');
+    escape_csv(&csv->rows, unit);
+    text_char(&csv->rows, ',');
+    text_puts(&csv->rows, status);
+    text_char(&csv->rows, ',');
+    if (timed)
+        text_u64(&csv->rows, timed->enabled_ns);
+    text_char(&csv->rows, ',');
+    if (timed)
+        text_u64(&csv->rows, timed->running_ns);
+    text_puts(&csv->rows, LINE_END);
+}
+
+static void add_figure(struct csv *csv, const char *scope, const char *kind, const char *name,
+                       uint64_t value, const char *unit)
+{
+    start_row(csv, scope, kind, name);
+    text_u64(&csv->rows, value);
+    end_row(csv, unit, "counted", NULL);
+}
+
+static void add_values(struct csv *csv, const struct perfrig_count *const *counts,
+                       size_t count_count, const struct perfrig_metric *const *metrics,
+                       size_t metric_count)
+{
+    for (size_t i = 0; i < count_count; i++) {
+        const struct perfrig_count *count = counts[i];
+
+        start_row(csv, count->scope, "", count_shown_name(count));
+        if (count_has_value(count))
+            add_count_value(&csv->rows, count);
+        end_row(csv, count->unit, perfrig_count_status_name(count->status), count);
+    }
+    for (size_t i = 0; i < metric_count; i++) {
+        const struct perfrig_metric *metric = metrics[i];
+        bool has_value = isfinite(metric->value);
+
+        start_row(csv, metric->scope, "", metric->name);
+        if (has_value)
+            text_real(&csv->rows, metric->value);
+        end_row(csv, metric->unit, has_value ? "computed" : "not_counted", NULL);
+    }
+}
+
+static void add_regions(struct csv *csv, const struct perfrig_run *run)
+{
+    LOCAL_TEXT(scope);
+
+    for (size_t i = 0; i < run->region_count; i++) {
+        const struct perfrig_region *region = run->regions[i];
+
+        scope.length = 0;
+        text_printf(&scope, "region:%s", region->name);
+        add_figure(csv, text_string(&scope), "", "calls", region->calls, "");
+        add_figure(csv, text_string(&scope), "", "wall_time", region->wall_ns, "ns");
+    }
+    csv->rows.failed |= scope.failed;
+}
+
+static void add_samples(struct csv *csv, const struct perfrig_sample_totals *samples)
+{
+    add_figure(csv, "total", "", "samples", samples->count, "");
+    add_figure(csv, "total", "", "samples_lost", samples->lost, "");
+    add_figure(csv, "total", "", "samples_throttled", samples->throttled, "");
+    for (size_t i = 0; i < samples->event_count; i++)
+        add_figure(csv, "total", "samples", samples->events[i]->name, samples->events[i]->count,
+                   "");
+}
+
+static void add_outcome(struct csv *csv, const struct perfrig_run *run)
+{
+    start_row(csv, "total", "", "exit_status");
+    if (run->flags & PERFRIG_RUN_HAS_EXIT_STATUS)
+        text_i64(&csv->rows, run->exit_status);
+    end_row(csv, "",
+            run->flags & PERFRIG_RUN_TIMED_OUT     ? "timed_out"
+            : run->flags & PERFRIG_RUN_INTERRUPTED ? "interrupted"
+                                                   : "failed",
+            NULL);
+}
+
+static struct perfrig_error *write_rows(struct csv *csv)
+{
+    csv->rows.failed |=
+        csv->run.failed || csv->rank.failed || csv->time.failed || csv->joined.failed;
+    TRY(text_write(&csv->rows, csv->host));
+    if (csv->is_live)
+        csv->host->output->flush(csv->host);
+    return NULL;
+}
+
+static struct perfrig_error *csv_begin(void *self, const struct perfrig_results *results)
+{
+    struct csv *csv = self;
+
+    csv->is_live = results->origin->is_live;
+    csv->has_ranks = results->origin->rank < 0;
+    if (!csv->host->output->info(csv->host)->has_content)
+        text_puts(&csv->rows, HEADER LINE_END);
+    return NULL;
+}
+
+static struct perfrig_error *csv_begin_run(void *self, const struct perfrig_run *run,
+                                           const struct perfrig_recording *recording)
+{
+    struct csv *csv = self;
+
+    (void)recording;
+    csv->run.length = csv->rank.length = 0;
+    escape_csv(&csv->run, run->workload);
+    text_printf(&csv->run, ",%u,", run->repeat);
+    if (csv->has_ranks && run->rank >= 0)
+        text_printf(&csv->rank, "rank:%d", run->rank);
+    return NULL;
+}
+
+static struct perfrig_error *csv_interval(void *self, const struct perfrig_interval *interval)
+{
+    struct csv *csv = self;
+
+    text_u64(&csv->time, interval->time_ns);
+    add_values(csv, interval->counts, interval->count_count, interval->metrics,
+               interval->metric_count);
+    csv->time.length = 0;
+    return write_rows(csv);
+}
+
+static struct perfrig_error *csv_end_run(void *self, const struct perfrig_run *run)
+{
+    struct csv *csv = self;
+    struct usage usage = usage_of(run);
+
+    add_values(csv, run->counts, run->count_count, run->metrics, run->metric_count);
+    for (const struct perfrig_count *it = usage.counts; it < usage.counts + usage.count; it++)
+        add_figure(csv, it->scope, "", it->name, it->integer, it->unit);
+    add_regions(csv, run);
+    if (run->samples)
+        add_samples(csv, run->samples);
+    if (run_went_wrong(run))
+        add_outcome(csv, run);
+    return write_rows(csv);
+}
+
+static struct perfrig_error *csv_end(void *self, const struct perfrig_results *results)
+{
+    struct csv *csv = self;
+
+    csv->has_ranks = false;
+    for (size_t w = 0; w < results->workload_count; w++)
+        for (size_t i = 0; i < results->workloads[w]->merged_count; i++) {
+            TRY(csv_begin_run(csv, results->workloads[w]->merged[i], NULL));
+            TRY(csv_end_run(csv, results->workloads[w]->merged[i]));
+        }
+    return write_rows(csv);
+}
+
+const struct perfrig_plugin *perfrig_plugin_entry(void)
+{
+    static const struct perfrig_sink sink = {
+        .size = sizeof(sink),
+        .flags = PERFRIG_SINK_STREAM | PERFRIG_SINK_APPENDABLE,
+        .begin = csv_begin,
+        .begin_run = csv_begin_run,
+        .interval = csv_interval,
+        .end_run = csv_end_run,
+        .end = csv_end,
+    };
+    static const struct perfrig_plugin plugin = {
+        PERFRIG_PLUGIN_HEAD(PERFRIG_PLUGIN_SINK),
+        .name = "csv",
+        .version = PERFRIG_VERSION,
+        .description = "a row for each value of each interval and run",
+        .open = csv_open,
+        .close = csv_close,
+        .sink = &sink,
+    };
+
+    return &plugin;
+}

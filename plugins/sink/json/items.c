@@ -1,0 +1,229 @@
+#include "items.h"
+
+#include <math.h>
+
+#include "common/facts.h"
+
+static void set_text(json_t **item, const char *key, const char *string)
+{
+    if (string)
+        value_set(item, key, value_text(string));
+}
+
+static void set_u64(json_t **item, const char *key, uint64_t number)
+{
+    value_set(item, key, value_u64(number));
+}
+
+static void set_number(json_t **item, const char *key, double number)
+{
+    value_set(item, key, value_number(number));
+}
+
+static void set_flag(json_t **item, const char *key, bool is_set)
+{
+    if (is_set)
+        value_set(item, key, json_true());
+}
+
+static void set_direction(json_t **item, uint32_t better)
+{
+    set_text(item, "better", better == PERFRIG_HIGHER_IS_BETTER ? "higher" : "lower");
+}
+
+json_t *host_item(const struct perfrig_origin *origin)
+{
+    json_t *item = json_object();
+
+    set_text(&item, "hostname", origin->hostname);
+    set_text(&item, "kernel", origin->kernel);
+    set_text(&item, "cpu", origin->cpu);
+    set_text(&item, "arch", origin->arch);
+    set_u64(&item, "cpu_count", origin->cpu_count);
+    return item;
+}
+
+json_t *section_item(const struct perfrig_section *section)
+{
+    json_t *item = json_object(), *keys = json_array();
+
+    for (size_t i = 0; i < section->key_count; i++) {
+        json_t *pair = json_array();
+
+        value_append(&pair, value_text(section->keys[i]->key));
+        value_append(&pair, value_text(section->keys[i]->value));
+        value_append(&keys, pair);
+    }
+    set_text(&item, "kind", section->kind);
+    set_text(&item, "name", section->name);
+    value_set(&item, "keys", keys);
+    return item;
+}
+
+json_t *params_item(const struct perfrig_workload *workload)
+{
+    json_t *item = json_object();
+
+    for (size_t i = 0; i < workload->param_count; i++)
+        set_text(&item, workload->params[i]->key, workload->params[i]->value);
+    return item;
+}
+
+static json_t *count_value(const struct perfrig_count *count)
+{
+    if (!count_has_value(count))
+        return json_null();
+    return count->flags & PERFRIG_COUNT_INTEGER ? value_u64(count->integer)
+                                                : json_real(count->value);
+}
+
+json_t *count_item(const struct perfrig_count *count)
+{
+    json_t *item = json_object();
+
+    set_text(&item, "name", count->name);
+    set_text(&item, "event", count->event);
+    set_text(&item, "group", count->group);
+    set_text(&item, "scope", count->scope);
+    set_text(&item, "status", perfrig_count_status_name(count->status));
+    value_set(&item, "value", count_value(count));
+    set_text(&item, "unit", count->unit);
+    set_u64(&item, "enabled_ns", count->enabled_ns);
+    set_u64(&item, "running_ns", count->running_ns);
+    set_flag(&item, "gauge", count->flags & PERFRIG_COUNT_GAUGE);
+    set_flag(&item, "machine_wide", count->flags & PERFRIG_COUNT_MACHINE_WIDE);
+    set_flag(&item, "exact", count->flags & PERFRIG_COUNT_EXACT);
+    set_text(&item, "reason", count->reason);
+    return item;
+}
+
+json_t *metric_item(const struct perfrig_metric *metric)
+{
+    json_t *item = json_object();
+
+    set_text(&item, "name", metric->name);
+    set_text(&item, "scope", metric->scope);
+    set_number(&item, "value", metric->value);
+    set_text(&item, "unit", metric->unit);
+    set_direction(&item, metric->better);
+    set_text(&item, "reason", metric->reason);
+    return item;
+}
+
+json_t *interval_item(const struct perfrig_interval *interval)
+{
+    json_t *item = json_object(), *counts = json_array(), *metrics = json_array();
+
+    for (size_t i = 0; i < interval->count_count; i++)
+        value_append(&counts, count_item(interval->counts[i]));
+    for (size_t i = 0; i < interval->metric_count; i++)
+        value_append(&metrics, metric_item(interval->metrics[i]));
+    set_u64(&item, "time_ns", interval->time_ns);
+    set_u64(&item, "length_ns", interval->length_ns);
+    value_set(&item, "counts", counts);
+    value_set(&item, "metrics", metrics);
+    return item;
+}
+
+json_t *region_item(const struct perfrig_region *region)
+{
+    json_t *item = json_object();
+
+    set_text(&item, "name", region->name);
+    set_u64(&item, "calls", region->calls);
+    set_u64(&item, "threads", region->threads);
+    set_u64(&item, "wall_ns", region->wall_ns);
+    return item;
+}
+
+static json_t *sampled_event_item(const struct perfrig_event_samples *event)
+{
+    json_t *item = json_object();
+
+    set_text(&item, "name", event->name);
+    set_u64(&item, "count", event->count);
+    set_u64(&item, "period", event->period);
+    if (isfinite(event->coverage))
+        set_number(&item, "coverage", event->coverage);
+    return item;
+}
+
+json_t *samples_item(const struct perfrig_sample_totals *samples)
+{
+    json_t *item = json_object(), *events = json_array();
+
+    for (size_t i = 0; i < samples->event_count; i++)
+        value_append(&events, sampled_event_item(samples->events[i]));
+    set_u64(&item, "count", samples->count);
+    set_u64(&item, "lost", samples->lost);
+    set_u64(&item, "throttled", samples->throttled);
+    set_u64(&item, "unknown_records", samples->unknown_records);
+    value_set(&item, "events", events);
+    return item;
+}
+
+json_t *summary_item(const struct perfrig_summary *summary)
+{
+    json_t *item = json_object();
+
+    set_text(&item, "name", summary->name);
+    set_text(&item, "scope", summary->scope);
+    set_text(&item, "unit", summary->unit);
+    set_direction(&item, summary->better);
+    set_text(&item, "status", perfrig_count_status_name(summary->status));
+    set_u64(&item, "n", summary->n);
+    set_number(&item, "median", summary->median);
+    set_number(&item, "ci_low", summary->ci_low);
+    set_number(&item, "ci_high", summary->ci_high);
+    set_number(&item, "mean", summary->mean);
+    set_number(&item, "stddev", summary->stddev);
+    set_number(&item, "min", summary->min);
+    set_number(&item, "max", summary->max);
+    if (summary->relative_to) {
+        set_text(&item, "relative_to", summary->relative_to);
+        set_number(&item, "ratio", summary->ratio);
+        set_number(&item, "ratio_low", summary->ratio_low);
+        set_number(&item, "ratio_high", summary->ratio_high);
+    }
+    set_text(&item, "reason", summary->reason);
+    return item;
+}
+
+json_t *spread_item(const struct perfrig_spread *spread)
+{
+    json_t *item = json_object();
+
+    set_text(&item, "name", spread->name);
+    set_text(&item, "unit", spread->unit);
+    set_text(&item, "over", spread->over);
+    set_u64(&item, "n", spread->n);
+    set_number(&item, "sum", spread->sum);
+    set_number(&item, "min", spread->min);
+    set_text(&item, "min_at", spread->min_at);
+    set_number(&item, "max", spread->max);
+    set_text(&item, "max_at", spread->max_at);
+    set_number(&item, "imbalance", spread->imbalance);
+    return item;
+}
+
+json_t *check_item(const struct perfrig_check *check)
+{
+    json_t *item = json_object();
+
+    set_text(&item, "name", check->name);
+    set_text(&item, "workload", check->workload);
+    set_text(&item, "scope", check->scope);
+    set_text(&item, "verdict", perfrig_verdict_name(check->verdict));
+    set_flag(&item, "fatal", check->is_fatal);
+    if (check->measure) {
+        set_text(&item, "measure", check->measure);
+        set_text(&item, "baseline", check->baseline);
+        set_number(&item, "ratio", check->ratio);
+        set_number(&item, "ci_low", check->ci_low);
+        set_number(&item, "ci_high", check->ci_high);
+        set_number(&item, "tolerance", check->tolerance);
+        set_number(&item, "confidence", check->confidence);
+    }
+    set_text(&item, "reason", check->reason);
+    return item;
+}
