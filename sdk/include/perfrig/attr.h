@@ -72,6 +72,15 @@ struct perfrig_attr {
 #define PERFRIG_ATTR_CGROUP (UINT64_C(1) << 32)
 #define PERFRIG_ATTR_TEXT_POKE (UINT64_C(1) << 33)
 #define PERFRIG_ATTR_BUILD_ID (UINT64_C(1) << 34)
+#define PERFRIG_ATTR_DEFER_CALLCHAIN (UINT64_C(1) << 38)
+#define PERFRIG_ATTR_DEFER_OUTPUT (UINT64_C(1) << 39)
+
+/* The bits of read_format. */
+#define PERFRIG_READ_TIME_ENABLED (UINT64_C(1) << 0)
+#define PERFRIG_READ_TIME_RUNNING (UINT64_C(1) << 1)
+#define PERFRIG_READ_ID (UINT64_C(1) << 2)
+#define PERFRIG_READ_GROUP (UINT64_C(1) << 3)
+#define PERFRIG_READ_LOST (UINT64_C(1) << 4)
 
 #ifdef __cplusplus
 }

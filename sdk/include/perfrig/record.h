@@ -51,6 +51,12 @@ enum perfrig_record_type {
     PERFRIG_RECORD_CALLCHAIN_DEFERRED = 22,
 };
 
+/* Bits of a record's misc, whose meaning depends on its type. */
+#define PERFRIG_MISC_COMM_EXEC (1 << 13)
+#define PERFRIG_MISC_MMAP_DATA (1 << 13)
+#define PERFRIG_MISC_SWITCH_OUT (1 << 13)
+#define PERFRIG_MISC_MMAP_BUILD_ID (1 << 14)
+
 struct perfrig_mapping {
     const char *path;
     int32_t pid; /* -1 for the kernel */
@@ -94,12 +100,86 @@ struct perfrig_record {
         struct {
             uint64_t id, count;
         } lost; /* LOST, LOST_SAMPLES */
+        struct {
+            uint64_t time_ns, id, stream_id;
+        } throttle; /* THROTTLE, UNTHROTTLE */
+        struct {
+            int32_t pid, tid;
+            uint64_t enabled_ns, running_ns;
+            const struct perfrig_value *values; /* without deltas */
+            size_t value_count;
+        } read;
+        struct {
+            uint64_t offset, size, flags;
+        } aux;
+        struct {
+            int32_t pid, tid;
+        } thread; /* ITRACE_START; for SWITCH_CPU_WIDE, the other side of the switch */
+        struct {
+            int32_t pid, tid;
+            const uint64_t *links; /* a device and an inode for each namespace */
+            size_t count;
+        } namespaces;
+        struct {
+            const char *name;
+            uint64_t address;
+            uint32_t length;
+            uint16_t type, flags;
+        } ksymbol;
+        struct {
+            uint16_t type, flags;
+            uint32_t id;
+            uint8_t tag[8];
+        } bpf;
+        struct {
+            const char *path;
+            uint64_t id;
+        } cgroup;
+        struct {
+            const void *bytes; /* the old ones, then the new */
+            uint64_t address;
+            uint16_t old_length, new_length;
+        } text_poke;
+        uint64_t hw_id; /* AUX_OUTPUT_HW_ID */
+        struct {
+            uint64_t cookie;
+            const uint64_t *addresses;
+            size_t count;
+        } deferred; /* sinks get these joined to their samples instead */
         uint64_t room[16];
     } as;
 };
 
+/* A sample's data_src in words: "" where the hardware did not say, several joined by '|'. */
+struct perfrig_data_source {
+    char operation[32]; /* load, store, prefetch, exec */
+    char level[128];    /* L1, LFB, L2, L3, RAM, PMEM, CXL, ...; may start with "remote " */
+    char result[16];    /* at that level: hit, miss */
+    char snoop[32];     /* none, hit, miss, hitm, forward, peer */
+    char tlb[32];       /* L1, L2, walker, fault; then hit, miss */
+    char lock[16];      /* locked */
+    char blocked[16];   /* data, address */
+    char hops[16];      /* how far a remote source is: core, node, socket, board */
+    char region[32];    /* local shared cache, MMIO, ... */
+};
+
+/* No record is longer. */
+#define PERFRIG_RECORD_MAX_SIZE 65535
+
 struct perfrig_record_api {
     size_t size;
+    void (*describe_data_source)(const struct perfrig_host *host, uint64_t data_src,
+                                 struct perfrig_data_source *words);
+    /*
+     * These write the bytes that the kernel would for that attr, in the host's byte order, and
+     * return their number: 0 if they do not fit the capacity or a record.
+     */
+    size_t (*encode_sample)(const struct perfrig_host *host, const struct perfrig_attr *attr,
+                            const struct perfrig_sample *sample, void *bytes, size_t capacity);
+    size_t (*encode_record)(const struct perfrig_host *host, const struct perfrig_attr *attr,
+                            const struct perfrig_record *record, void *bytes, size_t capacity);
+    size_t (*encode_attr)(const struct perfrig_host *host, const struct perfrig_attr *attr,
+                          void *bytes, size_t capacity);
 };
 
 #ifdef __cplusplus

@@ -58,7 +58,7 @@ struct perfrig_sampled_event {
     const char *pmu; /* "" if unknown */
     double scale;
     const struct perfrig_attr *attr;
-    const uint64_t *ids;
+    const uint64_t *ids; /* more may be added between callbacks, and the array may then move */
     size_t id_count;
     uint32_t index;        /* in perfrig_recording.events */
     uint32_t leader_index; /* of its group's leader; its own if it has none */
