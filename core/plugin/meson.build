@@ -1,1 +1,17 @@
-core_sources += files()
+core_sources += files(
+  'backend.c',
+  'catalog.c',
+  'destination.c',
+  'instance.c',
+  'load.c',
+  'machine_api.c',
+  'options.c',
+  'output.c',
+  'output_api.c',
+  'output_io.c',
+  'path_codes.c',
+  'registry.c',
+  'search.c',
+  'sink.c',
+  'trust.c',
+)

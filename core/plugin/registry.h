@@ -19,10 +19,13 @@ struct services {
     const struct control *control; /* NULL unless the run is live */
 };
 
+/* Checks the job's [pmu] sections. Without a job there are none, and no plugin_path. */
 struct perfrig_error *registry_open(const struct services *services, struct registry **registry);
 /* Closes the backends. Sinks must be closed before. */
 void registry_close(struct registry *registry);
 const struct services *registry_services(const struct registry *registry);
+/* Refuses any sink whose path leads to this file, which is being read. */
+struct perfrig_error *registry_protect_input(struct registry *registry, const char *path);
 
 struct backend {
     const char *name;
@@ -34,7 +37,10 @@ struct backend {
 struct perfrig_error *registry_backend(struct registry *registry, const char *name,
                                        const struct backend **backend);
 
-/* A backend's answer, checked, with its defaults filled in and its texts in the arena. */
+/*
+ * A backend's answer, checked, with its texts in the arena. Scale, width, weight and instance have
+ * their defaults filled in; a missing unit or how is "". read_every_ns is as the backend gave it.
+ */
 struct perfrig_resolution {
     struct arena *arena;
     const struct backend *backend;
@@ -52,6 +58,7 @@ struct sink {
     struct perfrig_sink calls; /* zero where the plugin's table was shorter */
     void *self;
     uint32_t needs;
+    bool is_per_dump; /* its path has %n: start and finish its output once for each dump */
     /* Sinks that need symbols are served from this; the stream sets it before begin. */
     struct symbols *symbols;
 };

@@ -28,7 +28,7 @@ enum perfrig_sink_flag {
     PERFRIG_SINK_FOR_PEOPLE = 1 << 1,
     /* Without a path there is no output at all: the sink has a way out of its own. */
     PERFRIG_SINK_PATH_OPTIONAL = 1 << 2,
-    /* Its output is still well formed with `append = yes`. */
+    /* Its output is lines of text, still well formed with `append = yes`. */
     PERFRIG_SINK_APPENDABLE = 1 << 3,
 };
 
@@ -71,7 +71,7 @@ struct perfrig_output_info {
     uint32_t columns;     /* 0 if unknown */
     uint32_t is_seekable; /* write_at works */
     uint32_t has_content; /* appending to a file that is not empty */
-    uint32_t reserved;
+    uint32_t is_absent;   /* PERFRIG_SINK_PATH_OPTIONAL with no path: writes are dropped */
 };
 
 /*

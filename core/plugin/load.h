@@ -1,0 +1,32 @@
+/* Loads a plugin's file and checks what it declares. */
+#ifndef CORE_PLUGIN_LOAD_H
+#define CORE_PLUGIN_LOAD_H
+
+#include <perfrig/pmu.h>
+#include <perfrig/sink.h>
+
+#include "base/error.h"
+#include "base/vec.h"
+
+/* A plugin's tables at this version's sizes. Its code stays loaded, so its texts last. */
+struct plugin {
+    const char *path;
+    struct perfrig_plugin descriptor;
+    struct perfrig_pmu pmu;
+    struct perfrig_sink sink;
+    VEC(struct perfrig_option) options;
+};
+
+/* "pmu" or "sink". */
+const char *plugin_kind_name(enum perfrig_plugin_kind kind);
+
+/* A refusal is PERFRIG_UNAVAILABLE, and names the file. */
+struct perfrig_error *plugin_load(struct arena *arena, const char *path,
+                                  enum perfrig_plugin_kind kind, struct plugin *plugin);
+
+/* Copies a struct that another version laid out, and zeroes what that lacks. */
+void plugin_copy_sized(void *ours, size_t our_size, const void *theirs, size_t their_size);
+/* Does it set anything past the end that this version knows? */
+bool plugin_sets_unknown(const void *theirs, size_t our_size, size_t their_size);
+
+#endif

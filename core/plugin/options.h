@@ -1,0 +1,21 @@
+/* A section's keys, checked against a plugin's table. */
+#ifndef CORE_PLUGIN_OPTIONS_H
+#define CORE_PLUGIN_OPTIONS_H
+
+#include "job/job.h"
+#include "plugin/load.h"
+
+struct option_value {
+    const char *text; /* NULL if it was not given and has no default */
+    uint64_t number;
+};
+
+/* Refuses a choice without choices, and a default that a user could not write. */
+struct perfrig_error *options_check_declaration(const struct perfrig_option *option);
+/* Gives one value for each of the plugin's options. */
+struct perfrig_error *options_read(struct arena *arena, const struct plugin *plugin,
+                                   const struct job_plugin *section, struct option_value **values);
+/* The option's index, or -1. */
+ptrdiff_t options_find(const struct plugin *plugin, const char *name);
+
+#endif
