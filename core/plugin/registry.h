@@ -71,6 +71,8 @@ struct perfrig_error *sink_start_output(struct sink *sink, const struct perfrig_
                                         uint64_t dump_number);
 /* Call it with what each callback returned: adds any failed write, and the sink's name. */
 struct perfrig_error *sink_outcome(struct sink *sink, struct perfrig_error *returned);
+/* Sends on what a stream has written so far. */
+struct perfrig_error *sink_flush(struct sink *sink);
 /* Flushes, and puts a document in its place. */
 struct perfrig_error *sink_finish_output(struct sink *sink);
 /* Discards a document that was not finished. */

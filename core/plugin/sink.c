@@ -171,6 +171,12 @@ struct perfrig_error *sink_outcome(struct sink *sink, struct perfrig_error *retu
     return named(instance, error_worst(output_failure(instance->output), returned));
 }
 
+struct perfrig_error *sink_flush(struct sink *sink)
+{
+    output_flush(instance_of_sink(sink)->output);
+    return sink_outcome(sink, NULL);
+}
+
 struct perfrig_error *sink_finish_output(struct sink *sink)
 {
     struct instance *instance = instance_of_sink(sink);
