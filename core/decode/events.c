@@ -2,11 +2,6 @@
 
 #include <inttypes.h>
 
-static bool takes_samples(const struct perfrig_attr *attr)
-{
-    return attr->sample_period && !attr_is_dummy(attr);
-}
-
 static struct perfrig_error *check_attr(const struct perfrig_sampled_event *event)
 {
     const struct perfrig_attr *attr = event->attr;
@@ -31,7 +26,7 @@ static struct perfrig_error *choose_representatives(struct event_table *table)
 
         if (!table->sideband && layout->trailer_fields)
             table->sideband = layout;
-        if (!takes_samples(layout->attr))
+        if (!attr_takes_samples(layout->attr))
             continue;
         if (!table->sampler)
             table->sampler = layout;

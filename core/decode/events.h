@@ -50,10 +50,10 @@ static inline const struct layout *event_table_for_sample(struct event_table *ta
     return table->last_layout;
 }
 
-/* The software event that counts nothing, and only carries mappings and task names. */
-static inline bool attr_is_dummy(const struct perfrig_attr *attr)
+/* Software event 9, `dummy`, counts nothing: it only carries mappings and task names. */
+static inline bool attr_takes_samples(const struct perfrig_attr *attr)
 {
-    return attr->type == 1 && attr->config == 9;
+    return attr->sample_period && !(attr->type == 1 && attr->config == 9);
 }
 
 #endif

@@ -10,6 +10,7 @@ core_sources += files(
   'output_api.c',
   'output_io.c',
   'path_codes.c',
+  'record_api.c',
   'registry.c',
   'search.c',
   'sink.c',

@@ -2,16 +2,10 @@
 #ifndef CORE_STREAM_RECORDS_H
 #define CORE_STREAM_RECORDS_H
 
+#include "stream/queue.h"
 #include "stream/stream.h"
 
 struct record_stream;
-
-struct record_source {
-    const struct perfrig_recording *recording; /* outlives the record stream */
-    const char *arch;
-    bool is_swapped;         /* written in the other byte order */
-    bool deltas_are_per_cpu; /* group readings follow a CPU, though the target is a task */
-};
 
 /* Between stream_begin_run and stream_end_run. */
 struct perfrig_error *record_stream_open(struct stream *stream, const struct record_source *source,
@@ -32,5 +26,7 @@ struct perfrig_error *record_stream_flush(struct record_stream *records);
 void record_stream_mark_gap(struct record_stream *records);
 /* So far, without coverage. They last as long as the record stream. */
 const struct perfrig_sample_totals *record_stream_totals(struct record_stream *records);
+
+void record_batch_deliver(const struct record_batch *batch, struct stream *stream);
 
 #endif

@@ -1,0 +1,39 @@
+/* The record service: the encoder, and data_src in words. */
+#include "decode/decode.h"
+#include "plugin/instance.h"
+
+static void api_describe_data_source(const struct perfrig_host *host, uint64_t data_src,
+                                     struct perfrig_data_source *words)
+{
+    (void)host;
+    describe_data_source(data_src, words);
+}
+
+static size_t api_encode_sample(const struct perfrig_host *host, const struct perfrig_attr *attr,
+                                const struct perfrig_sample *sample, void *bytes, size_t capacity)
+{
+    (void)host;
+    return encode_sample(attr, false, sample, bytes, capacity);
+}
+
+static size_t api_encode_record(const struct perfrig_host *host, const struct perfrig_attr *attr,
+                                const struct perfrig_record *record, void *bytes, size_t capacity)
+{
+    (void)host;
+    return encode_record(attr, false, record, bytes, capacity);
+}
+
+static size_t api_encode_attr(const struct perfrig_host *host, const struct perfrig_attr *attr,
+                              void *bytes, size_t capacity)
+{
+    (void)host;
+    return encode_attr(attr, false, bytes, capacity);
+}
+
+const struct perfrig_record_api host_record_api = {
+    .size = sizeof(host_record_api),
+    .describe_data_source = api_describe_data_source,
+    .encode_sample = api_encode_sample,
+    .encode_record = api_encode_record,
+    .encode_attr = api_encode_attr,
+};

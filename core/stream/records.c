@@ -1,0 +1,83 @@
+#include "stream/records.h"
+
+struct record_stream {
+    struct stream *stream;
+    struct record_queue *queue;
+};
+
+struct perfrig_error *record_stream_open(struct stream *stream, const struct record_source *source,
+                                         struct record_stream **records)
+{
+    struct record_queue *queue;
+
+    TRY(record_queue_open(source, stream_needs(stream), &queue));
+    if (!(*records = malloc(sizeof(**records)))) {
+        record_queue_close(queue);
+        return error_no_memory();
+    }
+    **records = (struct record_stream){stream, queue};
+    return NULL;
+}
+
+void record_stream_close(struct record_stream *records)
+{
+    if (records)
+        record_queue_close(records->queue);
+    free(records);
+}
+
+void record_batch_deliver(const struct record_batch *batch, struct stream *stream)
+{
+    if (batch->sample_count)
+        stream_samples(stream, batch->samples, batch->sample_count);
+    if (batch->record_count)
+        stream_records(stream, batch->records, batch->record_count);
+}
+
+static struct perfrig_error *deliver_what_is_due(struct record_stream *records)
+{
+    struct record_batch batch;
+
+    do {
+        TRY(record_queue_next(records->queue, &batch));
+        record_batch_deliver(&batch, records->stream);
+    } while (!record_batch_is_empty(&batch));
+    return NULL;
+}
+
+struct perfrig_error *record_stream_push(struct record_stream *records, const void *bytes,
+                                         size_t size, size_t *used)
+{
+    for (*used = 0; *used < size;) {
+        size_t taken;
+        struct perfrig_error *error =
+            record_queue_push(records->queue, (const char *)bytes + *used, size - *used, &taken);
+
+        *used += taken;
+        TRY(error);
+        TRY(deliver_what_is_due(records));
+    }
+    return NULL;
+}
+
+struct perfrig_error *record_stream_end_round(struct record_stream *records)
+{
+    record_queue_end_round(records->queue);
+    return deliver_what_is_due(records);
+}
+
+struct perfrig_error *record_stream_flush(struct record_stream *records)
+{
+    record_queue_flush(records->queue);
+    return deliver_what_is_due(records);
+}
+
+void record_stream_mark_gap(struct record_stream *records)
+{
+    record_queue_mark_gap(records->queue);
+}
+
+const struct perfrig_sample_totals *record_stream_totals(struct record_stream *records)
+{
+    return record_queue_totals(records->queue);
+}
