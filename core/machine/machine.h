@@ -7,6 +7,9 @@
 
 #include "base/cpuset.h"
 
+#define MACHINE_CPUS "/sys/devices/system/cpu"
+
+/* Any thread may use it. Files are read afresh; CPUs and PMUs are as they were when first asked. */
 struct machine;
 
 /* sysroot is NULL for the running machine. */
@@ -38,6 +41,21 @@ struct perfrig_error *machine_origin(struct machine *machine, struct perfrig_ori
 /* The folder of a cgroup given as a folder, or as a path in the hierarchy that has perf events. */
 struct perfrig_error *machine_cgroup_folder(struct machine *machine, const char *cgroup,
                                             const char **folder);
+
+/* What the kernel's permission rules look at. */
+struct machine_rights {
+    int paranoid;     /* perf_event_paranoid */
+    bool has_perfmon; /* these two only where they count: outside user namespaces */
+    bool has_sys_admin;
+    bool in_user_namespace;
+    bool has_seccomp_filter;
+    /* Above level 2: the distribution that added a level which forbids everything, and that level.
+     */
+    const char *patched_by;
+    int closed_level;
+};
+
+struct perfrig_error *machine_rights(struct machine *machine, struct machine_rights *rights);
 
 /* What an event asks of the kernel's permission rules, from least to most. */
 enum machine_access {

@@ -1,1 +1,10 @@
-core_sources += files()
+core_sources += files(
+  'cgroup.c',
+  'encode.c',
+  'machine.c',
+  'model.c',
+  'origin.c',
+  'permissions.c',
+  'pmu.c',
+  'topology.c',
+)

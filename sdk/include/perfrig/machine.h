@@ -20,17 +20,19 @@ struct perfrig_cpu_model {
     const char *vendor; /* "GenuineIntel"; "" where unknown, like the name */
     const char *name;
     const char *arch; /* as uname -m */
-    uint32_t family;
-    uint32_t model;
+    uint32_t family;  /* on Arm, the implementer */
+    uint32_t model;   /* on Arm, the part number */
     uint32_t stepping;
     uint32_t is_guest; /* runs under a hypervisor */
 };
 
-/* A folder of /sys/bus/event_source/devices. */
+#define PERFRIG_PMU_FOLDER "/sys/bus/event_source/devices"
+
+/* A folder of PERFRIG_PMU_FOLDER. */
 struct perfrig_sysfs_pmu {
     const char *name;
     const char *cpumask; /* a CPU list: set for PMUs that count machine-wide, else NULL */
-    const char *cpus;    /* a CPU list: set for core PMUs that cover only some CPUs, else NULL */
+    const char *cpus;    /* a CPU list: set for core PMUs that say which they cover, else NULL */
     uint32_t type;
     uint32_t reserved;
 };
@@ -68,7 +70,10 @@ struct perfrig_machine_api {
                                        const struct perfrig_cpu_model **model);
     struct perfrig_error *(*pmu)(const struct perfrig_host *host, const char *name,
                                  const struct perfrig_sysfs_pmu **pmu);
-    /* Encodes "event=0x3c,umask=1,edge" or a named event by the PMU's format files. */
+    /*
+     * Encodes "event=0x3c,umask=1,edge", a named event or a raw code (r1a8) by the PMU's format
+     * files. Every PMU also takes config to config4, period, freq and name, which is ignored.
+     */
     struct perfrig_error *(*encode)(const struct perfrig_host *host,
                                     const struct perfrig_sysfs_pmu *pmu, const char *terms,
                                     const struct perfrig_encoding **encoding);
