@@ -1,6 +1,7 @@
 # A static library, so that each plugin takes only the files that it uses.
 common_sources = files()
 common_sources += files('document.c', 'escape.c', 'facts.c', 'grid.c', 'human.c', 'text.c', 'utf8.c')
+common_sources += files('generic.c', 'sysfs.c')
 
 plugin_common = declare_dependency(
   link_with: static_library(

@@ -1,0 +1,11 @@
+# Only libpfm4's headers are used here: the library is loaded when a vendor name first needs it.
+has_libpfm = cc.has_header('perfmon/pfmlib_perf_event.h', required: get_option('libpfm'))
+
+plugins += {
+  'pmu-core': {
+    'sources': files('core.c', 'missing.c', 'pmus.c') + (
+      has_libpfm ? files('libpfm.c', 'models.c', 'vendor.c') : files('no_vendor.c')
+    ),
+    'dependencies': [cc.find_library('dl', required: false)],
+  },
+}

@@ -1,0 +1,1 @@
+plugins += {'pmu-kernel': {'sources': files('kernel.c', 'pmus.c', 'software.c', 'tracepoints.c')}}

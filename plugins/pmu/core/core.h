@@ -1,0 +1,45 @@
+/* What the files of pmu-core share. */
+#ifndef PMU_CORE_H
+#define PMU_CORE_H
+
+#include "common/sysfs.h"
+#include "common/try.h"
+
+#define CORE_PMU_LIMIT 16
+
+struct core {
+    const struct perfrig_host *host;
+    struct pmu_list pmus; /* those with an online CPU: one for each kind of core */
+    bool is_hybrid;       /* there are several, counting those that are offline */
+    char leader[320];
+};
+
+/* An event's attr on each PMU that it is wanted on, in the order of core.pmus. */
+struct core_event {
+    const char *name;
+    bool wanted[CORE_PMU_LIMIT];
+    bool found[CORE_PMU_LIMIT];
+    struct perfrig_encoding encodings[CORE_PMU_LIMIT];
+};
+
+struct perfrig_error *core_find_pmus(struct core *core);
+/* Sets *reason to why there is no core PMU, or to NULL if there is one. */
+struct perfrig_error *core_why_absent(const struct core *core, const char **reason);
+/* Fails if there is no core PMU. */
+struct perfrig_error *core_require_pmu(const struct core *core);
+/* Hands the event to the host. Does nothing if it was found on no PMU. */
+struct perfrig_error *core_add_event(const struct core *core, const struct core_event *event,
+                                     struct perfrig_resolution *resolution);
+struct perfrig_error *core_group_leader(void *self, const struct perfrig_group *group,
+                                        const char **spec);
+
+/* Marks nothing as found if no CPU has an event of that name. */
+struct perfrig_error *vendor_encode(const struct core *core, struct core_event *event);
+struct perfrig_error *vendor_list(const struct core *core, perfrig_listing_fn visit, void *context);
+/* What those two do without libpfm4. */
+struct perfrig_error *vendor_refuse(const struct core *core, const char *name, const char *reason,
+                                    const char *remedy);
+struct perfrig_error *vendor_list_missing(const char *reason, perfrig_listing_fn visit,
+                                          void *context);
+
+#endif

@@ -1,0 +1,236 @@
+/* Any PMU that describes itself in sysfs. */
+#include <fnmatch.h>
+#include <limits.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "common/sysfs.h"
+#include "kernel.h"
+
+#define UNCORE_PREFIX "uncore_"
+#define READ_IN_SOFTWARE                                                                           \
+    (PERFRIG_EVENT_ANY_GROUP | PERFRIG_EVENT_NO_SAMPLING | PERFRIG_EVENT_NO_EXCLUDE)
+
+/* What sysfs does not tell. The first row that matches counts; the last one always does. */
+static const struct traits {
+    const char *pattern;
+    uint32_t flags;
+    const char *why_absent;
+    const char *remedy;
+    const char *optional_events; /* a pattern: those that only some CPUs have */
+} known[] = {
+    {"msr", READ_IN_SOFTWARE, "only x86 kernels have it", NULL, NULL},
+    {"perfrig_msr", READ_IN_SOFTWARE, "perfrig's kernel module is not loaded",
+     "sudo modprobe perfrig", NULL},
+    {"perfrig_imc*", 0, "perfrig's kernel module is not loaded, or does not know this host bridge",
+     "sudo modprobe perfrig", NULL},
+    {"tracepoint", PERFRIG_EVENT_ANY_GROUP, "this kernel was built without tracing", NULL, NULL},
+    {"power", 0, "the CPU has no RAPL, or its driver is not loaded", "try `sudo modprobe rapl`",
+     "energy-@(cores|pkg|ram|gpu|psys)"},
+    {"cstate_*", 0, "only Intel CPUs have it, with the driver loaded",
+     "try `sudo modprobe intel_cstate`", "c+([0-9])-residency"},
+    {UNCORE_PREFIX "*", 0, "this CPU has no such unit, or its driver is not loaded",
+     "on an Intel CPU, try `sudo modprobe intel_uncore`", NULL},
+    {"amd_*", 0, "this CPU has no such unit, or its driver is not loaded",
+     "on an AMD CPU, try `sudo modprobe amd_uncore`", NULL},
+    {"ibs_*", PERFRIG_EVENT_NO_EXCLUDE, "only AMD CPUs have it", NULL, NULL},
+    {"*", 0, "the hardware lacks it, or its driver is not loaded", NULL, NULL},
+};
+
+static const struct traits *traits_of(const char *name)
+{
+    const struct traits *traits = known;
+
+    while (fnmatch(traits->pattern, name, 0) && traits < &known[ARRAY_LENGTH(known) - 1])
+        traits++;
+    return traits;
+}
+
+/* As in perf, a name covers its numbered instances, and may leave out "uncore_". */
+static bool is_meant_by(const char *name, const char *wanted)
+{
+    bool is_pattern = strpbrk(wanted, "*?");
+
+    if (is_pattern ? !fnmatch(wanted, name, 0) : sysfs_is_instance(name, wanted))
+        return true;
+    return !strncmp(name, UNCORE_PREFIX, strlen(UNCORE_PREFIX)) &&
+           is_meant_by(name + strlen(UNCORE_PREFIX), wanted);
+}
+
+static bool same_family(const struct perfrig_sysfs_pmu *a, const struct perfrig_sysfs_pmu *b)
+{
+    size_t length = sysfs_family_length(a->name);
+
+    return length == sysfs_family_length(b->name) && !strncmp(a->name, b->name, length);
+}
+
+/* Different kinds of unit may see the same traffic, so their sum would mean nothing. */
+static struct perfrig_error *require_one_family(const struct perfrig_host *host,
+                                                const struct pmu_list *pmus, const char *what)
+{
+    for (size_t i = 1; i < pmus->count; i++)
+        if (!same_family(pmus->items[0], pmus->items[i]))
+            return host->error(host, PERFRIG_BAD_INPUT, "name one kind of PMU, as in PMU/EVENT/",
+                               "'%s' could mean %s or %s, which are different kinds of PMU", what,
+                               pmus->items[0]->name, pmus->items[i]->name);
+    return NULL;
+}
+
+static struct perfrig_error *describe(const struct perfrig_host *host,
+                                      const struct perfrig_sysfs_pmu *pmu,
+                                      const struct perfrig_encoding *encoding,
+                                      struct perfrig_event *event)
+{
+    bool is_narrow = false;
+
+    *event = (struct perfrig_event){
+        .size = sizeof(*event),
+        .kind = PERFRIG_EVENT_PERF,
+        .flags = traits_of(pmu->name)->flags,
+        .unit = encoding->unit,
+        .scale = encoding->scale,
+    };
+    if (pmu->cpumask && !event->flags)
+        event->flags = MACHINE_WIDE_FLAGS;
+    if (encoding->per_package)
+        event->flags |= PERFRIG_EVENT_PER_PACKAGE | PERFRIG_EVENT_NO_TASK;
+    if (encoding->snapshot)
+        event->flags |= PERFRIG_EVENT_GAUGE;
+
+    /* The kernel polls these 32-bit counters too seldom to see every wrap. */
+    if (!strcmp(pmu->name, "uncore_imc"))
+        TRY(sysfs_has_event(host, pmu, "data_reads", &is_narrow));
+    if (is_narrow) {
+        event->width = 32;
+        event->read_every_ns = NARROW_IMC_READ_NS;
+    }
+    return NULL;
+}
+
+static struct perfrig_error *add_instances(const struct perfrig_host *host,
+                                           const struct pmu_list *pmus, const char *terms,
+                                           struct perfrig_resolution *resolution)
+{
+    struct perfrig_event event = {0};
+
+    for (size_t i = 0; i < pmus->count; i++) {
+        const struct perfrig_encoding *encoding;
+
+        TRY(host->machine->encode(host, pmus->items[i], terms, &encoding));
+        if (i == 0) {
+            TRY(describe(host, pmus->items[i], encoding, &event));
+            TRY(host->resolve->set_event(resolution, &event));
+        }
+        TRY(sysfs_add_source(host, resolution, pmus->items[i], &encoding->attr,
+                             encoding->scale / event.scale));
+    }
+    return NULL;
+}
+
+static struct perfrig_error *explain_absence(const struct perfrig_host *host, const char *name)
+{
+    const struct traits *traits = traits_of(name);
+    const char *reason = traits->why_absent;
+
+    if (strncmp(name, "perfrig_", strlen("perfrig_")) != 0)
+        TRY(sysfs_why_absent(host, traits->why_absent, &reason));
+
+    bool has_remedy = reason == traits->why_absent && traits->remedy;
+    return host->error(host, PERFRIG_UNAVAILABLE,
+                       has_remedy ? traits->remedy
+                                  : "`perfrig list pmus` shows those that are here",
+                       "the PMU '%s' is absent: %s", name, reason);
+}
+
+static struct perfrig_error *require_optional_event(const struct perfrig_host *host,
+                                                    const struct perfrig_sysfs_pmu *pmu,
+                                                    const char *name)
+{
+    const char *pattern = traits_of(pmu->name)->optional_events;
+    bool has = true;
+
+    if (pattern && !fnmatch(pattern, name, FNM_EXTMATCH))
+        TRY(sysfs_has_event(host, pmu, name, &has));
+    if (has)
+        return NULL;
+    return host->error(host, PERFRIG_UNAVAILABLE, "`perfrig list events` shows those that it has",
+                       "this machine's PMU %s lacks the event %s", pmu->name, name);
+}
+
+struct perfrig_error *pmus_resolve(const struct perfrig_host *host, const struct perfrig_spec *spec,
+                                   struct perfrig_resolution *resolution)
+{
+    AUTO_PMU_LIST pmus = {0};
+
+    TRY(sysfs_find_pmus(host, is_meant_by, spec->pmu, &pmus));
+    if (!pmus.count)
+        return explain_absence(host, spec->pmu);
+    TRY(require_one_family(host, &pmus, spec->pmu));
+    TRY(require_optional_event(host, pmus.items[0], spec->body));
+    return add_instances(host, &pmus, spec->body, resolution);
+}
+
+/* Our module repeats the names of the kernel's own PMUs, which a bare name then means. */
+static bool is_kernels_own(const char *name, const char *wanted)
+{
+    (void)wanted;
+    return strncmp(name, "perfrig_", strlen("perfrig_")) != 0;
+}
+
+struct perfrig_error *pmus_resolve_name(const struct perfrig_host *host, const char *name,
+                                        struct perfrig_resolution *resolution)
+{
+    AUTO_PMU_LIST pmus = {0};
+    size_t kept = 0;
+
+    TRY(sysfs_find_pmus(host, is_kernels_own, NULL, &pmus));
+    for (size_t i = 0; i < pmus.count; i++) {
+        bool has;
+
+        TRY(sysfs_has_event(host, pmus.items[i], name, &has));
+        if (has && sysfs_is_core(pmus.items[i]))
+            return NULL;
+        if (has)
+            pmus.items[kept++] = pmus.items[i];
+    }
+    pmus.count = kept;
+    TRY(require_one_family(host, &pmus, name));
+    return add_instances(host, &pmus, name, resolution);
+}
+
+struct walk {
+    const struct perfrig_host *host;
+    const struct perfrig_sysfs_pmu *pmu;
+    int name_length;
+    perfrig_listing_fn visit;
+    void *context;
+};
+
+static struct perfrig_error *list_event(void *context, const char *name)
+{
+    const struct walk *walk = context;
+    char spec[2 * NAME_MAX + 3];
+    struct perfrig_listing listing = {.size = sizeof(listing), .spec = spec};
+
+    snprintf(spec, sizeof(spec), "%.*s/%s/", walk->name_length, walk->pmu->name, name);
+    TRY(sysfs_read(walk->host, walk->pmu, "events", name, &listing.description));
+    return walk->visit(walk->context, &listing);
+}
+
+struct perfrig_error *pmus_list(const struct perfrig_host *host, perfrig_listing_fn visit,
+                                void *context)
+{
+    AUTO_PMU_LIST pmus = {0};
+
+    TRY(sysfs_find_pmus(host, NULL, NULL, &pmus));
+    for (size_t i = 0; i < pmus.count; i++) {
+        const struct perfrig_sysfs_pmu *pmu = pmus.items[i];
+        struct walk walk = {host, pmu, (int)sysfs_family_length(pmu->name), visit, context};
+
+        /* The core and msr backends list their own, and instances all have the same events. */
+        if (!sysfs_is_core(pmu) && strcmp(pmu->name, "msr") != 0 &&
+            !(i && same_family(pmus.items[i - 1], pmu)))
+            TRY(sysfs_list_events(host, pmu, list_event, &walk));
+    }
+    return NULL;
+}
