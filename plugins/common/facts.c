@@ -77,6 +77,11 @@ const char *job_setting(const struct perfrig_results *results, const char *kind,
     return value;
 }
 
+size_t workload_repeats(const struct perfrig_workload *workload)
+{
+    return workload->merged_count ? workload->merged_count : workload->run_count;
+}
+
 bool run_went_wrong(const struct perfrig_run *run)
 {
     return run->flags & (PERFRIG_RUN_FAILED | PERFRIG_RUN_TIMED_OUT | PERFRIG_RUN_INTERRUPTED);
@@ -94,6 +99,21 @@ void add_run_fault(struct text *text, const struct perfrig_run *run)
         text_printf(text, "exited with status %d", run->exit_status);
     else
         text_puts(text, "failed");
+}
+
+void add_run_name(struct text *text, const struct perfrig_results *results,
+                  const struct perfrig_workload *workload, const struct perfrig_run *run)
+{
+    size_t start = text->length;
+
+    if (results->workload_count > 1)
+        text_puts(text, workload->label);
+    if (workload_repeats(workload) > 1)
+        text_printf(text, "%srun %lu", text->length > start ? ", " : "", run->repeat + 1UL);
+    if (run->rank >= 0)
+        text_printf(text, "%srank %d", text->length > start ? ", " : "", run->rank);
+    if (text->length == start)
+        text_puts(text, *workload->command ? "the workload" : "the run");
 }
 
 bool workload_samples(const struct perfrig_workload *workload, struct perfrig_sample_totals *sum)

@@ -20,9 +20,15 @@ bool scope_is_total(const char *scope);
 /* The last value of a key in the job's first section of that kind; NULL if there is none. */
 const char *job_setting(const struct perfrig_results *results, const char *kind, const char *key);
 
+/* How often it was run. Ranks are not repeats. */
+size_t workload_repeats(const struct perfrig_workload *workload);
 /* Whether it failed, timed out or was interrupted; and that in words: "exited with status 7". */
 bool run_went_wrong(const struct perfrig_run *run);
 void add_run_fault(struct text *text, const struct perfrig_run *run);
+
+/* "sort, run 3, rank 2", less what there is only one of; "the workload" if that is everything. */
+void add_run_name(struct text *text, const struct perfrig_results *results,
+                  const struct perfrig_workload *workload, const struct perfrig_run *run);
 
 /* Summed over the workload's runs, without `events`. False if none of them sampled. */
 bool workload_samples(const struct perfrig_workload *workload, struct perfrig_sample_totals *sum);

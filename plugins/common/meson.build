@@ -1,7 +1,24 @@
 # A static library, so that each plugin takes only the files that it uses.
 common_sources = files()
-common_sources += files('document.c', 'escape.c', 'facts.c', 'grid.c', 'human.c', 'text.c', 'utf8.c')
 common_sources += files('generic.c', 'sysfs.c')
+common_sources += files(
+  'document.c',
+  'escape.c',
+  'facts.c',
+  'figures.c',
+  'grid.c',
+  'human.c',
+  'names.c',
+  'overview/matrix.c',
+  'overview/notes.c',
+  'overview/outcome.c',
+  'overview/page.c',
+  'overview/ranks.c',
+  'overview/samples.c',
+  'overview/values.c',
+  'text.c',
+  'utf8.c',
+)
 
 plugin_common = declare_dependency(
   link_with: static_library(

@@ -32,6 +32,15 @@ void text_repeat(struct text *text, char byte, size_t count)
     }
 }
 
+void *text_element(struct text *text, size_t index, size_t size)
+{
+    if (index >= SIZE_MAX / 4 / size)
+        text->failed = true;
+    else if ((index + 1) * size > text->length)
+        text_repeat(text, '\0', (index + 1) * size - text->length);
+    return text->failed ? NULL : text->data + index * size;
+}
+
 /* A program that uses the library may have set a locale with a decimal comma. */
 static locale_t enter_c_locale(struct text *text)
 {

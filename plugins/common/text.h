@@ -60,6 +60,9 @@ void text_hex(struct text *text, uint64_t value);
 /* The fewest digits that read back as the same number, which must be finite. */
 void text_real(struct text *text, double value);
 
+/* For a text that is used as an array: an element, zeroed if it is new. NULL without memory. */
+void *text_element(struct text *text, size_t index, size_t size);
+
 /* With a NUL at its end; valid until the next change. Never NULL. */
 const char *text_string(struct text *text);
 /* Hands it to the sink's output and empties it, or fails if any of it was lost. */

@@ -1,0 +1,1 @@
+plugins += {'sink-markdown': {'sources': files('markdown.c')}}

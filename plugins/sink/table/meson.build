@@ -1,0 +1,1 @@
+plugins += {'sink-table': {'sources': files('table.c')}}

@@ -1,0 +1,24 @@
+/* Blocks of text and tables, for a terminal or as Markdown. */
+#ifndef COMMON_OVERVIEW_PAGE_H
+#define COMMON_OVERVIEW_PAGE_H
+
+#include "common/grid.h"
+
+struct page {
+    struct perfrig_output_info output;
+    bool is_markdown;
+    struct text text;
+};
+
+/* Parts what follows from what came before. */
+void page_gap(struct page *page);
+/* Those that take a text empty it. */
+void page_title(struct page *page, const char *title, struct text *detail);
+/* A sentence, after a lead that is in the style. */
+void page_note(struct page *page, unsigned style, const char *lead, struct text *note);
+/* A block of its own, unless it is empty. */
+void page_grid(struct page *page, const struct grid *grid);
+/* The columns that a table should keep within. */
+size_t page_width(const struct page *page);
+
+#endif

@@ -1,0 +1,86 @@
+/* For a CI job's summary or a comment on a pull request: the verdict first, then the figures. */
+#include "common/escape.h"
+#include "common/facts.h"
+#include "common/overview/overview.h"
+
+static void add_verdict(struct page *page, const struct perfrig_results *results)
+{
+    static const char *const words[] = {
+        [PERFRIG_VERDICT_PASS] = "passed",
+        [PERFRIG_VERDICT_FAIL] = "failed",
+        [PERFRIG_VERDICT_INCONCLUSIVE] = "inconclusive",
+        [PERFRIG_VERDICT_ERROR] = "could not be judged",
+    };
+    static const uint32_t order[] = {PERFRIG_VERDICT_FAIL, PERFRIG_VERDICT_ERROR,
+                                     PERFRIG_VERDICT_INCONCLUSIVE, PERFRIG_VERDICT_PASS};
+    const char *separator = "### Checks: ";
+
+    for (size_t v = 0; v < sizeof(order) / sizeof(*order); v++) {
+        size_t count = 0;
+
+        for (size_t i = 0; i < results->check_count; i++)
+            count += results->checks[i]->verdict == order[v];
+        if (count) {
+            text_printf(&page->text, "%s%zu %s", separator, count, words[order[v]]);
+            separator = ", ";
+        }
+    }
+    text_puts(&page->text, results->check_count ? "\n" : "");
+}
+
+static void add_machine(struct page *page, const struct perfrig_origin *origin)
+{
+    LOCAL_TEXT(line);
+
+    text_printf(&line, "Measured by %s", *origin->tool ? origin->tool : "an unknown tool");
+    if (*origin->cpu)
+        text_printf(&line, " on %s", origin->cpu);
+    if (origin->cpu_count)
+        text_printf(&line, ", %u CPU%s", origin->cpu_count, origin->cpu_count == 1 ? "" : "s");
+    if (*origin->kernel)
+        text_printf(&line, ", Linux %s", origin->kernel);
+    page_gap(page);
+    escape_markdown(&page->text, text_string(&line));
+    text_puts(&page->text, ".\n");
+    page->text.failed |= line.failed;
+}
+
+static struct perfrig_error *markdown_end(void *self, const struct perfrig_results *results)
+{
+    const struct perfrig_host *host = self;
+    struct page page = {.is_markdown = true};
+
+    text_puts(&page.text, host->output->info(host)->has_content ? "\n" : "");
+    add_verdict(&page, results);
+    overview_checks(&page, results);
+    overview_title(&page, results);
+    overview_faults(&page, results);
+    overview_warnings(&page, results);
+    overview_figures(&page, results);
+    overview_ranks(&page, results);
+    overview_samples(&page, results);
+    add_machine(&page, results->origin);
+
+    struct perfrig_error *error = text_write(&page.text, host);
+    text_free(&page.text);
+    return error;
+}
+
+const struct perfrig_plugin *perfrig_plugin_entry(void)
+{
+    static const struct perfrig_sink sink = {
+        .size = sizeof(sink),
+        .flags = PERFRIG_SINK_APPENDABLE,
+        .end = markdown_end,
+    };
+    static const struct perfrig_plugin plugin = {
+        PERFRIG_PLUGIN_HEAD(PERFRIG_PLUGIN_SINK),
+        .name = "markdown",
+        .version = PERFRIG_VERSION,
+        .description = "checks and figures, for a job summary or a pull request comment",
+        .open = open_stateless,
+        .sink = &sink,
+    };
+
+    return &plugin;
+}

@@ -1,0 +1,186 @@
+/* Results for a person at a terminal: intervals as they come, and everything else at the end. */
+#include <math.h>
+#include <stdlib.h>
+
+#include "common/overview/matrix.h"
+#include "common/overview/overview.h"
+#include "common/try.h"
+
+#define ROWS_PER_HEADING 24
+#define INTERVAL_COLUMN_WIDTH 11
+
+struct table {
+    const struct perfrig_host *host;
+    bool is_live;
+    bool has_workloads;
+    struct text run_title; /* waits for the run's first interval */
+    struct text heading;   /* the last one written */
+    unsigned rows;         /* intervals under it */
+    struct names measured; /* what has had a value keeps its column */
+};
+
+static struct perfrig_error *table_open(const struct perfrig_host *host, void **self)
+{
+    struct table *table = calloc(1, sizeof(*table));
+
+    TRY_ALLOC(host, table);
+    table->host = host;
+    *self = table;
+    return NULL;
+}
+
+static void table_close(void *self)
+{
+    struct table *table = self;
+
+    text_free(&table->run_title);
+    text_free(&table->heading);
+    names_free(&table->measured);
+    free(table);
+}
+
+static struct page start_page(const struct table *table)
+{
+    return (struct page){.output = *table->host->output->info(table->host)};
+}
+
+static struct perfrig_error *finish_page(const struct table *table, struct page *page)
+{
+    struct perfrig_error *error = text_write(&page->text, table->host);
+
+    text_free(&page->text);
+    if (table->is_live)
+        table->host->output->flush(table->host);
+    return error;
+}
+
+static struct perfrig_error *table_begin(void *self, const struct perfrig_results *results)
+{
+    struct table *table = self;
+
+    table->is_live = results->origin->is_live;
+    table->has_workloads = results->workload_count > 1;
+    return NULL;
+}
+
+static struct perfrig_error *table_begin_run(void *self, const struct perfrig_run *run,
+                                             const struct perfrig_recording *recording)
+{
+    struct table *table = self;
+
+    (void)recording;
+    table->run_title.length = 0;
+    if (table->has_workloads || run->repeat || run->rank >= 0)
+        text_printf(&table->run_title, "%s, run %lu", run->workload, run->repeat + 1UL);
+    if (run->rank >= 0)
+        text_printf(&table->run_title, ", rank %d", run->rank);
+    TRY_ALLOC(table->host, !table->run_title.failed);
+    return NULL;
+}
+
+static bool takes_all(const struct figure *figure, const void *context)
+{
+    (void)figure;
+    (void)context;
+    return true;
+}
+
+/* Adds a drawn interval to the page, without its heading if that still stands above. */
+static void add_rows(struct table *table, struct page *page, struct text *drawn, size_t tables)
+{
+    const char *lines = text_string(drawn);
+    size_t heading_size = strcspn(lines, "\n") + 1;
+    bool is_same =
+        table->heading.length == heading_size && !memcmp(table->heading.data, lines, heading_size);
+
+    if (is_same && tables == 1 && !table->run_title.length &&
+        (table->rows < ROWS_PER_HEADING || !page->output.is_terminal)) {
+        text_puts(&page->text, lines + heading_size);
+        table->rows++;
+        return;
+    }
+    text_puts(&page->text, table->heading.length ? "\n" : "");
+    if (table->run_title.length) {
+        style_add(&page->text, &page->output, STYLE_BOLD, text_string(&table->run_title));
+        text_char(&page->text, '\n');
+    }
+    text_puts(&page->text, lines);
+    table->run_title.length = table->heading.length = 0;
+    text_add(&table->heading, lines, heading_size);
+    table->rows = 1;
+}
+
+static struct perfrig_error *table_interval(void *self, const struct perfrig_interval *interval)
+{
+    struct table *table = self;
+    struct page page = start_page(table), drawn = page;
+    LOCAL_FIGURES(figures);
+    LOCAL_TEXT(time);
+
+    text_printf(&time, "%.3f s", (double)interval->time_ns / 1e9);
+    figures_add_interval(&figures, interval);
+    FOR_EACH_FIGURE (figure, &figures)
+        if (!isnan(figure->value) ||
+            (figure->kind == FIGURE_COUNT && figure->status != PERFRIG_UNSUPPORTED))
+            names_add(&table->measured, figure->name);
+
+    struct matrix matrix = {
+        .takes = takes_all,
+        .kept = &table->measured,
+        .time = text_string(&time),
+        .corner = "",
+        .least_width = INTERVAL_COLUMN_WIDTH,
+    };
+    /* A file has no edge to keep within. */
+    drawn.output.columns = page.output.columns ? page.output.columns : UINT32_MAX;
+    size_t tables = matrix_draw(&drawn, &figures, &matrix);
+    page.text.failed = drawn.text.failed || time.failed || figures_failed(&figures) ||
+                       table->measured.failed || table->heading.failed;
+    if (tables && !page.text.failed)
+        add_rows(table, &page, &drawn.text, tables);
+    text_free(&drawn.text);
+    return finish_page(table, &page);
+}
+
+static struct perfrig_error *table_end(void *self, const struct perfrig_results *results)
+{
+    struct table *table = self;
+    struct page page = start_page(table);
+
+    /* Clear of the intervals, and of what the workload printed. */
+    text_puts(&page.text, table->is_live || table->heading.length ? "\n" : "");
+    overview_title(&page, results);
+    overview_figures(&page, results);
+    overview_ranks(&page, results);
+    overview_samples(&page, results);
+    overview_checks(&page, results);
+    overview_faults(&page, results);
+    /* In a live run, the command has printed them already. */
+    if (!table->is_live)
+        overview_warnings(&page, results);
+    page_gap(&page);
+    return finish_page(table, &page);
+}
+
+const struct perfrig_plugin *perfrig_plugin_entry(void)
+{
+    static const struct perfrig_sink sink = {
+        .size = sizeof(sink),
+        .flags = PERFRIG_SINK_STREAM | PERFRIG_SINK_FOR_PEOPLE | PERFRIG_SINK_APPENDABLE,
+        .begin = table_begin,
+        .begin_run = table_begin_run,
+        .interval = table_interval,
+        .end = table_end,
+    };
+    static const struct perfrig_plugin plugin = {
+        PERFRIG_PLUGIN_HEAD(PERFRIG_PLUGIN_SINK),
+        .name = "table",
+        .version = PERFRIG_VERSION,
+        .description = "aligned tables in human units",
+        .open = table_open,
+        .close = table_close,
+        .sink = &sink,
+    };
+
+    return &plugin;
+}
