@@ -140,6 +140,13 @@ void metrics_close(struct metrics *metrics)
     free(metrics);
 }
 
+const struct job_metric *metrics_find(const struct metrics *metrics, const char *name)
+{
+    const struct formula *formula = find_formula(metrics, name);
+
+    return formula ? formula->metric : NULL;
+}
+
 const string_list *metrics_operands(const struct metrics *metrics, const char *name)
 {
     const struct formula *formula = find_formula(metrics, name);

@@ -32,6 +32,8 @@ struct perfrig_error *metrics_evaluate_expr(struct metrics *metrics,
                                             const struct metric_input *input,
                                             const struct expr *expr, struct expr_value *value);
 
+/* NULL if the job has no such metric. */
+const struct job_metric *metrics_find(const struct metrics *metrics, const char *name);
 /* The names that an `expr` metric rests on in the end, through other metrics; else NULL. */
 const string_list *metrics_operands(const struct metrics *metrics, const char *name);
 

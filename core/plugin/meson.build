@@ -5,6 +5,7 @@ core_sources += files(
   'instance.c',
   'load.c',
   'machine_api.c',
+  'metric_api.c',
   'options.c',
   'output.c',
   'output_api.c',

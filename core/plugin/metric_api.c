@@ -1,0 +1,32 @@
+/* The job's metrics, over counts that a sink makes itself. */
+#include "job/metrics.h"
+#include "plugin/instance.h"
+
+static void release(void *metrics)
+{
+    metrics_close(metrics);
+}
+
+static struct perfrig_error *evaluate(const struct perfrig_host *host,
+                                      const struct perfrig_count *const *counts, size_t count_count,
+                                      double seconds, const struct perfrig_metric *const **metrics,
+                                      size_t *metric_count)
+{
+    struct instance *instance = instance_of(host);
+    struct service_state *state = &instance->states[SERVICE_METRICS];
+    struct metric_input input = {.counts = counts, .count_count = count_count, .seconds = seconds};
+    metric_list found;
+
+    if (!state->data) {
+        struct metrics *evaluator;
+
+        TRY(metrics_open(instance->services->job, &evaluator));
+        *state = (struct service_state){evaluator, release};
+    }
+    TRY(metrics_evaluate(state->data, &input, &found));
+    *metrics = found.items;
+    *metric_count = found.count;
+    return NULL;
+}
+
+const struct perfrig_metric_api host_metric_api = {sizeof(host_metric_api), evaluate};

@@ -1,0 +1,15 @@
+/* Sends saved results through a stream. */
+#ifndef CORE_REPLAY_RESULTS_H
+#define CORE_REPLAY_RESULTS_H
+
+#include "stream/document.h"
+#include "stream/stream.h"
+
+/*
+ * The results come from document_load or document_parse. The stream is new, and its job was loaded
+ * with their sections as `stored`. This begins and ends it. Stored verdicts stand, with no need
+ * for their baseline files, unless the job changes their check or a metric.
+ */
+struct perfrig_error *results_replay(const struct perfrig_results *results, struct stream *stream);
+
+#endif

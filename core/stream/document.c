@@ -1,0 +1,111 @@
+#include "stream/document.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "base/file.h"
+#include "stream/shapes.h"
+
+#define VERSION 1
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+#define HOW_TO_MAKE_ONE "`perfrig run -o json:FILE` writes a results file"
+
+static bool starts_with(const char *bytes, size_t size, const char *start)
+{
+    return size >= strlen(start) && !memcmp(bytes, start, strlen(start));
+}
+
+static struct perfrig_error *not_results(const char *why)
+{
+    return error_remedy(error_new(PERFRIG_BAD_INPUT, "not a results file: %s", why),
+                        HOW_TO_MAKE_ONE);
+}
+
+static struct perfrig_error *syntax_error(const char *bytes, size_t size, const json_error_t *fault)
+{
+    if (json_error_code(fault) == json_error_out_of_memory)
+        return error_no_memory();
+    if (!size)
+        return not_results("it is empty");
+    if (starts_with(bytes, size, "PERFILE2"))
+        return error_remedy(not_results("it is a perf.data recording"),
+                            "`perfrig report FILE -o json:OUT` makes results of it");
+    if (starts_with(bytes, size, "\xff\xfe") || starts_with(bytes, size, "\xfe\xff"))
+        return error_remedy(not_results("it is UTF-16"), "save it as UTF-8");
+    if (json_error_code(fault) == json_error_stack_overflow)
+        return not_results("it is nested too deeply");
+
+    bool is_cut = json_error_code(fault) == json_error_premature_end_of_input;
+    return error_remedy(error_new(PERFRIG_BAD_INPUT, "%s at line %d, column %d: %s",
+                                  is_cut ? "cut short" : "damaged, or not a results file,",
+                                  fault->line, fault->column, fault->text),
+                        HOW_TO_MAKE_ONE);
+}
+
+static struct perfrig_error *read_root(struct arena *arena, json_t *root,
+                                       struct perfrig_results *results)
+{
+    const char *format = json_string_value(json_object_get(root, "format"));
+    json_int_t version = json_integer_value(json_object_get(root, "version"));
+
+    if (!format || strcmp(format, "perfrig-results") != 0)
+        return not_results("its \"format\" is not \"perfrig-results\"");
+    if (version > VERSION)
+        return error_remedy(error_new(PERFRIG_BAD_INPUT,
+                                      "its format is version %lld, and this perfrig reads only "
+                                      "version %d",
+                                      (long long)version, VERSION),
+                            "use a later perfrig");
+    if (version < VERSION)
+        return error_new(PERFRIG_BAD_INPUT, "damaged: it has no valid \"version\"");
+
+    struct perfrig_error *error = shapes_read_results(arena, root, results);
+    if (!error || error->status != PERFRIG_BAD_INPUT)
+        return error;
+    if (!error->place)
+        return error_context(error, "damaged");
+
+    AUTO_FREE char *path = error->place;
+    error->place = NULL;
+    return error_context(error, "damaged at %s", path);
+}
+
+struct perfrig_error *document_parse(struct arena *arena, const char *name, const char *bytes,
+                                     size_t size, const struct perfrig_results **results)
+{
+    size_t skip = starts_with(bytes, size, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0;
+    struct perfrig_results *read = ARENA_NEW(arena, struct perfrig_results);
+    json_error_t fault;
+
+    TRY_ALLOC(*results = read);
+
+    json_t *root = json_loadb(bytes + skip, size - skip, JSON_REJECT_DUPLICATES, &fault);
+    struct perfrig_error *error =
+        root ? read_root(arena, root, read) : syntax_error(bytes, size, &fault);
+    json_decref(root);
+    return error_at(error, name);
+}
+
+struct perfrig_error *document_load(struct arena *arena, const char *path,
+                                    const struct perfrig_results **results)
+{
+    CLEANUP(buffer_free) struct buffer bytes = {0};
+    struct stat file;
+    int code;
+
+    if (!strcmp(path, "-"))
+        code = file_read_fd(STDIN_FILENO, DOCUMENT_SIZE_LIMIT, &bytes);
+    else if (!stat(path, &file) && (uint64_t)file.st_size > DOCUMENT_SIZE_LIMIT)
+        code = EFBIG;
+    else
+        code = file_read(path, DOCUMENT_SIZE_LIMIT, &bytes);
+
+    if (code == EFBIG)
+        return error_at(error_new(PERFRIG_BAD_INPUT, "a results file may have at most %zu MiB",
+                                  DOCUMENT_SIZE_LIMIT >> 20),
+                        path);
+    if (code)
+        return error_errno(PERFRIG_BAD_INPUT, code, "cannot read %s", path);
+    return document_parse(arena, path, buffer_text(&bytes), bytes.length, results);
+}

@@ -1,0 +1,45 @@
+/* Results that own their memory, and grow by runs. */
+#ifndef CORE_STREAM_STORE_H
+#define CORE_STREAM_STORE_H
+
+#include "base/map.h"
+#include "job/metrics.h"
+
+struct store_workload {
+    struct perfrig_workload workload; /* first, so that the results' pointers lead here */
+    VEC(const struct perfrig_run *) runs;
+    VEC(const struct perfrig_run *) merged;
+};
+
+/* A zeroed store is empty. */
+struct store {
+    struct perfrig_results results;
+    struct arena arena;
+    struct map texts; /* every run repeats the same few */
+    struct map by_label;
+    VEC(struct store_workload) workloads;
+    string_list warnings;
+    struct map has_warning;
+    struct metrics *metrics;
+    bool metrics_changed; /* the job defines some otherwise than the runs' own job did */
+    bool failed;          /* memory ran out */
+};
+
+/* Copies all of the outline but its runs, summaries and checks. The job outlives the store. */
+struct perfrig_error *store_begin(struct store *store, const struct job *job,
+                                  const struct perfrig_results *outline);
+/* Copies the run, adding the job's metrics. */
+struct perfrig_error *store_add_run(struct store *store, const struct perfrig_run *run,
+                                    const struct perfrig_run **kept);
+/* Adds a warning, unless the results have it. False without memory. */
+bool store_warn(struct store *store, const char *text);
+/* NULL stays NULL. Without memory it sets `failed`. */
+const char *store_text(struct store *store, const char *text);
+/* Does the stored job have this section too, but with other keys than the job at hand? */
+bool store_section_changed(const struct store *store, const struct job *job, const char *kind,
+                           const char *name);
+/* The last value of a key of the stored job, or NULL. */
+const char *store_setting(const struct store *store, const char *kind, const char *key);
+void store_free(struct store *store);
+
+#endif

@@ -1,0 +1,238 @@
+#include <string.h>
+
+#include "base/clock.h"
+#include "stream/state.h"
+#include "stream/summaries.h"
+#include "symbols/symbols.h"
+
+static struct perfrig_error *open_sinks(struct stream *stream)
+{
+    VEC_FOREACH (section, &stream->job->sinks) {
+        TRY_ALLOC(VEC_PUSH(NULL, &stream->outlets,
+                           (struct outlet){.section = section, .notices = stream->notices}));
+
+        struct outlet *outlet = &stream->outlets.items[stream->outlets.count - 1];
+        TRY(sink_open(stream->registry, section, &outlet->sink));
+        stream->needs |= outlet->sink->needs;
+    }
+    dump_files_choose(stream);
+    if (stream->dumps.are_wanted)
+        stream->needs |= PERFRIG_NEED_SAMPLES | PERFRIG_NEED_RECORDS;
+    if (!(stream->needs & PERFRIG_NEED_SYMBOLS))
+        return NULL;
+    stream->needs |= PERFRIG_NEED_TIME_ORDER | PERFRIG_NEED_RECORDS;
+    return symbols_open(&stream->symbols);
+}
+
+struct perfrig_error *stream_open(struct registry *registry, struct stream **opened)
+{
+    const struct services *services = registry_services(registry);
+    struct stream *stream = calloc(1, sizeof(*stream));
+
+    TRY_ALLOC(*opened = stream);
+    stream->registry = registry;
+    stream->job = services->job;
+    stream->notices = services->notices;
+    stream->checks =
+        (struct checks){.job = stream->job, .store = &stream->store, .notices = stream->notices};
+
+    struct perfrig_error *error = open_sinks(stream);
+    if (error) {
+        stream_close(stream);
+        *opened = NULL;
+    }
+    return error;
+}
+
+void stream_close(struct stream *stream)
+{
+    if (!stream)
+        return;
+    VEC_FOREACH (outlet, &stream->outlets)
+        outlet_close(outlet);
+    VEC_FREE(&stream->outlets);
+    if (stream->symbols)
+        symbols_close(stream->symbols);
+    dump_files_free(&stream->dumps);
+    checks_free(&stream->checks);
+    store_free(&stream->store);
+    free(stream);
+}
+
+uint32_t stream_needs(const struct stream *stream)
+{
+    return stream->needs;
+}
+
+bool stream_has_sinks(const struct stream *stream)
+{
+    VEC_FOREACH (outlet, &stream->outlets)
+        if (!outlet->has_failed)
+            return true;
+    return !stream->outlets.count;
+}
+
+void stream_compare_with(struct stream *stream, const char *path)
+{
+    stream->checks.common_path = path;
+}
+
+struct perfrig_error *stream_start_output(struct stream *stream, struct outlet *outlet)
+{
+    if (outlet_needs(outlet, PERFRIG_NEED_SYMBOLS))
+        outlet->sink->symbols = stream->symbols;
+    return sink_start_output(outlet->sink, stream->store.results.origin, stream->dumps.made);
+}
+
+struct perfrig_error *stream_gather_warnings(struct stream *stream)
+{
+    struct notices *notices = stream->notices;
+    bool is_kept = true;
+
+    pthread_mutex_lock(&notices->lock);
+    VEC_FOREACH (text, &notices->texts)
+        is_kept &= store_warn(&stream->store, *text);
+    pthread_mutex_unlock(&notices->lock);
+    TRY_ALLOC(is_kept);
+    return NULL;
+}
+
+struct perfrig_error *stream_begin(struct stream *stream, const struct perfrig_results *outline)
+{
+    TRY(store_begin(&stream->store, stream->job, outline));
+    TRY(checks_begin(&stream->checks, outline));
+    VEC_FOREACH (outlet, &stream->outlets)
+        TRY(stream_start_output(stream, outlet));
+    VEC_FOREACH (outlet, &stream->outlets)
+        if (!outlet->is_per_dump)
+            TRY(outlet_begin(outlet, &stream->store.results));
+    return NULL;
+}
+
+static void flush(struct stream *stream)
+{
+    VEC_FOREACH (outlet, &stream->outlets)
+        outlet_flush(outlet);
+}
+
+struct perfrig_error *stream_begin_run(struct stream *stream, const struct perfrig_run *run,
+                                       const struct perfrig_recording *recording)
+{
+    struct store *store = &stream->store;
+
+    if (!map_get(&store->by_label, run->workload, strlen(run->workload)))
+        return error_new(PERFRIG_SYSTEM_ERROR, "a run of the unknown workload '%s'", run->workload);
+    stream->run = (struct perfrig_run){
+        .workload = store_text(store, run->workload),
+        .hostname = store_text(store, run->hostname),
+        .repeat = run->repeat,
+        .rank = run->rank,
+    };
+    TRY_ALLOC(!store->failed);
+    stream->recording = recording;
+    if (stream->symbols)
+        TRY(symbols_begin_run(stream->symbols, recording, store->results.origin));
+    VEC_FOREACH (outlet, &stream->outlets)
+        OUTLET_CALL(outlet, begin_run, &stream->run, recording);
+    return NULL;
+}
+
+struct perfrig_error *stream_interval(struct stream *stream,
+                                      const struct perfrig_interval *interval)
+{
+    struct perfrig_interval whole = *interval;
+    struct metric_input input = {.counts = interval->counts,
+                                 .count_count = interval->count_count,
+                                 .seconds = (double)interval->length_ns / NS_PER_S};
+    metric_list metrics;
+
+    TRY(metrics_evaluate(stream->store.metrics, &input, &metrics));
+    if (metrics.count) {
+        whole.metrics = metrics.items;
+        whole.metric_count = metrics.count;
+    }
+    VEC_FOREACH (outlet, &stream->outlets)
+        OUTLET_CALL(outlet, interval, &whole);
+    flush(stream);
+    return NULL;
+}
+
+void stream_dump(struct stream *stream, const struct perfrig_dump *dump)
+{
+    notices_fail(stream->notices, dump_files_open(stream));
+    VEC_FOREACH (outlet, &stream->outlets)
+        OUTLET_CALL(outlet, dump, dump);
+}
+
+void stream_end_dump(struct stream *stream)
+{
+    notices_fail(stream->notices, dump_files_finish(stream));
+    flush(stream);
+}
+
+void stream_samples(struct stream *stream, const struct perfrig_sample *const *samples,
+                    size_t count)
+{
+    dump_files_take_samples(stream, samples, count);
+    VEC_FOREACH (outlet, &stream->outlets)
+        if (outlet_needs(outlet, PERFRIG_NEED_SAMPLES))
+            OUTLET_CALL(outlet, samples, samples, count);
+}
+
+void stream_records(struct stream *stream, const struct perfrig_record *const *records,
+                    size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (stream->symbols)
+            notices_fail(stream->notices, symbols_take_record(stream->symbols, records[i]));
+        notices_fail(stream->notices, dump_files_take_record(stream, records[i]));
+    }
+    VEC_FOREACH (outlet, &stream->outlets)
+        if (outlet_needs(outlet, PERFRIG_NEED_RECORDS))
+            OUTLET_CALL(outlet, records, records, count);
+}
+
+struct perfrig_error *stream_end_run(struct stream *stream, const struct perfrig_run *run)
+{
+    const struct perfrig_run *kept = NULL;
+
+    TRY(dump_files_finish(stream));
+    sideband_free(&stream->dumps.sideband);
+    TRY(store_add_run(&stream->store, run, &kept));
+    VEC_FOREACH (outlet, &stream->outlets)
+        OUTLET_CALL(outlet, end_run, kept);
+    stream->recording = NULL;
+    flush(stream);
+    return NULL;
+}
+
+struct perfrig_error *stream_is_decided(struct stream *stream, bool *decided)
+{
+    return checks_are_decided(&stream->checks, decided);
+}
+
+struct perfrig_error *stream_end(struct stream *stream, bool complete)
+{
+    CLEANUP(survey_free) struct survey survey = {0};
+    struct checks *checks = &stream->checks;
+    struct store *store = &stream->store;
+
+    store->results.complete = complete;
+    TRY(survey_gather(&survey, store));
+    TRY(summaries_make(store, &survey,
+                       checks->common_path ? baselines_find(checks->baselines, checks->common_path)
+                                           : NULL));
+    TRY(checks_judge(checks, &survey));
+    VEC_FOREACH (outlet, &stream->outlets) {
+        TRY(stream_gather_warnings(stream));
+        outlet_end(outlet, &store->results);
+    }
+    TRY(stream_gather_warnings(stream));
+    checks_report(checks);
+    return NULL;
+}
+
+const struct perfrig_results *stream_results(const struct stream *stream)
+{
+    return &stream->store.results;
+}
