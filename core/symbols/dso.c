@@ -1,5 +1,6 @@
-/* Tells mapped files apart. */
+/* Tells mapped files apart, and makes their symbols. */
 #include "base/clock.h"
+#include "base/install.h"
 #include "symbols/internal.h"
 
 static bool starts_with(const char *text, const char *prefix)
@@ -36,7 +37,7 @@ static struct identity identify(const struct symbols *symbols,
     } else if (listed && (!identity.is_32_bit || sizeof(void *) == 4)) {
         identity.build_id = *listed;
     }
-    if (kind == DSO_FILE && !identity.build_id.length) {
+    if (kind == DSO_FILE && !mapping->build_id_length) {
         identity.major = mapping->major;
         identity.minor = mapping->minor;
         identity.inode = mapping->inode;
@@ -91,4 +92,66 @@ void dso_free(struct symbols *symbols, struct dso *dso)
             symbols->elf->close_frames(dso->frames[i]);
     if (dso->lines)
         symbols->elf->close_lines(dso->lines);
+}
+
+static struct symbol *new_symbol(struct symbols *symbols, struct dso *dso)
+{
+    struct symbol *symbol = ARENA_NEW(&symbols->arena, struct symbol);
+
+    if (symbol) {
+        symbol->dso = dso;
+        symbol->public = (struct perfrig_symbol){
+            .dso = dso->kind == DSO_KERNEL && dso->path ? KERNEL_NAME : dso->path,
+            .index = symbols->symbol_count++,
+            .is_kernel = dso->kind == DSO_KERNEL || dso->kind == DSO_MODULE,
+        };
+    }
+    return symbol;
+}
+
+struct perfrig_error *dso_unnamed(struct symbols *symbols, struct dso *dso, const char *reason,
+                                  const struct perfrig_symbol **symbol)
+{
+    struct symbol *found = dso->unnamed;
+
+    while (found && strcmp(found->public.reason, reason) != 0)
+        found = found->next_unnamed;
+    if (!found) {
+        TRY_ALLOC(found = new_symbol(symbols, dso));
+        found->public.reason = reason;
+        found->next_unnamed = dso->unnamed;
+        dso->unnamed = found;
+    }
+    *symbol = &found->public;
+    return NULL;
+}
+
+/* The name in the arena, demangled if possible. A version or "@plt" stays at its end. */
+static const char *readable_name(struct symbols *symbols, const char *name)
+{
+    if (!starts_with(name, "_Z") && !starts_with(name, "_R"))
+        return arena_strdup(&symbols->arena, name);
+    if (!symbols->tried_demangler) {
+        const void *table = NULL;
+
+        error_free(install_load_module("demangle", "libiberty-dev", &table));
+        symbols->demangler = table;
+        symbols->tried_demangler = true;
+    }
+
+    size_t length = strcspn(name, "@");
+    AUTO_FREE char *mangled = strndup(name, length);
+    if (!mangled)
+        return NULL;
+    AUTO_FREE char *plain = symbols->demangler ? symbols->demangler->demangle(mangled) : NULL;
+    return arena_printf(&symbols->arena, "%s%s", plain ? plain : mangled, name + length);
+}
+
+struct perfrig_error *dso_named(struct symbols *symbols, struct dso *dso, const char *name,
+                                struct symbol **symbol)
+{
+    TRY_ALLOC(name = readable_name(symbols, name));
+    TRY_ALLOC(*symbol = new_symbol(symbols, dso));
+    (*symbol)->public.name = name;
+    return NULL;
 }

@@ -3,6 +3,7 @@
 #define CORE_SYMBOLS_INTERNAL_H
 
 #include <string.h>
+#include <sys/stat.h>
 
 #include "base/map.h"
 #include "symbols/module.h"
@@ -36,6 +37,13 @@ struct symbol {
     struct symbol *next_unnamed;
 };
 
+struct found_file {
+    const char *path; /* NULL if there is none */
+    struct stat status;
+    bool has_lines;
+    bool has_debug_frame;
+};
+
 /* A file with code in it. */
 struct dso {
     const char *path;
@@ -45,10 +53,9 @@ struct dso {
     struct symbol *unnamed;
 
     bool was_searched;
-    const char *failure; /* why it has no table; else NULL */
-    const char *file;    /* where it was found, like the next; or NULL */
-    const char *debug_file;
-    struct elf_facts *facts;
+    const char *failure;      /* why it has no table; else NULL */
+    struct elf_facts *facts;  /* NULL until it is found */
+    struct found_file *files; /* then also these: itself, and its debug file */
     struct table table;
     uint64_t shift; /* kernel code: from a recorded address to the table's */
 
@@ -63,6 +70,7 @@ struct run_facts {
     struct arena arena;
     const char *arch;
     bool is_live;
+    bool needs_frames; /* some event copies the stack */
     bool is_this_host;
     bool is_this_release; /* of the kernel */
     uint64_t start_ns;    /* since 1970, like the next; 0 if unknown */
@@ -93,9 +101,12 @@ struct symbols {
     struct map names;       /* of threads */
     struct map jit_symbols; /* by name */
     struct dso nowhere;     /* owns the symbols of addresses in no mapping */
+    struct dso kernel_nowhere;
     struct dso jit;
     uint32_t symbol_count;
-    struct kallsyms *kernel_symbols;
+    struct buffer kallsyms_text; /* the lines of modules, until each is needed */
+    bool has_read_kallsyms;
+    int vdso_fd;
 
     const struct elf_module *elf;
     const char *elf_failure;
@@ -116,5 +127,65 @@ struct perfrig_error *dso_for_mapping(struct symbols *symbols,
                                       const struct perfrig_mapping *mapping, bool is_kernel,
                                       struct dso **dso);
 void dso_free(struct symbols *symbols, struct dso *dso);
+/* The symbol for all of its addresses that have no name for that reason, a lasting text. */
+struct perfrig_error *dso_unnamed(struct symbols *symbols, struct dso *dso, const char *reason,
+                                  const struct perfrig_symbol **symbol);
+struct perfrig_error *dso_named(struct symbols *symbols, struct dso *dso, const char *name,
+                                struct symbol **symbol);
+
+/* search.c. These leave dso->failure set where they find no file that is known to be right. */
+struct perfrig_error *search_binary(struct symbols *symbols, struct dso *dso, int32_t pid,
+                                    const struct region *region, int *fd);
+struct perfrig_error *search_debug_file(struct symbols *symbols, struct dso *dso, int32_t pid,
+                                        int *fd, struct elf_facts *facts);
+/* Opens a file that was found before, if it is still the same; else *fd is -1. */
+void search_again(const struct found_file *file, int *fd);
+/* A descriptor or -1, with errno; never that of a device, which opening could disturb. */
+int open_regular_file(const char *path, struct stat *status);
+
+/* binary.c */
+struct perfrig_error *binary_load(struct symbols *symbols, struct dso *dso, int32_t pid,
+                                  const struct region *region);
+/* Loads the ELF module; false, with symbols->elf_failure set, if there is none. */
+bool binary_can_be_read(struct symbols *symbols);
+/* Fills the table from the open file. */
+struct perfrig_error *binary_read_functions(struct symbols *symbols, struct dso *dso, int fd);
+/* From an offset in the file to the address that the linker gave it; false if it holds no code. */
+bool binary_address(const struct dso *dso, uint64_t offset, uint64_t *address);
+struct perfrig_error *binary_unwind(struct symbols *symbols, struct dso *dso, uint64_t address,
+                                    struct unwind_state *state, enum unwind_step *step);
+
+/* kernel.c */
+struct perfrig_error *kernel_load(struct symbols *symbols, struct dso *dso);
+
+/* jit.c: *symbol stays NULL where there is a *reason. */
+struct perfrig_error *jit_find(struct symbols *symbols, struct process *process, uint64_t address,
+                               const struct perfrig_symbol **symbol, const char **reason);
+
+/* lookup.c */
+struct perfrig_error *lookup_anew(struct symbols *symbols, struct process *process,
+                                  uint64_t address, struct place *place);
+
+/* Where the address is: in the process, or else in the kernel. */
+static inline struct perfrig_error *lookup(struct symbols *symbols, struct process *process,
+                                           uint64_t address, const struct place **found)
+{
+    uint64_t stamp = process ? process->space.stamp : symbols->kernel.stamp;
+    uint64_t hash = (address + (stamp << 20)) * UINT64_C(0x9e3779b97f4a7c15);
+    struct place *place = &symbols->places[hash >> (64 - PLACE_CACHE_BITS)];
+
+    *found = place;
+    if (place->address == address && place->stamp == stamp && stamp)
+        return NULL;
+    return lookup_anew(symbols, process, address, place);
+}
+
+/* unwind.c: adds the callers in user space that the sample's registers and stack tell of. */
+struct perfrig_error *unwind(struct symbols *symbols, struct process *process,
+                             const struct perfrig_sample *sample);
+
+/* stack.c. A return address is looked up in its call, which may be the end of a function. */
+struct perfrig_error *stack_add(struct symbols *symbols, struct process *process, uint64_t address,
+                                bool is_return);
 
 #endif

@@ -6,6 +6,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 #define BUILD_ID_SIZE 20
 #define MOST_CODE_SEGMENTS 8
@@ -29,7 +30,6 @@ struct elf_facts {
     struct code_segment segments[MOST_CODE_SEGMENTS];
     size_t segment_count;
     char debug_link[NAME_MAX + 1];
-    uint16_t machine;
     bool has_symtab;
     bool has_lines;
     bool has_debug_frame;
@@ -56,6 +56,23 @@ struct unwind_state {
     uint64_t stack_address;
     size_t stack_size;
 };
+
+/* Reads a word from the copy of the stack; false if it lies outside. */
+static inline bool unwind_read(const struct unwind_state *state, uint64_t address, uint64_t *value)
+{
+    uint64_t offset = address - state->stack_address;
+    uint32_t half;
+
+    if (offset >= state->stack_size || state->stack_size - offset < state->word_size)
+        return false;
+    if (state->word_size == sizeof(*value)) {
+        memcpy(value, state->stack + offset, sizeof(*value));
+    } else {
+        memcpy(&half, state->stack + offset, sizeof(half));
+        *value = half;
+    }
+    return true;
+}
 
 enum unwind_step {
     UNWIND_DONE, /* the state is now the caller's */

@@ -1,6 +1,5 @@
 /* Keeps the picture of a run up to date, record by record. */
 #include <errno.h>
-#include <sys/stat.h>
 #include <sys/utsname.h>
 
 #include "symbols/internal.h"
@@ -12,6 +11,8 @@ struct perfrig_error *symbols_open(struct symbols **symbols)
 {
     TRY_ALLOC(*symbols = calloc(1, sizeof(**symbols)));
     (*symbols)->jit = (struct dso){.path = "[jit]", .kind = DSO_ANONYMOUS};
+    (*symbols)->kernel_nowhere.kind = DSO_KERNEL;
+    (*symbols)->vdso_fd = -1;
     (*symbols)->run.arch = "";
     return NULL;
 }
@@ -38,6 +39,8 @@ void symbols_close(struct symbols *symbols)
     map_free(&symbols->dsos_by_key);
     map_free(&symbols->names);
     map_free(&symbols->jit_symbols);
+    buffer_free(&symbols->kallsyms_text);
+    close_fd(&symbols->vdso_fd);
     arena_free(&symbols->arena);
     free(symbols);
 }
@@ -102,6 +105,8 @@ struct perfrig_error *symbols_begin_run(struct symbols *symbols,
     TRY_ALLOC(run->arch = arena_strdup(&run->arena, *origin->arch ? origin->arch : here.machine));
     for (size_t i = 0; recording && i < recording->build_id_count; i++)
         TRY(list_build_id(run, recording->build_ids[i]));
+    for (size_t i = 0; recording && i < recording->event_count; i++)
+        run->needs_frames |= !!(recording->events[i]->attr->sample_type & PERFRIG_FIELD_STACK_USER);
     return NULL;
 }
 

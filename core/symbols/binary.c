@@ -1,0 +1,147 @@
+/* Loads what is needed of a binary and its debug file: functions, frame rules, source lines. */
+#include <errno.h>
+
+#include "base/install.h"
+#include "symbols/internal.h"
+
+bool binary_can_be_read(struct symbols *symbols)
+{
+    if (!symbols->elf && !symbols->elf_failure) {
+        const void *table = NULL;
+        struct perfrig_error *error = install_load_module("elf", "libdw-dev", &table);
+
+        symbols->elf = table;
+        if (error && !(symbols->elf_failure = arena_strdup(&symbols->arena, error->cause)))
+            symbols->elf_failure = "out of memory";
+        error_free(error);
+    }
+    return symbols->elf;
+}
+
+/* Of several names for one function, the one that its callers most likely wrote. */
+static uint64_t rank_of(const struct elf_function *function)
+{
+    uint64_t underscores = MIN(strspn(function->name, "_"), UINT8_MAX);
+
+    return (function->size_is_limit ? 0 : RANK_SIZED) | (uint64_t)!function->is_weak << 41 |
+           (uint64_t)function->is_global << 40 | (UINT8_MAX - underscores) << 32 |
+           (uint32_t)strlen(function->name);
+}
+
+static bool add_function(void *table, const struct elf_function *function)
+{
+    return table_add(table, function->start, function->size, function->name, rank_of(function));
+}
+
+struct perfrig_error *binary_read_functions(struct symbols *symbols, struct dso *dso, int fd)
+{
+    int code = symbols->elf->functions(fd, add_function, &dso->table);
+
+    TRY_ALLOC(code != ENOMEM);
+    if (code)
+        dso->failure = "the file is damaged";
+    return NULL;
+}
+
+static struct perfrig_error *load(struct symbols *symbols, struct dso *dso, int32_t pid,
+                                  const struct region *region)
+{
+    AUTO_CLOSE int fd = -1;
+    AUTO_CLOSE int debug_fd = -1;
+    struct elf_facts debug;
+
+    TRY(search_binary(symbols, dso, pid, region, &fd));
+    if (fd < 0)
+        return NULL;
+    if (!dso->facts->has_symtab || !dso->facts->has_lines)
+        TRY(search_debug_file(symbols, dso, pid, &debug_fd, &debug));
+    if (!dso->facts->has_symtab && debug_fd >= 0 && debug.has_symtab) {
+        TRY(binary_read_functions(symbols, dso, debug_fd));
+        dso->facts->has_symtab = true;
+    }
+    TRY(binary_read_functions(symbols, dso, fd));
+    /* Now, since the file may be within reach only while this process lives. */
+    if (symbols->run.needs_frames) {
+        dso->tried_frames[0] = true;
+        TRY_ALLOC(symbols->elf->open_frames(fd, false, &dso->frames[0]) != ENOMEM);
+    }
+    return NULL;
+}
+
+struct perfrig_error *binary_load(struct symbols *symbols, struct dso *dso, int32_t pid,
+                                  const struct region *region)
+{
+    if (!binary_can_be_read(symbols)) {
+        dso->failure = symbols->elf_failure;
+        return NULL;
+    }
+
+    struct perfrig_error *error = load(symbols, dso, pid, region);
+    if (error)
+        dso->failure = "out of memory";
+    table_settle(&dso->table);
+    return error;
+}
+
+bool binary_address(const struct dso *dso, uint64_t offset, uint64_t *address)
+{
+    for (size_t i = 0; i < dso->facts->segment_count; i++) {
+        const struct code_segment *segment = &dso->facts->segments[i];
+
+        if (offset - segment->offset < segment->size) {
+            *address = offset - segment->offset + segment->address;
+            return true;
+        }
+    }
+    return false;
+}
+
+static struct perfrig_error *load_frames(struct symbols *symbols, struct dso *dso, bool debug_frame)
+{
+    const struct found_file *file = &dso->files[debug_frame && !dso->files[0].has_debug_frame];
+    AUTO_CLOSE int fd = -1;
+
+    dso->tried_frames[debug_frame] = true;
+    if (!debug_frame || file->has_debug_frame)
+        search_again(file, &fd);
+    TRY_ALLOC(fd < 0 ||
+              symbols->elf->open_frames(fd, debug_frame, &dso->frames[debug_frame]) != ENOMEM);
+    return NULL;
+}
+
+struct perfrig_error *binary_unwind(struct symbols *symbols, struct dso *dso, uint64_t address,
+                                    struct unwind_state *state, enum unwind_step *step)
+{
+    *step = UNWIND_NO_RULE;
+    for (size_t i = 0; dso->facts && *step == UNWIND_NO_RULE && i < ARRAY_LENGTH(dso->frames);
+         i++) {
+        if (!dso->tried_frames[i])
+            TRY(load_frames(symbols, dso, i));
+        if (dso->frames[i])
+            *step = symbols->elf->step(dso->frames[i], address, state);
+    }
+    TRY_ALLOC(*step != UNWIND_NO_MEMORY);
+    return NULL;
+}
+
+struct perfrig_error *symbols_source_line(struct symbols *symbols,
+                                          const struct perfrig_frame *frame, const char **file,
+                                          uint32_t *line)
+{
+    struct dso *dso = ((const struct symbol *)frame->symbol)->dso;
+
+    if (dso->files && !dso->tried_lines) {
+        const struct found_file *found = &dso->files[!dso->files[0].has_lines];
+        AUTO_CLOSE int fd = -1;
+
+        dso->tried_lines = true;
+        if (found->has_lines)
+            search_again(found, &fd);
+        TRY_ALLOC(fd < 0 || symbols->elf->open_lines(fd, &dso->lines) != ENOMEM);
+    }
+    *line = 0;
+    *file = dso->lines && frame->symbol->name
+                ? symbols->elf->find_line(dso->lines, frame->dso_address, line)
+                : NULL;
+    return NULL;
+}

@@ -1,0 +1,247 @@
+/* The functions of the kernel and its modules, from kallsyms or a vmlinux. */
+#include <elf.h>
+#include <errno.h>
+#include <stdio.h>
+
+#include "base/file.h"
+#include "symbols/internal.h"
+
+#define MODULE_NAME_SIZE 64
+#define NOTES_LIMIT (1 << 20)
+/* No function is longer; this bounds the last one of a list. */
+#define LONGEST_FUNCTION (256 * 1024)
+
+/* From a file of ELF notes; without one, the id stays empty. */
+static struct perfrig_error *read_build_id(const char *path, struct build_id *id)
+{
+    CLEANUP(buffer_free) struct buffer notes = {0};
+    Elf32_Nhdr note;
+
+    TRY_ALLOC(file_read(path, NOTES_LIMIT, &notes) != ENOMEM);
+    for (uint64_t at = 0; at + sizeof(note) <= notes.length;) {
+        memcpy(&note, notes.data + at, sizeof(note));
+
+        uint64_t name = at + sizeof(note), body = name + roundup((uint64_t)note.n_namesz, 4);
+        at = body + roundup((uint64_t)note.n_descsz, 4);
+        if (at <= notes.length && note.n_type == NT_GNU_BUILD_ID && note.n_namesz == 4 &&
+            !memcmp(notes.data + name, "GNU", 4)) {
+            id->length = MIN(note.n_descsz, BUILD_ID_SIZE);
+            memcpy(id->bytes, notes.data + body, id->length);
+        }
+    }
+    return NULL;
+}
+
+/* "ADDRESS TYPE NAME", then "\t[MODULE]" where it is in one. */
+struct line {
+    uint64_t address;
+    char type;
+    char *name;
+    char *module; /* with its brackets; or "" */
+};
+
+static bool parse_line(char *text, struct line *line)
+{
+    line->address = strtoull(text, &text, 16);
+    if (text[0] != ' ' || !text[1] || text[2] != ' ')
+        return false;
+    line->type = text[1];
+    line->name = text + 3;
+    line->module = line->name + strcspn(line->name, " \t\r\n");
+    if (*line->module)
+        *line->module++ = '\0';
+    line->module += strspn(line->module, " \t\r\n");
+    line->module[strcspn(line->module, "\r\n")] = '\0';
+    return true;
+}
+
+/* Sizes are not listed, so what is not a function is added with no name, to end the one before. */
+static bool add_line(struct table *table, const struct line *line)
+{
+    bool is_code = strchr("tTwW", line->type) && strcmp(line->name, "_etext") != 0 &&
+                   strcmp(line->name, "_einittext") != 0;
+    const struct function *last =
+        table->functions.count ? &table->functions.items[table->functions.count - 1] : NULL;
+
+    if (!is_code && !*line->module && last && !*table_name(table, last))
+        return true;
+    /* Of aliases, the kernel lists the section's bounds first, and perf shows the last. */
+    return table_add(table, line->address, LONGEST_FUNCTION, is_code ? line->name : "",
+                     is_code ? table->functions.count + 1 : 0);
+}
+
+/*
+ * Reads the lines of one module, or with "" the kernel's, and the address of the symbol `anchor`.
+ * The kernel takes long to print them, so those of modules are kept from the first time.
+ */
+static struct perfrig_error *read_kallsyms(struct symbols *symbols, struct dso *dso,
+                                           const char *module, const char *anchor,
+                                           uint64_t *anchor_address)
+{
+    struct buffer *kept = &symbols->kallsyms_text;
+    bool is_again = symbols->has_read_kallsyms;
+    AUTO_FREE char *text = NULL;
+    size_t capacity = 0;
+    struct line line;
+    bool has_memory = true;
+
+    if (is_again && *module && !kept->length)
+        return NULL;
+
+    FILE *file = is_again && *module
+                     ? fmemopen(kept->data, kept->length, "r")
+                     : fopen(symbols->kallsyms ? symbols->kallsyms : "/proc/kallsyms", "re");
+    if (!file) {
+        TRY_ALLOC(errno != ENOMEM);
+        dso->failure = "kallsyms cannot be read";
+        return NULL;
+    }
+    while (has_memory && getline(&text, &capacity, file) > 0) {
+        if (!is_again && strchr(text, '['))
+            buffer_puts(kept, text);
+        if (!parse_line(text, &line) || !line.address || strcmp(line.module, module) != 0)
+            continue;
+        if (!strcmp(line.name, anchor))
+            *anchor_address = line.address;
+        has_memory = add_line(&dso->table, &line);
+    }
+    if (!feof(file))
+        dso->failure = "kallsyms cannot be read";
+    has_memory &= !kept->failed && (feof(file) || errno != ENOMEM);
+    symbols->has_read_kallsyms = true;
+    fclose(file);
+    TRY_ALLOC(has_memory);
+    return NULL;
+}
+
+static const char *hidden_addresses(const struct symbols *symbols)
+{
+    return symbols->kallsyms ? "the kallsyms file has no addresses for it (copy it as root)"
+                             : "/proc/kallsyms hides addresses from this user (kptr_restrict)";
+}
+
+static struct perfrig_error *read_vmlinux(struct symbols *symbols, struct dso *dso,
+                                          const char *anchor, uint64_t *anchor_address)
+{
+    AUTO_CLOSE int fd = -1;
+    struct elf_facts facts;
+
+    if (dso->identity.build_id.length && binary_can_be_read(symbols))
+        TRY(search_debug_file(symbols, dso, 0, &fd, &facts));
+    if (fd < 0)
+        return NULL;
+    dso->failure = NULL;
+    TRY(binary_read_functions(symbols, dso, fd));
+    VEC_FOREACH (function, &dso->table.functions)
+        if (!strcmp(table_name(&dso->table, function), anchor))
+            *anchor_address = function->start;
+    return NULL;
+}
+
+static struct perfrig_error *load_kernel(struct symbols *symbols, struct dso *dso)
+{
+    const struct run_facts *run = &symbols->run;
+    const struct identity *identity = &dso->identity;
+    const char *anchor = dso->path + strlen(KERNEL_NAME);
+    struct build_id running = {0};
+    uint64_t anchor_address = 0;
+
+    TRY(read_build_id("/sys/kernel/notes", &running));
+
+    bool is_certain = symbols->kallsyms || build_id_equal(&identity->build_id, &running);
+    bool is_likely = !identity->build_id.length && run->is_this_host && run->is_this_release;
+    if (is_certain || is_likely || run->is_live) {
+        TRY(read_kallsyms(symbols, dso, "", anchor, &anchor_address));
+        if (!dso->failure && !dso->table.functions.count)
+            dso->failure = hidden_addresses(symbols);
+    } else {
+        dso->failure = identity->build_id.length
+                           ? "the running kernel's build id differs from the recording's"
+                           : "it was recorded on another kernel";
+    }
+    if (dso->failure && !dso->table.functions.count) {
+        TRY(read_vmlinux(symbols, dso, anchor, &anchor_address));
+        is_certain = true;
+    }
+    if (dso->failure || (run->is_live && !dso->files && !symbols->kallsyms))
+        return NULL;
+    /* Each boot puts the kernel at another address. */
+    dso->shift = anchor_address - identity->base;
+    if (!anchor_address || !identity->base)
+        dso->failure = "the recording does not say where the kernel lay";
+    else if (dso->shift && !is_certain)
+        dso->failure = "it was recorded before a reboot, and without the kernel's build id";
+    return NULL;
+}
+
+/* "[snd_hda]", from that or from a path such as "/lib/modules/.../snd-hda.ko.xz". */
+static void module_label(const char *path, char label[static MODULE_NAME_SIZE])
+{
+    const char *name = basename(path) + (*path == '[');
+
+    snprintf(label, MODULE_NAME_SIZE, "[%.*s]", (int)MIN(strcspn(name, ".]"), 60), name);
+    for (char *dash = label; (dash = strchr(dash, '-'));)
+        *dash = '_';
+}
+
+/* Where the module lies now, or 0; and its build id. */
+static struct perfrig_error *running_module(const char *label, uint64_t *base, struct build_id *id)
+{
+    CLEANUP(buffer_free) struct buffer modules = {0};
+    char text[MODULE_NAME_SIZE + 64];
+    int length = (int)strlen(label) - 2;
+
+    buffer_puts(&modules, "\n");
+    TRY_ALLOC(file_read("/proc/modules", SIZE_MAX, &modules) != ENOMEM && !modules.failed);
+    snprintf(text, sizeof(text), "\n%.*s ", length, label + 1);
+
+    const char *line = strstr(modules.data, text);
+    const char *address = line ? strstr(line, " 0x") : NULL;
+    *base = address ? strtoull(address, NULL, 16) : 0;
+    snprintf(text, sizeof(text), "/sys/module/%.*s/notes/.note.gnu.build-id", length, label + 1);
+    return read_build_id(text, id);
+}
+
+static struct perfrig_error *load_module(struct symbols *symbols, struct dso *dso)
+{
+    const struct identity *identity = &dso->identity;
+    char label[MODULE_NAME_SIZE];
+    struct build_id running = {0};
+    uint64_t base = identity->base, unused;
+
+    module_label(dso->path, label);
+    if (!symbols->kallsyms) {
+        TRY(running_module(label, &base, &running));
+
+        bool is_same = identity->build_id.length
+                           ? base && build_id_equal(&identity->build_id, &running)
+                           : base == identity->base && symbols->run.is_this_host &&
+                                 symbols->run.is_this_release;
+        if (!is_same) {
+            dso->failure = "the module that was recorded is not loaded now";
+            return NULL;
+        }
+    }
+    dso->shift = base - identity->base;
+    TRY(read_kallsyms(symbols, dso, label, "", &unused));
+    table_sort(&dso->table);
+    if (dso->failure)
+        return NULL;
+    if (!dso->table.functions.count)
+        dso->failure = hidden_addresses(symbols);
+    /* A copy from another boot would have the module elsewhere. */
+    else if (symbols->kallsyms && !table_find(&dso->table, base + 64, NULL))
+        dso->failure = "the kallsyms file has the module at another address";
+    return NULL;
+}
+
+struct perfrig_error *kernel_load(struct symbols *symbols, struct dso *dso)
+{
+    struct perfrig_error *error =
+        (dso->kind == DSO_KERNEL ? load_kernel : load_module)(symbols, dso);
+
+    if (error)
+        dso->failure = "out of memory";
+    table_settle(&dso->table);
+    return error;
+}

@@ -1,0 +1,86 @@
+/* From an address to its function, or to the reason why that is unknown. */
+#include "symbols/internal.h"
+
+static struct perfrig_error *name_in_table(struct symbols *symbols, struct dso *dso,
+                                           struct place *place)
+{
+    struct function *function = table_find(&dso->table, place->dso_address, NULL);
+
+    if (!function || !*table_name(&dso->table, function))
+        return dso_unnamed(symbols, dso,
+                           dso->facts && !dso->facts->has_symtab
+                               ? "the file is stripped, and no debug file was found"
+                               : "no symbol covers the address",
+                           &place->symbol);
+    if (!function->symbol)
+        TRY(dso_named(symbols, dso, table_name(&dso->table, function), &function->symbol));
+    place->symbol = &function->symbol->public;
+    return NULL;
+}
+
+static struct perfrig_error *in_kernel(struct symbols *symbols, struct dso *dso,
+                                       struct place *place)
+{
+    if (!dso->was_searched) {
+        dso->was_searched = true;
+        TRY(kernel_load(symbols, dso));
+    }
+    if (dso->failure)
+        return dso_unnamed(symbols, dso, dso->failure, &place->symbol);
+    place->dso_address += dso->shift;
+    return name_in_table(symbols, dso, place);
+}
+
+static struct perfrig_error *in_file(struct symbols *symbols, struct process *process,
+                                     struct region *region, struct place *place)
+{
+    struct dso *dso = region->dso;
+    /* A file that is out of reach through one process may not be through the next. */
+    bool is_worth_a_search = !dso->was_searched || (symbols->run.is_live && !region->was_searched);
+
+    if (!dso->facts && is_worth_a_search) {
+        dso->was_searched = region->was_searched = true;
+        TRY(binary_load(symbols, dso, process->link.id, region));
+    }
+    /* Old kernels gave the vdso's address as its offset. */
+    place->dso_address += (dso->kind == DSO_VDSO ? 0 : region->offset) - region->start;
+    if (dso->failure)
+        return dso_unnamed(symbols, dso, dso->failure, &place->symbol);
+    if (!binary_address(dso, place->dso_address, &place->dso_address))
+        return dso_unnamed(symbols, dso, "the file has no code there", &place->symbol);
+    return name_in_table(symbols, dso, place);
+}
+
+static struct perfrig_error *in_generated_code(struct symbols *symbols, struct process *process,
+                                               struct place *place)
+{
+    const char *reason;
+
+    TRY(jit_find(symbols, process, place->address, &place->symbol, &reason));
+    return reason ? dso_unnamed(symbols, &symbols->jit, reason, &place->symbol) : NULL;
+}
+
+struct perfrig_error *lookup_anew(struct symbols *symbols, struct process *process,
+                                  uint64_t address, struct place *place)
+{
+    struct space *space = process ? &process->space : &symbols->kernel;
+    struct region *region = space_find(space, address);
+
+    *place = (struct place){.address = address, .dso_address = address};
+    if (!region)
+        TRY(dso_unnamed(symbols, process ? &symbols->nowhere : &symbols->kernel_nowhere,
+                        "the recording has no mapping for the address", &place->symbol));
+    else if (!process)
+        TRY(in_kernel(symbols, region->dso, place));
+    else if (region->dso->kind != DSO_ANONYMOUS)
+        TRY(in_file(symbols, process, region, place));
+    else
+        TRY(in_generated_code(symbols, process, place));
+
+    if (!space->stamp)
+        space->stamp = ++symbols->last_stamp;
+    /* A living process may yet add to its map. */
+    if (!region || region->dso->kind != DSO_ANONYMOUS || !symbols->run.is_live)
+        place->stamp = space->stamp;
+    return NULL;
+}

@@ -1,0 +1,38 @@
+/* What the files of the ELF module share. */
+#ifndef CORE_SYMBOLS_MODULES_ELF_H
+#define CORE_SYMBOLS_MODULES_ELF_H
+
+#include <errno.h>
+#include <gelf.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/macros.h"
+#include "symbols/module.h"
+
+struct function_sink {
+    bool (*add)(void *context, const struct elf_function *function);
+    void *context;
+};
+
+/* NULL if it is no ELF file. */
+Elf *elf_open(int fd);
+/* libelf tells of a failed allocation only through errno, which elf_open clears. */
+static inline int elf_failure(void)
+{
+    return errno == ENOMEM ? ENOMEM : ENOEXEC;
+}
+/* The section of that name, if its contents are in this file; else NULL. */
+Elf_Scn *elf_named_section(Elf *elf, const char *name, GElf_Shdr *header);
+
+int plt_list(Elf *elf, const struct function_sink *sink);
+
+int frames_open(int fd, bool debug_frame, struct frames **frames);
+enum unwind_step frames_step(struct frames *frames, uint64_t address, struct unwind_state *state);
+void frames_close(struct frames *frames);
+
+int lines_open(int fd, struct lines **lines);
+const char *lines_find(struct lines *lines, uint64_t address, uint32_t *line);
+void lines_close(struct lines *lines);
+
+#endif

@@ -1,0 +1,124 @@
+/* Walks the copy of a user stack that a sample carries. */
+#include "symbols/internal.h"
+
+#define DEEPEST_STACK 1024
+
+struct architecture {
+    unsigned word_size;
+    unsigned stack_pointer; /* DWARF's numbers */
+    unsigned frame_pointer;
+    unsigned pc;        /* perf's number */
+    uint64_t code_mask; /* takes a signature off a return address */
+    unsigned count;
+    uint8_t perf_numbers[UNWIND_REGISTERS]; /* by DWARF's */
+};
+
+static const struct architecture x86_64 = {
+    8, 7, 6, 8, UINT64_MAX, 17, {0, 3, 2, 1, 4, 5, 6, 7, 16, 17, 18, 19, 20, 21, 22, 23, 8},
+};
+static const struct architecture x86_32 = {4, 4, 5, 8, UINT32_MAX, 9, {0, 2, 3, 1, 7, 6, 4, 5, 8}};
+static const struct architecture arm64 = {
+    8,
+    31,
+    29,
+    32,
+    (UINT64_C(1) << 48) - 1,
+    32,
+    {0,  1,  2,  3,  4,  5,  6,  7,  8,  9,  10, 11, 12, 13, 14, 15,
+     16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31},
+};
+
+static const struct architecture *architecture_of(const char *arch, uint64_t abi)
+{
+    if (!abi || __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__)
+        return NULL;
+    if (strstr(arch, "86"))
+        return abi == 2 ? &x86_64 : &x86_32;
+    return abi == 2 && (!strcmp(arch, "aarch64") || !strcmp(arch, "arm64")) ? &arm64 : NULL;
+}
+
+static bool get_register(const struct perfrig_registers *registers, unsigned number,
+                         uint64_t *value)
+{
+    uint64_t bit = UINT64_C(1) << number;
+
+    if (registers->mask & bit)
+        *value = registers->values[__builtin_popcountll(registers->mask & (bit - 1))];
+    return registers->mask & bit;
+}
+
+static bool begin(const struct architecture *cpu, const struct perfrig_sample *sample,
+                  struct unwind_state *state)
+{
+    *state = (struct unwind_state){
+        .was_interrupted = true,
+        .stack_pointer = cpu->stack_pointer,
+        .word_size = cpu->word_size,
+        .stack = sample->stack_user,
+        .stack_size = sample->stack_user_valid,
+    };
+    for (unsigned i = 0; i < cpu->count; i++)
+        if (get_register(&sample->regs_user, cpu->perf_numbers[i], &state->registers[i]))
+            state->known |= UINT64_C(1) << i;
+    state->stack_address = state->registers[cpu->stack_pointer];
+    return get_register(&sample->regs_user, cpu->pc, &state->pc) &&
+           (state->known >> cpu->stack_pointer & 1);
+}
+
+/* Generated code comes with no rules, but compilers that want to be profiled link their frames. */
+static enum unwind_step follow_frame_pointer(const struct architecture *cpu,
+                                             struct unwind_state *state)
+{
+    uint64_t frame = state->registers[cpu->frame_pointer];
+
+    if (!(state->known >> cpu->frame_pointer & 1) ||
+        !unwind_read(state, frame, &state->registers[cpu->frame_pointer]) ||
+        !unwind_read(state, frame + cpu->word_size, &state->pc))
+        return UNWIND_END;
+    state->registers[cpu->stack_pointer] = frame + 2 * cpu->word_size;
+    state->known = UINT64_C(1) << cpu->frame_pointer | UINT64_C(1) << cpu->stack_pointer;
+    state->was_interrupted = false;
+    return UNWIND_DONE;
+}
+
+static struct perfrig_error *step_out(struct symbols *symbols, struct process *process,
+                                      const struct architecture *cpu, struct unwind_state *state,
+                                      bool *moved)
+{
+    uint64_t callee_stack = state->registers[cpu->stack_pointer];
+    bool may_be_frameless = state->was_interrupted;
+    enum unwind_step step;
+    const struct place *place;
+
+    TRY(lookup(symbols, process, state->pc - !state->was_interrupted, &place));
+
+    struct dso *dso = ((const struct symbol *)place->symbol)->dso;
+    if (dso == &symbols->jit)
+        step = follow_frame_pointer(cpu, state);
+    else
+        TRY(binary_unwind(symbols, dso, place->dso_address, state, &step));
+    state->pc &= cpu->code_mask;
+    *moved = step == UNWIND_DONE && state->pc &&
+             (state->registers[cpu->stack_pointer] >= callee_stack + !may_be_frameless ||
+              state->was_interrupted);
+    return NULL;
+}
+
+struct perfrig_error *unwind(struct symbols *symbols, struct process *process,
+                             const struct perfrig_sample *sample)
+{
+    const struct architecture *cpu = architecture_of(symbols->run.arch, sample->regs_user.abi);
+    struct unwind_state state;
+    bool moved = true;
+
+    if (!cpu || !begin(cpu, sample, &state))
+        return NULL;
+    if ((sample->misc & PERFRIG_MISC_MODE_MASK) == PERFRIG_MODE_KERNEL)
+        TRY(stack_add(symbols, process, state.pc, false));
+    while (moved && symbols->frames.count < DEEPEST_STACK) {
+        TRY(step_out(symbols, process, cpu, &state, &moved));
+        if (moved)
+            TRY(stack_add(symbols, process, state.pc, !state.was_interrupted));
+    }
+    return NULL;
+}
