@@ -91,6 +91,7 @@ static void offer_services(struct perfrig_host *host, enum perfrig_plugin_kind k
         return;
     }
     host->output = &host_output_api;
+    host->symbols = &host_symbol_api;
     host->metrics = &host_metric_api;
     host->records = &host_record_api;
 }

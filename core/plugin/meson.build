@@ -15,5 +15,6 @@ core_sources += files(
   'registry.c',
   'search.c',
   'sink.c',
+  'symbol_api.c',
   'trust.c',
 )

@@ -51,11 +51,36 @@ static struct identity identify(const struct symbols *symbols,
     return identity;
 }
 
+static struct perfrig_error *find_or_add(struct symbols *symbols, enum dso_kind kind,
+                                         const char *path, const struct identity *identity,
+                                         struct dso **dso)
+{
+    CLEANUP(buffer_free) struct buffer key = {0};
+
+    buffer_append(&key, identity, sizeof(*identity));
+    buffer_append(&key, &kind, sizeof(kind));
+    buffer_puts(&key, path);
+    TRY_ALLOC(!key.failed);
+
+    void **slot = map_slot(&symbols->dsos_by_key, key.data, key.length);
+    TRY_ALLOC(slot);
+    if ((*dso = *slot))
+        return NULL;
+    TRY_ALLOC(*dso = ARENA_NEW(&symbols->arena, struct dso));
+    TRY_ALLOC((*dso)->path = arena_strdup(&symbols->arena, path));
+    TRY_ALLOC(VEC_PUSH(NULL, &symbols->dsos, *dso));
+    (*dso)->kind = kind;
+    (*dso)->identity = *identity;
+    (*dso)->seen_ns =
+        symbols->run.is_live ? clock_read_ns(CLOCK_REALTIME) : symbols->run.written_ns;
+    *slot = *dso;
+    return NULL;
+}
+
 struct perfrig_error *dso_for_mapping(struct symbols *symbols,
                                       const struct perfrig_mapping *mapping, bool is_kernel,
                                       struct dso **dso)
 {
-    CLEANUP(buffer_free) struct buffer key = {0};
     enum dso_kind kind = kind_of(mapping->path, is_kernel);
 
     if (kind == DSO_ANONYMOUS) {
@@ -64,24 +89,13 @@ struct perfrig_error *dso_for_mapping(struct symbols *symbols,
     }
 
     struct identity identity = identify(symbols, mapping, kind);
-    buffer_append(&key, &identity, sizeof(identity));
-    buffer_append(&key, &kind, sizeof(kind));
-    buffer_puts(&key, mapping->path);
-    TRY_ALLOC(!key.failed);
+    return find_or_add(symbols, kind, mapping->path, &identity, dso);
+}
 
-    void **slot = map_slot(&symbols->dsos_by_key, key.data, key.length);
-    TRY_ALLOC(slot);
-    if ((*dso = *slot))
-        return NULL;
-    TRY_ALLOC(*dso = ARENA_NEW(&symbols->arena, struct dso));
-    TRY_ALLOC((*dso)->path = arena_strdup(&symbols->arena, mapping->path));
-    TRY_ALLOC(VEC_PUSH(NULL, &symbols->dsos, *dso));
-    (*dso)->kind = kind;
-    (*dso)->identity = identity;
-    (*dso)->seen_ns =
-        symbols->run.is_live ? clock_read_ns(CLOCK_REALTIME) : symbols->run.written_ns;
-    *slot = *dso;
-    return NULL;
+struct perfrig_error *dso_for_kernel_function(struct symbols *symbols, const char *name,
+                                              struct dso **dso)
+{
+    return find_or_add(symbols, DSO_KERNEL_FUNCTION, name, &(struct identity){0}, dso);
 }
 
 void dso_free(struct symbols *symbols, struct dso *dso)
@@ -101,9 +115,11 @@ static struct symbol *new_symbol(struct symbols *symbols, struct dso *dso)
     if (symbol) {
         symbol->dso = dso;
         symbol->public = (struct perfrig_symbol){
-            .dso = dso->kind == DSO_KERNEL && dso->path ? KERNEL_NAME : dso->path,
+            .dso = dso->kind == DSO_KERNEL_FUNCTION || (dso->kind == DSO_KERNEL && dso->path)
+                       ? KERNEL_NAME
+                       : dso->path,
             .index = symbols->symbol_count++,
-            .is_kernel = dso->kind == DSO_KERNEL || dso->kind == DSO_MODULE,
+            .is_kernel = dso->kind >= DSO_KERNEL,
         };
     }
     return symbol;

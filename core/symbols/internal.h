@@ -16,8 +16,9 @@ enum dso_kind {
     DSO_FILE,
     DSO_VDSO,
     DSO_ANONYMOUS,
-    DSO_KERNEL,
+    DSO_KERNEL, /* from here on, all are in kernel space */
     DSO_MODULE,
+    DSO_KERNEL_FUNCTION, /* generated, as BPF programs are; its path is its name */
 };
 
 /* What the recording says of a mapped file. It has no padding, being part of a key. */
@@ -51,6 +52,7 @@ struct dso {
     struct identity identity;
     uint64_t seen_ns; /* since 1970: the file was mapped by then; 0 if unknown */
     struct symbol *unnamed;
+    struct symbol *whole; /* of one that is a single function */
 
     bool was_searched;
     const char *failure;      /* why it has no table; else NULL */
@@ -126,6 +128,8 @@ static inline bool build_id_equal(const struct build_id *a, const struct build_i
 struct perfrig_error *dso_for_mapping(struct symbols *symbols,
                                       const struct perfrig_mapping *mapping, bool is_kernel,
                                       struct dso **dso);
+struct perfrig_error *dso_for_kernel_function(struct symbols *symbols, const char *name,
+                                              struct dso **dso);
 void dso_free(struct symbols *symbols, struct dso *dso);
 /* The symbol for all of its addresses that have no name for that reason, a lasting text. */
 struct perfrig_error *dso_unnamed(struct symbols *symbols, struct dso *dso, const char *reason,

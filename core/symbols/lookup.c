@@ -31,6 +31,15 @@ static struct perfrig_error *in_kernel(struct symbols *symbols, struct dso *dso,
     return name_in_table(symbols, dso, place);
 }
 
+static struct perfrig_error *in_kernel_function(struct symbols *symbols, struct dso *dso,
+                                                struct place *place)
+{
+    if (!dso->whole)
+        TRY(dso_named(symbols, dso, dso->path, &dso->whole));
+    place->symbol = &dso->whole->public;
+    return NULL;
+}
+
 static struct perfrig_error *in_file(struct symbols *symbols, struct process *process,
                                      struct region *region, struct place *place)
 {
@@ -70,6 +79,8 @@ struct perfrig_error *lookup_anew(struct symbols *symbols, struct process *proce
     if (!region)
         TRY(dso_unnamed(symbols, process ? &symbols->nowhere : &symbols->kernel_nowhere,
                         "the recording has no mapping for the address", &place->symbol));
+    else if (region->dso->kind == DSO_KERNEL_FUNCTION)
+        TRY(in_kernel_function(symbols, region->dso, place));
     else if (!process)
         TRY(in_kernel(symbols, region->dso, place));
     else if (region->dso->kind != DSO_ANONYMOUS)

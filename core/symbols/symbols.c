@@ -4,8 +4,9 @@
 
 #include "symbols/internal.h"
 
-/* In a record's misc: a mapping of data; a name set by exec; a fork that a recorder made up. */
-#define MISC_VARIANT (1 << 13)
+/* In the misc of a FORK that a recorder made up for a task that was already running. */
+#define MISC_FORK_EXEC (1 << 13)
+#define KSYMBOL_UNREGISTER 1
 
 struct perfrig_error *symbols_open(struct symbols **symbols)
 {
@@ -129,7 +130,7 @@ static struct perfrig_error *take_mapping(struct symbols *symbols,
         TRY_ALLOC(thread);
         space = &thread->process->space;
     }
-    if (is_kernel || !(record->misc & MISC_VARIANT))
+    if (is_kernel || !(record->misc & PERFRIG_MISC_MMAP_DATA))
         TRY(dso_for_mapping(symbols, mapping, is_kernel, &region.dso));
     TRY_ALLOC(space_map(space, &region));
     space->stamp = 0;
@@ -138,7 +139,7 @@ static struct perfrig_error *take_mapping(struct symbols *symbols,
 
 static struct perfrig_error *take_comm(struct symbols *symbols, const struct perfrig_record *record)
 {
-    bool is_exec = record->misc & MISC_VARIANT;
+    bool is_exec = record->misc & PERFRIG_MISC_COMM_EXEC;
     struct thread *thread = (is_exec ? tasks_start : tasks_get)(
         &symbols->tasks, record->as.comm.pid, record->as.comm.tid);
 
@@ -150,7 +151,7 @@ static struct perfrig_error *take_comm(struct symbols *symbols, const struct per
 static struct perfrig_error *take_fork(struct symbols *symbols, const struct perfrig_record *record)
 {
     const __typeof__(record->as.task) *task = &record->as.task;
-    bool was_running = record->misc & MISC_VARIANT;
+    bool was_running = record->misc & MISC_FORK_EXEC;
     struct thread *child =
         (was_running ? tasks_get : tasks_start)(&symbols->tasks, task->pid, task->tid);
 
@@ -167,6 +168,20 @@ static struct perfrig_error *take_fork(struct symbols *symbols, const struct per
     return NULL;
 }
 
+static struct perfrig_error *take_ksymbol(struct symbols *symbols,
+                                          const struct perfrig_record *record)
+{
+    const __typeof__(record->as.ksymbol) *function = &record->as.ksymbol;
+    struct region region = {.start = function->address,
+                            .end = function->address + function->length};
+
+    if (!(function->flags & KSYMBOL_UNREGISTER))
+        TRY(dso_for_kernel_function(symbols, function->name, &region.dso));
+    TRY_ALLOC(space_map(&symbols->kernel, &region));
+    symbols->kernel.stamp = 0;
+    return NULL;
+}
+
 struct perfrig_error *symbols_take_record(struct symbols *symbols,
                                           const struct perfrig_record *record)
 {
@@ -178,6 +193,8 @@ struct perfrig_error *symbols_take_record(struct symbols *symbols,
         return take_comm(symbols, record);
     case PERFRIG_RECORD_FORK:
         return take_fork(symbols, record);
+    case PERFRIG_RECORD_KSYMBOL:
+        return take_ksymbol(symbols, record);
     case PERFRIG_RECORD_EXIT:
         tasks_exit(&symbols->tasks, record->as.task.tid);
         return NULL;

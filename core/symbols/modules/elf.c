@@ -87,7 +87,7 @@ static bool describe(Elf *elf, const GElf_Shdr *table, const GElf_Sym *symbol, u
     *function = (struct elf_function){
         .name = elf_strptr(elf, table->sh_link, symbol->st_name),
         /* The lowest bit marks Thumb code. */
-        .start = symbol->st_value & ~(uint64_t)(machine == EM_ARM),
+        .start = symbol->st_value & ~(uint64_t)(machine == EM_ARM ? 1 : 0),
         .size = symbol->st_size,
         .is_weak = GELF_ST_BIND(symbol->st_info) == STB_WEAK,
         .is_global = GELF_ST_BIND(symbol->st_info) == STB_GLOBAL,

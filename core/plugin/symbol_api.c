@@ -1,0 +1,59 @@
+#include "plugin/symbol_api.h"
+
+#include "plugin/instance.h"
+
+struct perfrig_error *sink_use_symbols(struct sink *sink, struct symbols *symbols)
+{
+    const struct perfrig_host *host = &CONTAINER_OF(sink, struct instance, sink)->host;
+
+    sink->symbols = symbols;
+    return error_context(
+        symbols_configure(symbols, host->option(host, "symfs"), host->option(host, "kallsyms")),
+        "sink %s", sink->name);
+}
+
+static struct symbols *symbols_of(const struct perfrig_host *host)
+{
+    return instance_of(host)->sink.symbols;
+}
+
+static struct perfrig_error *not_asked_for(void)
+{
+    return error_remedy(error_new(PERFRIG_SYSTEM_ERROR, "it uses symbols without asking for them"),
+                        "its needs callback must return PERFRIG_NEED_SYMBOLS");
+}
+
+static const char *comm(const struct perfrig_host *host, const struct perfrig_sample *sample)
+{
+    return symbols_of(host) ? symbols_comm(symbols_of(host), sample) : NULL;
+}
+
+static struct perfrig_error *leaf(const struct perfrig_host *host,
+                                  const struct perfrig_sample *sample, struct perfrig_frame *frame)
+{
+    return symbols_of(host) ? symbols_leaf(symbols_of(host), sample, frame) : not_asked_for();
+}
+
+static struct perfrig_error *stack(const struct perfrig_host *host,
+                                   const struct perfrig_sample *sample,
+                                   const struct perfrig_frame **frames, size_t *count)
+{
+    return symbols_of(host) ? symbols_stack(symbols_of(host), sample, frames, count)
+                            : not_asked_for();
+}
+
+static struct perfrig_error *source_line(const struct perfrig_host *host,
+                                         const struct perfrig_frame *frame, const char **file,
+                                         uint32_t *line)
+{
+    return symbols_of(host) ? symbols_source_line(symbols_of(host), frame, file, line)
+                            : not_asked_for();
+}
+
+const struct perfrig_symbol_api host_symbol_api = {
+    .size = sizeof(host_symbol_api),
+    .comm = comm,
+    .leaf = leaf,
+    .stack = stack,
+    .source_line = source_line,
+};
