@@ -194,6 +194,21 @@ void figures_add_regions(struct figures *figures, const struct perfrig_workload 
     figures->list.failed |= list.failed || scope.failed;
 }
 
+void figures_add_losses(struct figures *figures, const struct perfrig_workload *workload)
+{
+    struct perfrig_sample_totals sum;
+    struct figure figure = {.workload = workload, .scope = "total", .unit = ""};
+
+    if (!workload_samples(workload, &sum))
+        return;
+    figure.name = "samples_lost";
+    figure.value = (double)sum.lost;
+    add(figures, figure, figure.name);
+    figure.name = "samples_throttled";
+    figure.value = (double)sum.throttled;
+    add(figures, figure, figure.name);
+}
+
 static int compare_figures(const void *left, const void *right)
 {
     const struct figure *a = left, *b = right;
@@ -245,4 +260,11 @@ void add_figure_marks(struct text *text, const struct figure *figure)
         add_mark(text, start, "machine-wide");
     if (figure->flags & PERFRIG_COUNT_GAUGE)
         add_mark(text, start, "last level");
+}
+
+void add_benchmark_name(struct text *text, const struct figure *figure)
+{
+    text_puts(text, figure->workload->label);
+    if (!scope_is_total(figure->scope))
+        text_printf(text, " %s", figure->scope);
 }

@@ -48,6 +48,8 @@ void figures_add_run(struct figures *figures, const struct perfrig_workload *wor
 void figures_add_summaries(struct figures *figures, const struct perfrig_workload *workload);
 /* Calls and time of each region, as the mean of a run. */
 void figures_add_regions(struct figures *figures, const struct perfrig_workload *workload);
+/* samples_lost and samples_throttled, over all runs, if the workload was sampled. */
+void figures_add_losses(struct figures *figures, const struct perfrig_workload *workload);
 /* By scope, then measure, then workload, each in the order in which they first came. */
 void figures_sort(struct figures *figures);
 bool figures_failed(const struct figures *figures);
@@ -67,5 +69,7 @@ static inline const struct figure *figures_end(const struct figures *figures)
 
 /* What must be known to read it right: "cpu-clock, scaled from 45.0% of the time, machine-wide". */
 void add_figure_marks(struct text *text, const struct figure *figure);
+/* Its workload, and its scope unless that is the total. */
+void add_benchmark_name(struct text *text, const struct figure *figure);
 
 #endif

@@ -1,0 +1,1 @@
+plugins += {'sink-bencher': {'sources': files('bencher.c'), 'dependencies': [jansson]}}

@@ -1,0 +1,3 @@
+plugins += {
+  'sink-github-benchmark': {'sources': files('github-benchmark.c'), 'dependencies': [jansson]},
+}

@@ -1,0 +1,1 @@
+plugins += {'sink-junit': {'sources': files('junit.c')}}

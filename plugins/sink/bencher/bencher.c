@@ -1,0 +1,72 @@
+/* Bencher Metric Format: a benchmark for each workload and scope, with the medians as measures. */
+#include <math.h>
+
+#include "common/document.h"
+#include "common/facts.h"
+#include "common/figures.h"
+
+static json_t *measure_item(const struct figure *figure)
+{
+    json_t *item = json_object();
+
+    value_set(&item, "value", value_number(figure->value));
+    if (figure->summary && isfinite(figure->summary->ci_low) &&
+        isfinite(figure->summary->ci_high)) {
+        value_set(&item, "lower_value", value_number(figure->summary->ci_low));
+        value_set(&item, "upper_value", value_number(figure->summary->ci_high));
+    }
+    return item;
+}
+
+static void put_workload(struct document *document, const struct perfrig_workload *workload)
+{
+    const struct figure *before = NULL;
+    LOCAL_FIGURES(figures);
+    LOCAL_TEXT(name);
+
+    figures_add_summaries(&figures, workload);
+    figures_add_losses(&figures, workload);
+    figures_sort(&figures);
+    FOR_EACH_FIGURE (figure, &figures) {
+        if (isnan(figure->value))
+            continue;
+        if (!before || before->place != figure->place) {
+            if (before)
+                document_close(document, '}');
+            name.length = 0;
+            add_benchmark_name(&name, figure);
+            document_open(document, text_string(&name), '{');
+        }
+        document_put(document, figure->name, measure_item(figure));
+        before = figure;
+    }
+    if (before)
+        document_close(document, '}');
+    document->text.failed |= figures_failed(&figures) || name.failed;
+}
+
+static struct perfrig_error *bencher_end(void *self, const struct perfrig_results *results)
+{
+    struct document document = {.host = self};
+
+    document_open(&document, NULL, '{');
+    for (size_t i = 0; i < results->workload_count; i++)
+        put_workload(&document, results->workloads[i]);
+    document_close(&document, '}');
+    return document_finish(&document);
+}
+
+const struct perfrig_plugin *perfrig_plugin_entry(void)
+{
+    static const struct perfrig_sink sink = {.size = sizeof(sink), .end = bencher_end};
+    static const struct perfrig_plugin plugin = {
+        PERFRIG_PLUGIN_HEAD(PERFRIG_PLUGIN_SINK),
+        .name = "bencher",
+        .version = PERFRIG_VERSION,
+        .description = "medians in Bencher Metric Format",
+        .open = open_stateless,
+        .sink = &sink,
+    };
+
+    return &plugin;
+}

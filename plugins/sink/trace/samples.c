@@ -1,0 +1,104 @@
+/* Samples are instants on their threads' tracks; losses are marks on the run's. */
+#include <inttypes.h>
+
+#include "common/escape.h"
+#include "common/try.h"
+#include "trace.h"
+
+/* Records that a tool made up for tasks that ran before it have a time of 0. */
+static uint64_t run_time(struct trace *trace, uint64_t fields, uint64_t time_ns)
+{
+    struct trace_run *run = &trace->run;
+
+    if (!(fields & PERFRIG_FIELD_TIME) || !time_ns)
+        return run->end_ns;
+    if (!run->clock_start_ns)
+        run->clock_start_ns = time_ns;
+    return time_ns > run->clock_start_ns ? time_ns - run->clock_start_ns : 0;
+}
+
+static void add_arguments(struct text *text, const struct perfrig_sample *sample, const char *dso)
+{
+    text_puts(text, ",\"args\":{\"period\":");
+    text_u64(text, sample->period);
+    if (sample->fields & PERFRIG_FIELD_CPU) {
+        text_puts(text, ",\"cpu\":");
+        text_u64(text, sample->cpu);
+    }
+    if (sample->fields & PERFRIG_FIELD_IP) {
+        text_puts(text, ",\"ip\":\"");
+        text_hex(text, sample->ip);
+        text_char(text, '"');
+    }
+    if (dso) {
+        text_puts(text, ",\"dso\":");
+        escape_json(text, dso);
+    }
+    text_char(text, '}');
+}
+
+static struct perfrig_error *add_sample(struct trace *trace, const struct perfrig_sample *sample)
+{
+    static const struct perfrig_symbol unknown;
+    struct perfrig_frame frame = {.symbol = &unknown};
+    bool has_task = sample->fields & PERFRIG_FIELD_TID && sample->pid >= 0 && sample->tid >= 0;
+
+    if (trace->wants_symbols && sample->fields & PERFRIG_FIELD_IP)
+        TRY(trace->host->symbols->leaf(trace->host, sample, &frame));
+    event_begin(trace, 'i', frame.symbol->name ? frame.symbol->name : sample->event->name,
+                has_task ? sample->pid : trace->run.pid, has_task ? sample->tid : trace->run.pid,
+                run_time(trace, sample->fields, sample->time_ns));
+    text_puts(&trace->text, ",\"s\":\"t\",\"cat\":");
+    escape_json(&trace->text, sample->event->name);
+    add_arguments(&trace->text, sample, frame.symbol->dso);
+    text_char(&trace->text, '}');
+    return NULL;
+}
+
+struct perfrig_error *trace_samples(void *self, const struct perfrig_sample *const *samples,
+                                    size_t count)
+{
+    struct trace *trace = self;
+
+    for (size_t i = 0; i < count; i++)
+        if (samples[i]->fields & PERFRIG_FIELD_TIME)
+            TRY(add_sample(trace, samples[i]));
+        else
+            trace->run.untimed++;
+    return text_write(&trace->text, trace->host);
+}
+
+static void add_record(struct trace *trace, const struct perfrig_record *record)
+{
+    uint64_t time_ns = run_time(trace, record->fields, record->time_ns);
+    LOCAL_TEXT(name);
+
+    switch (record->type) {
+    case PERFRIG_RECORD_COMM:
+        event_name_task(trace, "thread_name", record->as.comm.pid, record->as.comm.tid,
+                        record->as.comm.name);
+        if (record->as.comm.pid == record->as.comm.tid)
+            event_name_task(trace, "process_name", record->as.comm.pid, record->as.comm.tid,
+                            record->as.comm.name);
+        break;
+    case PERFRIG_RECORD_LOST:
+    case PERFRIG_RECORD_LOST_SAMPLES:
+        text_printf(&name, "%" PRIu64 " lost", record->as.lost.count);
+        event_mark(trace, text_string(&name), time_ns);
+        break;
+    case PERFRIG_RECORD_THROTTLE:
+        event_mark(trace, "throttled", time_ns);
+        break;
+    }
+    trace->text.failed |= name.failed;
+}
+
+struct perfrig_error *trace_records(void *self, const struct perfrig_record *const *records,
+                                    size_t count)
+{
+    struct trace *trace = self;
+
+    for (size_t i = 0; i < count; i++)
+        add_record(trace, records[i]);
+    return text_write(&trace->text, trace->host);
+}
