@@ -4,16 +4,20 @@
 
 #define ANY_THREAD (-1)
 
-struct chain {
+struct chain_key {
     uint64_t cookie;
     int32_t tid;
+};
+
+struct chain {
+    struct chain_key key;
     size_t count;
     uint64_t addresses[];
 };
 
 static int compare_chains(const void *left, const void *right)
 {
-    const struct chain *a = left, *b = right;
+    const struct chain_key *a = left, *b = right;
 
     if (a->cookie != b->cookie)
         return a->cookie < b->cookie ? -1 : 1;
@@ -22,12 +26,12 @@ static int compare_chains(const void *left, const void *right)
     return (a->tid > b->tid) - (a->tid < b->tid);
 }
 
-static struct chain key_of(uint64_t cookie, uint64_t fields, int32_t tid)
+static struct chain_key key_of(uint64_t cookie, uint64_t fields, int32_t tid)
 {
-    return (struct chain){.cookie = cookie, .tid = fields & PERFRIG_FIELD_TID ? tid : ANY_THREAD};
+    return (struct chain_key){cookie, fields & PERFRIG_FIELD_TID ? tid : ANY_THREAD};
 }
 
-static struct chain *find(const struct deferred_chains *chains, struct chain key)
+static struct chain *find(const struct deferred_chains *chains, struct chain_key key)
 {
     struct chain **node = tfind(&key, &chains->tree, compare_chains);
 
@@ -41,7 +45,7 @@ bool deferred_add(struct deferred_chains *chains, const struct perfrig_record *r
 
     if (!chain)
         return false;
-    *chain = key_of(record->as.deferred.cookie, record->fields, record->tid);
+    chain->key = key_of(record->as.deferred.cookie, record->fields, record->tid);
     chain->count = record->as.deferred.count;
     memcpy(chain->addresses, record->as.deferred.addresses, size);
 

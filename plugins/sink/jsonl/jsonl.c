@@ -1,0 +1,283 @@
+/* Everything as it happens, one JSON object a line. docs/recordings.md lists the lines. */
+#include <stdlib.h>
+
+#include "common/facts.h"
+#include "common/try.h"
+#include "members.h"
+#include "sample_line.h"
+#include "sink/json/items.h"
+
+struct jsonl {
+    const struct perfrig_host *host;
+    struct sample_writer writer;
+    struct text text;
+    json_t *run; /* the members that say which run a line is of */
+};
+
+static struct perfrig_error *jsonl_open(const struct perfrig_host *host, void **self)
+{
+    struct jsonl *jsonl = calloc(1, sizeof(*jsonl));
+
+    TRY_ALLOC(host, jsonl);
+    jsonl->host = jsonl->writer.host = host;
+    jsonl->writer.with_symbols = host->option_number(host, "symbols");
+    jsonl->writer.with_payloads = host->option_number(host, "payloads");
+    *self = jsonl;
+    return NULL;
+}
+
+static void forget_run(struct jsonl *jsonl)
+{
+    tracepoints_close(jsonl->writer.tracepoints);
+    jsonl->writer.tracepoints = NULL;
+    json_decref(jsonl->run);
+    jsonl->run = NULL;
+}
+
+static void jsonl_close(void *self)
+{
+    struct jsonl *jsonl = self;
+
+    forget_run(jsonl);
+    text_free(&jsonl->writer.description);
+    text_free(&jsonl->text);
+    free(jsonl);
+}
+
+static uint32_t jsonl_needs(void *self)
+{
+    const struct jsonl *jsonl = self;
+
+    return PERFRIG_NEED_SAMPLES | PERFRIG_NEED_RECORDS | PERFRIG_NEED_TIME_ORDER |
+           (jsonl->writer.with_symbols ? PERFRIG_NEED_SYMBOLS : 0);
+}
+
+/* Writes the members of both objects, and takes them over. */
+static struct perfrig_error *put_line(struct jsonl *jsonl, const char *type, json_t *context,
+                                      json_t *item)
+{
+    json_t *line = json_pack("{ss}", "type", type);
+    int failed = json_object_update_new(line, context) | json_object_update_new(line, item);
+
+    value_format(&jsonl->text, line);
+    text_char(&jsonl->text, '\n');
+    TRY_ALLOC(jsonl->host, !failed);
+    return text_write(&jsonl->text, jsonl->host);
+}
+
+static struct perfrig_error *put_run_line(struct jsonl *jsonl, const char *type, json_t *item)
+{
+    return put_line(jsonl, type, json_incref(jsonl->run), item);
+}
+
+static json_t *object_of(const char *key, json_t *value)
+{
+    json_t *object = json_object();
+
+    value_set(&object, key, value);
+    return object;
+}
+
+static struct perfrig_error *jsonl_begin(void *self, const struct perfrig_results *results)
+{
+    struct jsonl *jsonl = self;
+    const struct perfrig_origin *origin = results->origin;
+    json_t *item = object_of("tool", value_text(origin->tool));
+
+    jsonl->writer.architecture = architecture_named(origin->arch);
+    value_set(&item, "start_ns", value_u64(origin->start_ns));
+    value_set(&item, "host", host_item(origin));
+    return put_line(jsonl, "begin", json_object(), item);
+}
+
+static struct perfrig_error *jsonl_begin_run(void *self, const struct perfrig_run *run,
+                                             const struct perfrig_recording *recording)
+{
+    struct jsonl *jsonl = self;
+
+    forget_run(jsonl);
+    jsonl->run = object_of("workload", value_text(run->workload));
+    value_set(&jsonl->run, "repeat", json_integer(run->repeat));
+    if (run->rank >= 0)
+        value_set(&jsonl->run, "rank", json_integer(run->rank));
+    for (size_t i = 0; recording && i < recording->event_count; i++)
+        if (has_tracepoint_data(recording->events[i])) {
+            TRY(tracepoints_open(jsonl->host, recording, &jsonl->writer.tracepoints));
+            break;
+        }
+    return put_run_line(jsonl, "begin_run", json_object());
+}
+
+static struct perfrig_error *jsonl_interval(void *self, const struct perfrig_interval *interval)
+{
+    return put_run_line(self, "interval", interval_item(interval));
+}
+
+static struct perfrig_error *jsonl_dump(void *self, const struct perfrig_dump *dump)
+{
+    json_t *item = object_of("number", value_u64(dump->number));
+
+    value_set(&item, "cause", value_text(dump->cause));
+    value_set(&item, "time_ns", value_u64(dump->time_ns));
+    return put_run_line(self, "dump", item);
+}
+
+static struct perfrig_error *jsonl_samples(void *self, const struct perfrig_sample *const *samples,
+                                           size_t count)
+{
+    struct jsonl *jsonl = self;
+
+    for (size_t i = 0; i < count; i++)
+        TRY(add_sample_line(&jsonl->text, &jsonl->writer, samples[i]));
+    return text_write(&jsonl->text, jsonl->host);
+}
+
+static void add_record_line(struct text *text, const struct perfrig_record *record)
+{
+    bool has_time = record->fields & PERFRIG_FIELD_TIME && record->time_ns;
+
+    switch (record->type) {
+    case PERFRIG_RECORD_LOST:
+    case PERFRIG_RECORD_LOST_SAMPLES:
+        add_number(text, "{\"type\":\"lost\"" KEY("count"), record->as.lost.count);
+        if (has_time)
+            add_number(text, KEY("time_ns"), record->time_ns);
+        break;
+    case PERFRIG_RECORD_THROTTLE:
+    case PERFRIG_RECORD_UNTHROTTLE:
+        add_string(text, "{\"type\":",
+                   record->type == PERFRIG_RECORD_THROTTLE ? "throttle" : "unthrottle");
+        add_number(text, KEY("time_ns"), record->as.throttle.time_ns);
+        break;
+    default:
+        return;
+    }
+    add_string(text, KEY("event"), record->event->name);
+    if (has_time && record->fields & PERFRIG_FIELD_CPU)
+        add_signed(text, KEY("cpu"), (int32_t)record->cpu);
+    text_puts(text, "}\n");
+}
+
+static struct perfrig_error *jsonl_records(void *self, const struct perfrig_record *const *records,
+                                           size_t count)
+{
+    struct jsonl *jsonl = self;
+
+    for (size_t i = 0; i < count; i++)
+        add_record_line(&jsonl->text, records[i]);
+    return text_write(&jsonl->text, jsonl->host);
+}
+
+#define SET_LIST(item, key, list, count, make_item)                                                \
+    do {                                                                                           \
+        json_t *array = json_array();                                                              \
+        for (size_t index = 0; index < (count); index++)                                           \
+            value_append(&array, make_item((list)[index]));                                        \
+        value_set(item, key, array);                                                               \
+    } while (0)
+
+static json_t *run_head_item(const struct perfrig_run *run)
+{
+    bool has_status = run->flags & PERFRIG_RUN_HAS_EXIT_STATUS;
+    bool has_wall_time = run->flags & PERFRIG_RUN_HAS_WALL_TIME;
+    json_t *item = object_of("hostname", value_text(run->hostname));
+
+    value_set(&item, "exit_status", has_status ? json_integer(run->exit_status) : json_null());
+    if (run_went_wrong(run)) {
+        LOCAL_TEXT(fault);
+
+        add_run_fault(&fault, run);
+        value_set(&item, "fault", fault.failed ? NULL : value_text(text_string(&fault)));
+    }
+    value_set(&item, "wall_ns", has_wall_time ? value_u64(run->wall_ns) : json_null());
+    value_set(&item, "measured_ns", value_u64(run->measured_ns));
+    if (run->flags & PERFRIG_RUN_HAS_USAGE) {
+        value_set(&item, "user_ns", value_u64(run->user_ns));
+        value_set(&item, "system_ns", value_u64(run->system_ns));
+        value_set(&item, "max_rss_bytes", value_u64(run->max_rss_bytes));
+    }
+    return item;
+}
+
+static struct perfrig_error *jsonl_end_run(void *self, const struct perfrig_run *run)
+{
+    json_t *item = run_head_item(run);
+
+    SET_LIST(&item, "counts", run->counts, run->count_count, count_item);
+    SET_LIST(&item, "metrics", run->metrics, run->metric_count, metric_item);
+    if (run->region_count)
+        SET_LIST(&item, "regions", run->regions, run->region_count, region_item);
+    if (run->samples)
+        value_set(&item, "samples", samples_item(run->samples));
+    return put_run_line(self, "run", item);
+}
+
+static struct perfrig_error *put_summaries(struct jsonl *jsonl,
+                                           const struct perfrig_workload *workload)
+{
+    for (size_t i = 0; i < workload->summary_count; i++)
+        TRY(put_line(jsonl, "summary", object_of("workload", value_text(workload->label)),
+                     summary_item(workload->summaries[i])));
+    for (size_t i = 0; i < workload->spread_count; i++)
+        TRY(put_line(jsonl, "spread", object_of("workload", value_text(workload->label)),
+                     spread_item(workload->spreads[i])));
+    return NULL;
+}
+
+static struct perfrig_error *jsonl_end(void *self, const struct perfrig_results *results)
+{
+    struct jsonl *jsonl = self;
+
+    for (size_t i = 0; i < results->workload_count; i++)
+        TRY(put_summaries(jsonl, results->workloads[i]));
+    for (size_t i = 0; i < results->check_count; i++)
+        TRY(put_line(jsonl, "check", json_object(), check_item(results->checks[i])));
+
+    json_t *item = object_of("complete", json_boolean(results->complete));
+    SET_LIST(&item, "warnings", results->warnings, results->warning_count, value_text);
+    return put_line(jsonl, "end", json_object(), item);
+}
+
+const struct perfrig_plugin *perfrig_plugin_entry(void)
+{
+    static const struct perfrig_option options[] = {
+        {
+            .name = "symbols",
+            .help = "add each sample's task name, file and function",
+            .fallback = "no",
+            .type = PERFRIG_OPTION_BOOL,
+        },
+        {
+            .name = "payloads",
+            .help = "add each sample's raw, stack and AUX bytes, in hexadecimal",
+            .fallback = "no",
+            .type = PERFRIG_OPTION_BOOL,
+        },
+        {0},
+    };
+    static const struct perfrig_sink sink = {
+        .size = sizeof(sink),
+        .flags = PERFRIG_SINK_STREAM | PERFRIG_SINK_APPENDABLE,
+        .needs = jsonl_needs,
+        .begin = jsonl_begin,
+        .begin_run = jsonl_begin_run,
+        .interval = jsonl_interval,
+        .dump = jsonl_dump,
+        .samples = jsonl_samples,
+        .records = jsonl_records,
+        .end_run = jsonl_end_run,
+        .end = jsonl_end,
+    };
+    static const struct perfrig_plugin plugin = {
+        PERFRIG_PLUGIN_HEAD(PERFRIG_PLUGIN_SINK),
+        .name = "jsonl",
+        .version = PERFRIG_VERSION,
+        .description = "intervals, samples and totals as they come, one JSON object a line",
+        .options = options,
+        .open = jsonl_open,
+        .close = jsonl_close,
+        .sink = &sink,
+    };
+
+    return &plugin;
+}

@@ -1,0 +1,194 @@
+#include "sample_line.h"
+
+#include "common/try.h"
+#include "members.h"
+
+static void add_mode(struct text *text, uint32_t misc)
+{
+    static const char *const modes[PERFRIG_MISC_MODE_MASK + 1] = {
+        [PERFRIG_MODE_KERNEL] = KEY("mode") "\"kernel\"",
+        [PERFRIG_MODE_USER] = KEY("mode") "\"user\"",
+        [PERFRIG_MODE_HYPERVISOR] = KEY("mode") "\"hypervisor\"",
+        [PERFRIG_MODE_GUEST_KERNEL] = KEY("mode") "\"guest_kernel\"",
+        [PERFRIG_MODE_GUEST_USER] = KEY("mode") "\"guest_user\"",
+    };
+    const char *mode = modes[misc & PERFRIG_MISC_MODE_MASK];
+
+    if (mode)
+        text_puts(text, mode);
+}
+
+static void add_place(struct text *text, const struct perfrig_sample *sample)
+{
+    uint64_t fields = sample->fields;
+
+    if (fields & PERFRIG_FIELD_TID) {
+        add_signed(text, KEY("pid"), sample->pid);
+        add_signed(text, KEY("tid"), sample->tid);
+    }
+    if (fields & PERFRIG_FIELD_CPU)
+        add_signed(text, KEY("cpu"), (int32_t)sample->cpu);
+    if (fields & PERFRIG_FIELD_TIME)
+        add_number(text, KEY("time_ns"), sample->time_ns);
+    if (fields & PERFRIG_FIELD_PERIOD || !(sample->event->attr->flags & PERFRIG_ATTR_FREQ))
+        add_number(text, KEY("period"), sample->period);
+    if (fields & (PERFRIG_FIELD_ID | PERFRIG_FIELD_IDENTIFIER))
+        add_number(text, KEY("id"), sample->id);
+    if (fields & PERFRIG_FIELD_STREAM_ID)
+        add_number(text, KEY("stream_id"), sample->stream_id);
+    if (fields & PERFRIG_FIELD_CGROUP)
+        add_number(text, KEY("cgroup"), sample->cgroup);
+    add_mode(text, sample->misc);
+    if (fields & PERFRIG_FIELD_IP)
+        add_address(text, KEY("ip"), sample->ip);
+    if (fields & PERFRIG_FIELD_CODE_PAGE_SIZE)
+        add_number(text, KEY("code_page_size"), sample->code_page_size);
+}
+
+static struct perfrig_error *add_symbols(struct text *text, const struct perfrig_host *host,
+                                         const struct perfrig_sample *sample)
+{
+    struct perfrig_frame frame;
+
+    add_string(text, KEY("comm"), host->symbols->comm(host, sample));
+    TRY(host->symbols->leaf(host, sample, &frame));
+    add_string(text, KEY("dso"), frame.symbol->dso);
+    add_string(text, KEY("sym"), frame.symbol->name);
+    return NULL;
+}
+
+static void describe_source(struct text *text, const struct perfrig_host *host, uint64_t data_src)
+{
+    struct perfrig_data_source words;
+
+    host->records->describe_data_source(host, data_src, &words);
+
+    const char *const members[][2] = {
+        {KEY("operation"), words.operation},
+        {KEY("level"), words.level},
+        {KEY("result"), words.result},
+        {KEY("snoop"), words.snoop},
+        {KEY("tlb"), words.tlb},
+        {KEY("lock"), words.lock},
+        {KEY("blocked"), words.blocked},
+        {KEY("hops"), words.hops},
+        {KEY("region"), words.region},
+    };
+    add_address(text, KEY("data_src") "{\"raw\":", data_src);
+    for (size_t i = 0; i < ARRAY_LENGTH(members); i++)
+        if (*members[i][1])
+            add_string(text, members[i][0], members[i][1]);
+    text_char(text, '}');
+}
+
+static void add_data_source(struct text *text, struct sample_writer *writer, uint64_t data_src)
+{
+    struct text *description = &writer->description;
+
+    if (!description->length || writer->described_source != data_src) {
+        description->length = 0;
+        writer->described_source = data_src;
+        describe_source(description, writer->host, data_src);
+    }
+    text_add(text, description->data, description->length);
+    text->failed |= description->failed;
+}
+
+static void add_memory_access(struct text *text, struct sample_writer *writer,
+                              const struct perfrig_sample *sample)
+{
+    uint64_t fields = sample->fields;
+
+    if (fields & PERFRIG_FIELD_ADDR)
+        add_address(text, KEY("addr"), sample->addr);
+    if (fields & PERFRIG_FIELD_PHYS_ADDR)
+        add_address(text, KEY("phys_addr"), sample->phys_addr);
+    if (fields & PERFRIG_FIELD_DATA_PAGE_SIZE)
+        add_number(text, KEY("data_page_size"), sample->data_page_size);
+    if (fields & (PERFRIG_FIELD_WEIGHT | PERFRIG_FIELD_WEIGHT_STRUCT))
+        add_number(text, KEY("weight"), sample->weight);
+    if (fields & PERFRIG_FIELD_WEIGHT_STRUCT) {
+        add_number(text, KEY("ins_lat"), sample->ins_lat);
+        if (writer->architecture == ARCHITECTURE_POWERPC)
+            add_number(text, KEY("p_stage_cyc"), sample->p_stage_cyc);
+        else
+            add_number(text, KEY("retire_lat"), sample->retire_lat);
+    }
+    if (fields & PERFRIG_FIELD_DATA_SRC)
+        add_data_source(text, writer, sample->data_src);
+    if (fields & PERFRIG_FIELD_TRANSACTION)
+        add_address(text, KEY("transaction"), sample->transaction);
+}
+
+static void add_values(struct text *text, const struct perfrig_sample *sample)
+{
+    text_puts(text, KEY("values") "{");
+    for (size_t i = 0; i < sample->value_count; i++) {
+        const struct perfrig_value *value = &sample->values[i];
+
+        if (i)
+            text_char(text, ',');
+        if (value->event)
+            escape_json(text, value->event->name);
+        else
+            text_printf(text, "\"id:%llu\"", (unsigned long long)value->id);
+        add_number(text, ":", value->delta);
+    }
+    text_char(text, '}');
+    if (sample->flags & PERFRIG_SAMPLE_DELTAS_PER_CPU)
+        text_puts(text, KEY("values_per_cpu") "true");
+}
+
+static void add_callchain(struct text *text, const struct perfrig_sample *sample)
+{
+    bool is_first = true;
+
+    text_puts(text, KEY("callchain") "[");
+    for (size_t i = 0; i < sample->callchain_length; i++) {
+        if (sample->callchain[i] >= PERFRIG_CALLCHAIN_MARKER_MIN)
+            continue;
+        if (!is_first)
+            text_char(text, ',');
+        add_address(text, "", sample->callchain[i]);
+        is_first = false;
+    }
+    text_char(text, ']');
+}
+
+static void add_payloads(struct text *text, const struct perfrig_sample *sample)
+{
+    if (sample->fields & PERFRIG_FIELD_RAW)
+        add_bytes(text, KEY("raw"), sample->raw, sample->raw_size);
+    if (sample->fields & PERFRIG_FIELD_STACK_USER)
+        add_bytes(text, KEY("stack_user"), sample->stack_user, sample->stack_user_valid);
+    if (sample->fields & PERFRIG_FIELD_AUX)
+        add_bytes(text, KEY("aux"), sample->aux, sample->aux_size);
+}
+
+struct perfrig_error *add_sample_line(struct text *text, struct sample_writer *writer,
+                                      const struct perfrig_sample *sample)
+{
+    uint64_t fields = sample->fields;
+
+    add_string(text, "{\"type\":\"sample\"" KEY("event"), sample->event->name);
+    add_place(text, sample);
+    if (writer->with_symbols)
+        TRY(add_symbols(text, writer->host, sample));
+    add_memory_access(text, writer, sample);
+    if (sample->flags & PERFRIG_SAMPLE_HAS_DELTAS)
+        add_values(text, sample);
+    if (fields & PERFRIG_FIELD_CALLCHAIN)
+        add_callchain(text, sample);
+    if (fields & PERFRIG_FIELD_BRANCH_STACK)
+        add_branches(text, sample);
+    if (fields & PERFRIG_FIELD_REGS_USER)
+        add_registers(text, KEY("regs_user"), writer->architecture, &sample->regs_user);
+    if (fields & PERFRIG_FIELD_REGS_INTR)
+        add_registers(text, KEY("regs_intr"), writer->architecture, &sample->regs_intr);
+    if (fields & PERFRIG_FIELD_RAW && writer->tracepoints)
+        add_tracepoint(text, writer->tracepoints, sample);
+    if (writer->with_payloads)
+        add_payloads(text, sample);
+    text_puts(text, "}\n");
+    return NULL;
+}

@@ -1,0 +1,219 @@
+#include "tracepoints.h"
+
+#include <event-parse.h>
+#include <stdlib.h>
+
+#include "common/try.h"
+#include "members.h"
+
+#define TRACING_MAGIC "\027\010\104tracing"
+
+struct tracepoints {
+    struct tep_handle *parser;
+    bool is_big_endian;
+    struct tep_event *formats[]; /* one for each of the recording's events, or NULL */
+};
+
+/* The tracing data. Past its end it gives nothing, and zeros. */
+struct blob {
+    const char *at;
+    size_t left;
+    bool is_big_endian;
+};
+
+static uint64_t load_number(const uint8_t *bytes, size_t size, bool is_big_endian)
+{
+    uint64_t number = 0;
+
+    for (size_t i = 0; i < size; i++)
+        number = number << 8 | bytes[is_big_endian ? i : size - 1 - i];
+    return number;
+}
+
+static const void *take(struct blob *blob, uint64_t size)
+{
+    const char *bytes = blob->at;
+
+    if (size > blob->left) {
+        blob->left = 0;
+        return NULL;
+    }
+    blob->at += size;
+    blob->left -= (size_t)size;
+    return bytes;
+}
+
+static uint64_t take_number(struct blob *blob, size_t size)
+{
+    const uint8_t *bytes = take(blob, size);
+
+    return bytes ? load_number(bytes, size, blob->is_big_endian) : 0;
+}
+
+static const char *take_string(struct blob *blob)
+{
+    return take(blob, strnlen(blob->at, blob->left) + 1);
+}
+
+/* The part that says how to print an event is a program of sorts, and is not needed. */
+static bool parse_format(struct tep_handle *parser, const char *system, const char *format,
+                         size_t size)
+{
+    static const char print_key[] = "\nprint fmt:";
+    const char *print = memmem(format, size, print_key, strlen(print_key));
+    LOCAL_TEXT(fields);
+
+    text_add(&fields, format, print ? (size_t)(print - format) : size);
+    text_puts(&fields, "\nprint fmt: \"\"\n");
+    return !fields.failed && tep_parse_event(parser, text_string(&fields), fields.length, system) !=
+                                 TEP_ERRNO__MEM_ALLOC_FAILED;
+}
+
+static bool parse_formats(struct tep_handle *parser, const char *system, struct blob *blob)
+{
+    for (uint64_t count = take_number(blob, 4); count && blob->left; count--) {
+        uint64_t size = take_number(blob, 8);
+        const char *format = take(blob, size);
+
+        if (format && !parse_format(parser, system, format, (size_t)size))
+            return false;
+    }
+    return true;
+}
+
+/* False without memory. Of damaged data it takes what it can. */
+static bool parse_tracing_data(struct tracepoints *tracepoints, struct blob blob)
+{
+    const char *magic = take(&blob, strlen(TRACING_MAGIC));
+
+    if (!magic || memcmp(magic, TRACING_MAGIC, strlen(TRACING_MAGIC)) != 0)
+        return true;
+    take_string(&blob); /* version */
+    tracepoints->is_big_endian = blob.is_big_endian = take_number(&blob, 1);
+    tep_set_long_size(tracepoints->parser, (int)take_number(&blob, 1));
+    take_number(&blob, 4); /* page size */
+    for (int header = 0; header < 2; header++) {
+        take_string(&blob);
+        take(&blob, take_number(&blob, 8));
+    }
+    if (!parse_formats(tracepoints->parser, "ftrace", &blob))
+        return false;
+    for (uint64_t count = take_number(&blob, 4); count && blob.left; count--) {
+        const char *system = take_string(&blob);
+
+        if (system && !parse_formats(tracepoints->parser, system, &blob))
+            return false;
+    }
+    return true;
+}
+
+struct perfrig_error *tracepoints_open(const struct perfrig_host *host,
+                                       const struct perfrig_recording *recording,
+                                       struct tracepoints **opened)
+{
+    struct tracepoints *tracepoints =
+        calloc(1, sizeof(*tracepoints) + recording->event_count * sizeof(struct tep_event *));
+    struct blob blob = {recording->tracing_data, recording->tracing_data_size, false};
+
+    TRY_ALLOC(host, *opened = tracepoints);
+    tep_set_loglevel(TEP_LOG_NONE);
+    TRY_ALLOC(host, tracepoints->parser = tep_alloc());
+    TRY_ALLOC(host, parse_tracing_data(tracepoints, blob));
+    for (size_t i = 0; i < recording->event_count; i++) {
+        const struct perfrig_sampled_event *event = recording->events[i];
+
+        if (!has_tracepoint_data(event))
+            continue;
+        tracepoints->formats[i] = tep_find_event(tracepoints->parser, (int)event->attr->config);
+        if (!tracepoints->formats[i])
+            host->warn(host, "the fields of %s are left out, since the recording lacks its format",
+                       event->name);
+    }
+    return NULL;
+}
+
+void tracepoints_close(struct tracepoints *tracepoints)
+{
+    if (tracepoints)
+        tep_free(tracepoints->parser);
+    free(tracepoints);
+}
+
+static bool is_number_size(size_t size)
+{
+    return size == 1 || size == 2 || size == 4 || size == 8;
+}
+
+static void add_element(struct text *text, const struct tep_format_field *field, uint64_t number,
+                        size_t size)
+{
+    uint64_t sign = UINT64_C(1) << (8 * size - 1);
+
+    if (field->flags & TEP_FIELD_IS_POINTER)
+        add_address(text, "", number);
+    else if (field->flags & TEP_FIELD_IS_SIGNED)
+        text_i64(text, (int64_t)((number ^ sign) - sign));
+    else
+        text_u64(text, number);
+}
+
+static void add_value(struct text *text, const struct tep_format_field *field, const uint8_t *bytes,
+                      size_t size, bool is_big_endian)
+{
+    bool is_array = field->flags & (TEP_FIELD_IS_ARRAY | TEP_FIELD_IS_DYNAMIC);
+    size_t step = field->elementsize;
+
+    /* libtraceevent takes arrays of u8 for strings too. */
+    if (field->flags & TEP_FIELD_IS_STRING && strstr(field->type, "char") &&
+        !strstr(field->type, "unsigned") && !(field->flags & TEP_FIELD_IS_POINTER)) {
+        escape_json_bytes(text, (const char *)bytes, strnlen((const char *)bytes, size));
+    } else if (!is_array && is_number_size(size)) {
+        add_element(text, field, load_number(bytes, size, is_big_endian), size);
+    } else if (is_array && is_number_size(step)) {
+        text_char(text, '[');
+        for (size_t at = 0; at + step <= size; at += step) {
+            text_puts(text, at ? "," : "");
+            add_element(text, field, load_number(bytes + at, step, is_big_endian), step);
+        }
+        text_char(text, ']');
+    } else {
+        add_bytes(text, "", bytes, size);
+    }
+}
+
+static void add_field(struct text *text, const struct tep_format_field *field,
+                      const struct perfrig_sample *sample, bool is_big_endian)
+{
+    const uint8_t *raw = sample->raw;
+    uint64_t offset = (uint32_t)field->offset;
+    uint64_t size = (uint32_t)field->size;
+
+    if (field->flags & TEP_FIELD_IS_DYNAMIC && size == 4 && offset + size <= sample->raw_size) {
+        uint64_t location = load_number(raw + offset, 4, is_big_endian);
+
+        offset = (location & 0xffff) + (field->flags & TEP_FIELD_IS_RELATIVE ? offset + size : 0);
+        size = location >> 16;
+    } else if (!size && offset <= sample->raw_size) {
+        size = sample->raw_size - offset; /* an array that runs to the end */
+    }
+    if (offset + size <= sample->raw_size)
+        add_value(text, field, raw + offset, (size_t)size, is_big_endian);
+    else
+        text_puts(text, "null");
+}
+
+void add_tracepoint(struct text *text, const struct tracepoints *tracepoints,
+                    const struct perfrig_sample *sample)
+{
+    const struct tep_event *event = tracepoints->formats[sample->event->index];
+
+    if (!event)
+        return;
+    text_puts(text, KEY("tracepoint") "{");
+    for (const struct tep_format_field *field = event->format.fields; field; field = field->next) {
+        add_string(text, field == event->format.fields ? "" : ",", field->name);
+        text_char(text, ':');
+        add_field(text, field, sample, tracepoints->is_big_endian);
+    }
+    text_char(text, '}');
+}
