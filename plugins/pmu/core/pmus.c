@@ -2,6 +2,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#include <perfrig/sample.h>
+
 #include "core.h"
 
 #define INTEL_EVENT_AND_UMASK 0xffff
@@ -150,7 +152,9 @@ static struct perfrig_error *leader_for(const struct core *core,
         *leader = "slots";
         return NULL;
     }
-    if (attr->type != pmu->type || (attr->config & INTEL_EVENT_AND_UMASK) != INTEL_MEM_LOADS)
+    /* Some CPUs tell where a load was served from only while a second event counts. */
+    if (attr->type != pmu->type || (attr->config & INTEL_EVENT_AND_UMASK) != INTEL_MEM_LOADS ||
+        !(attr->sample_type & PERFRIG_FIELD_DATA_SRC))
         return NULL;
     TRY(sysfs_has_event(core->host, pmu, "mem-loads-aux", &needs));
     if (needs && !*leader)

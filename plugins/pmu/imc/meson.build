@@ -1,0 +1,1 @@
+plugins += {'pmu-imc': {'sources': files('families.c', 'imc.c')}}

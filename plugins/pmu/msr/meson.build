@@ -1,0 +1,1 @@
+plugins += {'pmu-msr': {'sources': files('device.c', 'msr.c', 'registers.c', 'sysfs_pmus.c')}}

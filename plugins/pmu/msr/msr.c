@@ -1,0 +1,248 @@
+/* pmu-msr: counters in x86 model-specific registers, by whichever way this machine offers. */
+#include "msr.h"
+
+#include <ctype.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define USAGE "write msr/addr=0x10,width=64/, adding per-pkg if a package's CPUs share the register"
+
+/* In the order of preference, and of the option's choices after "auto". */
+static struct perfrig_error *(*const ways[])(const struct request *, struct answer *) = {
+    ask_kernel, ask_module, ask_device};
+
+struct outcome {
+    struct answer answer;
+    char reasons[ARRAY_LENGTH(ways) * (sizeof(((struct answer *)NULL)->reason) + 2) + 64];
+    const char *remedy;
+};
+
+struct perfrig_error *answer_no(struct answer *answer, const char *remedy, const char *format, ...)
+{
+    va_list args;
+
+    va_start(args, format);
+    vsnprintf(answer->reason, sizeof(answer->reason), format, args);
+    va_end(args);
+    answer->remedy = remedy;
+    return NULL;
+}
+
+static void add_reason(struct outcome *outcome, const char *reason)
+{
+    size_t length = strlen(outcome->reasons);
+
+    snprintf(outcome->reasons + length, sizeof(outcome->reasons) - length, "%s%s",
+             length ? "; " : "", reason);
+}
+
+static struct perfrig_error *find_way(const struct request *request, struct outcome *outcome)
+{
+    uint64_t via = request->host->option_number(request->host, "via");
+    const char *arch = request->model->arch;
+    /* No driver can give a guest the named registers that its hypervisor withholds. */
+    bool is_withheld = request->model->is_guest && !request->by_address && !via;
+
+    if (arch[0] && !strstr(arch, "86")) {
+        add_reason(outcome, "only x86 CPUs have these registers");
+        return NULL;
+    }
+    for (size_t i = 0; i < ARRAY_LENGTH(ways); i++) {
+        if (via && via != i + 1)
+            continue;
+        outcome->answer = (struct answer){0};
+        TRY(ways[i](request, &outcome->answer));
+        if (outcome->answer.event.kind)
+            return NULL;
+        add_reason(outcome, outcome->answer.reason);
+        /* The last way says whether the register exists at all. */
+        outcome->remedy = outcome->answer.remedy;
+    }
+    if (is_withheld) {
+        outcome->reasons[0] = '\0';
+        add_reason(outcome, "this is a virtual machine, and its hypervisor does not provide the "
+                            "register");
+        outcome->remedy = "measure on bare metal";
+    }
+    return NULL;
+}
+
+static bool parse_number(const char *text, uint64_t highest, uint32_t *number)
+{
+    bool is_hex = !strncasecmp(text, "0x", 2);
+    char *end;
+    unsigned long long value = strtoull(text, &end, is_hex ? 16 : 10);
+
+    *number = (uint32_t)value;
+    return isdigit((unsigned char)text[0]) && !end[strspn(end, " ")] && value <= highest;
+}
+
+static struct perfrig_error *parse_address_terms(char *terms, struct request *request)
+{
+    bool has_address = false;
+
+    for (char *term; (term = strsep(&terms, ","));) {
+        bool is_valid;
+
+        term += strspn(term, " ");
+        if (!strncmp(term, "addr=", strlen("addr=")) && !has_address)
+            is_valid = has_address =
+                parse_number(term + strlen("addr="), UINT32_MAX, &request->address);
+        else if (!strncmp(term, "width=", strlen("width=")) && !request->width)
+            is_valid = parse_number(term + strlen("width="), 64, &request->width) && request->width;
+        else if (!strcmp(term, "per-pkg"))
+            is_valid = true, request->scope = SCOPE_PACKAGE;
+        else
+            is_valid = !strncmp(term, "name=", strlen("name="));
+        if (!is_valid)
+            return request->host->error(request->host, PERFRIG_BAD_INPUT, USAGE,
+                                        "'%s' is unknown, repeated or out of range: an address has "
+                                        "32 bits, and a width is 1 to 64",
+                                        term);
+    }
+    return NULL;
+}
+
+static struct perfrig_error *request_address(const char *body, struct request *request)
+{
+    char *terms = strdup(body);
+
+    TRY_ALLOC(request->host, terms);
+    struct perfrig_error *error = parse_address_terms(terms, request);
+    free(terms);
+    TRY(error);
+
+    request->by_address = true;
+    for (const struct msr *msr = msrs; request->address && msr < msrs + msr_count; msr++)
+        if (msr_address(msr, request->model) == request->address)
+            request->msr = msr;
+    if (request->msr && request->msr->scope != SCOPE_CPU)
+        request->scope = request->msr->scope;
+    return NULL;
+}
+
+static void request_name(const struct msr *msr, struct request *request)
+{
+    request->msr = msr;
+    request->address = msr_address(msr, request->model);
+    request->scope = msr->scope;
+}
+
+static struct perfrig_error *unknown_name(const struct perfrig_host *host, const char *name)
+{
+    char remedy[512] = "use addr=ADDRESS, or one of";
+
+    for (size_t i = 0, length; i < msr_count; i++) {
+        length = strlen(remedy);
+        snprintf(remedy + length, sizeof(remedy) - length, "%s %s", i ? "," : "", msrs[i].name);
+    }
+    return host->error(host, PERFRIG_BAD_INPUT, remedy, "the msr backend has no event '%s'", name);
+}
+
+/* A name that a later kernel has added, or the kernel's own terms. */
+static struct perfrig_error *leave_to_kernel(const struct perfrig_host *host, const char *body,
+                                             struct answer *answer)
+{
+    const struct perfrig_sysfs_pmu *pmu;
+    bool has = strpbrk(body, "=,");
+
+    TRY(host->machine->pmu(host, "msr", &pmu));
+    if (!has)
+        TRY(sysfs_has_event(host, pmu, body, &has));
+    return has ? ask_kernel_for_terms(host, body, answer) : unknown_name(host, body);
+}
+
+static struct perfrig_error *answer_spec(const struct perfrig_host *host, const char *body,
+                                         struct outcome *outcome)
+{
+    struct request request = {.host = host, .terms = ""};
+    size_t length = strcspn(body, ",");
+
+    TRY(host->machine->cpu_model(host, &request.model));
+    for (const struct msr *msr = msrs; msr < msrs + msr_count; msr++)
+        if (strlen(msr->name) == length && !strncasecmp(msr->name, body, length))
+            request_name(msr, &request);
+    if (request.msr)
+        request.terms = body + length + !!body[length];
+    else if (strstr(body, "addr="))
+        TRY(request_address(body, &request));
+    else
+        return leave_to_kernel(host, body, &outcome->answer);
+    return find_way(&request, outcome);
+}
+
+static struct perfrig_error *resolve(void *self, const struct perfrig_spec *spec,
+                                     struct perfrig_resolution *resolution)
+{
+    const struct perfrig_host *host = self;
+    struct outcome outcome = {0};
+
+    if (!spec->pmu)
+        return NULL;
+    TRY(answer_spec(host, spec->body, &outcome));
+    if (!outcome.answer.event.kind)
+        return host->error(host, PERFRIG_UNAVAILABLE, outcome.remedy, "%s", outcome.reasons);
+    TRY(host->resolve->set_event(resolution, &outcome.answer.event));
+    return host->resolve->add_source(resolution, &outcome.answer.source);
+}
+
+static struct perfrig_error *list(void *self, perfrig_listing_fn visit, void *context)
+{
+    const struct perfrig_host *host = self;
+
+    for (const struct msr *msr = msrs; msr < msrs + msr_count; msr++) {
+        struct outcome outcome = {0};
+        char spec[256];
+
+        TRY(answer_spec(host, msr->name, &outcome));
+        snprintf(spec, sizeof(spec), "%s/%s/", host->instance, msr->name);
+
+        const struct perfrig_listing listing = {
+            .size = sizeof(listing),
+            .spec = spec,
+            .description = msr->description,
+            .unavailable = outcome.answer.event.kind ? NULL : outcome.reasons,
+        };
+        TRY(visit(context, &listing));
+    }
+    return NULL;
+}
+
+static struct perfrig_error *open_backend(const struct perfrig_host *host, void **self)
+{
+    *self = (void *)host;
+    return NULL;
+}
+
+const struct perfrig_plugin *perfrig_plugin_entry(void)
+{
+    static const struct perfrig_option options[] = {
+        {.name = "via",
+         .help = "How to read: by the kernel's PMUs, perfrig's module, or polling /dev/cpu/N/msr",
+         .fallback = "auto",
+         .choices = "auto|kernel|module|device",
+         .type = PERFRIG_OPTION_CHOICE},
+        {0},
+    };
+    static const struct perfrig_pmu pmu = {
+        .size = sizeof(pmu),
+        .list = list,
+        .resolve = resolve,
+        .open_counter = device_open,
+        .read_counter = device_read,
+        .close_counter = device_close,
+    };
+    static const struct perfrig_plugin plugin = {
+        PERFRIG_PLUGIN_HEAD(PERFRIG_PLUGIN_PMU),
+        .name = "msr",
+        .version = PERFRIG_VERSION,
+        .description = "x86 registers: frequency, interrupts, temperature and energy",
+        .options = options,
+        .open = open_backend,
+        .pmu = &pmu,
+    };
+
+    return &plugin;
+}

@@ -1,0 +1,77 @@
+/* What the files of pmu-msr share. */
+#ifndef PMU_MSR_H
+#define PMU_MSR_H
+
+#include "common/sysfs.h"
+#include "common/try.h"
+
+enum scope {
+    SCOPE_CPU,
+    SCOPE_PACKAGE,
+    SCOPE_PLATFORM,
+};
+
+enum reading {
+    READING_COUNT,
+    READING_ENERGY,
+    READING_THERMAL, /* a level, in some bits of the register */
+};
+
+struct msr {
+    const char *name; /* as the kernel's PMUs have it */
+    uint32_t intel;   /* its address; 0 where that vendor has none */
+    uint32_t amd;
+    uint32_t width;
+    enum scope scope;
+    enum reading reading;
+    const char *description;
+};
+
+extern const struct msr msrs[];
+extern const size_t msr_count;
+
+/* Intel's and AMD's addresses differ; 0 if this CPU has none. */
+uint32_t msr_address(const struct msr *msr, const struct perfrig_cpu_model *model);
+/* 0 if this CPU has no RAPL units that we understand. */
+uint32_t rapl_units_address(const struct perfrig_cpu_model *model);
+double rapl_joules(const struct msr *msr, const struct perfrig_cpu_model *model, uint64_t units);
+
+/* A register, asked for by its name or by its address. */
+struct request {
+    const struct perfrig_host *host;
+    const struct perfrig_cpu_model *model;
+    const struct msr *msr; /* NULL for an address that the table lacks */
+    bool by_address;       /* so its steps are wanted as they are */
+    uint32_t address;      /* 0 if this CPU has none by that name */
+    uint32_t width;        /* 0 if not given */
+    enum scope scope;
+    const char *terms; /* any more of them, for a sysfs PMU to make sense of */
+};
+
+/* One way of reading it, or why that way is closed. */
+struct answer {
+    struct perfrig_event event; /* its kind stays 0 if the way is closed */
+    struct perfrig_source source;
+    char first_cpu[16];
+    char reason[160];
+    const char *remedy;
+};
+
+/* Returns NULL, so that a way can end with it. */
+struct perfrig_error *answer_no(struct answer *answer, const char *remedy, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+
+#define THERMAL_WIDTH 7
+
+struct perfrig_error *ask_kernel(const struct request *request, struct answer *answer);
+struct perfrig_error *ask_module(const struct request *request, struct answer *answer);
+struct perfrig_error *ask_device(const struct request *request, struct answer *answer);
+/* Terms of the kernel's own msr PMU, such as event=1. */
+struct perfrig_error *ask_kernel_for_terms(const struct perfrig_host *host, const char *terms,
+                                           struct answer *answer);
+
+struct perfrig_error *device_open(void *self, const struct perfrig_place *place, void **counter);
+struct perfrig_error *device_read(void *self, void *counter, uint64_t *value);
+void device_close(void *self, void *counter);
+
+#endif
