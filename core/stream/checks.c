@@ -80,9 +80,10 @@ static bool has_standing_verdict(const struct checks *checks, const struct perfr
 
 static struct perfrig_error *load(struct checks *checks, const char *path)
 {
-    return path ? baselines_load(&checks->baselines, path, checks->job,
-                                 checks->store->results.origin, checks->notices)
-                : NULL;
+    if (!path)
+        return NULL;
+    return baselines_load(&checks->baselines, path, checks->job, checks->store->results.origin,
+                          checks->notices);
 }
 
 struct perfrig_error *checks_begin(struct checks *checks, const struct perfrig_results *outline)

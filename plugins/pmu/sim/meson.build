@@ -1,0 +1,1 @@
+plugins += {'pmu-sim': {'sources': files('harvest.c', 'sim.c')}}

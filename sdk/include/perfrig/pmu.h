@@ -114,6 +114,13 @@ struct perfrig_pass {
     const char *folder;      /* empty and writable by the workload; removed after unwrap */
     const uint64_t *cookies; /* of the sources that the job wants */
     size_t cookie_count;
+    /*
+     * Unless this is NULL, unwrap may set it to 1 in place of giving values. The host then wraps
+     * and runs the command once more, in an empty folder, with is_retry set.
+     */
+    uint32_t *wants_retry;
+    uint32_t is_retry;
+    uint32_t reserved;
 };
 
 struct perfrig_pmu {

@@ -1,0 +1,124 @@
+#include "harvest.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "common/try.h"
+
+#define SPACES " \t\n"
+
+static const char *const column_names[COLUMN_COUNT] = {
+    "Ir", "I1mr", "ILmr", "Dr", "D1mr", "DLmr", "Dw", "D1mw", "DLmw", "Bc", "Bcm", "Bi", "Bim",
+};
+
+/* What follows the prefix, or NULL. */
+static char *after(char *text, const char *prefix)
+{
+    return strncmp(text, prefix, strlen(prefix)) ? NULL : text + strlen(prefix);
+}
+
+/* Callgrind leaves out the zeros at the end. */
+static void add_summary(struct harvest *harvest, char *names, char *numbers)
+{
+    uint64_t columns = 0;
+
+    for (char *rest, *name = strtok_r(names, SPACES, &rest); name;
+         name = strtok_r(NULL, SPACES, &rest)) {
+        uint64_t number = strtoull(numbers, &numbers, 10);
+
+        for (int column = 0; column < COLUMN_COUNT; column++)
+            if (!strcmp(name, column_names[column])) {
+                harvest->sums[column] += number;
+                columns |= UINT64_C(1) << column;
+            }
+    }
+    harvest->columns &= columns;
+}
+
+/* False if the file has no whole summary. */
+static bool read_counts(FILE *file, struct harvest *harvest)
+{
+    char names[256] = "";
+    char *line = NULL;
+    size_t capacity = 0;
+    bool is_whole = false;
+
+    while (!is_whole && getline(&line, &capacity, file) > 0) {
+        if (after(line, "events:"))
+            snprintf(names, sizeof(names), "%s", after(line, "events:"));
+        is_whole = after(line, "summary:") && strchr(line, '\n');
+    }
+    if (is_whole)
+        add_summary(harvest, names, after(line, "summary:"));
+    free(line);
+    return is_whole;
+}
+
+/* Valgrind loads its own tool's symbols at each exec, but not after a fork. */
+static bool shows_exec(FILE *log)
+{
+    char *line = NULL;
+    size_t capacity = 0;
+    bool found = false;
+
+    while (!found && getline(&line, &capacity, log) > 0)
+        found = strstr(line, "Reading syms from") &&
+                (strstr(line, "/cachegrind-") || strstr(line, "/callgrind-"));
+    free(line);
+    return found;
+}
+
+static struct perfrig_error *unreadable(const struct perfrig_host *host, const char *name)
+{
+    return host->error(host, PERFRIG_SYSTEM_ERROR, NULL, "cannot read Valgrind's %s: %s", name,
+                       strerror(errno));
+}
+
+static struct perfrig_error *read_entry(const struct perfrig_host *host, DIR *folder, char *name,
+                                        struct harvest *harvest)
+{
+    const char *process = after(name, COUNTS_PREFIX);
+
+    if (!process && !after(name, LOG_PREFIX))
+        return NULL;
+
+    /* The workload can write here, and may run as another user. */
+    int fd = openat(dirfd(folder), name, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
+    FILE *file = fd < 0 ? NULL : fdopen(fd, "r");
+    if (!file) {
+        struct perfrig_error *error = unreadable(host, name);
+
+        if (fd >= 0)
+            close(fd);
+        return error;
+    }
+    if (!process) {
+        harvest->processes++;
+        harvest->programs += shows_exec(file);
+    } else if (read_counts(file, harvest)) {
+        ++*(strchr(process, '.') ? &harvest->parts : &harvest->finished);
+    }
+    fclose(file);
+    return NULL;
+}
+
+struct perfrig_error *harvest_folder(const struct perfrig_host *host, const char *folder,
+                                     struct harvest *harvest)
+{
+    DIR *entries = opendir(folder);
+    struct perfrig_error *error = NULL;
+
+    if (!entries)
+        return unreadable(host, folder);
+    *harvest = (struct harvest){.columns = UINT64_MAX};
+    for (struct dirent *entry; !error && (entry = readdir(entries));)
+        error = read_entry(host, entries, entry->d_name, harvest);
+    closedir(entries);
+    return error;
+}
