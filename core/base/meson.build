@@ -9,5 +9,6 @@ core_sources += files(
   'map.c',
   'notices.c',
   'spelling.c',
+  'units.c',
   'vec.c',
 )

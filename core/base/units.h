@@ -11,4 +11,8 @@ struct perfrig_error *units_parse_size(const char *text, uint64_t *bytes);
 /* "2%" gives 0.02. */
 struct perfrig_error *units_parse_share(const char *text, double *share);
 
+/* Reads an unsigned "1.5e3" whatever the locale, and gives its length: 0 if text starts with none.
+ */
+size_t units_scan_number(const char *text, double *value);
+
 #endif

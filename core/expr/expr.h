@@ -5,6 +5,9 @@
 #include "base/arena.h"
 #include "base/error.h"
 
+#define EXPR_DEPTH_LIMIT 64  /* of brackets, calls and signs */
+#define EXPR_SIZE_LIMIT 4096 /* operands and operators */
+
 struct expr;
 
 struct expr_value {
@@ -18,6 +21,8 @@ typedef struct expr_value (*expr_lookup_fn)(void *context, const char *name);
 struct perfrig_error *expr_parse(struct arena *arena, const char *text, const struct expr **expr);
 /* Allocates nothing; any thread may call it. */
 struct expr_value expr_evaluate(const struct expr *expr, expr_lookup_fn lookup, void *context);
+/* Whether it ends in a comparison or in logic, and so gives a truth. */
+bool expr_is_condition(const struct expr *expr);
 /* The distinct operand names, without quotes. */
 size_t expr_name_count(const struct expr *expr);
 const char *expr_name(const struct expr *expr, size_t index);

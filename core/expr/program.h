@@ -1,0 +1,44 @@
+/* An expression's compiled form: steps for a stack machine, in postfix order. */
+#ifndef CORE_EXPR_PROGRAM_H
+#define CORE_EXPR_PROGRAM_H
+
+#include "base/vec.h"
+#include "expr/expr.h"
+
+/* Each level of nesting leaves at most one value waiting for each precedence, and one in a call. */
+#define STACK_LIMIT (6 * (EXPR_DEPTH_LIMIT + 1) + 1)
+
+enum operation {
+    OP_NUMBER,
+    OP_NAME,
+    OP_NEGATE, /* from here on they take one operand, */
+    OP_NOT,
+    OP_ABS,
+    OP_ADD, /* and from here on two */
+    OP_SUBTRACT,
+    OP_MULTIPLY,
+    OP_DIVIDE,
+    OP_LESS,
+    OP_LESS_EQUAL,
+    OP_GREATER,
+    OP_GREATER_EQUAL,
+    OP_EQUAL,
+    OP_NOT_EQUAL,
+    OP_AND,
+    OP_OR,
+    OP_MIN,
+    OP_MAX,
+};
+
+struct step {
+    enum operation operation;
+    double number;
+    const char *name;
+};
+
+struct expr {
+    VEC(struct step) steps;
+    string_list names;
+};
+
+#endif
