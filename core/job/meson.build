@@ -1,2 +1,22 @@
-core_sources += files()
-core_sources += files('metrics.c')
+core_dependencies += dependency('inih')
+core_sources += files(
+  'checks.c',
+  'command.c',
+  'document.c',
+  'files.c',
+  'groups.c',
+  'job.c',
+  'keys.c',
+  'metrics.c',
+  'names.c',
+  'pattern.c',
+  'reader.c',
+  'request.c',
+  'sampling.c',
+  'section.c',
+  'spec.c',
+  'text.c',
+  'values.c',
+  'variables.c',
+  'workloads.c',
+)

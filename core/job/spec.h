@@ -24,11 +24,16 @@ struct spec {
     const char *body;   /* between the slashes, or the bare name, without modifiers */
     unsigned modifiers; /* enum spec_modifier */
     unsigned precise;   /* 0 to 3, or PRECISE_MAX */
+    const char *name;   /* from a name= term, which `body` then lacks; or NULL */
 };
 
 struct arena;
 
 /* Parses one event: no list, group or alternative. */
 struct perfrig_error *spec_parse(struct arena *arena, const char *text, struct spec *spec);
+
+/* Adds letters such as "uk", as from the group that the event is in. */
+struct perfrig_error *spec_add_modifiers(struct arena *arena, struct spec *spec,
+                                         const char *letters);
 
 #endif

@@ -1,0 +1,111 @@
+/* Metrics and checks. */
+#include "job/builder.h"
+
+static struct perfrig_error *build_metric(struct builder *builder, const struct section *section)
+{
+    struct job_metric metric = {
+        .place = section_place(section, "expr"), .name = section->name, .unit = ""};
+
+    TRY(builder_read(builder, section, &metric));
+    if (metric.extract && !builder->request->is_replay && !builder->job->workloads.count)
+        return error_at(bad_input("'extract' reads a workload's output, and there is no workload"),
+                        section_place(section, "extract"));
+    TRY_ALLOC(VEC_PUSH(builder->arena, &builder->job->metrics, metric));
+    return NULL;
+}
+
+static struct perfrig_error *no_workload(const struct builder *builder, struct perfrig_error *error,
+                                         const char *name)
+{
+    struct spelling spelling = {.word = name};
+
+    SECTION_FOREACH (section, builder->document, KIND_WORKLOAD)
+        spelling_offer(&spelling, section->name);
+    return text_suggest(error, &spelling);
+}
+
+static struct perfrig_error *check_workloads(const struct builder *builder,
+                                             const struct job_check *check)
+{
+    VEC_FOREACH (name, &check->workloads) {
+        if (!document_find(builder->document, KIND_WORKLOAD, *name))
+            return no_workload(builder, bad_input("there is no [workload %s]", *name), *name);
+        if (check->baseline && !strcmp(check->baseline, *name))
+            return bad_input("%s would be compared with itself", *name);
+    }
+    return NULL;
+}
+
+static struct perfrig_error *settle_baseline(const struct builder *builder, struct job_check *check)
+{
+    const struct document *document = builder->document;
+    bool has_several = document_count(document, KIND_WORKLOAD) > 1;
+
+    if (!check->baseline && has_several)
+        check->baseline = document_first(document, KIND_WORKLOAD)->name;
+    check->baseline_is_file =
+        check->baseline && !document_find(document, KIND_WORKLOAD, check->baseline);
+    if (builder->request->is_replay)
+        return NULL;
+    if (!check->baseline)
+        return error_remedy(bad_input("'compare' needs a baseline"),
+                            "set 'baseline' to a results file, or add a second [workload]");
+    if (!check->baseline_is_file && !has_several)
+        return bad_input("there is no other workload to compare with %s", check->baseline);
+    /* What looks like a path is opened later, by whoever can say what is wrong with the file. */
+    if (check->baseline_is_file && !strpbrk(check->baseline, "./") && access(check->baseline, F_OK))
+        return no_workload(
+            builder,
+            bad_input("the baseline '%s' is neither a workload nor a file", check->baseline),
+            check->baseline);
+    return NULL;
+}
+
+static struct perfrig_error *settle_scope(struct arena *arena, struct job_check *check)
+{
+    size_t length = strcspn(check->scope, ":");
+    const char *rest = check->scope + length;
+    const char *word = arena_strndup(arena, check->scope, length);
+    unsigned position;
+
+    TRY_ALLOC(word && (word = text_lower(arena, word)));
+    TRY(error_context(text_choose("total|cpu|core|socket|thread|instance|region", word, &position),
+                      "scope"));
+    if (position ? strlen(rest) < 2 : *rest)
+        return error_remedy(
+            bad_input("'%s' is not a scope", check->scope),
+            "write total, cpu:3, core:0.2, socket:0, thread:TID, instance:PMU or region:NAME");
+    TRY_ALLOC(check->scope = arena_printf(arena, "%s%s", word, rest));
+    return NULL;
+}
+
+static struct perfrig_error *build_check(struct builder *builder, const struct section *section)
+{
+    static const char *const comparison_keys[] = {"baseline", "tolerance", "confidence",
+                                                  "inconclusive"};
+    struct job_check check = {.name = section->name};
+
+    TRY(builder_read(builder, section, &check));
+    check.place = section_place(section, check.assertion ? "assert" : "compare");
+    for (size_t i = 0; i < ARRAY_LENGTH(comparison_keys) && check.assertion; i++)
+        if (section_get(section, comparison_keys[i]))
+            return error_at(bad_input("'%s' goes with 'compare', and has no effect on 'assert'",
+                                      comparison_keys[i]),
+                            section_place(section, comparison_keys[i]));
+    if (!check.assertion)
+        TRY(error_at(settle_baseline(builder, &check), section_place(section, "baseline")));
+    if (!builder->request->is_replay)
+        TRY(error_at(check_workloads(builder, &check), section_place(section, "workload")));
+    TRY(error_at(settle_scope(builder->arena, &check), section_place(section, "scope")));
+    TRY_ALLOC(VEC_PUSH(builder->arena, &builder->job->checks, check));
+    return NULL;
+}
+
+struct perfrig_error *build_checks(struct builder *builder)
+{
+    SECTION_FOREACH (section, builder->document, KIND_METRIC)
+        TRY(build_metric(builder, section));
+    SECTION_FOREACH (section, builder->document, KIND_CHECK)
+        TRY(build_check(builder, section));
+    return NULL;
+}

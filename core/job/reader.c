@@ -1,0 +1,289 @@
+/*
+ * Reads a job file's text. inih cuts lines at 199 bytes and section names at 49, takes indented
+ * keys for continuations and knows no quotes, and upstream's build cannot be told otherwise. So it
+ * is fed each key line up to the separator, and headers and values are taken from the text here.
+ */
+#include <ini.h>
+#include <stdio.h>
+
+#include "job/document.h"
+
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+#define CONTINUATION_HINT                                                                          \
+    "to go on with the line above, end that with \\ or, in a list, with a comma and indent this "  \
+    "one"
+
+struct line {
+    const char *start; /* with its indentation */
+    const char *text;  /* without */
+    const char *end;   /* before trailing blanks */
+    const char *next;
+    size_t indent;
+    unsigned number;
+};
+
+struct reader {
+    struct document *document;
+    const char *path;
+    const char *folder;
+    struct line line;
+    const char *value; /* in the line that inih has now */
+    struct section *section;
+    size_t key_indent; /* of the section's latest key */
+    struct perfrig_error *error;
+};
+
+static bool next_line(struct line *line)
+{
+    const char *c = line->next;
+
+    if (!*c)
+        return false;
+    /* Also where files were joined with cat. */
+    if (!strncmp(c, BYTE_ORDER_MARK, 3))
+        c += 3;
+    line->start = c;
+    line->number++;
+    for (line->indent = 0; is_among(*c, " \t\f"); c++)
+        line->indent += *c == '\t' ? 8 - line->indent % 8 : 1;
+    line->text = c;
+    c += strcspn(c, "\r\n");
+    line->next = c + (c[0] == '\r' && c[1] == '\n' ? 2 : *c != '\0');
+    while (c > line->text && is_among(c[-1], " \t"))
+        c--;
+    line->end = c;
+    return true;
+}
+
+static bool next_content(struct line *line)
+{
+    while (next_line(line))
+        if (line->text != line->end && !is_among(*line->text, "#;"))
+            return true;
+    return false;
+}
+
+static const char *place_of(const struct reader *reader)
+{
+    return arena_printf(reader->document->arena, "%s:%u", reader->path, reader->line.number);
+}
+
+/* Outside commands, an apostrophe or a lone quote is only text. */
+static bool opens_quote(const struct line *line, const char *c, bool is_command)
+{
+    if (!is_among(*c, "\"'") || is_command)
+        return is_among(*c, "\"'");
+    return (c == line->start || !is_among(c[-1], LETTERS DIGITS)) &&
+           (line->end[-1] == '\\' || memchr(c + 1, *c, (size_t)(line->end - c) - 1));
+}
+
+/* Where the value ends in this line. `quote` is the open quote, from one line to the next. */
+static const char *value_end(const struct line *line, const char *from, bool is_command,
+                             char *quote)
+{
+    const char *c = from;
+
+    for (; c < line->end; c++) {
+        if (is_command && *c == '\\' && *quote != '\'' && c + 1 < line->end &&
+            !is_among(c[1], " \t"))
+            c++;
+        else if (*quote)
+            *quote = *c == *quote ? '\0' : *quote;
+        else if (opens_quote(line, c, is_command))
+            *quote = *c;
+        else if (is_among(*c, is_command ? "#" : "#;") &&
+                 (c == line->start || is_among(c[-1], " \t")))
+            break;
+    }
+    while (c > from && is_among(c[-1], " \t"))
+        c--;
+    return MAX(c, from);
+}
+
+static bool ends_in_backslash(const char *from, const char *end)
+{
+    const char *c = end;
+
+    while (c > from && c[-1] == '\\')
+        c--;
+    return (end - c) % 2;
+}
+
+static struct perfrig_error *read_value(struct reader *reader, const struct key *key,
+                                        struct buffer *value)
+{
+    bool is_command = key->flags & KEY_COMMAND;
+    struct line *line = &reader->line;
+    char quote = '\0';
+
+    for (const char *from = reader->value;; from = line->start) {
+        const char *end = value_end(line, from, is_command, &quote);
+        bool has_backslash = ends_in_backslash(from, end);
+        bool is_comment = from == line->start && end == from && line->text != line->end;
+        struct line ahead = *line;
+
+        buffer_append(value, from, (size_t)(end - from) - has_backslash);
+        if (has_backslash || is_comment) {
+            if (!next_line(line))
+                return bad_input("the file ends after a \\, where the line should go on");
+        } else if ((key->flags & KEY_CONTINUES) && end > from && end[-1] == ',' &&
+                   next_content(&ahead) && ahead.indent > reader->key_indent &&
+                   *ahead.text != '[') {
+            *line = ahead;
+        } else {
+            return NULL;
+        }
+    }
+}
+
+static bool looks_like_continuation(const struct reader *reader)
+{
+    const struct section *section = reader->section;
+
+    if (!section || !section->entries.count)
+        return false;
+
+    const char *above = section->entries.items[section->entries.count - 1].value;
+    return reader->line.indent > reader->key_indent || above[strlen(above) - 1] == ',';
+}
+
+/* Under `env = A=1`, an indented USER=me must not be taken for the key `user`. */
+static bool looks_like_variable(const struct reader *reader, const char *name)
+{
+    const struct section *section = reader->section;
+
+    return looks_like_continuation(reader) &&
+           !name[strspn(name, "ABCDEFGHIJKLMNOPQRSTUVWXYZ_" DIGITS)] && strcmp(name, "ENV") != 0 &&
+           !strcmp(section->entries.items[section->entries.count - 1].name, "env");
+}
+
+static struct perfrig_error *read_entry(struct reader *reader, const char *name, const char *place)
+{
+    CLEANUP(buffer_free) struct buffer value = {0};
+    struct arena *arena = reader->document->arena;
+    struct entry entry = {.place = place, .folder = reader->folder};
+
+    if (!reader->section)
+        return error_remedy(bad_input("'%s' stands before any section", name),
+                            "put a header such as [run] above it");
+    if (looks_like_variable(reader, name))
+        return error_remedy(bad_input("'%s' looks like a variable", name),
+                            "give each variable its own line: env = %s=...", name);
+
+    struct perfrig_error *error = entry_set_key(arena, &entry, reader->section->kind, name);
+    if (error)
+        return looks_like_continuation(reader) ? error_remedy(error, CONTINUATION_HINT) : error;
+    reader->key_indent = reader->line.indent;
+    TRY(read_value(reader, entry.key, &value));
+    TRY_ALLOC(!value.failed && (entry.value = text_trim(arena, buffer_text(&value), value.length)));
+    if (!*entry.value)
+        return error_remedy(bad_input("'%s' has no value", entry.name),
+                            "give one or remove the line; quote a value that starts with # or ;");
+    return section_add(arena, reader->section, entry);
+}
+
+static struct perfrig_error *read_header(struct reader *reader)
+{
+    struct arena *arena = reader->document->arena;
+    const struct line *line = &reader->line;
+    const char *close = memchr(line->text, ']', (size_t)(line->end - line->text));
+    struct section model = {.place = place_of(reader)};
+
+    if (!close)
+        return bad_input("the section header lacks its ]");
+
+    const char *rest = close + 1 + strspn(close + 1, " \t");
+    if (rest < line->end && !is_among(*rest, "#;"))
+        return error_remedy(bad_input("there is text after the section header"),
+                            "put each key on a line of its own");
+
+    const char *word = line->text + 1 + strspn(line->text + 1, " \t");
+    const char *name = word + strcspn(word, " \t]");
+    TRY_ALLOC(model.place && (word = arena_strndup(arena, word, (size_t)(name - word))));
+    TRY_ALLOC(model.name = text_unquote(arena, text_trim(arena, name, (size_t)(close - name))));
+    TRY(kind_find(word, &model.kind));
+    TRY(kind_check_name(model.kind, &model.name));
+    return document_add(reader->document, model, &reader->section);
+}
+
+static struct perfrig_error *not_a_key(const struct reader *reader)
+{
+    const struct line *line = &reader->line;
+    struct perfrig_error *error = bad_input("expected 'key = value' or '[section]', not '%.*s'",
+                                            (int)MIN(line->end - line->text, 60), line->text);
+
+    return error_remedy(error, looks_like_continuation(reader) ? CONTINUATION_HINT
+                                                               : "start a comment with #");
+}
+
+static char *give_key_to_inih(char *out, int size, void *context)
+{
+    struct reader *reader = context;
+    struct line *line = &reader->line;
+
+    while (!reader->error && next_content(line)) {
+        int length = (int)strcspn(line->text, " \t=:;\r\n");
+        const char *separator = line->text + length + strspn(line->text + length, " \t");
+        /* In "cycles:u", left over from a list, the colon separates nothing. */
+        bool is_key = *separator == '=' || (*separator == ':' && is_among(separator[1], " \t"));
+
+        if (*line->text == '[') {
+            reader->error = read_header(reader);
+        } else if (!is_key || !length || length > MIN(size - 8, 100)) {
+            reader->error = not_a_key(reader);
+        } else {
+            reader->value = separator + 1;
+            snprintf(out, (size_t)size, "%.*s %c\n", length, line->text, *separator);
+            return out;
+        }
+    }
+    return NULL;
+}
+
+static int take_key_from_inih(void *context, const char *section, const char *name,
+                              const char *value)
+{
+    struct reader *reader = context;
+    const char *place = place_of(reader);
+
+    (void)section, (void)value;
+    reader->error = place ? error_at(read_entry(reader, name, place), place) : error_no_memory();
+    return !reader->error;
+}
+
+static struct perfrig_error *check_lines(struct reader *reader)
+{
+    struct line first = reader->line;
+
+    while (next_line(&reader->line)) {
+        if (reader->line.end - reader->line.start > JOB_LINE_BYTES)
+            return error_remedy(bad_input("the line is longer than %d KiB", JOB_LINE_BYTES >> 10),
+                                "break it with a \\");
+        for (const char *c = reader->line.text; c < reader->line.end; c++)
+            if ((unsigned char)*c < ' ' && *c != '\t')
+                return bad_input("the line holds the control character 0x%02x", *c);
+    }
+    reader->line = first;
+    return NULL;
+}
+
+struct perfrig_error *document_parse(struct document *document, const char *path,
+                                     const struct buffer *text)
+{
+    const char *slash = strrchr(path, '/');
+    struct reader reader = {document, path, .line.next = buffer_text(text)};
+
+    if (strlen(buffer_text(text)) != text->length)
+        return error_remedy(
+            bad_input("%s is not a job file: it holds NUL bytes", path),
+            "if it is UTF-16, save it as UTF-8; to measure a program, put -- before it");
+    if (slash)
+        TRY_ALLOC(reader.folder = arena_strndup(document->arena, path, (size_t)(slash - path) + 1));
+    if (!(reader.error = check_lines(&reader))) {
+        int status = ini_parse_stream(give_key_to_inih, &reader, take_key_from_inih, &reader);
+
+        if (status && !reader.error)
+            reader.error = status < 0 ? error_no_memory() : bad_input("this is not an INI file");
+    }
+    return reader.error ? error_at(reader.error, place_of(&reader)) : NULL;
+}
