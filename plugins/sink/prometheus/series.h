@@ -1,0 +1,43 @@
+/* The current value of each time series, and their text in Prometheus' exposition format. */
+#ifndef SINK_PROMETHEUS_SERIES_H
+#define SINK_PROMETHEUS_SERIES_H
+
+#include "common/names.h"
+
+/* A family whose name ends in _total is a counter, and any other a gauge. */
+struct family {
+    const char *name;
+    const char *help;
+};
+
+struct series {
+    const char *key;      /* the family's name and the labels, as they are written */
+    struct series *next;  /* in its family */
+    long double earlier;  /* the sum of the runs that have ended */
+    long double this_run; /* or a gauge's level */
+    long double per_unit; /* how many of those make one base unit */
+    bool is_absent;       /* its latest value could not be measured */
+    bool is_transient;    /* forgotten unless it is updated between two sweeps */
+    bool is_fresh;
+};
+
+/* A zeroed one is empty. */
+struct series_set {
+    void *tree;
+    struct names families;
+    struct text lists; /* for each family */
+    struct text key;   /* scratch */
+    bool failed;       /* memory ran out; it stays set */
+};
+
+/* Adds name="value" to a list of labels, unless the value is empty. */
+void add_label(struct text *labels, const char *name, const char *value);
+/* Makes it if it is new, and marks it as present. NULL if memory ran out. */
+struct series *series_get(struct series_set *set, struct family family, struct text *labels);
+/* Adds every counter's run to its earlier ones. */
+void series_end_run(struct series_set *set);
+void series_sweep(struct series_set *set);
+void series_expose(struct series_set *set, struct text *text);
+void series_free(struct series_set *set);
+
+#endif

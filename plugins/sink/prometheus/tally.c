@@ -1,0 +1,255 @@
+#include "tally.h"
+
+#include <math.h>
+#include <time.h>
+
+#include "common/facts.h"
+#include "common/try.h"
+
+#define FAMILY(name, help) ((struct family){"perfrig_" name, help})
+#define NS_PER_SECOND 1e9L
+
+enum change {
+    ADD,    /* an interval's share of a counter */
+    SETTLE, /* a counter's total for the run */
+    SET,    /* a gauge's level */
+};
+
+struct base_unit {
+    const char *counter;
+    const char *gauge;
+};
+
+static const struct base_unit plain = {"perfrig_events_total", "perfrig_event_level"};
+static const struct base_unit seconds = {"perfrig_event_seconds_total",
+                                         "perfrig_event_level_seconds"};
+static const struct base_unit bytes = {"perfrig_event_bytes_total", "perfrig_event_level_bytes"};
+static const struct base_unit joules = {"perfrig_event_joules_total", "perfrig_event_level_joules"};
+
+static const struct conversion {
+    const char *unit;
+    const struct base_unit *base;
+    long double per_unit;
+} conversions[] = {
+    {"ns", &seconds, 1e9L},    {"us", &seconds, 1e6L},    {"ms", &seconds, 1e3L},
+    {"msec", &seconds, 1e3L},  {"s", &seconds, 1},        {"seconds", &seconds, 1},
+    {"B", &bytes, 1},          {"bytes", &bytes, 1},      {"Bytes", &bytes, 1},
+    {"KiB", &bytes, 0x1p-10L}, {"MiB", &bytes, 0x1p-20L}, {"GiB", &bytes, 0x1p-30L},
+    {"kB", &bytes, 1e-3L},     {"MB", &bytes, 1e-6L},     {"GB", &bytes, 1e-9L},
+    {"Joules", &joules, 1},    {"J", &joules, 1},         {"mJ", &joules, 1e3L},
+    {"uJ", &joules, 1e6L},
+};
+
+static struct conversion conversion_of(const char *unit)
+{
+    for (size_t i = 0; i < ARRAY_LENGTH(conversions); i++)
+        if (!strcmp(conversions[i].unit, unit))
+            return conversions[i];
+    return (struct conversion){unit, &plain, 1};
+}
+
+static struct text *start_labels(struct tally *tally)
+{
+    tally->labels.length = 0;
+    tally->labels.failed |= tally->run_labels.failed;
+    text_add(&tally->labels, tally->run_labels.data, tally->run_labels.length);
+    return &tally->labels;
+}
+
+/* Of the series with the current labels. NaN makes it absent until the next value. */
+static void update(struct tally *tally, struct family family, enum change change, long double value,
+                   long double per_unit, const char *scope)
+{
+    struct series *series = series_get(&tally->series, family, &tally->labels);
+
+    if (!series)
+        return;
+    series->per_unit = per_unit;
+    /* Threads come and go for as long as a run lasts. */
+    series->is_transient = !strncmp(scope, "thread:", strlen("thread:"));
+    if (isnan(value))
+        series->is_absent = true;
+    else if (change == ADD)
+        series->this_run += value;
+    else if (change == SET || value > series->this_run) /* a fall would be read as a restart */
+        series->this_run = value;
+}
+
+static void tally_times(struct tally *tally, const struct perfrig_count *count, enum change change)
+{
+    update(tally, FAMILY("event_enabled_seconds_total", "Time for which an event was wanted."),
+           change, count->enabled_ns, NS_PER_SECOND, count->scope);
+    update(tally, FAMILY("event_running_seconds_total", "Time for which an event was counted."),
+           change, count->running_ns, NS_PER_SECOND, count->scope);
+    update(tally,
+           FAMILY("event_coverage_ratio",
+                  "Share of the latest interval or run for which an event was counted."),
+           SET, count->enabled_ns ? (double)count->running_ns / (double)count->enabled_ns : NAN, 1,
+           count->scope);
+}
+
+static void tally_count(struct tally *tally, const struct perfrig_count *count, enum change change)
+{
+    struct conversion conversion = conversion_of(count->unit);
+    long double value = count->flags & PERFRIG_COUNT_INTEGER ? (long double)count->integer
+                                                             : (long double)count->value;
+    struct text *labels = start_labels(tally);
+
+    if (count->status == PERFRIG_UNSUPPORTED)
+        return;
+    if (!count_has_value(count))
+        value = NAN;
+    add_label(labels, "event", count->name);
+    add_label(labels, "spec", count->event);
+    add_label(labels, "group", count->group);
+    add_label(labels, "scope", count->scope);
+    add_label(labels, "unit", conversion.base == &plain ? count->unit : "");
+    if (count->flags & PERFRIG_COUNT_GAUGE)
+        update(tally, (struct family){conversion.base->gauge, "The last level read of an event."},
+               SET, value, conversion.per_unit, count->scope);
+    else
+        update(tally,
+               (struct family){conversion.base->counter,
+                               "An event's count, scaled up where it was multiplexed."},
+               change, value, conversion.per_unit, count->scope);
+    tally_times(tally, count, change);
+}
+
+static void tally_metrics(struct tally *tally, const struct perfrig_metric *const *metrics,
+                          size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        struct text *labels = start_labels(tally);
+
+        add_label(labels, "metric", metrics[i]->name);
+        add_label(labels, "scope", metrics[i]->scope);
+        add_label(labels, "unit", metrics[i]->unit);
+        update(tally, FAMILY("metric", "A metric of the job, over the latest interval or run."),
+               SET, metrics[i]->value, 1, metrics[i]->scope);
+    }
+}
+
+static void tally_measured(struct tally *tally, enum change change, uint64_t nanoseconds)
+{
+    start_labels(tally);
+    update(tally, FAMILY("measured_seconds_total", "Time that was measured."), change, nanoseconds,
+           NS_PER_SECOND, "");
+}
+
+static void tally_sample_totals(struct tally *tally, enum change change, uint64_t count,
+                                uint64_t lost, uint64_t throttled)
+{
+    start_labels(tally);
+    update(tally, FAMILY("samples_total", "Samples taken."), change, count, 1, "");
+    update(tally, FAMILY("samples_lost_total", "Samples that the kernel dropped."), change, lost, 1,
+           "");
+    update(tally, FAMILY("samples_throttled_total", "Times that the kernel suspended sampling."),
+           change, throttled, 1, "");
+}
+
+void tally_samples(struct tally *tally, uint64_t count, uint64_t lost, uint64_t throttled)
+{
+    tally_sample_totals(tally, ADD, count, lost, throttled);
+}
+
+void tally_begin_run(struct tally *tally, const struct perfrig_run *run, bool is_sampled)
+{
+    tally->run_labels.length = 0;
+    add_label(&tally->run_labels, "workload", run->workload);
+    if (run->rank >= 0)
+        text_printf(&tally->run_labels, "%srank=\"%d\"", tally->run_labels.length ? "," : "",
+                    run->rank);
+    if (is_sampled)
+        tally_samples(tally, 0, 0, 0);
+}
+
+void tally_interval(struct tally *tally, const struct perfrig_interval *interval)
+{
+    for (size_t i = 0; i < interval->count_count; i++)
+        tally_count(tally, interval->counts[i], ADD);
+    tally_metrics(tally, interval->metrics, interval->metric_count);
+    tally_measured(tally, ADD, interval->length_ns);
+    series_sweep(&tally->series);
+}
+
+static void tally_outcome(struct tally *tally, const struct perfrig_run *run)
+{
+    start_labels(tally);
+    update(tally, FAMILY("runs_total", "Runs that have ended."), ADD, 1, 1, "");
+    update(tally, FAMILY("runs_failed_total", "Runs whose workload failed."), ADD,
+           run->flags & PERFRIG_RUN_FAILED ? 1 : 0, 1, "");
+    if (run->flags & PERFRIG_RUN_HAS_WALL_TIME)
+        update(tally, FAMILY("wall_seconds_total", "Length of the runs that have ended."), ADD,
+               run->wall_ns, NS_PER_SECOND, "");
+    if (run->flags & PERFRIG_RUN_HAS_USAGE) {
+        update(tally, FAMILY("user_seconds_total", "CPU time of the workload in user mode."), ADD,
+               run->user_ns, NS_PER_SECOND, "");
+        update(tally, FAMILY("system_seconds_total", "CPU time of the workload in the kernel."),
+               ADD, run->system_ns, NS_PER_SECOND, "");
+        update(tally, FAMILY("max_rss_bytes", "Peak resident memory in the latest run."), SET,
+               run->max_rss_bytes, 1, "");
+    }
+}
+
+void tally_end_run(struct tally *tally, const struct perfrig_run *run)
+{
+    const struct perfrig_sample_totals *samples = run->samples;
+
+    for (size_t i = 0; i < run->count_count; i++)
+        tally_count(tally, run->counts[i], SETTLE);
+    tally_metrics(tally, run->metrics, run->metric_count);
+    if (run->measured_ns)
+        tally_measured(tally, SETTLE, run->measured_ns);
+    if (samples)
+        tally_sample_totals(tally, SETTLE, samples->count, samples->lost, samples->throttled);
+    for (size_t i = 0; samples && i < samples->event_count; i++) {
+        add_label(start_labels(tally), "event", samples->events[i]->name);
+        update(tally,
+               FAMILY("samples_coverage_ratio",
+                      "Share of an event's count that the latest run's samples stand for."),
+               SET, samples->events[i]->coverage, 1, "");
+    }
+    for (size_t i = 0; i < run->region_count; i++) {
+        add_label(start_labels(tally), "region", run->regions[i]->name);
+        update(tally, FAMILY("region_calls_total", "Times that a region was run."), ADD,
+               run->regions[i]->calls, 1, "");
+        update(tally, FAMILY("region_seconds_total", "Time in a region, summed over threads."), ADD,
+               run->regions[i]->wall_ns, NS_PER_SECOND, "");
+    }
+    tally_outcome(tally, run);
+    series_end_run(&tally->series);
+    series_sweep(&tally->series);
+}
+
+void tally_checks(struct tally *tally, const struct perfrig_results *results)
+{
+    for (size_t i = 0; i < results->check_count; i++) {
+        const struct perfrig_check *check = results->checks[i];
+
+        tally->labels.length = 0;
+        add_label(&tally->labels, "workload", check->workload);
+        add_label(&tally->labels, "check", check->name);
+        add_label(&tally->labels, "measure", check->measure ? check->measure : "");
+        add_label(&tally->labels, "scope", check->scope);
+        add_label(&tally->labels, "verdict", perfrig_verdict_name(check->verdict));
+        update(tally, FAMILY("check_info", "A check of the job, with its verdict as a label."), SET,
+               1, 1, "");
+    }
+}
+
+void tally_stamp(struct tally *tally)
+{
+    struct timespec now;
+
+    clock_gettime(CLOCK_REALTIME, &now);
+    start_labels(tally);
+    update(tally, FAMILY("last_update_timestamp_seconds", "When these values were last updated."),
+           SET, now.tv_sec * 1000.0L + floorl(now.tv_nsec / 1e6L), 1000, "");
+}
+
+void tally_free(struct tally *tally)
+{
+    series_free(&tally->series);
+    text_free(&tally->run_labels);
+    text_free(&tally->labels);
+}
