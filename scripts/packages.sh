@@ -67,6 +67,8 @@ packages_vm=(
 
 packages_bench=(
     "${packages_test[@]}"
+    hyperfine
+    time
 )
 
 packages_package=(

@@ -6,7 +6,7 @@
 
 const struct baseline *baselines_find(const struct baseline *list, const char *path)
 {
-    while (list && strcmp(list->path, path) != 0)
+    while (list && (!path || strcmp(list->path, path) != 0))
         list = list->next;
     return list;
 }

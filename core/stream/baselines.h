@@ -15,7 +15,7 @@ struct baseline {
 struct perfrig_error *baselines_load(struct baseline **list, const char *path,
                                      const struct job *job, const struct perfrig_origin *origin,
                                      struct notices *notices);
-/* NULL if it is not loaded. */
+/* NULL if it is not loaded, or the path is NULL. */
 const struct baseline *baselines_find(const struct baseline *list, const char *path);
 void baselines_free(struct baseline *list);
 

@@ -138,6 +138,17 @@ static void adopt_spread(struct store *store, void *item)
     ADOPT_TEXT(spread->max_at);
 }
 
+static void adopt_summary(struct store *store, void *item)
+{
+    struct perfrig_summary *summary = item;
+
+    ADOPT_TEXT(summary->name);
+    ADOPT_TEXT(summary->scope);
+    ADOPT_TEXT(summary->unit);
+    ADOPT_TEXT(summary->reason);
+    ADOPT_TEXT(summary->relative_to);
+}
+
 static void adopt_run(struct store *store, void *item)
 {
     struct perfrig_run *run = item;
@@ -199,6 +210,9 @@ static struct perfrig_error *keep_workload(struct store *store, const struct per
         TRY(keep_run(store, from->merged[i], &run));
         TRY_ALLOC(VEC_PUSH(&store->arena, &kept->merged, run));
     }
+    kept->saved_summaries = from->summaries;
+    kept->saved_count = from->summary_count;
+    ADOPT_LIST(kept->saved_summaries, kept->saved_count, adopt_summary);
     *workload = *from;
     workload->runs = NULL;
     workload->summaries = NULL;

@@ -9,6 +9,9 @@ struct store_workload {
     struct perfrig_workload workload; /* first, so that the results' pointers lead here */
     VEC(const struct perfrig_run *) runs;
     VEC(const struct perfrig_run *) merged;
+    /* Those of saved results, whose ratios may be to a file that is no longer at hand. */
+    const struct perfrig_summary *const *saved_summaries;
+    size_t saved_count;
 };
 
 /* A zeroed store is empty. */
@@ -25,7 +28,7 @@ struct store {
     bool failed;          /* memory ran out */
 };
 
-/* Copies all of the outline but its runs, summaries and checks. The job outlives the store. */
+/* Copies all of the outline but its runs and checks. The job outlives the store. */
 struct perfrig_error *store_begin(struct store *store, const struct job *job,
                                   const struct perfrig_results *outline);
 /* Copies the run, adding the job's metrics. */

@@ -219,9 +219,8 @@ struct perfrig_error *stream_end(struct stream *stream, bool complete)
 
     store->results.complete = complete;
     TRY(survey_gather(&survey, store));
-    TRY(summaries_make(store, &survey,
-                       checks->common_path ? baselines_find(checks->baselines, checks->common_path)
-                                           : NULL));
+    TRY(summaries_make(store, &survey, baselines_find(checks->baselines, checks->common_path),
+                       stream->notices));
     TRY(checks_judge(checks, &survey));
     VEC_FOREACH (outlet, &stream->outlets) {
         TRY(stream_gather_warnings(stream));

@@ -1,10 +1,18 @@
 #include "stream/summaries.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "stream/comparison.h"
 
 #define RISK 0.05
+
+/* What a workload's ratios are to. */
+struct reference {
+    const struct measures *measures; /* NULL for nothing */
+    const char *path;                /* NULL within the job */
+    struct notices *notices;
+};
 
 static const struct measures *first_workload_for(const struct survey *survey,
                                                  const struct measures *measures)
@@ -18,22 +26,25 @@ static const struct measures *first_workload_for(const struct survey *survey,
 }
 
 static struct perfrig_error *add_ratio(const struct measures *measures,
-                                       const struct measures *baseline, const char *baseline_name,
+                                       const struct reference *reference,
                                        struct perfrig_summary *summary)
 {
     CLEANUP(arena_free) struct arena scratch = {0};
     struct comparison comparison;
     struct stats_ratio ratio;
 
-    TRY(comparison_prepare(&scratch, measures, baseline, summary->name, summary->scope,
+    TRY(comparison_prepare(&scratch, measures, reference->measures, summary->name, summary->scope,
                            &comparison));
+    if (comparison.obstacle && reference->path && summary->n && !strcmp(summary->scope, "total"))
+        notices_warn(reference->notices, "no ratio to %s: %s", reference->path,
+                     comparison.obstacle);
     if (comparison.obstacle)
         return NULL;
     TRY(comparison.is_exact ? comparison_span(&comparison, &ratio)
                             : comparison_ratio(&comparison, RISK, true, &ratio));
     if (!isfinite(ratio.estimate))
         return NULL;
-    summary->relative_to = baseline_name;
+    summary->relative_to = reference->path ?: reference->measures->workload->label;
     summary->ratio = ratio.estimate;
     if (isfinite(ratio.high)) {
         summary->ratio_low = ratio.low;
@@ -69,29 +80,62 @@ static struct perfrig_error *summarise(const struct series *series, struct perfr
     return NULL;
 }
 
+/* What `perfrig compare` wrote keeps its ratios, which are to another file. */
+static void restore_ratio(const struct store *store, const struct store_workload *kept,
+                          size_t index, struct perfrig_summary *summary)
+{
+    const struct perfrig_summary *saved =
+        index < kept->saved_count ? kept->saved_summaries[index] : NULL;
+
+    if (!saved || !saved->relative_to || store->metrics_changed || saved->name != summary->name ||
+        saved->scope != summary->scope ||
+        map_get(&store->by_label, saved->relative_to, strlen(saved->relative_to)))
+        return;
+    summary->relative_to = saved->relative_to;
+    summary->ratio = saved->ratio;
+    summary->ratio_low = saved->ratio_low;
+    summary->ratio_high = saved->ratio_high;
+}
+
+static struct perfrig_error *summarise_workload(struct store_workload *kept,
+                                                const struct measures *measures,
+                                                const struct reference *reference)
+{
+    struct store *store = measures->store;
+    VEC(const struct perfrig_summary *) list = {0};
+
+    VEC_FOREACH (series, &measures->series) {
+        if ((*series)->is_hidden)
+            continue;
+
+        struct perfrig_summary *summary = ARENA_NEW(&store->arena, struct perfrig_summary);
+        TRY_ALLOC(summary && VEC_PUSH(&store->arena, &list, summary));
+        TRY(summarise(*series, summary));
+        if (reference->measures)
+            TRY(add_ratio(measures, reference, summary));
+        if (!reference->path)
+            restore_ratio(store, kept, list.count - 1, summary);
+    }
+    kept->workload.summaries = list.items;
+    kept->workload.summary_count = list.count;
+    return NULL;
+}
+
 struct perfrig_error *summaries_make(struct store *store, const struct survey *survey,
-                                     const struct baseline *file)
+                                     const struct baseline *file, struct notices *notices)
 {
     for (size_t i = 0; i < survey->workloads.count; i++) {
         const struct measures *measures = &survey->workloads.items[i];
-        struct perfrig_workload *workload = &store->workloads.items[i].workload;
-        const struct measures *baseline = file ? survey_counterpart(&file->survey, survey, workload)
-                                               : first_workload_for(survey, measures);
-        VEC(const struct perfrig_summary *) list = {0};
+        struct reference reference = {
+            .measures = file ? survey_counterpart(&file->survey, survey, measures->workload)
+                             : first_workload_for(survey, measures),
+            .path = file ? file->path : NULL,
+            .notices = notices,
+        };
 
-        VEC_FOREACH (series, &measures->series) {
-            if ((*series)->is_hidden)
-                continue;
-
-            struct perfrig_summary *summary = ARENA_NEW(&store->arena, struct perfrig_summary);
-            TRY_ALLOC(summary && VEC_PUSH(&store->arena, &list, summary));
-            TRY(summarise(*series, summary));
-            if (baseline)
-                TRY(add_ratio(measures, baseline, file ? file->path : baseline->workload->label,
-                              summary));
-        }
-        workload->summaries = list.items;
-        workload->summary_count = list.count;
+        if (file && !reference.measures)
+            notices_warn(notices, "%s has no workload '%s'", file->path, measures->workload->label);
+        TRY(summarise_workload(&store->workloads.items[i], measures, &reference));
     }
     return NULL;
 }

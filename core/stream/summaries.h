@@ -6,6 +6,6 @@
 
 /* Puts them into the store. Ratios are to the file if there is one, else to the first workload. */
 struct perfrig_error *summaries_make(struct store *store, const struct survey *survey,
-                                     const struct baseline *file);
+                                     const struct baseline *file, struct notices *notices);
 
 #endif
