@@ -1,6 +1,7 @@
 /* Vendors' event names, from libpfm4's tables. */
 #include <ctype.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "core.h"
@@ -14,6 +15,7 @@
 struct tables {
     struct libpfm pfm;
     pfm_pmu_info_t of_pmu[CORE_PMU_LIMIT]; /* name is NULL where libpfm4 has none */
+    size_t count;
 };
 
 static bool get_table(const struct libpfm *pfm, int number, pfm_pmu_info_t *table)
@@ -34,21 +36,30 @@ static pfm_pmu_info_t find_table(const struct libpfm *pfm, const char *name)
     return best;
 }
 
+static pfm_pmu_info_t table_for(const struct core *core, const struct libpfm *pfm,
+                                const struct perfrig_cpu_model *model, const char *pmu)
+{
+    const char *name = libpfm_table_of(model, pmu);
+
+    if (!core->is_hybrid &&
+        (core->host->machine->is_live(core->host) || getenv("LIBPFM_FORCE_PMU")))
+        return find_table(pfm, NULL);
+    /* The cores of a hybrid Arm CPU differ from the first one, which is all that we know. */
+    if (!name || (core->is_hybrid && !model->vendor[0]))
+        return (pfm_pmu_info_t){0};
+    return find_table(pfm, name);
+}
+
+/* With no core PMU there is still one table, of the events that the CPU would have. */
 static struct perfrig_error *choose_tables(const struct core *core, struct tables *tables)
 {
     const struct perfrig_cpu_model *model;
 
     TRY(core->host->machine->cpu_model(core->host, &model));
-    for (size_t i = 0; i < core->pmus.count; i++) {
-        const char *name = libpfm_table_of(model, core->pmus.items[i]->name);
-
-        tables->of_pmu[i] = (pfm_pmu_info_t){0};
-        if (core->host->machine->is_live(core->host) && !core->is_hybrid)
-            tables->of_pmu[i] = find_table(&tables->pfm, NULL);
-        /* The cores of a hybrid Arm CPU differ from the first one, which is all that we know. */
-        else if (name && (!core->is_hybrid || model->vendor[0]))
-            tables->of_pmu[i] = find_table(&tables->pfm, name);
-    }
+    tables->count = core->pmus.count ? core->pmus.count : 1;
+    for (size_t i = 0; i < tables->count; i++)
+        tables->of_pmu[i] =
+            table_for(core, &tables->pfm, model, core->pmus.count ? core->pmus.items[i]->name : "");
     return NULL;
 }
 
@@ -186,6 +197,7 @@ struct perfrig_error *vendor_encode(const struct core *core, struct core_event *
 struct walk {
     const struct tables *tables;
     size_t index;
+    const char *unavailable;
     perfrig_listing_fn visit;
     void *context;
 };
@@ -195,8 +207,10 @@ static struct perfrig_error *list_name(const struct walk *walk, const char *even
                                        const char *umask, const char *description)
 {
     char spec[NAME_LIMIT];
-    const struct perfrig_listing listing = {
-        .size = sizeof(listing), .spec = spec, .description = description};
+    const struct perfrig_listing listing = {.size = sizeof(listing),
+                                            .spec = spec,
+                                            .description = description,
+                                            .unavailable = walk->unavailable};
 
     snprintf(spec, sizeof(spec), "%s%s%s", event, umask ? "." : "", umask ? umask : "");
     for (char *letter = spec; *letter; letter++)
@@ -232,17 +246,18 @@ static struct perfrig_error *list_table(const struct walk *walk, const pfm_pmu_i
 
 struct perfrig_error *vendor_list(const struct core *core, perfrig_listing_fn visit, void *context)
 {
+    const char *unavailable;
     struct tables tables;
 
-    if (!core->pmus.count)
-        return NULL;
+    TRY(core_why_absent(core, &unavailable));
     if (!load(core, &tables))
         return vendor_list_missing(NOT_INSTALLED, visit, context);
     TRY(choose_tables(core, &tables));
     if (!tables.of_pmu[0].name)
         TRY(vendor_list_missing("libpfm4 has no table of this CPU's events", visit, context));
-    for (size_t i = 0; i < core->pmus.count; i++)
+    for (size_t i = 0; i < tables.count; i++)
         if (tables.of_pmu[i].name)
-            TRY(list_table(&(struct walk){&tables, i, visit, context}, &tables.of_pmu[i]));
+            TRY(list_table(&(struct walk){&tables, i, unavailable, visit, context},
+                           &tables.of_pmu[i]));
     return NULL;
 }

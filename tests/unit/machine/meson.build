@@ -1,1 +1,1 @@
-unit_tests += []
+unit_tests += ['machine/encode', 'machine/permissions', 'machine/places']
