@@ -5,6 +5,8 @@
 #include "cli/arguments.h"
 
 static const struct cli_command *const commands[] = {
+    &cli_list,
+    &cli_doctor,
     NULL,
 };
 

@@ -1,5 +1,10 @@
 cli_sources = files(
   'arguments.c',
+  'doctor.c',
+  'inventory.c',
+  'list.c',
   'main.c',
   'print.c',
+  'snapshot.c',
+  'trial.c',
 )

@@ -1,0 +1,128 @@
+#include "cli/trial.h"
+
+#include <errno.h>
+#include <linux/perf_event.h>
+#include <sys/syscall.h>
+
+#include "job/spec.h"
+
+/* Returns 0 or an errno. Without a CPU, the counter follows this process. */
+static int try_open(const struct perfrig_attr *wanted, int cpu, bool user_mode_only)
+{
+    struct perf_event_attr attr = {
+        .type = wanted->type,
+        .size = sizeof(attr),
+        .config = wanted->config,
+        .config1 = wanted->config1,
+        .config2 = wanted->config2,
+        .disabled = 1,
+        .exclude_kernel = user_mode_only,
+        .exclude_hv = user_mode_only,
+    };
+    AUTO_CLOSE int fd =
+        (int)syscall(SYS_perf_event_open, &attr, cpu < 0 ? 0 : -1, cpu, -1, PERF_FLAG_FD_CLOEXEC);
+
+    return fd < 0 ? errno : 0;
+}
+
+static struct perfrig_error *explain(struct machine *machine, enum machine_access access, int code)
+{
+    if (!code)
+        return NULL;
+    if (code == EACCES || code == EPERM || code == ENOSYS)
+        return machine_explain_denial(machine, access, 0, code);
+    if (code == ENOENT || code == EOPNOTSUPP || code == EINVAL)
+        return error_new(PERFRIG_UNAVAILABLE, "the PMU's driver does not count it on this machine");
+    return error_errno(PERFRIG_UNAVAILABLE, code, "the kernel refuses it");
+}
+
+/* The first online CPU of a list, or of all if that is NULL. */
+static struct perfrig_error *first_cpu(struct machine *machine, const char *list, int *cpu)
+{
+    const struct cpuset *online;
+    struct cpuset cpus;
+
+    TRY(machine_online(machine, &online));
+    cpus = *online;
+    if (list)
+        TRY(cpuset_parse(list, &cpus));
+    cpuset_intersect(&cpus, online);
+    *cpu = cpuset_next(&cpus, -1);
+    return *cpu < 0 ? error_new(PERFRIG_UNAVAILABLE, "none of its CPUs is online") : NULL;
+}
+
+struct perfrig_error *trial_access(struct machine *machine, enum machine_access access)
+{
+    const struct perfrig_attr nothing = {.type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_DUMMY};
+    int cpu = -1;
+
+    if (access == ACCESS_CPU_WIDE)
+        TRY(first_cpu(machine, NULL, &cpu));
+    return explain(machine, access, try_open(&nothing, cpu, access == ACCESS_USER_MODE));
+}
+
+static struct perfrig_error *try_perf(struct machine *machine, uint32_t flags,
+                                      const struct perfrig_source *source, bool *is_narrowed)
+{
+    int cpu = -1;
+
+    if (flags & PERFRIG_EVENT_NO_TASK) {
+        TRY(first_cpu(machine, source->cpus, &cpu));
+        return explain(machine, ACCESS_CPU_WIDE, try_open(&source->attr, cpu, false));
+    }
+
+    int code = try_open(&source->attr, cpu, false);
+    if (code != EACCES || flags & (PERFRIG_EVENT_NO_EXCLUDE | PERFRIG_EVENT_KERNEL_ONLY))
+        return explain(machine, ACCESS_KERNEL_MODE, code);
+    *is_narrowed = !(flags & PERFRIG_EVENT_COUNTS_ALL_MODES);
+    return explain(machine, ACCESS_USER_MODE, try_open(&source->attr, cpu, true));
+}
+
+static struct perfrig_error *try_polled(struct machine *machine,
+                                        const struct perfrig_resolution *resolution,
+                                        const struct perfrig_source *source)
+{
+    const struct backend *backend = resolution->backend;
+    struct perfrig_place place = {.cookie = source->cookie, .pid = -1, .cpu = -1, .socket = -1};
+    uint32_t domain = resolution->event.domain;
+    void *counter = NULL;
+    uint64_t value;
+
+    if (domain == PERFRIG_DOMAIN_TASK)
+        place.pid = getpid();
+    if (domain == PERFRIG_DOMAIN_CPU || domain == PERFRIG_DOMAIN_SOCKET) {
+        const struct perfrig_cpu *cpu;
+
+        TRY(first_cpu(machine, source->cpus, &place.cpu));
+        TRY(machine_cpu(machine, place.cpu, &cpu));
+        place.socket = cpu->socket;
+    }
+    TRY(backend->calls.open_counter(backend->self, &place, &counter));
+
+    struct perfrig_error *error = backend->calls.read_counter(backend->self, counter, &value);
+    if (backend->calls.close_counter)
+        backend->calls.close_counter(backend->self, counter);
+    return error;
+}
+
+struct perfrig_error *trial_event(struct machine *machine, const struct listed_event *event,
+                                  bool *is_narrowed)
+{
+    CLEANUP(arena_free) struct arena arena = {0};
+    struct perfrig_resolution resolution;
+    struct spec spec;
+
+    *is_narrowed = false;
+    TRY(spec_parse(&arena, event->spec, &spec));
+    TRY(backend_resolve(event->backend, &(struct perfrig_spec){spec.pmu, spec.body}, &arena,
+                        &resolution));
+    if (!resolution.event.kind)
+        return error_new(PERFRIG_UNAVAILABLE, "its backend lists it, but does not resolve it");
+    VEC_FOREACH (source, &resolution.sources) {
+        if (resolution.event.kind == PERFRIG_EVENT_PERF)
+            TRY(try_perf(machine, resolution.event.flags, source, is_narrowed));
+        if (resolution.event.kind == PERFRIG_EVENT_POLLED)
+            TRY(try_polled(machine, &resolution, source));
+    }
+    return NULL;
+}
