@@ -1,9 +1,9 @@
 #include <string.h>
 
 #include "base/clock.h"
+#include "plugin/symbol_api.h"
 #include "stream/state.h"
 #include "stream/summaries.h"
-#include "symbols/symbols.h"
 
 static struct perfrig_error *open_sinks(struct stream *stream)
 {
@@ -80,7 +80,7 @@ void stream_compare_with(struct stream *stream, const char *path)
 struct perfrig_error *stream_start_output(struct stream *stream, struct outlet *outlet)
 {
     if (outlet_needs(outlet, PERFRIG_NEED_SYMBOLS))
-        outlet->sink->symbols = stream->symbols;
+        TRY(sink_use_symbols(outlet->sink, stream->symbols));
     return sink_start_output(outlet->sink, stream->store.results.origin, stream->dumps.made);
 }
 

@@ -19,6 +19,16 @@ common_sources += files(
   'text.c',
   'utf8.c',
 )
+common_sources += files(
+  'profile.c',
+  'profile_filter.c',
+  'profile_histogram.c',
+  'profile_series.c',
+  'profile_sink.c',
+  'profile_table.c',
+  'profile_tally.c',
+  'profile_text.c',
+)
 
 plugin_common = declare_dependency(
   link_with: static_library(

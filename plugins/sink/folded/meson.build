@@ -1,0 +1,1 @@
+plugins += {'sink-folded': {'sources': files('folded.c')}}

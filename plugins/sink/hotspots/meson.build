@@ -1,0 +1,1 @@
+plugins += {'sink-hotspots': {'sources': files('hotspots.c')}}

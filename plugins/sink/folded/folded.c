@@ -1,0 +1,249 @@
+/* A line for each distinct stack, as flame graph tools read them. */
+#include <stdlib.h>
+
+#include "common/escape.h"
+#include "common/facts.h"
+#include "common/profile_sink.h"
+#include "common/profile_text.h"
+#include "common/try.h"
+
+#define GAPS_TOLD 8
+#define WRITE_SIZE 65536
+
+static const struct perfrig_option options[] = {
+    {.name = "addresses",
+     .help = "show code that has no name as LIBRARY+0xADDRESS, rather than as [LIBRARY]",
+     .fallback = "yes",
+     .type = PERFRIG_OPTION_BOOL},
+    PROFILE_FILTER_OPTIONS,
+    PERFRIG_SYMBOL_OPTIONS,
+    {0},
+};
+
+static struct perfrig_error *folded_open(const struct perfrig_host *host, void **self)
+{
+    struct profile_settings settings = {
+        .parts = PROFILE_TREE,
+        .joins_unnamed = !host->option_number(host, "addresses"),
+        .joins_workloads = true,
+    };
+
+    return profile_sink_open(host, settings, sizeof(struct profile), self);
+}
+
+/* The tree again, by text: functions that share a name, as overloads do, share a line too. */
+struct stack {
+    struct tally_key key; /* its parent's index plus 1, or 0; and its label's index */
+    uint64_t samples;
+};
+
+struct label {
+    struct tally_key key; /* a hash of the text, and a number that tells apart equal hashes */
+    size_t start;
+    size_t length;
+};
+
+struct place {
+    struct tally_key key;
+    size_t label;
+};
+
+struct folding {
+    struct tally stacks;
+    struct tally labels;
+    struct tally places;
+    struct text words;
+};
+
+static void folding_free(struct folding *folding)
+{
+    tally_free(&folding->stacks);
+    tally_free(&folding->labels);
+    tally_free(&folding->places);
+    text_free(&folding->words);
+}
+
+/* Makes a label of the words from `start` on, or drops them for the one that has that text. */
+static struct label *share_label(struct folding *folding, size_t start)
+{
+    const char *words = folding->words.data;
+    size_t length = folding->words.length - start;
+    uint64_t hash = 0, twin = 0;
+    struct label *label;
+
+    for (size_t i = 0; i < length; i++)
+        hash = (hash + (uint8_t)words[start + i]) * UINT64_C(0x100000001b3);
+    for (; (label = tally_find(&folding->labels, hash, twin)); twin++)
+        if (label->length == length && !memcmp(words + label->start, words + start, length)) {
+            folding->words.length = start;
+            return label;
+        }
+    if ((label = tally_add(&folding->labels, hash, twin))) {
+        label->start = start;
+        label->length = length;
+    }
+    return label;
+}
+
+/* NULL without memory. */
+static const struct place *place_of(struct folding *folding, const struct profile_node *node)
+{
+    uint64_t owner = node->symbol ? (uintptr_t)node->symbol : (uintptr_t)node->comm;
+    struct place *place = tally_find(&folding->places, owner, node->address);
+    size_t start = folding->words.length;
+    LOCAL_TEXT(name);
+
+    if (place)
+        return place;
+    profile_add_node_name(&name, node);
+    escape_terminal(&folding->words, text_string(&name));
+    if (name.failed || folding->words.failed)
+        return NULL;
+    /* The format has no escape for its separator, which Java's and Rust's names hold. */
+    for (size_t i = start; i < folding->words.length; i++)
+        if (folding->words.data[i] == ';')
+            folding->words.data[i] = ':';
+
+    const struct label *label = share_label(folding, start);
+    if (!label || !(place = tally_add(&folding->places, owner, node->address)))
+        return NULL;
+    place->label = tally_index(&folding->labels, label);
+    return place;
+}
+
+static bool fold(struct folding *folding, const struct tally *nodes)
+{
+    uint32_t *stack_of = calloc(nodes->count + 1, sizeof(*stack_of));
+    size_t done = 0;
+
+    for (; stack_of && done < nodes->count; done++) {
+        const struct profile_node *node = tally_at(nodes, done);
+        const struct place *place = place_of(folding, node);
+        uint64_t parent = node->parent == PROFILE_NO_NODE ? 0 : stack_of[node->parent] + 1;
+        struct stack *stack = place ? tally_get(&folding->stacks, parent, place->label) : NULL;
+
+        if (!stack)
+            break;
+        stack->samples += node->samples;
+        stack_of[done] = (uint32_t)tally_index(&folding->stacks, stack);
+    }
+    free(stack_of);
+    return done == nodes->count;
+}
+
+static const struct stack *parent_of(const struct folding *folding, const struct stack *stack)
+{
+    return stack->key.a ? tally_at(&folding->stacks, stack->key.a - 1) : NULL;
+}
+
+/* Filled in from its end, since a stack knows only its parent. */
+static void add_line(struct text *text, const struct folding *folding, const struct stack *leaf)
+{
+    size_t length = 0;
+
+    for (const struct stack *stack = leaf; stack; stack = parent_of(folding, stack))
+        length += ((const struct label *)tally_at(&folding->labels, stack->key.b))->length + 1;
+
+    char *end = text_room(text, length);
+    if (!end)
+        return;
+    end += length;
+    for (const struct stack *stack = leaf; stack; stack = parent_of(folding, stack)) {
+        const struct label *label = tally_at(&folding->labels, stack->key.b);
+
+        *--end = stack == leaf ? ' ' : ';';
+        end -= label->length;
+        memcpy(end, folding->words.data + label->start, label->length);
+    }
+    text->length += length;
+    text_u64(text, leaf->samples);
+    text_char(text, '\n');
+}
+
+static struct perfrig_error *write_stacks(const struct perfrig_host *host,
+                                          const struct profile_series *series)
+{
+    __attribute__((cleanup(folding_free))) struct folding folding = {
+        .stacks = TALLY_OF(struct stack),
+        .labels = TALLY_OF(struct label),
+        .places = TALLY_OF(struct place),
+    };
+    LOCAL_TEXT(text);
+
+    TRY_ALLOC(host, fold(&folding, &series->nodes));
+    for (size_t i = 0; i < folding.stacks.count; i++) {
+        const struct stack *stack = tally_at(&folding.stacks, i);
+
+        if (stack->samples)
+            add_line(&text, &folding, stack);
+        if (text.length >= WRITE_SIZE)
+            TRY(text_write(&text, host));
+    }
+    return text_write(&text, host);
+}
+
+/* The format has no room for any of this. */
+static struct perfrig_error *warn(const struct profile *profile, const struct profile_series *shown)
+{
+    const struct perfrig_host *host = profile->host;
+    LOCAL_TEXT(lines);
+
+    for (const struct profile_series *other = shown; other && (other = other->next);)
+        if (other->samples) {
+            text_puts(&lines, "the stacks are those of ");
+            profile_add_title(&lines, profile, shown);
+            text_puts(&lines, " alone, not of ");
+            profile_add_title(&lines, profile, other);
+            text_printf(&lines, "; the option `event` chooses%c", '\0');
+        }
+    if (!shown)
+        text_printf(&lines, "there are no samples to fold%c", '\0');
+    if (profile->totals.lost || profile->totals.throttled) {
+        text_puts(&lines, "the stacks are not all there: ");
+        add_sample_totals(&lines, &profile->totals);
+        text_char(&lines, '\0');
+    }
+    profile_add_gaps(&lines, profile, GAPS_TOLD);
+    TRY_ALLOC(host, !lines.failed);
+    for (size_t at = 0; at < lines.length; at += strlen(lines.data + at) + 1)
+        host->warn(host, "%s", lines.data + at);
+    return NULL;
+}
+
+static struct perfrig_error *folded_end(void *self, const struct perfrig_results *results)
+{
+    const struct profile *profile = self;
+    const struct profile_series *series = profile->series;
+
+    (void)results;
+    while (series && !series->samples)
+        series = series->next;
+    if (series)
+        TRY(write_stacks(profile->host, series));
+    return warn(profile, series);
+}
+
+const struct perfrig_plugin *perfrig_plugin_entry(void)
+{
+    static const struct perfrig_sink sink = {
+        .size = sizeof(sink),
+        .flags = PERFRIG_SINK_APPENDABLE,
+        .needs = profile_sink_needs,
+        .begin_run = profile_sink_begin_run,
+        .samples = profile_sink_samples,
+        .end_run = profile_sink_end_run,
+        .end = folded_end,
+    };
+    static const struct perfrig_plugin plugin = {
+        PERFRIG_PLUGIN_HEAD(PERFRIG_PLUGIN_SINK),
+        .name = "folded",
+        .version = PERFRIG_VERSION,
+        .description = "stacks for flame graph tools",
+        .options = options,
+        .open = folded_open,
+        .close = profile_sink_close,
+        .sink = &sink,
+    };
+
+    return &plugin;
+}
