@@ -1,0 +1,1 @@
+plugins += {'sink-memory': {'sources': files('memory.c', 'tables.c')}}

@@ -97,7 +97,8 @@ struct perfrig_metric_api {
     size_t size;
     /*
      * Evaluates the job's metrics over counts of the sink's own, such as one function's. Pass NaN
-     * for seconds where they would mislead. The metrics last until the next call.
+     * for seconds where they would mislead. The metrics last until the next call. Any thread may
+     * call it, one at a time.
      */
     struct perfrig_error *(*evaluate)(const struct perfrig_host *host,
                                       const struct perfrig_count *const *counts, size_t count_count,

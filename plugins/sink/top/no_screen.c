@@ -1,0 +1,16 @@
+/* Stands in for screen.c in a build without ncurses. */
+#include "top.h"
+
+struct perfrig_error *screen_open(struct top *top, struct screen **screen)
+{
+    (void)screen;
+    return top->host->error(top->host, PERFRIG_UNAVAILABLE,
+                            "install libncurses-dev and build it again",
+                            "this perfrig was built without ncurses");
+}
+
+struct perfrig_error *screen_close(struct screen *screen, bool waits_for_user)
+{
+    (void)screen, (void)waits_for_user;
+    return NULL;
+}

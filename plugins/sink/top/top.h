@@ -1,0 +1,58 @@
+/* The top sink's state. The host's thread fills it; the screen's thread shows it. */
+#ifndef SINK_TOP_H
+#define SINK_TOP_H
+
+#include <pthread.h>
+
+#include "common/profile.h"
+
+/* By symbol, library and thread: the first of enum profile_by. */
+#define VIEWS 3
+
+struct top {
+    const struct perfrig_host *host;
+    bool is_live;
+    bool uses_colour;
+    struct screen *screen;  /* NULL without a terminal */
+    size_t warnings_before; /* those that were told before the screen hid the rest */
+
+    pthread_mutex_t lock; /* for all below */
+    struct profile profiles[VIEWS];
+    struct text subject; /* the machine or the workload */
+    struct text counts;  /* of the last interval, names and values: each ends in a NUL */
+    uint64_t time_ns;    /* of the last dump, from the run's start */
+    uint64_t since_ns;   /* where the profiles begin */
+    uint64_t lost;       /* over the whole job, like the next */
+    uint64_t throttled;
+    uint64_t changes; /* grows with each, so that the screen can wait for a dump to end */
+    bool has_samples; /* a dump has come, or the file has been read */
+    bool is_incomplete;
+
+    enum profile_by view;
+    unsigned event; /* among those with samples */
+    size_t first_row;
+    size_t page_rows; /* as last drawn, like the next two */
+    unsigned event_count;
+    bool has_stacks;
+    bool by_total;
+    bool accumulates;
+    bool is_frozen;
+};
+
+struct canvas {
+    struct perfrig_output_info output;
+    size_t lines;
+    bool has_blocks; /* it can show Unicode's block elements */
+};
+
+/* view.c. Call these with the lock held. The lines have style_add's codes in them. */
+void view_take_interval(struct top *top, const struct perfrig_interval *interval);
+void view_add_title(const struct top *top, struct text *left, struct text *right);
+struct perfrig_error *view_draw(struct top *top, const struct canvas *canvas, struct text *text);
+
+/* screen.c. Takes over the terminal, with a thread for keys and drawing. */
+struct perfrig_error *screen_open(struct top *top, struct screen **screen);
+/* Gives it back: at once, or when the user has quit. Returns what failed on that thread. */
+struct perfrig_error *screen_close(struct screen *screen, bool waits_for_user);
+
+#endif
