@@ -26,6 +26,7 @@ packages_build=(
 packages_test=(
     "${packages_build[@]}"
     libcmocka-dev
+    python3-prometheus-client
     python3-pytest
     python3-pytest-xdist
     strace
@@ -33,6 +34,8 @@ packages_test=(
 
 # Tests skip without these, so they are installed only where the distribution has them.
 packages_wanted=(
+    cmark-gfm
+    locales
     linux-perf
     valgrind
 )
