@@ -94,13 +94,16 @@ static struct perfrig_error *add_variable(struct splitter *splitter,
                                           const struct reference *reference)
 {
     CLEANUP(buffer_free) struct buffer value = {0};
+    bool is_quoted =
+        splitter->quote || (reference->fallback && is_among(*reference->fallback, "\"'"));
 
     TRY(variables_append(splitter->builder, reference, &value));
     TRY_ALLOC(!value.failed);
-    if (!splitter->quote)
+    splitter->has_word |= is_quoted;
+    if (!is_quoted)
         warn_if_split(splitter->builder, reference);
     for (const char *c = buffer_text(&value); *c; c++)
-        if (!splitter->quote && is_among(*c, BLANKS))
+        if (!is_quoted && is_among(*c, BLANKS))
             TRY(end_word(splitter));
         else
             add_character(splitter, *c, true);

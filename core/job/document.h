@@ -68,8 +68,8 @@ struct perfrig_error *section_add(struct arena *arena, struct section *section, 
 void section_remove(struct section *section, const char *name);
 
 /* reader.c: one file's text. Its `include` keys are left as they are. */
-struct perfrig_error *document_parse(struct document *document, const char *path,
-                                     const struct buffer *text);
+struct perfrig_error *document_read_text(struct document *document, const char *path,
+                                         const struct buffer *text);
 
 /* files.c */
 struct job_files {
@@ -78,8 +78,8 @@ struct job_files {
 };
 
 /* Reads a file, or an installed job, with all that it includes. */
-struct perfrig_error *document_load(struct document *document, struct job_files *files,
-                                    const char *path);
+struct perfrig_error *document_read_file(struct document *document, struct job_files *files,
+                                         const char *path);
 /* Replaces its `include` keys with what the files hold. */
 struct perfrig_error *document_include(struct document *document, struct job_files *files);
 /* Gives a document that has no events those of the installed default job, and its metrics. */

@@ -92,7 +92,7 @@ static struct perfrig_error *parse_file(struct document *document, struct job_fi
                             "to measure a program, put -- before it");
     if (code)
         return error_errno(PERFRIG_BAD_INPUT, code, "cannot read %s", path);
-    return document_parse(document, path, &text);
+    return document_read_text(document, path, &text);
 }
 
 static struct perfrig_error *read_file(struct document *document, struct job_files *files,
@@ -157,8 +157,8 @@ struct perfrig_error *document_include(struct document *document, struct job_fil
     return NULL;
 }
 
-struct perfrig_error *document_load(struct document *document, struct job_files *files,
-                                    const char *path)
+struct perfrig_error *document_read_file(struct document *document, struct job_files *files,
+                                         const char *path)
 {
     TRY(find_file(document->arena, path, &path));
     if (!strchr(path, '/') && access(path, F_OK))

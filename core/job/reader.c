@@ -267,8 +267,8 @@ static struct perfrig_error *check_lines(struct reader *reader)
     return NULL;
 }
 
-struct perfrig_error *document_parse(struct document *document, const char *path,
-                                     const struct buffer *text)
+struct perfrig_error *document_read_text(struct document *document, const char *path,
+                                         const struct buffer *text)
 {
     const char *slash = strrchr(path, '/');
     struct reader reader = {document, path, .line.next = buffer_text(text)};

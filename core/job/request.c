@@ -226,11 +226,11 @@ static struct perfrig_error *read_base(struct document *document, struct job_fil
     struct document file = {.arena = document->arena};
 
     if (!request->is_replay || !request->stored_count)
-        return request->path ? document_load(document, files, request->path) : NULL;
+        return request->path ? document_read_file(document, files, request->path) : NULL;
     for (size_t i = 0; i < request->stored_count; i++)
         TRY(add_stored(document, request->stored[i]));
     if (request->path)
-        TRY(document_load(&file, files, request->path));
+        TRY(document_read_file(&file, files, request->path));
     return document_merge(document, &file, true);
 }
 
