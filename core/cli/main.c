@@ -5,6 +5,7 @@
 #include "cli/arguments.h"
 
 static const struct cli_command *const commands[] = {
+    &cli_compare,
     &cli_list,
     &cli_doctor,
     NULL,

@@ -1,5 +1,6 @@
 cli_sources = files(
   'arguments.c',
+  'compare.c',
   'doctor.c',
   'inventory.c',
   'list.c',

@@ -45,44 +45,54 @@ static int32_t thread_of(const struct perfrig_record *record)
     return is_about_task(record) ? record->as.task.tid : -1;
 }
 
-static bool has_ended(const struct map *ended, int32_t task)
+typedef const struct perfrig_record **position;
+
+/* `exits` leads from a task's id to its EXIT record. Records after that are another task's. */
+static bool ends_after(const struct map *exits, int32_t task, position at)
 {
-    return map_get(ended, &task, sizeof(task));
+    position exit = map_get(exits, &task, sizeof(task));
+
+    return exit && exit >= at;
 }
 
-static struct perfrig_error *mark(struct map *ended, int32_t task, void *has_ended)
+static bool is_obsolete(const struct map *exits, position at)
 {
-    void **slot = map_slot(ended, &task, sizeof(task));
+    return ends_after(exits, process_of(*at), at) || ends_after(exits, thread_of(*at), at);
+}
+
+static struct perfrig_error *set_exit(struct map *exits, int32_t task, position at)
+{
+    void **slot = map_slot(exits, &task, sizeof(task));
 
     TRY_ALLOC(slot);
-    *slot = has_ended;
+    *slot = at;
     return NULL;
 }
 
 /*
- * Walks back through the records, and clears those of tasks that ended in the older half: a ring
- * may still hold samples of later ones. A parent stays for the mappings that a kept child inherits.
+ * Clears the records of tasks that ended in the older half: a ring may still hold samples of later
+ * ones. A parent stays for the mappings that a child inherits, as long as that child does.
  */
 static struct perfrig_error *clear_ended_tasks(struct sideband *sideband)
 {
-    CLEANUP(map_free) struct map ended = {0};
-    CLEANUP(map_free) struct map parents = {0};
+    CLEANUP(map_free) struct map exits = {0};
 
     for (size_t i = sideband->records.count; i-- > 0;) {
-        const struct perfrig_record *record = sideband->records.items[i];
-        int32_t pid = process_of(record);
-        bool is_parent = map_get(&parents, &pid, sizeof(pid));
+        position at = &sideband->records.items[i];
+        const struct perfrig_record *record = *at;
 
-        if (record->type == PERFRIG_RECORD_EXIT && i < SIDEBAND_LIMIT / 2 &&
-            !(is_parent && record->as.task.tid == pid))
-            TRY(mark(&ended, record->as.task.tid, sideband));
-        if (has_ended(&ended, pid) || has_ended(&ended, thread_of(record))) {
-            free((void *)record);
-            sideband->records.items[i] = NULL;
-        } else if (record->type == PERFRIG_RECORD_FORK && record->as.task.parent_pid != pid) {
-            TRY(mark(&parents, record->as.task.parent_pid, sideband));
-        }
+        if (!is_about_task(record) || is_obsolete(&exits, at))
+            continue;
+        if (record->type == PERFRIG_RECORD_EXIT && i < SIDEBAND_LIMIT / 2)
+            TRY(set_exit(&exits, record->as.task.tid, at));
+        else if (record->type == PERFRIG_RECORD_FORK)
+            TRY(set_exit(&exits, record->as.task.parent_pid, NULL));
     }
+    VEC_FOREACH (at, &sideband->records)
+        if (is_obsolete(&exits, at)) {
+            free((void *)*at);
+            *at = NULL;
+        }
     return NULL;
 }
 

@@ -297,7 +297,7 @@ bool store_section_changed(const struct store *store, const struct job *job, con
         find_section(job->sections.items, job->sections.count, kind, name);
 
     if (!before || !now)
-        return false;
+        return now && store->results.section_count;
     for (size_t i = 0; i < now->key_count; i++)
         if (!has_pair(before, now->keys[i]))
             return true;

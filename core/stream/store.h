@@ -24,7 +24,7 @@ struct store {
     string_list warnings;
     struct map has_warning;
     struct metrics *metrics;
-    bool metrics_changed; /* the job defines some otherwise than the runs' own job did */
+    bool metrics_changed; /* the job's differ from those that the runs were saved with */
     bool failed;          /* memory ran out */
 };
 
@@ -38,7 +38,7 @@ struct perfrig_error *store_add_run(struct store *store, const struct perfrig_ru
 bool store_warn(struct store *store, const char *text);
 /* NULL stays NULL. Without memory it sets `failed`. */
 const char *store_text(struct store *store, const char *text);
-/* Does the stored job have this section too, but with other keys than the job at hand? */
+/* Is this section of the job at hand new to the stored job, or different there? */
 bool store_section_changed(const struct store *store, const struct job *job, const char *kind,
                            const char *name);
 /* The last value of a key of the stored job, or NULL. */

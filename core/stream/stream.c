@@ -146,8 +146,8 @@ struct perfrig_error *stream_interval(struct stream *stream,
                                  .seconds = (double)interval->length_ns / NS_PER_S};
     metric_list metrics;
 
-    TRY(metrics_evaluate(stream->store.metrics, &input, &metrics));
-    if (metrics.count) {
+    if (!interval->metric_count || stream->store.metrics_changed) {
+        TRY(metrics_evaluate(stream->store.metrics, &input, &metrics));
         whole.metrics = metrics.items;
         whole.metric_count = metrics.count;
     }

@@ -28,7 +28,7 @@ struct perfrig_error *stream_begin(struct stream *stream, const struct perfrig_r
 /* The run has its workload (a label), hostname, repeat and rank. recording may be NULL. */
 struct perfrig_error *stream_begin_run(struct stream *stream, const struct perfrig_run *run,
                                        const struct perfrig_recording *recording);
-/* The interval comes without metrics. Nothing of it is kept. */
+/* Adds the metrics, unless the interval brings saved ones. Nothing of it is kept. */
 struct perfrig_error *stream_interval(struct stream *stream,
                                       const struct perfrig_interval *interval);
 /* These two enclose a dump's samples. A sink with %n in its path gets a finished file for it. */
