@@ -1,5 +1,6 @@
 # NAME.c is built as fuzz-NAME, and starts from the files in seeds/NAME/.
 foreach name : [
+  'results',
 ]
   executable('fuzz-' + name, name + '.c', dependencies: core, link_args: '-fsanitize=fuzzer')
 endforeach
