@@ -49,7 +49,7 @@ static struct perfrig_error *compare(struct cli *cli)
     struct job *job;
     struct machine *machine = NULL;
 
-    TRY(document_load(&cli->arena, new_path, &results));
+    TRY(saved_load(&cli->arena, new_path, &results));
     report_failed_runs(&cli->notices, new_path, results);
     request.default_sink = "table";
     request.is_replay = true;

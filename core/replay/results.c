@@ -40,7 +40,7 @@ struct perfrig_error *results_fill_request(struct arena *arena,
 
 static struct perfrig_error *replay_run(const struct perfrig_run *run, struct stream *stream)
 {
-    const struct document_run *stored = (const struct document_run *)run;
+    const struct saved_run *stored = (const struct saved_run *)run;
 
     TRY(stream_begin_run(stream, run, NULL));
     for (size_t i = 0; i < stored->interval_count; i++)

@@ -2,7 +2,7 @@
 #ifndef CORE_REPLAY_RESULTS_H
 #define CORE_REPLAY_RESULTS_H
 
-#include "stream/document.h"
+#include "stream/saved.h"
 #include "stream/stream.h"
 
 /*
@@ -15,7 +15,7 @@ struct perfrig_error *results_fill_request(struct arena *arena,
                                            struct job_request *request);
 
 /*
- * The results come from document_load or document_parse. The stream is new, and its job was loaded
+ * The results come from saved_load or saved_parse. The stream is new, and its job was loaded
  * with their sections as `stored`. This begins and ends it. Stored verdicts stand, with no need
  * for their baseline files, unless the job changes their check or a metric.
  */

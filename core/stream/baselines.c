@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "stream/document.h"
+#include "stream/saved.h"
 
 const struct baseline *baselines_find(const struct baseline *list, const char *path)
 {
@@ -29,7 +29,7 @@ struct perfrig_error *baselines_load(struct baseline **list, const char *path,
 
     if (baselines_find(*list, path))
         return NULL;
-    TRY(document_load(&scratch, path, &results));
+    TRY(saved_load(&scratch, path, &results));
 
     struct baseline *baseline = calloc(1, sizeof(*baseline));
     TRY_ALLOC(baseline);

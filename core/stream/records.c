@@ -63,7 +63,9 @@ struct perfrig_error *record_stream_push(struct record_stream *records, const vo
 struct perfrig_error *record_stream_end_round(struct record_stream *records)
 {
     record_queue_end_round(records->queue);
-    return deliver_what_is_due(records);
+    TRY(deliver_what_is_due(records));
+    stream_flush(records->stream);
+    return NULL;
 }
 
 struct perfrig_error *record_stream_flush(struct record_stream *records)

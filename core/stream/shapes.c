@@ -133,7 +133,7 @@ static struct perfrig_error *finish_run(struct arena *arena, json_t *object, voi
     return NULL;
 }
 
-#define OWNER document_run
+#define OWNER saved_run
 SHAPE(run_shape, finish_run, FIELD(intervals, LIST, .shape = &interval_shape));
 #undef OWNER
 

@@ -109,7 +109,7 @@ struct perfrig_error *stream_begin(struct stream *stream, const struct perfrig_r
     return NULL;
 }
 
-static void flush(struct stream *stream)
+void stream_flush(struct stream *stream)
 {
     VEC_FOREACH (outlet, &stream->outlets)
         outlet_flush(outlet);
@@ -153,7 +153,7 @@ struct perfrig_error *stream_interval(struct stream *stream,
     }
     VEC_FOREACH (outlet, &stream->outlets)
         OUTLET_CALL(outlet, interval, &whole);
-    flush(stream);
+    stream_flush(stream);
     return NULL;
 }
 
@@ -167,7 +167,7 @@ void stream_dump(struct stream *stream, const struct perfrig_dump *dump)
 void stream_end_dump(struct stream *stream)
 {
     notices_fail(stream->notices, dump_files_finish(stream));
-    flush(stream);
+    stream_flush(stream);
 }
 
 void stream_samples(struct stream *stream, const struct perfrig_sample *const *samples,
@@ -202,7 +202,7 @@ struct perfrig_error *stream_end_run(struct stream *stream, const struct perfrig
     VEC_FOREACH (outlet, &stream->outlets)
         OUTLET_CALL(outlet, end_run, kept);
     stream->recording = NULL;
-    flush(stream);
+    stream_flush(stream);
     return NULL;
 }
 

@@ -38,6 +38,8 @@ void stream_samples(struct stream *stream, const struct perfrig_sample *const *s
                     size_t count);
 void stream_records(struct stream *stream, const struct perfrig_record *const *records,
                     size_t count);
+/* Makes what stream sinks have written readable. Intervals, dumps and runs end with this. */
+void stream_flush(struct stream *stream);
 /* Copies the run, and adds the job's metrics that it does not bring (as it brings `extract`s). */
 struct perfrig_error *stream_end_run(struct stream *stream, const struct perfrig_run *run);
 /* For `repeat = auto`, after each round of all workloads: is every check decided? */

@@ -36,7 +36,7 @@ static struct perfrig_error *parse_and_replay(const char *bytes, size_t size)
     const struct perfrig_results *results;
     struct job *job;
 
-    TRY(document_parse(&arena, "input", bytes, size, &results));
+    TRY(saved_parse(&arena, "input", bytes, size, &results));
 
     struct job_request request = {
         .is_replay = true, .stored = results->job, .stored_count = results->section_count};

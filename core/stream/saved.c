@@ -1,4 +1,4 @@
-#include "stream/document.h"
+#include "stream/saved.h"
 
 #include <errno.h>
 #include <string.h>
@@ -71,8 +71,8 @@ static struct perfrig_error *read_root(struct arena *arena, json_t *root,
     return error_context(error, "damaged at %s", path);
 }
 
-struct perfrig_error *document_parse(struct arena *arena, const char *name, const char *bytes,
-                                     size_t size, const struct perfrig_results **results)
+struct perfrig_error *saved_parse(struct arena *arena, const char *name, const char *bytes,
+                                  size_t size, const struct perfrig_results **results)
 {
     size_t skip = starts_with(bytes, size, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0;
     struct perfrig_results *read = ARENA_NEW(arena, struct perfrig_results);
@@ -87,25 +87,25 @@ struct perfrig_error *document_parse(struct arena *arena, const char *name, cons
     return error_at(error, name);
 }
 
-struct perfrig_error *document_load(struct arena *arena, const char *path,
-                                    const struct perfrig_results **results)
+struct perfrig_error *saved_load(struct arena *arena, const char *path,
+                                 const struct perfrig_results **results)
 {
     CLEANUP(buffer_free) struct buffer bytes = {0};
     struct stat file;
     int code;
 
     if (!strcmp(path, "-"))
-        code = file_read_fd(STDIN_FILENO, DOCUMENT_SIZE_LIMIT, &bytes);
-    else if (!stat(path, &file) && (uint64_t)file.st_size > DOCUMENT_SIZE_LIMIT)
+        code = file_read_fd(STDIN_FILENO, SAVED_SIZE_LIMIT, &bytes);
+    else if (!stat(path, &file) && (uint64_t)file.st_size > SAVED_SIZE_LIMIT)
         code = EFBIG;
     else
-        code = file_read(path, DOCUMENT_SIZE_LIMIT, &bytes);
+        code = file_read(path, SAVED_SIZE_LIMIT, &bytes);
 
     if (code == EFBIG)
         return error_at(error_new(PERFRIG_BAD_INPUT, "a results file may have at most %zu MiB",
-                                  DOCUMENT_SIZE_LIMIT >> 20),
+                                  SAVED_SIZE_LIMIT >> 20),
                         path);
     if (code)
         return error_errno(PERFRIG_BAD_INPUT, code, "cannot read %s", path);
-    return document_parse(arena, path, buffer_text(&bytes), bytes.length, results);
+    return saved_parse(arena, path, buffer_text(&bytes), bytes.length, results);
 }
