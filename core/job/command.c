@@ -201,8 +201,6 @@ static void append_escaped(struct buffer *script, const char *value, char quote)
         else if (quote != '\'' && is_among(*c, quote ? "$`\"\\" : "$`\"\\'|&;<>(){}*?[#~!"))
             buffer_puts(script, "\\");
         buffer_append(script, c, 1);
-        if (quote == '\'' && *c == '\'')
-            buffer_puts(script, "'");
     }
 }
 
