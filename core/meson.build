@@ -43,6 +43,7 @@ foreach name, module : private_modules
   shared_module(
     'module-' + name,
     module['sources'],
+    include_directories: core_include,
     dependencies: [sdk] + module['dependencies'],
     gnu_symbol_visibility: 'hidden',
     link_args: module_link_args,

@@ -5,10 +5,7 @@
 #include "cli/arguments.h"
 
 static const struct cli_command *const commands[] = {
-    &cli_compare,
-    &cli_list,
-    &cli_doctor,
-    NULL,
+    &cli_report, &cli_compare, &cli_list, &cli_doctor, NULL,
 };
 
 static void describe_commands(FILE *file)

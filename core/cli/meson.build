@@ -6,6 +6,7 @@ cli_sources = files(
   'list.c',
   'main.c',
   'print.c',
+  'report.c',
   'snapshot.c',
   'trial.c',
 )

@@ -153,6 +153,12 @@ struct perfrig_pmu {
                                   const char *const **argv);
     /* Fills in one value for each cookie. */
     struct perfrig_error *(*unwrap)(void *self, const struct perfrig_pass *pass, uint64_t *values);
+
+    /*
+     * Names an attr of a recording that has no names, by its type and config alone; NULL for "not
+     * mine". The name stays valid until the next call to the instance.
+     */
+    const char *(*name_attr)(void *self, const struct perfrig_attr *attr);
 };
 
 #ifdef __cplusplus

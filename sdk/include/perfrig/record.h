@@ -23,6 +23,8 @@ struct perfrig_recording {
     size_t build_id_count;
     const void *tracing_data; /* tracepoint formats, as perf.data holds them; or NULL */
     size_t tracing_data_size;
+    uint64_t written_ns; /* when its file was last written, since 1970; 0 if live or piped */
+    uint64_t start_ns;   /* the run's start on the samples' clock; 0 if unknown */
 };
 
 /* The kernel's PERF_RECORD_* numbers. */
