@@ -7,4 +7,5 @@ core_sources += files(
   'permissions.c',
   'pmu.c',
   'topology.c',
+  'tracing_data.c',
 )

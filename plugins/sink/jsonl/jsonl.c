@@ -253,6 +253,7 @@ const struct perfrig_plugin *perfrig_plugin_entry(void)
             .fallback = "no",
             .type = PERFRIG_OPTION_BOOL,
         },
+        PERFRIG_SYMBOL_OPTIONS,
         {0},
     };
     static const struct perfrig_sink sink = {

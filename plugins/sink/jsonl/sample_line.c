@@ -54,6 +54,8 @@ static struct perfrig_error *add_symbols(struct text *text, const struct perfrig
     TRY(host->symbols->leaf(host, sample, &frame));
     add_string(text, KEY("dso"), frame.symbol->dso);
     add_string(text, KEY("sym"), frame.symbol->name);
+    if (frame.symbol->reason)
+        add_string(text, KEY("sym_reason"), frame.symbol->reason);
     return NULL;
 }
 

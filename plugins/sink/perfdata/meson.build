@@ -1,0 +1,1 @@
+plugins += {'sink-perfdata': {'sources': files('events.c', 'file.c', 'perfdata.c', 'sections.c')}}

@@ -1,0 +1,130 @@
+#include "events.h"
+
+#include <stdlib.h>
+
+#include "wire.h"
+
+/* For events that come without ids. The kernel counts its own up from 1. */
+#define FIRST_MADE_UP_ID (UINT64_C(1) << 48)
+
+/*
+ * perf wants all attrs to agree on sample_id_all and on where the id is. The records are written
+ * oldest first, and with deferred callchains joined.
+ */
+static struct perfrig_attr attr_for_file(const struct perfrig_recording *recording, size_t index)
+{
+    struct perfrig_attr attr = *recording->events[index]->attr;
+
+    attr.size = 0;
+    attr.flags |= PERFRIG_ATTR_SAMPLE_ID_ALL;
+    attr.flags &=
+        ~(PERFRIG_ATTR_WRITE_BACKWARD | PERFRIG_ATTR_DEFER_CALLCHAIN | PERFRIG_ATTR_DEFER_OUTPUT);
+    if (recording->event_count > 1)
+        attr.sample_type |= PERFRIG_FIELD_IDENTIFIER;
+    return attr;
+}
+
+static uint32_t size_needed(const struct perfrig_attr *attr)
+{
+    if (attr->config4)
+        return offsetof(struct perfrig_attr, reserved);
+    return attr->config3 ? offsetof(struct perfrig_attr, config4)
+                         : offsetof(struct perfrig_attr, config3);
+}
+
+static bool add_event(struct file_events *events, const struct perfrig_sampled_event *event,
+                      const struct perfrig_attr *attr)
+{
+    struct file_event *items = reallocarray(events->items, events->count + 1, sizeof(*items));
+    size_t index = events->count;
+
+    if (!items)
+        return false;
+    events->items = items;
+    items[events->count++] = (struct file_event){
+        .attr = *attr,
+        .name = strdup(event->name),
+        .group = strdup(event->group),
+        .pmu = strdup(event->pmu),
+        .leader =
+            event->leader_index < event->index ? events->of_run[event->leader_index].index : index,
+    };
+    if (!event->id_count)
+        put_u64(&items[index].ids, FIRST_MADE_UP_ID + index);
+    if (events->attr_size < size_needed(attr))
+        events->attr_size = size_needed(attr);
+    return items[index].name && items[index].group && items[index].pmu && !items[index].ids.failed;
+}
+
+bool events_begin_run(struct file_events *events, const struct perfrig_recording *recording)
+{
+    size_t known = events->count, next = 0;
+
+    free(events->of_run);
+    events->recording = recording;
+    if (!(events->of_run = calloc(recording->event_count, sizeof(*events->of_run))))
+        return false;
+    for (size_t i = 0; i < recording->event_count; i++) {
+        const struct perfrig_sampled_event *event = recording->events[i];
+        struct perfrig_attr attr = attr_for_file(recording, i);
+        size_t index = next;
+
+        while (index < known && (memcmp(&events->items[index].attr, &attr, sizeof(attr)) != 0 ||
+                                 strcmp(events->items[index].name, event->name) != 0))
+            index++;
+        if (index < known)
+            next = index + 1;
+        else if (index = events->count, !add_event(events, event, &attr))
+            return false;
+        events->of_run[i].index = index;
+        events->of_run[i].first_id = event->id_count ? event->ids[0] : FIRST_MADE_UP_ID + index;
+    }
+    return true;
+}
+
+bool events_take_new_ids(struct file_events *events)
+{
+    for (size_t i = 0; i < events->recording->event_count; i++) {
+        const struct perfrig_sampled_event *event = events->recording->events[i];
+        struct run_event *own = &events->of_run[i];
+        struct text *ids = &events->items[own->index].ids;
+
+        for (; own->taken_ids < event->id_count; own->taken_ids++)
+            put_u64(ids, event->ids[own->taken_ids]);
+        if (ids->failed)
+            return false;
+    }
+    return true;
+}
+
+bool events_have_undeclared_ids(const struct file_events *events)
+{
+    for (size_t i = 0; i < events->count; i++)
+        if (events->items[i].declared_ids < id_count(&events->items[i]))
+            return true;
+    return false;
+}
+
+void put_attr(struct text *bytes, const struct perfrig_host *host, const struct file_events *events,
+              size_t index)
+{
+    struct perfrig_attr attr = events->items[index].attr;
+    char *room = text_room(bytes, events->attr_size);
+
+    attr.size = events->attr_size;
+    if (room)
+        bytes->length += host->records->encode_attr(host, &attr, room, attr.size);
+}
+
+void events_free(struct file_events *events)
+{
+    for (size_t i = 0; i < events->count; i++) {
+        free(events->items[i].name);
+        free(events->items[i].group);
+        free(events->items[i].pmu);
+        text_free(&events->items[i].ids);
+    }
+    free(events->items);
+    free(events->of_run);
+    *events = (struct file_events){0};
+}

@@ -1,0 +1,223 @@
+#include "file.h"
+
+#include "common/try.h"
+#include "wire.h"
+
+#define MAGIC UINT64_C(0x32454c4946524550) /* "PERFILE2" from a little-endian writer */
+#define PIPE_HEADER_SIZE 16
+#define UPDATE_NAME 2
+#define NAME_LIMIT 4096
+/* perf sorts the records of two rounds in memory. */
+#define ROUND_SIZE (256 << 10)
+
+struct section {
+    uint64_t offset;
+    uint64_t size;
+};
+
+struct file_header {
+    uint64_t magic;
+    uint64_t size;
+    uint64_t attr_entry_size;
+    struct section attrs;
+    struct section data;
+    struct section event_types;
+    unsigned long features[32 / sizeof(unsigned long)];
+};
+
+static bool is_seekable(const struct file *file)
+{
+    return file->host->output->info(file->host)->is_seekable;
+}
+
+static uint64_t position(const struct file *file)
+{
+    return file->written + file->bytes.length;
+}
+
+static struct perfrig_error *write_bytes(struct file *file)
+{
+    file->written = position(file);
+    return text_write(&file->bytes, file->host);
+}
+
+static void end_round(struct file *file)
+{
+    put_header(&file->bytes, RECORD_FINISHED_ROUND, 0, 0);
+    file->round_start = position(file);
+}
+
+/* In a file, a record keeps the room for its header, and tells perfrig that it is not finished. */
+static void put_pipe_header(struct file *file)
+{
+    char mark[sizeof(struct file_header) - PIPE_HEADER_SIZE - sizeof(struct record_header)] =
+        "perfrig: unfinished";
+
+    put_u64(&file->bytes, MAGIC);
+    put_u64(&file->bytes, PIPE_HEADER_SIZE);
+    if (is_seekable(file)) {
+        put_header(&file->bytes, RECORD_IGNORED, 0, sizeof(mark));
+        text_add(&file->bytes, mark, sizeof(mark));
+    }
+}
+
+static void put_name(struct text *bytes, const struct file_event *event, const void *id)
+{
+    size_t length = strnlen(event->name, NAME_LIMIT);
+
+    put_header(bytes, RECORD_EVENT_UPDATE, 0, 2 * sizeof(uint64_t) + length + 1);
+    put_u64(bytes, UPDATE_NAME);
+    text_add(bytes, id, sizeof(uint64_t));
+    text_add(bytes, event->name, length);
+    text_repeat(bytes, '\0', padded(length + 1) - length);
+}
+
+/* Every event in order, each with as many of its new ids as a record holds. */
+static void put_attr_records(struct file *file)
+{
+    struct file_events *events = &file->events;
+    size_t room = (RECORD_BODY_LIMIT - events->attr_size) / sizeof(uint64_t);
+    bool is_erased_later = file->data_start && is_seekable(file);
+
+    for (size_t i = 0; i < events->count; i++) {
+        struct file_event *event = &events->items[i];
+        const char *ids = event->ids.data + event->declared_ids * sizeof(uint64_t);
+        size_t count = id_count(event) - event->declared_ids;
+
+        count = count < room ? count : room;
+        if (is_erased_later)
+            put_u64(&file->late_attrs, position(file));
+        put_header(&file->bytes, RECORD_ATTR, 0, events->attr_size + count * sizeof(uint64_t));
+        put_attr(&file->bytes, file->host, events, i);
+        text_add(&file->bytes, ids, count * sizeof(uint64_t));
+        if (count && !is_erased_later)
+            put_name(&file->bytes, event, ids);
+        event->declared_ids += count;
+    }
+}
+
+static void put_section_records(struct text *bytes, const struct sections *sections)
+{
+    const struct text *tracing = &sections->of[FEATURE_TRACING_DATA];
+
+    for (enum feature feature = FEATURE_HOSTNAME; feature < FEATURE_LIMIT; feature++) {
+        const struct text *section = &sections->of[feature];
+        size_t size = sizeof(uint64_t) + section->length;
+
+        if (!section->length || size > RECORD_BODY_LIMIT || feature == FEATURE_EVENT_DESC)
+            continue;
+        put_header(bytes, RECORD_FEATURE, 0, size);
+        put_u64(bytes, feature);
+        put_padded(bytes, section->data, section->length);
+    }
+    if (tracing->length) {
+        put_header(bytes, RECORD_TRACING_DATA, 0, sizeof(uint64_t));
+        put_u32(bytes, padded(tracing->length));
+        put_u32(bytes, 0);
+        put_padded(bytes, tracing->data, tracing->length);
+    }
+    text_add(bytes, sections->of[FEATURE_BUILD_ID].data, sections->of[FEATURE_BUILD_ID].length);
+}
+
+struct perfrig_error *file_declare_events(struct file *file)
+{
+    TRY_ALLOC(file->host, events_take_new_ids(&file->events));
+    if (!file->data_start) {
+        sections_describe_events(&file->sections, file->host, &file->events);
+        TRY_ALLOC(file->host, !sections_have_failed(&file->sections));
+        put_pipe_header(file);
+        put_attr_records(file);
+        put_section_records(&file->bytes, &file->sections);
+        file->data_start = position(file);
+        end_round(file); /* perf takes a file without data for an unfinished one */
+    }
+    while (events_have_undeclared_ids(&file->events))
+        put_attr_records(file);
+    return write_bytes(file);
+}
+
+struct perfrig_error *file_write_records(struct file *file)
+{
+    if (position(file) - file->round_start >= ROUND_SIZE)
+        end_round(file);
+    return write_bytes(file);
+}
+
+static void put_sections(struct file *file, struct file_header *header)
+{
+    const size_t word_bits = 8 * sizeof(header->features[0]);
+    const struct text *sections = file->sections.of;
+    uint64_t offset = position(file);
+
+    for (size_t i = 0; i < FEATURE_LIMIT; i++)
+        offset += sections[i].length ? sizeof(struct section) : 0;
+    for (size_t i = 0; i < FEATURE_LIMIT; i++) {
+        if (!sections[i].length)
+            continue;
+        header->features[i / word_bits] |= 1UL << i % word_bits;
+        put_u64(&file->bytes, offset);
+        put_u64(&file->bytes, sections[i].length);
+        offset += padded(sections[i].length);
+    }
+    for (size_t i = 0; i < FEATURE_LIMIT; i++)
+        put_padded(&file->bytes, sections[i].data, sections[i].length);
+}
+
+static void put_attr_table(struct file *file, struct file_header *header)
+{
+    const struct file_events *events = &file->events;
+    uint64_t ids_offset = position(file);
+
+    for (size_t i = 0; i < events->count; i++)
+        text_add(&file->bytes, events->items[i].ids.data, events->items[i].ids.length);
+    header->attr_entry_size = events->attr_size + sizeof(struct section);
+    header->attrs = (struct section){position(file), events->count * header->attr_entry_size};
+    for (size_t i = 0; i < events->count; i++) {
+        put_attr(&file->bytes, file->host, events, i);
+        put_u64(&file->bytes, ids_offset);
+        put_u64(&file->bytes, events->items[i].ids.length);
+        ids_offset += events->items[i].ids.length;
+    }
+}
+
+/* The attr table has their ids now, and perf would show each as an event of its own. */
+static void erase_late_attrs(const struct file *file)
+{
+    for (size_t at = 0; at < file->late_attrs.length; at += sizeof(uint64_t)) {
+        uint64_t offset;
+
+        memcpy(&offset, file->late_attrs.data + at, sizeof(offset));
+        file->host->output->write_at(file->host, offset, &(uint32_t){RECORD_IGNORED},
+                                     sizeof(uint32_t));
+    }
+}
+
+struct perfrig_error *file_finish(struct file *file)
+{
+    struct file_header header = {
+        .magic = MAGIC,
+        .size = sizeof(header),
+        .data = {file->data_start, position(file) - file->data_start},
+    };
+
+    if (!file->data_start || !is_seekable(file))
+        return NULL;
+    sections_describe_events(&file->sections, file->host, &file->events);
+    TRY_ALLOC(file->host, !sections_have_failed(&file->sections) && !file->late_attrs.failed);
+    put_sections(file, &header);
+    put_attr_table(file, &header);
+    TRY(write_bytes(file));
+    file->host->output->flush(file->host);
+    file->host->output->write_at(file->host, 0, &header, sizeof(header));
+    erase_late_attrs(file);
+    return NULL;
+}
+
+void file_reset(struct file *file)
+{
+    events_free(&file->events);
+    sections_free(&file->sections);
+    text_free(&file->bytes);
+    text_free(&file->late_attrs);
+    *file = (struct file){.host = file->host};
+}

@@ -1,0 +1,60 @@
+/* The pieces of perf.data, in the host's byte order. */
+#ifndef SINK_PERFDATA_WIRE_H
+#define SINK_PERFDATA_WIRE_H
+
+#include "common/text.h"
+
+enum perf_record_type {
+    RECORD_ATTR = 64,
+    RECORD_IGNORED = 65, /* once EVENT_TYPE; every perf still steps over it */
+    RECORD_TRACING_DATA = 66,
+    RECORD_BUILD_ID = 67,
+    RECORD_FINISHED_ROUND = 68,
+    RECORD_EVENT_UPDATE = 78,
+    RECORD_FEATURE = 80,
+};
+
+struct record_header {
+    uint32_t type;
+    uint16_t misc;
+    uint16_t size;
+};
+
+/* What a record has room for after its header, in whole words. */
+#define RECORD_BODY_LIMIT (PERFRIG_RECORD_MAX_SIZE / 8 * 8 - sizeof(struct record_header))
+
+static inline size_t padded(size_t size)
+{
+    return (size + 7) / 8 * 8;
+}
+
+static inline void put_u32(struct text *bytes, size_t value)
+{
+    text_add(bytes, &(uint32_t){(uint32_t)value}, sizeof(uint32_t));
+}
+
+static inline void put_u64(struct text *bytes, uint64_t value)
+{
+    text_add(bytes, &value, sizeof(value));
+}
+
+static inline void put_padded(struct text *bytes, const void *data, size_t size)
+{
+    text_add(bytes, data, size);
+    text_repeat(bytes, '\0', padded(size) - size);
+}
+
+static inline void put_string(struct text *bytes, const char *string)
+{
+    put_u32(bytes, padded(strlen(string) + 1));
+    put_padded(bytes, string, strlen(string) + 1);
+}
+
+static inline void put_header(struct text *bytes, uint32_t type, uint16_t misc, size_t body_size)
+{
+    struct record_header header = {type, misc, (uint16_t)(sizeof(header) + padded(body_size))};
+
+    text_add(bytes, &header, sizeof(header));
+}
+
+#endif
