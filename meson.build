@@ -26,6 +26,7 @@ add_project_arguments(
 plugin_dir = get_option('libdir') / 'perfrig'
 module_dir = plugin_dir / 'private'
 data_dir = get_option('datadir') / 'perfrig'
+doc_dir = get_option('datadir') / 'doc' / 'perfrig'
 
 libm = cc.find_library('m')
 threads = dependency('threads')
@@ -40,6 +41,29 @@ subdir('core')
 subdir('plugins')
 
 perfrig = executable('perfrig', cli_sources, dependencies: core, install: true)
+
+# The command has the core linked in, since loading this library would slow its start.
+libperfrig = shared_library(
+  'perfrig',
+  api_sources,
+  dependencies: core,
+  gnu_symbol_visibility: 'hidden',
+  link_args: api_link_args,
+  link_depends: api_version_script,
+  version: meson.project_version(),
+  install: true,
+)
+
+import('pkgconfig').generate(
+  libperfrig,
+  description: 'Performance counters: the plugin SDK and the library',
+  variables: {
+    'plugindir': '${prefix}' / plugin_dir,
+    'command': '${prefix}' / get_option('bindir') / 'perfrig',
+  },
+  uninstalled_variables: {'plugindir': '${prefix}/plugins', 'command': '${prefix}/perfrig'},
+)
+subdir('dist')
 
 # Tells a binary in the build folder where the sources' jobs and templates are.
 configure_file(

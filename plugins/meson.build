@@ -7,6 +7,7 @@ subdir('pmu/core')
 subdir('pmu/msr')
 subdir('pmu/imc')
 subdir('pmu/sim')
+plugins += {'pmu-net': {'sources': files('../sdk/examples/pmu-net.c')}}
 subdir('sink/table')
 subdir('sink/csv')
 subdir('sink/json')

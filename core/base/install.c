@@ -19,6 +19,7 @@ static const struct {
     [INSTALL_MODULES] = {INSTALL_LIBDIR "/perfrig/private", "core", false},
     [INSTALL_JOBS] = {INSTALL_DATADIR "/perfrig/conf", "conf", true},
     [INSTALL_TEMPLATES] = {INSTALL_DATADIR "/perfrig/templates", "sdk/templates", true},
+    [INSTALL_PKGCONFIG] = {INSTALL_LIBDIR "/pkgconfig", "meson-uninstalled", false},
 };
 
 /* The folder of the file that holds this code: the command, or else the library. */

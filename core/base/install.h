@@ -11,6 +11,7 @@ enum install_folder {
     INSTALL_MODULES,   /* private modules */
     INSTALL_JOBS,      /* conf/ */
     INSTALL_TEMPLATES, /* sdk/templates/ */
+    INSTALL_PKGCONFIG, /* perfrig.pc */
 };
 
 struct perfrig_error *install_folder(enum install_folder folder, char path[static PATH_MAX]);

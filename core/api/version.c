@@ -1,0 +1,6 @@
+#include <perfrig/perfrig.h>
+
+const char *perfrig_version(void)
+{
+    return PERFRIG_VERSION;
+}

@@ -1,0 +1,16 @@
+# pmu-net is useful enough to be installed, so plugins/ builds that one.
+examples = ['pmu-faults.c', 'sink-where.c']
+if add_languages('cpp', required: false, native: false)
+  examples += 'sink-peaks.cpp'
+endif
+
+foreach source : examples
+  shared_module(
+    source.split('.')[0],
+    source,
+    dependencies: sdk,
+    gnu_symbol_visibility: 'hidden',
+    link_args: module_link_args,
+    name_prefix: '',
+  )
+endforeach
