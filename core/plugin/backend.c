@@ -7,8 +7,7 @@
 
 static struct perfrig_error *refuse(const struct perfrig_resolution *resolution, const char *fault)
 {
-    return error_new(PERFRIG_UNAVAILABLE, "backend '%s' is refused: %s", resolution->backend->name,
-                     fault);
+    return plugin_refusal("backend '%s' is refused: %s", resolution->backend->name, fault);
 }
 
 static const char *lacking_callback(const struct perfrig_pmu *calls, uint32_t kind)

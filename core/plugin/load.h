@@ -2,6 +2,8 @@
 #ifndef CORE_PLUGIN_LOAD_H
 #define CORE_PLUGIN_LOAD_H
 
+#include <errno.h>
+
 #include <perfrig/pmu.h>
 #include <perfrig/sink.h>
 
@@ -16,6 +18,12 @@ struct plugin {
     struct perfrig_sink sink;
     VEC(struct perfrig_option) options;
 };
+
+/* The code of an error that plugin_refusal made. */
+#define PLUGIN_REFUSED ELIBBAD
+
+/* For a plugin that breaks the ABI's rules, as against one whose device is absent. */
+struct perfrig_error *plugin_refusal(const char *format, ...) PRINTF(1, 2) NEVER_NULL;
 
 /* "pmu" or "sink". */
 const char *plugin_kind_name(enum perfrig_plugin_kind kind);

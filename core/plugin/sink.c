@@ -46,8 +46,8 @@ static struct perfrig_error *prepare(struct instance *instance)
     sink->is_per_dump = pattern && path_codes_use(pattern, 'n');
     sink->needs = sink->calls.needs ? sink->calls.needs(sink->self) : 0;
     if (sink->needs & ~KNOWN_NEEDS)
-        return error_new(PERFRIG_UNAVAILABLE, "it needs something that this perfrig lacks (%#x)",
-                         sink->needs & ~KNOWN_NEEDS);
+        return plugin_refusal("it needs something that this perfrig lacks (%#x)",
+                              sink->needs & ~KNOWN_NEEDS);
     if (sink->needs & PERFRIG_NEED_SYMBOLS)
         sink->needs |= PERFRIG_NEED_TIME_ORDER;
     TRY_ALLOC(VEC_PUSH(&registry->arena, &registry->sinks, instance));

@@ -1,0 +1,126 @@
+/* What holds for backends and sinks alike. */
+#include <string.h>
+
+#include "cli/plugin/trial.h"
+#include "plugin/options.h"
+
+static bool is_blank(const char *text)
+{
+    return !text || !*text;
+}
+
+static struct perfrig_error *check_descriptor(struct trial *trial)
+{
+    const struct perfrig_plugin *descriptor = &trial->plugin.descriptor;
+
+    if (is_blank(descriptor->name) || is_blank(descriptor->version) ||
+        is_blank(descriptor->description))
+        return FAULT("it needs a name, a version and a description");
+    if (strcmp(descriptor->name, trial->name) != 0)
+        return FAULT("it calls itself '%s', but jobs find it by its file, as '%s'",
+                     descriptor->name, trial->name);
+    return NULL;
+}
+
+static bool is_hosts_key(const struct trial *trial, const char *key)
+{
+    return !strcmp(key, "type") ||
+           (trial->kind == PERFRIG_PLUGIN_SINK && (!strcmp(key, "path") || !strcmp(key, "append")));
+}
+
+static struct perfrig_error *check_declaration(struct trial *trial,
+                                               const struct perfrig_option *option)
+{
+    const char *name = option->name;
+
+    if (!*name || name[strspn(name, "abcdefghijklmnopqrstuvwxyz0123456789_-")])
+        return FAULT("the name of option '%s' must be lower-case letters, digits, _ and -", name);
+    if (is_hosts_key(trial, name))
+        return FAULT("the key '%s' is the host's, so that option can never be set", name);
+    if (options_find(&trial->plugin, name) != option - trial->plugin.options.items)
+        return FAULT("option '%s' is declared twice", name);
+    return *option->help ? NULL : FAULT("option '%s' has no help", name);
+}
+
+/* Opens an instance for each section, and keeps all open at once. Sinks are then closed. */
+static struct perfrig_error *open_all(struct trial *trial, const struct job_plugin *sections,
+                                      size_t count)
+{
+    const struct backend *backend;
+    struct sink *sink;
+
+    if (!count)
+        return NULL;
+    if (trial->kind == PERFRIG_PLUGIN_PMU) {
+        TRY(registry_backend(trial->registry, sections->name, &backend));
+        return open_all(trial, sections + 1, count - 1);
+    }
+    TRY(sink_open(trial->registry, sections, &sink));
+
+    struct perfrig_error *error = open_all(trial, sections + 1, count - 1);
+    sink_close(sink);
+    return error;
+}
+
+/* The plugin may refuse the value, as long as it does so in good order. */
+static struct perfrig_error *try_value(struct trial *trial, const char *key, const char *value)
+{
+    struct job_plugin section = trial->section;
+
+    TRY_ALLOC(value);
+    section.options = (__typeof__(section.options)){0};
+    VEC_FOREACH (given, &trial->section.options)
+        TRY_ALLOC(VEC_PUSH(&trial->arena, &section.options, *given));
+    TRY_ALLOC(VEC_PUSH(&trial->arena, &section.options, (struct job_option){NULL, key, value}));
+    TRY(trial_use_sections(trial, &section, 1));
+    trial_step(trial, "opening it with %s = %s", key, value);
+
+    struct perfrig_error *error = open_all(trial, &section, 1);
+    if (error && error->status != PERFRIG_BAD_INPUT && error->status != PERFRIG_UNAVAILABLE)
+        return error_context(error, "with %s = %s", key, value);
+    error_free(error);
+    return NULL;
+}
+
+/* Free text is left out: it may name a device or an address. */
+static const char *values_to_try(const struct perfrig_option *option)
+{
+    static const char *const values[] = {
+        [PERFRIG_OPTION_TEXT] = "",       [PERFRIG_OPTION_BOOL] = "yes|no",
+        [PERFRIG_OPTION_INTEGER] = "0|1", [PERFRIG_OPTION_DURATION] = "0s|1s",
+        [PERFRIG_OPTION_SIZE] = "0|4K",
+    };
+
+    return option->type == PERFRIG_OPTION_CHOICE ? option->choices : values[option->type];
+}
+
+static struct perfrig_error *check_options(struct trial *trial)
+{
+    VEC_FOREACH (option, &trial->plugin.options) {
+        TRY(check_declaration(trial, option));
+        for (const char *value = values_to_try(option); *value;) {
+            size_t length = strcspn(value, "|");
+
+            TRY(try_value(trial, option->name, arena_strndup(&trial->arena, value, length)));
+            value += length + (value[length] == '|');
+        }
+    }
+    return NULL;
+}
+
+static struct perfrig_error *check_instances(struct trial *trial)
+{
+    struct job_plugin sections[] = {trial->section, trial->section};
+
+    sections[1].name = "second";
+    TRY(trial_use_sections(trial, sections, ARRAY_LENGTH(sections)));
+    trial_step(trial, "opening and closing two instances, with no call in between");
+    return open_all(trial, sections, ARRAY_LENGTH(sections));
+}
+
+const struct check common_checks[] = {
+    {"descriptor", check_descriptor},
+    {"options", check_options},
+    {"two instances", check_instances},
+    {0},
+};

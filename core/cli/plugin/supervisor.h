@@ -1,0 +1,30 @@
+/* Runs checks in a child process, so that a crash or a hang is a finding like any other. */
+#ifndef CORE_CLI_PLUGIN_SUPERVISOR_H
+#define CORE_CLI_PLUGIN_SUPERVISOR_H
+
+#include "cli/plugin/trial.h"
+
+#define MOST_CHECKS 32
+
+enum finding_kind {
+    FINDING_PASSED,
+    FINDING_SKIPPED,
+    FINDING_FAILED
+};
+
+struct finding {
+    enum finding_kind kind;
+    bool is_about_settings; /* the fault is in the user's -s, not in the plugin */
+    char text[2 * TRIAL_TEXT];
+};
+
+struct findings {
+    size_t count;
+    struct finding items[MOST_CHECKS];
+};
+
+/* Gives a finding for each check, in order; only for the first, if that one fails. */
+struct perfrig_error *supervise(struct trial *trial, const struct check *checks, size_t count,
+                                struct findings *findings);
+
+#endif

@@ -1,0 +1,145 @@
+/* The conformance run: its arguments and its report. */
+#include <errno.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "base/file.h"
+#include "cli/plugin/commands.h"
+#include "cli/plugin/supervisor.h"
+#include "plugin/trust.h"
+
+/* So that sinks also see metrics with and without a value, and each verdict of an assertion. */
+static const char *const canned_settings[] = {
+    "metric.canned_ratio.expr=faulting / 2",
+    "metric.canned_null.expr=faulting / 0",
+    "check.canned_pass.assert=faulting > 1",
+    "check.canned_fail.assert=faulting < 1",
+};
+
+static struct perfrig_error *identify(struct arena *arena, struct trial *trial)
+{
+    const char *file = basename(trial->path);
+    size_t length = strlen(file);
+    struct stat status;
+
+    if (stat(trial->path, &status))
+        return error_errno(PERFRIG_BAD_INPUT, errno, "cannot read %s", trial->path);
+    for (int kind = PERFRIG_PLUGIN_PMU; kind <= PERFRIG_PLUGIN_SINK; kind++) {
+        size_t start = strlen(plugin_kind_name(kind)) + 1;
+
+        if (length > start + 3 && !strncmp(file, plugin_kind_name(kind), start - 1) &&
+            file[start - 1] == '-' && !strcmp(file + length - 3, ".so")) {
+            trial->kind = kind;
+            TRY_ALLOC(trial->name = arena_strndup(arena, file + start, length - start - 3));
+            return NULL;
+        }
+    }
+    return error_remedy(
+        error_new(PERFRIG_BAD_INPUT, "perfrig would never load a file named %s", file),
+        "a plugin's file is named pmu-NAME.so or sink-NAME.so");
+}
+
+/* Takes KEY=VALUE, or as for `perfrig run`, KIND.NAME.KEY=VALUE. */
+static struct perfrig_error *add_option(struct arena *arena, struct trial *trial,
+                                        const char *setting)
+{
+    const char *prefix = arena_printf(arena, "%s.%s.", plugin_kind_name(trial->kind), trial->name);
+
+    TRY_ALLOC(prefix);
+
+    const char *key = setting + (strncasecmp(setting, prefix, strlen(prefix)) ? 0 : strlen(prefix));
+    size_t length = strcspn(key, ".=");
+    if (key[length] != '=')
+        return error_remedy(
+            error_new(PERFRIG_BAD_INPUT, "-s %s sets no option of this plugin", setting),
+            "write -s KEY=VALUE or -s %sKEY=VALUE", prefix);
+
+    struct job_option option = {SETTINGS_PLACE, arena_strndup(arena, key, length),
+                                key + length + 1};
+    TRY_ALLOC(option.key && VEC_PUSH(arena, &trial->section.options, option));
+    return NULL;
+}
+
+static struct perfrig_error *make_job(struct cli *cli, struct trial *trial)
+{
+    struct job_request request = {.is_replay = true};
+    size_t folder_length = (size_t)(basename(trial->path) - trial->path);
+    const char *folder =
+        folder_length ? arena_strndup(&cli->arena, trial->path, folder_length) : ".";
+
+    trial->section = (struct job_plugin){.name = trial->name, .type = trial->name};
+    VEC_FOREACH (setting, &cli->request.settings)
+        TRY(add_option(&cli->arena, trial, *setting));
+    for (size_t i = 0; i < ARRAY_LENGTH(canned_settings); i++)
+        TRY_ALLOC(VEC_PUSH(&cli->arena, &request.settings, canned_settings[i]));
+    TRY(job_load(&request, &cli->notices, &trial->job));
+    TRY_ALLOC(folder && VEC_PUSH(&trial->job->arena, &trial->job->run.plugin_path, folder));
+    return NULL;
+}
+
+static size_t add_checks(struct check *checks, size_t count, const struct check *table)
+{
+    while (table->name && count < MOST_CHECKS)
+        checks[count++] = *table++;
+    return count;
+}
+
+static struct perfrig_error *report(const struct trial *trial, const struct check *checks,
+                                    const struct findings *findings)
+{
+    static const char *const labels[] = {"ok", "skipped", "FAILED"};
+    size_t tally[ARRAY_LENGTH(labels)] = {0};
+
+    if (findings->items[0].is_about_settings)
+        return error_at(error_new(PERFRIG_BAD_INPUT, "%s", findings->items[0].text),
+                        SETTINGS_PLACE);
+    for (size_t i = 0; i < findings->count; i++) {
+        const struct finding *finding = &findings->items[i];
+
+        tally[finding->kind]++;
+        printf("%-8s %s%s", labels[finding->kind], checks[i].name, *finding->text ? ": " : "");
+        cli_put_text(finding->text, stdout);
+        putchar('\n');
+    }
+    printf("%zu passed, %zu skipped, %zu failed\n", tally[FINDING_PASSED], tally[FINDING_SKIPPED],
+           tally[FINDING_FAILED]);
+    fflush(stdout);
+    return tally[FINDING_FAILED] ? FAULT("%s does not conform", trial->path) : NULL;
+}
+
+static struct perfrig_error *run_checks(struct arena *arena, struct trial *trial)
+{
+    const char *temporary = getenv("TMPDIR");
+    char *scratch =
+        arena_printf(arena, "%s/perfrig-XXXXXX", temporary && *temporary ? temporary : "/tmp");
+    struct findings *findings = ARENA_NEW(arena, struct findings);
+    struct check checks[MOST_CHECKS];
+    size_t count = add_checks(checks, 0, common_checks);
+
+    count = add_checks(checks, count, trial->kind == PERFRIG_PLUGIN_PMU ? pmu_checks : sink_checks);
+    TRY_ALLOC(scratch && findings);
+    if (!(trial->scratch = mkdtemp(scratch)))
+        return error_errno(PERFRIG_SYSTEM_ERROR, errno, "cannot make %s", scratch);
+
+    struct perfrig_error *error = supervise(trial, checks, count, findings);
+    file_remove_tree(scratch);
+    return error ? error : report(trial, checks, findings);
+}
+
+struct perfrig_error *plugin_test(struct cli *cli, const char *path)
+{
+    struct trial trial = {.path = path};
+
+    if (trust_is_elevated())
+        return error_remedy(error_new(PERFRIG_UNAVAILABLE,
+                                      "a setuid or setcap perfrig loads only installed plugins"),
+                            "test with a copy of perfrig that has no privileges");
+    TRY(identify(&cli->arena, &trial));
+
+    struct perfrig_error *error = make_job(cli, &trial);
+    if (!error)
+        error = run_checks(&cli->arena, &trial);
+    if (trial.job)
+        job_free(trial.job);
+    return error;
+}

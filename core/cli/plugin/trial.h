@@ -1,0 +1,51 @@
+/* What the checks of `perfrig plugin test` share. They run in a child process. */
+#ifndef CORE_CLI_PLUGIN_TRIAL_H
+#define CORE_CLI_PLUGIN_TRIAL_H
+
+#include "plugin/load.h"
+#include "plugin/registry.h"
+
+#define TRIAL_TEXT 512
+#define SETTINGS_PLACE "-s"
+
+struct trial {
+    const char *path;
+    enum perfrig_plugin_kind kind;
+    const char *name;
+    const char *scratch; /* an empty folder */
+    struct job *job;     /* finds the plugin first; its sink or pmu section is the one below */
+    struct job_plugin section; /* with the user's options */
+    char *step;                /* shared with the parent, which tells it after a crash */
+
+    /* New for each check. */
+    struct arena arena;
+    struct notices notices;
+    struct machine *machine;
+    struct plugin plugin;
+    struct registry *registry;
+};
+
+/*
+ * A check returns a PERFRIG_UNAVAILABLE error when this machine cannot run it. Any other error is
+ * the plugin's failure.
+ */
+struct check {
+    const char *name; /* NULL ends a table */
+    struct perfrig_error *(*run)(struct trial *trial);
+};
+
+extern const struct check common_checks[], pmu_checks[], sink_checks[];
+
+#define FAULT(...) error_new(PERFRIG_CHECK_FAILED, __VA_ARGS__)
+
+/* Says what is about to be done, as in "while STEP". */
+void trial_step(struct trial *trial, const char *format, ...) PRINTF(2, 3);
+/* Runs one check, between setting up and clearing the trial. */
+struct perfrig_error *trial_run(struct trial *trial, const struct check *check);
+/* Replaces the registry with one whose job has these sections of the plugin. */
+struct perfrig_error *trial_use_sections(struct trial *trial, const struct job_plugin *sections,
+                                         size_t count);
+/* Makes the plugin's failure of an error that would otherwise read as a skip. */
+struct perfrig_error *trial_blame(struct perfrig_error *error);
+
+#endif
