@@ -25,6 +25,11 @@ packages_build=(
 
 packages_test=(
     "${packages_build[@]}"
+    abigail-tools
+    dpkg-dev
+    g++
+    git
+    groff-base
     libcmocka-dev
     python3-prometheus-client
     python3-pytest
@@ -76,4 +81,5 @@ packages_bench=(
 
 packages_package=(
     "${packages_build[@]}"
+    dpkg-dev
 )
