@@ -5,8 +5,7 @@
 #include "cli/arguments.h"
 
 static const struct cli_command *const commands[] = {
-    &cli_report, &cli_compare, &cli_list, &cli_doctor, NULL,
-    &cli_compare, &cli_list, &cli_doctor, &cli_plugin, NULL,
+    &cli_report, &cli_compare, &cli_list, &cli_doctor, &cli_plugin, NULL,
 };
 
 static void describe_commands(FILE *file)
