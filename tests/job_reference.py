@@ -11,6 +11,7 @@ import rig
 PAGE = rig.SOURCE / "docs" / "job-files.md"
 MANUAL = rig.SOURCE / "docs" / "perfrig-job.5"
 MARK = "-->\n"
+HEADING = "\n### [{}]\n\n{}\n\n| Key | Value | Meaning |\n|---|---|---|\n"
 
 
 def key_row(name, form, is_list, is_required, rival, default, text):
@@ -29,7 +30,7 @@ def page():
     for line in subprocess.check_output([rig.program("job-keys")], text=True).splitlines():
         what, *columns = line.split("\t")
         if what == "kind":
-            text += "\n### [{}]\n\n{}\n\n| Key | Value | Meaning |\n|---|---|---|\n".format(*columns)
+            text += HEADING.format(*columns)
         else:
             text += key_row(*columns)
     return text
@@ -48,7 +49,7 @@ def inline(text):
 def table(lines):
     for line in lines[2:]:
         cells = [cell.replace("\\|", "|").strip() for cell in re.split(r"(?<!\\)\|", line)[1:-1]]
-        yield from (".TP", inline(" = ".join(cells[:-1])), inline(cells[-1]))
+        yield from (".TP 7", inline(" = ".join(cells[:-1])), inline(cells[-1]))
 
 
 def block(text):
@@ -57,7 +58,7 @@ def block(text):
         return [".PP", ".RS 4", ".EX", *map(escaped, lines[1:-1]), ".EE", ".RE"]
     if text.startswith("#"):
         marks, title = text.split(" ", 1)
-        return [{"#": ".SH DESCRIPTION", "##": f".SH {title.upper()}", "###": f".SS {title}"}[marks]]
+        return [(".SH DESCRIPTION", f".SH {title.upper()}", f".SS {title}")[len(marks) - 1]]
     if text.startswith("|"):
         return table(lines)
     if text.startswith("- "):
@@ -69,6 +70,7 @@ def manual():
     lines = [
         '.\\" Generated from job-files.md by tests/job_reference.py.',
         '.TH PERFRIG-JOB 5 "" perfrig "File Formats"',
+        ".nr HY 0",
         ".nh",
         ".ad l",
         ".SH NAME",

@@ -283,12 +283,32 @@ static struct perfrig_error *copy_argument(struct builder *builder, const char *
     return add_word(builder->arena, words, buffer_text(&word));
 }
 
+/* "sort -n" is a quoted value, unless there is a program of that name, as with "./my tool". */
+static const char *without_outer_quotes(struct builder *builder, const char *text)
+{
+    const char *inside = text_unquote(builder->arena, text);
+    const char *cwd = builder->workload->workload.cwd;
+    string_list words = {0};
+
+    if (!inside || inside == text || !strpbrk(inside, BLANKS))
+        return inside ? text : NULL;
+    error_free(split_words(builder, text, &words));
+    if (words.count != 1)
+        return inside;
+
+    const char *path = words.items[0];
+    if (cwd && *path != '/' && !(path = arena_printf(builder->arena, "%s/%s", cwd, path)))
+        return NULL;
+    return access(path, F_OK) ? inside : text;
+}
+
 struct perfrig_error *value_command(struct builder *builder, const struct key *key,
                                     const char *text, void *field)
 {
     string_list words = {0};
 
     (void)key;
+    TRY_ALLOC(text = without_outer_quotes(builder, text));
     if (builder->entry->origin == FROM_ARGUMENT)
         for (const char *const *word = builder->request->command; *word; word++)
             TRY(copy_argument(builder, *word, &words));

@@ -251,6 +251,29 @@ static int take_key_from_inih(void *context, const char *section, const char *na
     return !reader->error;
 }
 
+/* Pasted from a web page or a word processor, they look like syntax and are not. */
+static struct perfrig_error *check_lookalikes(const struct line *line)
+{
+    static const char *const lookalikes[][2] = {
+        {"\u00a0", "a no-break space"}, {"\u202f", "a no-break space"},
+        {"\u3000", "a wide space"},     {"\u200b", "a zero-width space"},
+        {"\u201c", "a curly quote"},    {"\u2018", "a curly quote"},
+    };
+    char quote = '\0';
+
+    for (const char *c = line->text; c < line->end; c++) {
+        if (!quote && is_among(*c, "#;") && (c == line->text || is_among(c[-1], " \t")))
+            break;
+        if (quote ? *c == quote : is_among(*c, "\"'"))
+            quote = quote ? '\0' : *c;
+        for (size_t i = 0; !quote && (*c & 0x80) && i < ARRAY_LENGTH(lookalikes); i++)
+            if (!strncmp(c, lookalikes[i][0], strlen(lookalikes[i][0])))
+                return error_remedy(bad_input("the line holds %s", lookalikes[i][1]),
+                                    "type a plain one, or put it in quotes if it is meant");
+    }
+    return NULL;
+}
+
 static struct perfrig_error *check_lines(struct reader *reader)
 {
     struct line first = reader->line;
@@ -262,6 +285,7 @@ static struct perfrig_error *check_lines(struct reader *reader)
         for (const char *c = reader->line.text; c < reader->line.end; c++)
             if ((unsigned char)*c < ' ' && *c != '\t')
                 return bad_input("the line holds the control character 0x%02x", *c);
+        TRY(check_lookalikes(&reader->line));
     }
     reader->line = first;
     return NULL;

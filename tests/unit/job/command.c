@@ -90,6 +90,20 @@ UNIT_TEST(wildcards_and_home_expand)
     assert_fails(try_command("cwd = /tmp", "ls *.c"), PERFRIG_BAD_INPUT, "outside 'cwd'");
 }
 
+UNIT_TEST(outer_quotes_go_unless_they_hold_a_program)
+{
+    char path[] = "/tmp/my tool XXXXXX";
+    AUTO_CLOSE int fd = mkstemp(path);
+
+    assert_true(fd >= 0);
+    setenv("END", path + strlen("/tmp/my tool "), 1);
+    assert_string_equal(words_of("", "\"/tmp/my tool ${END}\""), path);
+    assert_string_equal(words_of("cwd = /tmp", "\"my tool ${END}\""), path + strlen("/tmp/"));
+    unlink(path);
+    assert_string_equal(words_of("", "\"sort -n 'a b'\""), "sort|-n|a b");
+    assert_string_equal(words_of("shell = yes", "\"a $(b) | c\""), "/bin/sh|-c|a $(b) | c");
+}
+
 UNIT_TEST(what_needs_a_shell_says_so)
 {
     static const char *const commands[] = {"a | b",  "a; b",      "a > f", "a &",
@@ -168,6 +182,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(random_words_split_as_in_a_shell),
         cmocka_unit_test(wildcards_and_home_expand),
+        cmocka_unit_test(outer_quotes_go_unless_they_hold_a_program),
         cmocka_unit_test(what_needs_a_shell_says_so),
         cmocka_unit_test(a_shell_keeps_its_own_dollars),
         cmocka_unit_test(values_stay_text_in_a_script),

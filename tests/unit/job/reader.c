@@ -65,6 +65,9 @@ UNIT_TEST(malformed_files_are_refused)
     REFUSED("no value", "[sink csv]\nseparator = ;");
     REFUSED("needs 'events'", "[group empty]");
     REFUSED("needs a name", "[metric]");
+    REFUSED("no-break space", "[workload]\ncommand = a\u00a0b");
+    REFUSED("curly quote", "[workload]\ncommand = a \u201cb c\u201d");
+    LOAD(EVENTS "[workload]\ncommand = a '\u00a0' # \u201cb\u201d");
     REFUSED("no section", "# nothing\n");
     REFUSED("control character", "[run]\nrepeat = 1\x1b");
 }
