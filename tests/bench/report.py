@@ -4,7 +4,7 @@ import json
 import subprocess
 from pathlib import Path
 
-from bench import big_recording
+from bench._big_recording import MILLION, record
 from bench.harness import Row, interleaved, peak_memory
 from rig import PERFRIG, first_run
 
@@ -43,11 +43,11 @@ def memory_row(size):
 
 
 def rows():
-    check_answers(big_recording.record(FILE))
+    check_answers(record(FILE))
     yield from speed_rows()
     yield memory_row("1 million")
     theirs = peak_memory(["perf", "report", "--stdio", "--no-children", "-g", "none", "-i", FILE])
     yield Row("perf report's peak memory, 1 million samples", theirs, "MB")
     Path(FILE).unlink()
-    big_recording.record(FILE, 10 * big_recording.MILLION)
+    record(FILE, 10 * MILLION)
     yield memory_row("10 million")
