@@ -105,12 +105,28 @@ bool generic_event_parse(const char *name, struct perfrig_attr *attr)
     return false;
 }
 
+const char *generic_event_name(const struct perfrig_attr *attr, char buffer[GENERIC_NAME_SIZE])
+{
+    uint32_t config = (uint32_t)attr->config;
+    struct cache_event event;
+
+    if (attr->type == PERF_TYPE_HARDWARE)
+        return config < ARRAY_LENGTH(hardware) ? hardware[config].name : NULL;
+    for (size_t i = 0; attr->type == PERF_TYPE_HW_CACHE && i < CACHE_EVENTS; i++) {
+        if (cache_event(i, &event) && event.config == config) {
+            snprintf(buffer, GENERIC_NAME_SIZE, "%s-%s", event.cache, event.suffix);
+            return buffer;
+        }
+    }
+    return NULL;
+}
+
 struct perfrig_error *generic_event_list(const char *unavailable, perfrig_listing_fn visit,
                                          void *context)
 {
     struct perfrig_listing listing = {.size = sizeof(listing), .unavailable = unavailable};
     struct cache_event event;
-    char name[64], description[64];
+    char name[GENERIC_NAME_SIZE], description[64];
 
     for (size_t i = 0; i < ARRAY_LENGTH(hardware); i++) {
         listing.spec = hardware[i].name;

@@ -1,14 +1,20 @@
 /* pmu-kernel: software events, tracepoints, and any PMU in sysfs. */
 #include "kernel.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "common/generic.h"
 
+struct kernel {
+    const struct perfrig_host *host;
+    char name[GENERIC_NAME_SIZE];
+};
+
 static struct perfrig_error *resolve(void *self, const struct perfrig_spec *spec,
                                      struct perfrig_resolution *resolution)
 {
-    const struct perfrig_host *host = self;
+    const struct perfrig_host *host = ((struct kernel *)self)->host;
     struct perfrig_attr attr = {0};
 
     if (spec->pmu && !strcmp(spec->pmu, "software"))
@@ -27,26 +33,41 @@ static struct perfrig_error *resolve(void *self, const struct perfrig_spec *spec
 
 static struct perfrig_error *list(void *self, perfrig_listing_fn visit, void *context)
 {
+    const struct kernel *kernel = self;
+
     TRY(software_list(visit, context));
-    TRY(pmus_list(self, visit, context));
-    return tracepoint_list(self, visit, context);
+    TRY(pmus_list(kernel->host, visit, context));
+    return tracepoint_list(kernel->host, visit, context);
+}
+
+static const char *name_attr(void *self, const struct perfrig_attr *attr)
+{
+    const char *name = software_name(attr);
+
+    return name ? name : generic_event_name(attr, ((struct kernel *)self)->name);
 }
 
 static struct perfrig_error *open_backend(const struct perfrig_host *host, void **self)
 {
-    *self = (void *)host;
+    struct kernel *kernel = calloc(1, sizeof(*kernel));
+
+    TRY_ALLOC(host, kernel);
+    kernel->host = host;
+    *self = kernel;
     return NULL;
 }
 
 const struct perfrig_plugin *perfrig_plugin_entry(void)
 {
-    static const struct perfrig_pmu pmu = {.size = sizeof(pmu), .list = list, .resolve = resolve};
+    static const struct perfrig_pmu pmu = {
+        .size = sizeof(pmu), .list = list, .resolve = resolve, .name_attr = name_attr};
     static const struct perfrig_plugin plugin = {
         PERFRIG_PLUGIN_HEAD(PERFRIG_PLUGIN_PMU),
         .name = "kernel",
         .version = PERFRIG_VERSION,
         .description = "Software events, tracepoints, and any PMU in sysfs",
         .open = open_backend,
+        .close = free,
         .pmu = &pmu,
     };
 

@@ -16,6 +16,7 @@ struct perfrig_error *resolve_in_software(const struct perfrig_host *host,
 
 /* False if no software event has that name. */
 bool software_parse(const char *name, struct perfrig_attr *attr);
+const char *software_name(const struct perfrig_attr *attr);
 struct perfrig_error *software_resolve(const struct perfrig_host *host,
                                        const struct perfrig_attr *attr,
                                        struct perfrig_resolution *resolution);

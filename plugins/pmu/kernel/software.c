@@ -59,6 +59,13 @@ bool software_parse(const char *name, struct perfrig_attr *attr)
     return false;
 }
 
+const char *software_name(const struct perfrig_attr *attr)
+{
+    bool is_known = attr->type == PERF_TYPE_SOFTWARE && attr->config < ARRAY_LENGTH(events);
+
+    return is_known ? events[attr->config].name : NULL;
+}
+
 struct perfrig_error *software_resolve(const struct perfrig_host *host,
                                        const struct perfrig_attr *attr,
                                        struct perfrig_resolution *resolution)
