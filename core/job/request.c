@@ -12,10 +12,14 @@ static struct perfrig_error *add_key(struct arena *arena, struct section *sectio
     return section_add(arena, section, entry);
 }
 
+static struct section *last_section(const struct document *document)
+{
+    return document->sections.items[document->sections.count - 1];
+}
+
 /* Adds a section with one key; a name that is taken gets a number. */
 static struct perfrig_error *add_argument(struct document *document, struct section model,
-                                          const char *key, const char *value,
-                                          struct section **section)
+                                          const char *key, const char *value)
 {
     const char *name = model.name;
 
@@ -25,14 +29,13 @@ static struct perfrig_error *add_argument(struct document *document, struct sect
 
         TRY_ALLOC(model.name = arena_printf(document->arena, "%s-%zu", name, number));
     }
-    TRY(document_add(document, model, section));
-    return add_key(document->arena, *section, key, value, model.place);
+    TRY(document_add(document, model, NULL));
+    return add_key(document->arena, last_section(document), key, value, model.place);
 }
 
 static struct perfrig_error *add_events(struct document *document, const char *text)
 {
     string_list groups = {0};
-    struct section *section = NULL;
 
     TRY(text_split(document->arena, text, ',', true, &groups));
     VEC_FOREACH (group, &groups) {
@@ -40,7 +43,7 @@ static struct perfrig_error *add_events(struct document *document, const char *t
 
         if (!**group)
             return bad_input("an event is missing in '%.200s'", text);
-        TRY(add_argument(document, model, "events", *group, &section));
+        TRY(add_argument(document, model, "events", *group));
     }
     return NULL;
 }
@@ -68,12 +71,11 @@ static struct perfrig_error *add_sink(struct document *document, const char *tex
     size_t length = strspn(text, LETTERS DIGITS "_-");
     const char *type = arena_strndup(arena, text, length);
     struct section model = {.kind = KIND_SINK, .place = "-o"};
-    struct section *section = NULL;
 
     if (!is_among(*text, LETTERS DIGITS) || (text[length] && text[length] != ':'))
         return not_a_sink(text);
     TRY_ALLOC(type && (model.name = text_lower(arena, type)));
-    TRY(add_argument(document, model, "type", model.name, &section));
+    TRY(add_argument(document, model, "type", model.name));
     if (!text[length])
         return NULL;
 
@@ -81,7 +83,7 @@ static struct perfrig_error *add_sink(struct document *document, const char *tex
     TRY_ALLOC(path);
     if (!*path)
         return error_remedy(bad_input("'%s' lacks its path", text), "standard output is %s-", text);
-    return add_key(arena, section, "path", path, model.place);
+    return add_key(arena, last_section(document), "path", path, model.place);
 }
 
 static struct perfrig_error *add_default_sink(struct document *document,
