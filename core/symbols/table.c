@@ -37,6 +37,7 @@ void table_sort(struct table *table)
 void table_settle(struct table *table)
 {
     struct function *last = NULL;
+    uint64_t covered = 0;
     size_t count = 0;
 
     table_sort(table);
@@ -46,12 +47,12 @@ void table_settle(struct table *table)
                 *last = *next;
             continue;
         }
-        if (last && next->start - last->start < last->size) {
-            if (!(last->rank & RANK_SIZED))
-                last->size = next->start - last->start;
-            else if (!(next->rank & RANK_SIZED))
-                continue; /* a label inside a function */
-        }
+        if (last && (last->rank & RANK_SIZED))
+            covered = MAX(covered, last->start + last->size);
+        if (next->start < covered && !(next->rank & RANK_SIZED))
+            continue; /* a label inside a function */
+        if (last && !(last->rank & RANK_SIZED))
+            last->size = MIN(last->size, next->start - last->start);
         last = &table->functions.items[count++];
         *last = *next;
     }
