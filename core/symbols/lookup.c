@@ -1,11 +1,26 @@
 /* From an address to its function, or to the reason why that is unknown. */
 #include "symbols/internal.h"
 
+/* A signal handler returns to the start of one of these, with no call before it to look up. */
+static struct function *trampoline_after(const struct table *table, uint64_t address)
+{
+    static const char *const names[] = {"__restore_rt", "__kernel_rt_sigreturn",
+                                        "__kernel_sigreturn"};
+    struct function *function = table_find(table, address + 1, NULL);
+
+    for (size_t i = 0; function && i < ARRAY_LENGTH(names); i++)
+        if (!strcmp(table_name(table, function), names[i]))
+            return function;
+    return NULL;
+}
+
 static struct perfrig_error *name_in_table(struct symbols *symbols, struct dso *dso,
                                            struct place *place)
 {
     struct function *function = table_find(&dso->table, place->dso_address, NULL);
 
+    if (!function)
+        function = trampoline_after(&dso->table, place->dso_address);
     if (!function || !*table_name(&dso->table, function))
         return dso_unnamed(symbols, dso,
                            dso->facts && !dso->facts->has_symtab

@@ -1,4 +1,5 @@
 /* A profile's life, and the series of each run's events. */
+#include <linux/perf_event.h>
 #include <stdlib.h>
 
 #include "common/profile.h"
@@ -55,13 +56,20 @@ static double scale_of(const struct perfrig_sampled_event *event)
     return event->scale ? event->scale : 1;
 }
 
+/* perf.data files do not give the clocks' unit. */
+static const char *unit_of(const struct perfrig_sampled_event *event)
+{
+    bool is_clock =
+        event->attr->type == PERF_TYPE_SOFTWARE && event->attr->config <= PERF_COUNT_SW_TASK_CLOCK;
+
+    return is_clock && !*event->unit ? "ns" : event->unit;
+}
+
 static bool add_members(struct profile_series *series, const struct perfrig_recording *recording,
                         const struct perfrig_sampled_event *sampled)
 {
-    const uint64_t read_group = 1 << 3;
-
     if (!(sampled->attr->sample_type & PERFRIG_FIELD_READ) ||
-        !(sampled->attr->read_format & read_group))
+        !(sampled->attr->read_format & PERF_FORMAT_GROUP))
         return true;
     for (size_t i = 0; i < recording->event_count; i++) {
         const struct perfrig_sampled_event *event = recording->events[i];
@@ -76,8 +84,8 @@ static bool add_members(struct profile_series *series, const struct perfrig_reco
         series->members = members;
 
         struct profile_member *member = &members[series->member_count++];
-        *member =
-            (struct profile_member){strdup(event->name), strdup(event->unit), scale_of(event), 0};
+        *member = (struct profile_member){strdup(event->name), strdup(unit_of(event)),
+                                          scale_of(event), 0};
         if (!member->name || !member->unit)
             return false;
     }
@@ -115,7 +123,7 @@ static struct profile_series *find_series(struct profile *profile, const char *w
         .name = strdup(event->name),
         .group = strdup(event->group),
         .workload = strdup(workload),
-        .unit = strdup(event->unit),
+        .unit = strdup(unit_of(event)),
         .scale = scale_of(event),
         .twin = twin,
         .index = index,

@@ -1,0 +1,195 @@
+"""hotspots, folded and memory, on samples whose sums are known."""
+
+import random
+import re
+
+import made_up
+import pytest
+from made_up import CALLCHAIN, READ, USUAL, Binary, Recording
+from profiles import number, report, rows_of, stacks_of
+from rig import perfrig, program
+
+MEMORY_FIELDS = (
+    USUAL
+    | made_up.ADDR
+    | made_up.WEIGHT_STRUCT
+    | made_up.DATA_SRC
+    | made_up.PHYS_ADDR
+    | made_up.DATA_PAGE_SIZE
+)
+# A load; the level as a mask, and as a number; the TLB's outcome.
+L1_HIT = 2 | 0x0A << 5 | 1 << 33 | 0x0A << 26
+RAM_HIT = 2 | 0x82 << 5 | 13 << 33 | 0x14 << 26
+
+
+@pytest.fixture(scope="module")
+def app():
+    return Binary(program("hot-paths"))
+
+
+def started(app, **how):
+    recording = Recording(**how)
+    recording.comm(7, "app")
+    recording.load(7, app)
+    return recording
+
+
+@pytest.fixture
+def calls(app):
+    """Periods of 100 in all; descend is twice in one stack."""
+    recording = started(app, fields=USUAL | CALLCHAIN)
+    recording.fork(8, 7)
+    recording.comm(7, "worker", tid=9)
+    recording.sample(7, *map(app.at, ["inner", "middle", "main"]), period=50)
+    recording.sample(7, *map(app.at, ["inner", "descend", "descend", "main"]), period=30, tid=9)
+    recording.sample(8, *map(app.at, ["middle", "main"]), period=10)
+    recording.sample(8, *map(app.at, ["middle", "main"]), period=10)
+    return recording.save()
+
+
+def table(path, *args, **options):
+    return rows_of(report("hotspots", path, *args, **options).stdout)
+
+
+def test_shares_weigh_periods_and_count_recursion_once(calls):
+    assert table(calls) == [
+        ["80.0%", "80.0%", "2", "hot-paths", "inner"],
+        ["20.0%", "70.0%", "2", "hot-paths", "middle"],
+        ["0%", "100%", "0", "hot-paths", "main"],
+        ["0%", "30.0%", "0", "hot-paths", "descend"],
+    ]
+    assert [row[-1] for row in table(calls, sort="total")] == ["main", "inner", "middle", "descend"]
+    assert perfrig("report", calls).stdout == report("hotspots", calls).stdout
+    assert "and 3 more, with 20.0%" in report("hotspots", calls, limit=1).stdout
+
+
+def test_rows_by_library_thread_and_process(calls, app):
+    assert table(calls, by="library") == [["100%", "100%", "4", app.path]]
+    assert table(calls, by="thread") == [
+        ["50.0%", "1", "7", "7", "app"],
+        ["30.0%", "1", "7", "9", "worker"],
+        ["20.0%", "2", "8", "8", "app"],
+    ]
+    assert table(calls, by="process") == [["80.0%", "2", "7", "app"], ["20.0%", "2", "8", "app"]]
+
+
+def test_stacks_count_samples(calls):
+    assert stacks_of(calls) == {
+        "app;main;middle;inner": 1,
+        "worker;main;descend;descend;inner": 1,
+        "app;main;middle": 2,
+    }
+
+
+@pytest.mark.parametrize(
+    "options, kept",
+    [
+        ({"comm": "^work"}, 1),
+        ({"pid": 8}, 2),
+        ({"symbol": "inner|absent"}, 2),
+        ({"under": "middle"}, 3),
+        ({"under": "middle", "pid": 7}, 1),
+        ({"library": "libc"}, 0),
+    ],
+)
+def test_filters(calls, options, kept):
+    assert sum(stacks_of(calls, **options).values()) == kept
+    assert f"left out {4 - kept} more" in report("hotspots", calls, **options).stdout
+
+
+def test_bad_filters_are_refused(calls):
+    assert "regular expression" in report("hotspots", calls, symbol="f(", status=2).stderr
+    assert "the events are cycles" in report("hotspots", calls, event="cycle", status=2).stderr
+
+
+def test_events_are_never_added_together(app):
+    recording = started(app, events=["cycles", "misses", "cycles"])
+    for event, name in enumerate(["inner", "middle", "outer"]):
+        recording.sample(7, app.at(name), event=event)
+    path = recording.save()
+    assert [(row[0], row[-1]) for row in table(path)] == [
+        ("100%", "inner"),
+        ("100%", "middle"),
+        ("100%", "outer"),
+    ]
+    done = report("folded", path)
+    assert done.stdout == "app;inner 1\n" and "not of misses" in done.stderr
+    assert stacks_of(path, event="misses") == {"app;middle": 1}
+
+
+def test_members_and_metrics_are_given_for_each_function(app):
+    recording = started(app, events=["cycles", "instructions"], fields=USUAL | READ, grouped=True)
+    recording.sample(7, app.at("inner"), totals=[100, 300])
+    recording.sample(7, app.at("middle"), totals=[300, 400])
+    recording.sample(7, app.at("inner"), totals=[600, 1100])
+    recording.lost(5)
+    recording.sample(7, app.at("inner"), totals=[9000, 9000])
+    metrics = "-s", "metric.ipc.expr=instructions / cycles", "-s", "metric.rate.expr=cycles/seconds"
+    text = report("hotspots", recording.save(), *metrics).stdout
+    assert re.search(r"samples +cycles +instructions +ipc +library", text)
+    assert [row[1:5] for row in rows_of(text)] == [
+        ["3", "400", "1,000", "2.500"],
+        ["1", "200", "100", "0.5000"],
+    ]
+    assert "leave out 1 sample" in text
+
+
+@pytest.mark.parametrize("sink", ["hotspots", "memory", "folded", "top"])
+def test_every_sink_tells_of_losses_and_keeps_names_harmless(app, sink):
+    recording = started(app, fields=MEMORY_FIELDS)
+    recording.comm(7, "a;b\n\x1b[2J")
+    recording.map(7, "/x/\x1b[2J\n.so", 0x1000, 0x1000)
+    recording.sample(7, 0x1004)
+    recording.lost(37)
+    recording.throttle()
+    done = report(sink, recording.save())
+    said = done.stderr if sink == "folded" else done.stdout
+    assert re.search(r"37 (samples )?lost", said) and "throttled" in said
+    assert "\x1b" not in done.stdout + done.stderr
+    if sink == "folded":
+        assert done.stdout.count("\n") == done.stdout.count(";") == 1
+
+
+def memory_tables(path, **options):
+    parts = report("memory", path, **options).stdout.split("\nBy ")[1:]
+    return {part.split("\n")[0]: rows_of(part) for part in parts}
+
+
+def test_percentiles_are_exact(app):
+    chance = random.Random(1)
+    latencies = [[chance.randrange(1, top) for top in (10**6, 500, 20)] for _ in range(1001)]
+    recording = started(app, fields=MEMORY_FIELDS)
+    for each in latencies + [(0, 0, 0)] * 50:
+        recording.sample(7, app.at("inner"), latencies=each)
+    ((_, samples, *figures, name),) = memory_tables(recording.save())["function"]
+    expected = [sorted(column)[rank] for column in zip(*latencies) for rank in (500, 990)]
+    assert (samples, list(map(number, figures)), name) == ("1,051", expected, "inner")
+
+
+def test_accesses_are_grouped_by_their_own_page_size(app):
+    recording = started(app, fields=MEMORY_FIELDS)
+    recording.fork(8, 7)
+    huge = {"page_size": 2 << 20, "source": RAM_HIT, "latencies": (300, 0, 0)}
+    small = {"page_size": 4096, "source": L1_HIT, "latencies": (5, 0, 0)}
+    for offset in 0, 0x1000, 0x1FFFFF:
+        recording.sample(7, app.at("inner"), addr=0x400000 + offset, physical=0xA00000, **huge)
+    for pid in 7, 8:
+        recording.sample(pid, app.at("inner"), addr=0x1234, physical=0x5234, **small)
+    tables = memory_tables(recording.save())
+    assert [row[1:] for row in tables["level"]] == [
+        ["3", "300", "300", "RAM hit"],
+        ["2", "5", "5", "L1 hit"],
+    ]
+    assert [(row[1], row[-1]) for row in tables["TLB"]] == [("3", "L2 miss"), ("2", "L1 hit")]
+    assert tables["function"][0][4:] == ["RAM hit (60.0%)", "L2 miss (60.0%)", "2M (60.0%)", "inner"]
+    assert [(row[1], *row[-3:]) for row in tables["data page"]] == [
+        ("3", "2M", "7", "0x400000"),
+        ("1", "4K", "7", "0x1000"),
+        ("1", "4K", "8", "0x1000"),
+    ]
+    pages = [(row[1], row[-1]) for row in tables["physical page"]]
+    assert pages == [("3", "0xa00000"), ("2", "0x5000")]
+
+
+def test_memory_says_what_a_recording_lacks(calls):
+    assert "record the fields" in report("memory", calls).stdout
