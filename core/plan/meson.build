@@ -1,1 +1,10 @@
-core_sources += files()
+core_sources += files(
+  'counting.c',
+  'cpus.c',
+  'fit.c',
+  'plan.c',
+  'route.c',
+  'sampling.c',
+  'service.c',
+  'split.c',
+)

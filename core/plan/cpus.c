@@ -1,0 +1,68 @@
+#include "plan/plan.h"
+
+/* Socket numbers are small, so a CPU set can hold them too. */
+static struct perfrig_error *sockets_of(struct plan *plan, const struct cpuset *cpus,
+                                        struct cpuset *sockets, struct cpuset *first_cpus)
+{
+    *sockets = *first_cpus = (struct cpuset){0};
+    CPUSET_FOREACH (cpu, cpus) {
+        const struct perfrig_cpu *place;
+
+        TRY(machine_cpu(plan->machine, cpu, &place));
+        if (place && !cpuset_has(sockets, MAX(place->socket, 0))) {
+            cpuset_add(sockets, MAX(place->socket, 0));
+            cpuset_add(first_cpus, cpu);
+        }
+    }
+    return NULL;
+}
+
+/* A socket's counter is read on one CPU, which need not be among those that the job chose. */
+static struct perfrig_error *keep_chosen_sockets(struct plan *plan, const struct cpuset *readers,
+                                                 struct cpuset *cpus)
+{
+    struct cpuset chosen, unused;
+
+    TRY(sockets_of(plan, &plan->cpus, &chosen, &unused));
+    *cpus = (struct cpuset){0};
+    CPUSET_FOREACH (cpu, readers) {
+        const struct perfrig_cpu *place;
+
+        TRY(machine_cpu(plan->machine, cpu, &place));
+        if (cpuset_has(&chosen, MAX(place->socket, 0)))
+            cpuset_add(cpus, cpu);
+    }
+    return NULL;
+}
+
+struct perfrig_error *plan_source_cpus(struct plan *plan, const struct plan_event *event,
+                                       const struct perfrig_source *source, struct cpuset *cpus,
+                                       bool *per_socket)
+{
+    const struct cpuset *online;
+    bool has_cpumask = source->cpus && plan_event_has(event, PERFRIG_EVENT_NO_TASK);
+
+    TRY(machine_online(plan->machine, &online));
+    *cpus = *online;
+    if (source->cpus) {
+        TRY(cpuset_parse(source->cpus, cpus));
+        cpuset_intersect(cpus, online);
+    }
+
+    *per_socket = plan_event_has(event, PERFRIG_EVENT_PER_PACKAGE) ||
+                  (plan_event_is(event, PERFRIG_EVENT_POLLED) &&
+                   event->resolution.event.domain == PERFRIG_DOMAIN_SOCKET);
+    if (*per_socket || has_cpumask) {
+        struct cpuset sockets, readers;
+
+        TRY(sockets_of(plan, cpus, &sockets, &readers));
+        /* A cpumask with several CPUs in a socket names one for each die, and each counts. */
+        if (has_cpumask && !plan_event_has(event, PERFRIG_EVENT_PER_PACKAGE))
+            readers = *cpus;
+        *per_socket |= cpuset_count(&sockets) == cpuset_count(cpus);
+        if (*per_socket)
+            return keep_chosen_sockets(plan, &readers, cpus);
+    }
+    cpuset_intersect(cpus, &plan->cpus);
+    return NULL;
+}

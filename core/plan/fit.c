@@ -1,0 +1,190 @@
+#include <errno.h>
+#include <string.h>
+
+#include "plan/steps.h"
+
+#define MODE_MODIFIERS (SPEC_USER | SPEC_KERNEL | SPEC_HYPERVISOR)
+#define FILTER_MODIFIERS (MODE_MODIFIERS | SPEC_NOT_IDLE | SPEC_GUEST | SPEC_HOST)
+
+bool fit_takes_samples(const struct plan_event *event)
+{
+    const struct job_sampling *sampling = event->group->sampling;
+
+    return sampling && event->job &&
+           (sampling->by_each || event->job == event->group->events.items);
+}
+
+/* Naming one of a set of modes excludes those of the set that are not named. */
+static uint64_t exclusions(unsigned modifiers)
+{
+    static const struct {
+        unsigned modifier, set;
+        uint64_t exclusion;
+    } modes[] = {
+        {SPEC_USER, MODE_MODIFIERS, PERFRIG_ATTR_EXCLUDE_USER},
+        {SPEC_KERNEL, MODE_MODIFIERS, PERFRIG_ATTR_EXCLUDE_KERNEL},
+        {SPEC_HYPERVISOR, MODE_MODIFIERS, PERFRIG_ATTR_EXCLUDE_HV},
+        {SPEC_GUEST, SPEC_GUEST | SPEC_HOST, PERFRIG_ATTR_EXCLUDE_GUEST},
+        {SPEC_HOST, SPEC_GUEST | SPEC_HOST, PERFRIG_ATTR_EXCLUDE_HOST},
+    };
+    uint64_t flags = modifiers & SPEC_NOT_IDLE ? PERFRIG_ATTR_EXCLUDE_IDLE : 0;
+
+    for (size_t i = 0; i < ARRAY_LENGTH(modes); i++)
+        if ((modifiers & modes[i].set) && !(modifiers & modes[i].modifier))
+            flags |= modes[i].exclusion;
+    return flags;
+}
+
+static const char *without_modifiers(struct plan *plan, const struct spec *spec)
+{
+    return spec->pmu ? arena_printf(&plan->arena, "%s/%s/", spec->pmu, spec->body) : spec->body;
+}
+
+/* A mistake in the job, unless the job has said what to do without this event. */
+static enum perfrig_status impossible(const struct plan_event *event)
+{
+    bool is_last = event->job && event->alternative + 1 == event->job->alternatives.count;
+
+    return is_last && event->group->required ? PERFRIG_BAD_INPUT : PERFRIG_UNAVAILABLE;
+}
+
+static struct perfrig_error *apply_modifiers(struct plan *plan, struct plan_event *event)
+{
+    bool can_filter = plan_event_is(event, PERFRIG_EVENT_PERF) &&
+                      !plan_event_has(event, PERFRIG_EVENT_NO_EXCLUDE);
+    bool ignores_modes = plan_event_has(event, PERFRIG_EVENT_COUNTS_ALL_MODES) &&
+                         (event->spec.modifiers & MODE_MODIFIERS) && !fit_takes_samples(event);
+
+    event->attr_flags = can_filter ? exclusions(event->spec.modifiers) : 0;
+    if (!(event->spec.modifiers & FILTER_MODIFIERS) || (can_filter && !ignores_modes))
+        return NULL;
+
+    /* In a group the modifier is probably the group's, and meant for the other events. */
+    if (!can_filter && event->group->events.count == 1)
+        return error_remedy(error_new(impossible(event), "it cannot tell one mode from another"),
+                            "leave out the modifier");
+    TRY_ALLOC(event->measured = without_modifiers(plan, &event->spec));
+    notices_warn(plan->notices, "%s counts in all modes, whatever its modifiers say",
+                 event->measured);
+    return NULL;
+}
+
+static struct perfrig_error *narrow_to_user_mode(struct plan *plan, struct plan_event *event)
+{
+    const struct spec *spec = &event->spec;
+
+    if ((spec->modifiers & MODE_MODIFIERS) ||
+        plan_event_has(event, PERFRIG_EVENT_NO_EXCLUDE | PERFRIG_EVENT_KERNEL_ONLY))
+        return machine_explain_denial(plan->machine, ACCESS_KERNEL_MODE, 0, EACCES);
+
+    event->attr_flags |= exclusions(SPEC_USER);
+    if (plan_event_has(event, PERFRIG_EVENT_COUNTS_ALL_MODES) && !fit_takes_samples(event))
+        return NULL;
+
+    const char *bare = without_modifiers(plan, spec);
+    TRY_ALLOC(bare);
+    event->is_narrowed = true;
+    TRY_ALLOC(event->measured = arena_printf(&plan->arena, "%s%su", spec->text,
+                                             strcmp(bare, spec->text) ? "" : ":"));
+    return NULL;
+}
+
+static struct perfrig_error *fit_permissions(struct plan *plan, struct plan_event *event)
+{
+    bool allowed;
+
+    if (event->is_machine_wide || !plan_targets_tasks(plan)) {
+        TRY(machine_allows(plan->machine, ACCESS_CPU_WIDE, &allowed));
+        return allowed ? NULL : machine_explain_denial(plan->machine, ACCESS_CPU_WIDE, 0, EACCES);
+    }
+    if (event->attr_flags & PERFRIG_ATTR_EXCLUDE_KERNEL)
+        return NULL;
+    TRY(machine_allows(plan->machine, ACCESS_KERNEL_MODE, &allowed));
+    return allowed && !(plan->lacks & LACKS_KERNEL_MODE) ? NULL : narrow_to_user_mode(plan, event);
+}
+
+static struct perfrig_error *fit_sampling(const struct plan_event *event)
+{
+    bool is_perf = plan_event_is(event, PERFRIG_EVENT_PERF);
+
+    if (fit_takes_samples(event) && (!is_perf || plan_event_has(event, PERFRIG_EVENT_NO_SAMPLING)))
+        return error_remedy(error_new(impossible(event), "its PMU cannot take samples"),
+                            "put an event that can first in the group, and sample by that leader");
+    if (event->group->sampling && !is_perf)
+        return error_remedy(error_new(impossible(event), "samples cannot carry its readings"),
+                            "move it to a group that only counts");
+    return NULL;
+}
+
+static struct perfrig_error *fit_wrapped(const struct job_run *run)
+{
+    const struct {
+        bool is_set;
+        const char *key;
+    } keys[] = {
+        {run->target != TARGET_WORKLOAD, "target"},
+        {run->delay_ns, "delay"},
+        {run->duration_ns, "duration"},
+        {run->interval_ns, "interval"},
+        {run->control, "control"},
+        {run->cpus, "cpus"},
+        {run->per != PER_TOTAL, "per"},
+    };
+
+    for (size_t i = 0; i < ARRAY_LENGTH(keys); i++)
+        if (keys[i].is_set)
+            return error_remedy(error_new(PERFRIG_BAD_INPUT,
+                                          "it measures a workload from start to end, and cannot "
+                                          "honour `%s`",
+                                          keys[i].key),
+                                "give the job a workload and leave that key out");
+    return NULL;
+}
+
+static bool is_machine_wide(const struct plan *plan, const struct plan_event *event)
+{
+    if (plan->job->run.target == TARGET_SYSTEM || plan_event_is(event, PERFRIG_EVENT_WRAPPED))
+        return false;
+    if (plan_event_is(event, PERFRIG_EVENT_POLLED))
+        return event->resolution.event.domain != PERFRIG_DOMAIN_TASK;
+    /* The kernel would add up a gauge over the tasks that inherit it. */
+    return plan_event_has(event,
+                          PERFRIG_EVENT_NO_TASK | PERFRIG_EVENT_GAUGE | PERFRIG_EVENT_PER_PACKAGE);
+}
+
+static struct perfrig_error *fit_cpus(struct plan *plan, const struct plan_event *event)
+{
+    VEC_FOREACH (source, &event->resolution.sources) {
+        struct cpuset cpus;
+        bool per_socket;
+
+        TRY(plan_source_cpus(plan, event, source, &cpus, &per_socket));
+        if (cpuset_count(&cpus))
+            return NULL;
+    }
+    return error_new(PERFRIG_UNAVAILABLE, "none of the CPUs being measured has this counter");
+}
+
+struct perfrig_error *fit_event(struct plan *plan, struct plan_event *event)
+{
+    event->measured = event->spec.text;
+    event->is_narrowed = false;
+    event->is_machine_wide = is_machine_wide(plan, event);
+    TRY(fit_sampling(event));
+    TRY(apply_modifiers(plan, event));
+    if (plan_event_is(event, PERFRIG_EVENT_WRAPPED))
+        return fit_wrapped(&plan->job->run);
+    TRY(fit_cpus(plan, event));
+
+    if (plan_event_is(event, PERFRIG_EVENT_POLLED)) {
+        if (event->resolution.event.domain == PERFRIG_DOMAIN_TASK && !plan_targets_tasks(plan))
+            return error_new(PERFRIG_UNAVAILABLE,
+                             "it counts for a process, and the target is none");
+        return NULL;
+    }
+    if (plan_event_has(event, PERFRIG_EVENT_KERNEL_ONLY) &&
+        (event->attr_flags & PERFRIG_ATTR_EXCLUDE_KERNEL))
+        return error_remedy(error_new(PERFRIG_UNAVAILABLE, "it happens only in kernel mode"),
+                            "leave out the modifier");
+    return fit_permissions(plan, event);
+}

@@ -1,0 +1,88 @@
+#include <string.h>
+
+#include "base/spelling.h"
+#include "base/units.h"
+#include "plan/steps.h"
+
+/* The two backends that answer for specs that name no backend of their own. */
+#define CORE_BACKEND "core"
+#define KERNEL_BACKEND "kernel"
+
+static struct perfrig_error *offer_listing(void *spelling, const struct perfrig_listing *listing)
+{
+    spelling_offer(spelling, listing->spec);
+    return NULL;
+}
+
+static struct perfrig_error *unknown_name(struct plan *plan, const char *name,
+                                          const char *const *backends)
+{
+    struct spelling spelling = {.word = name};
+    bool has_backend = false;
+
+    for (; *backends; backends++) {
+        const struct backend *backend;
+
+        TRY(registry_backend(plan->registry, *backends, &backend));
+        has_backend |= backend != NULL;
+        if (backend)
+            TRY(backend->calls.list(backend->self, offer_listing, &spelling));
+    }
+    if (!has_backend)
+        return error_remedy(error_new(PERFRIG_UNAVAILABLE, "perfrig's own plugins are missing"),
+                            "install perfrig again");
+
+    struct perfrig_error *error = error_new(PERFRIG_BAD_INPUT, "no backend knows this event");
+    if (spelling.best[0])
+        return error_remedy(error, "did you mean %s?", spelling.best);
+    return error_remedy(error, "`perfrig list events` shows the events of this machine");
+}
+
+static struct perfrig_error *ask_backends(struct plan *plan, const struct spec *spec,
+                                          struct perfrig_resolution *resolution)
+{
+    const char *const for_pmu[] = {spec->pmu, CORE_BACKEND, KERNEL_BACKEND, NULL};
+    const char *const for_name[] = {KERNEL_BACKEND, CORE_BACKEND, NULL};
+    const struct perfrig_spec question = {spec->pmu, spec->body};
+
+    for (const char *const *name = spec->pmu ? for_pmu : for_name; *name; name++) {
+        const struct backend *backend;
+
+        TRY(registry_backend(plan->registry, *name, &backend));
+        if (!backend)
+            continue;
+        *resolution = (struct perfrig_resolution){0};
+        TRY(backend_resolve(backend, &question, &plan->arena, resolution));
+        if (resolution->event.kind)
+            return NULL;
+    }
+    if (!spec->pmu)
+        return unknown_name(plan, spec->body, for_name);
+    return error_remedy(error_new(PERFRIG_UNAVAILABLE, "no backend or PMU is named %s", spec->pmu),
+                        "`perfrig list pmus` and `perfrig list plugins` show what there is");
+}
+
+/* perf's `cycles/period=1000/` looks like a PMU's spec, but is a bare name with its own rate. */
+static struct perfrig_error *ask_for_name_with_rate(struct plan *plan, const struct spec *spec,
+                                                    struct perfrig_resolution *resolution)
+{
+    const struct spec name = {.body = spec->pmu};
+    uint64_t rate;
+
+    TRY(units_parse_integer(strchr(spec->body, '=') + 1, &rate));
+    TRY(ask_backends(plan, &name, resolution));
+    VEC_FOREACH (source, &resolution->sources) {
+        source->attr.sample_period = rate;
+        source->attr.flags |= spec->body[0] == 'f' ? PERFRIG_ATTR_FREQ : 0;
+    }
+    return NULL;
+}
+
+struct perfrig_error *route_spec(struct plan *plan, const struct spec *spec,
+                                 struct perfrig_resolution *resolution)
+{
+    bool has_only_rate = spec->pmu && !strchr(spec->body, ',') &&
+                         (!strncmp(spec->body, "period=", 7) || !strncmp(spec->body, "freq=", 5));
+
+    return (has_only_rate ? ask_for_name_with_rate : ask_backends)(plan, spec, resolution);
+}

@@ -1,0 +1,223 @@
+#include <errno.h>
+#include <linux/perf_event.h>
+#include <string.h>
+
+#include "base/clock.h"
+#include "plan/steps.h"
+
+#define KIB UINT64_C(1024)
+#define USUAL_RING (512 * KIB) /* what every user may lock for each CPU */
+#define LARGE_RING (4096 * KIB)
+#define ALL_LARGE_RINGS (8192 * KIB)
+#define USER_STACK_BYTES 8192
+/* A clock that samples faster than this may be throttled, which stops its count too. */
+#define SAFE_CLOCK_RATE 2000
+
+static struct perfrig_error *register_mask(struct plan *plan, uint64_t *mask)
+{
+    static const struct {
+        const char *arch;
+        uint64_t mask;
+    } masks[] = {
+        {"x86_64", 0xff0fff}, {"i686", 0xffff},        {"aarch64", 0x1ffffffff},
+        {"armv7l", 0xffff},   {"riscv64", 0xffffffff}, {"ppc64le", 0xfffffffffff},
+    };
+    const struct perfrig_cpu_model *model;
+
+    TRY(machine_cpu_model(plan->machine, &model));
+    for (size_t i = 0; i < ARRAY_LENGTH(masks); i++) {
+        if (!strcmp(model->arch, masks[i].arch)) {
+            *mask = masks[i].mask;
+            return NULL;
+        }
+    }
+    return error_new(PERFRIG_UNAVAILABLE, "perfrig does not know the registers of '%s'",
+                     model->arch);
+}
+
+static uint64_t needed_fields(const struct plan *plan, const struct plan_group *group)
+{
+    static const uint64_t for_callchain[] = {
+        [CALLCHAIN_FP] = PERFRIG_FIELD_CALLCHAIN,
+        [CALLCHAIN_DWARF] =
+            PERFRIG_FIELD_CALLCHAIN | PERFRIG_FIELD_REGS_USER | PERFRIG_FIELD_STACK_USER,
+        [CALLCHAIN_LBR] = PERFRIG_FIELD_CALLCHAIN | PERFRIG_FIELD_BRANCH_STACK,
+    };
+    const struct job_sampling *sampling = group->job->sampling;
+    uint64_t fields =
+        sampling->fields | PERFRIG_FIELD_IDENTIFIER | for_callchain[sampling->callchain];
+    size_t written = 0;
+
+    VEC_FOREACH (member, &group->members)
+        written += member->event->job != NULL;
+    if (!sampling->by_each && written > 1)
+        fields |= PERFRIG_FIELD_READ;
+    if (sampling->branches)
+        fields |= PERFRIG_FIELD_BRANCH_STACK;
+    if (!plan_targets_tasks(plan))
+        fields |= PERFRIG_FIELD_CPU;
+    if (fields & PERFRIG_FIELD_READ)
+        fields |= PERFRIG_FIELD_TID;
+    if (group->is_backward || (plan->needs & PERFRIG_NEED_TIME_ORDER))
+        fields |= PERFRIG_FIELD_TIME;
+    if (plan->needs & (PERFRIG_NEED_SYMBOLS | PERFRIG_NEED_RECORDS))
+        fields |= PERFRIG_FIELD_TID | PERFRIG_FIELD_TIME;
+    if (plan->needs & PERFRIG_NEED_SYMBOLS)
+        fields |= PERFRIG_FIELD_IP;
+    return fields;
+}
+
+static struct perfrig_error *check_fields(struct plan *plan, uint64_t fields)
+{
+    bool allowed = true;
+
+    if ((fields & PERFRIG_FIELD_WEIGHT) && (fields & PERFRIG_FIELD_WEIGHT_STRUCT))
+        return error_remedy(error_new(PERFRIG_BAD_INPUT, "a sample cannot have both weight and "
+                                                         "weight_struct"),
+                            "keep weight_struct, which includes the weight");
+    if (fields & PERFRIG_FIELD_AUX)
+        return error_remedy(error_new(PERFRIG_BAD_INPUT,
+                                      "the field aux needs a hardware trace, "
+                                      "which perfrig reads past but does not take"),
+                            "leave it out");
+    if (fields & PERFRIG_FIELD_PHYS_ADDR)
+        TRY(machine_allows(plan->machine, ACCESS_KERNEL_MODE, &allowed));
+    if (allowed)
+        return NULL;
+    return error_context(machine_explain_denial(plan->machine, ACCESS_KERNEL_MODE, 0, EACCES),
+                         "the field phys_addr");
+}
+
+/* A period= or freq= term of the event's own spec wins over the policy. */
+static void set_rate(struct plan_member *member, const struct job_sampling *sampling)
+{
+    const struct perfrig_attr *own = &member->source->attr;
+    struct perfrig_attr *attr = &member->attr;
+
+    attr->sample_period = own->sample_period ?: sampling->period ?: sampling->frequency;
+    /* With a fixed period, that field would make a software event sample every occurrence. */
+    attr->sample_type &= ~PERFRIG_FIELD_PERIOD;
+    if (own->sample_period ? own->flags & PERFRIG_ATTR_FREQ : !sampling->period) {
+        attr->flags |= PERFRIG_ATTR_FREQ;
+        attr->sample_type |= PERFRIG_FIELD_PERIOD;
+    }
+}
+
+static void set_stacks(struct perfrig_attr *attr, const struct job_sampling *sampling)
+{
+    if (sampling->callchain == CALLCHAIN_LBR)
+        attr->branch_sample_type = PERF_SAMPLE_BRANCH_USER | PERF_SAMPLE_BRANCH_CALL_STACK |
+                                   PERF_SAMPLE_BRANCH_NO_CYCLES | PERF_SAMPLE_BRANCH_NO_FLAGS;
+    else if (attr->sample_type & PERFRIG_FIELD_BRANCH_STACK)
+        attr->branch_sample_type = sampling->branches ?: PERF_SAMPLE_BRANCH_ANY;
+    if (sampling->callchain == CALLCHAIN_DWARF)
+        attr->flags |= PERFRIG_ATTR_EXCLUDE_CALLCHAIN_USER;
+    if ((attr->sample_type & PERFRIG_FIELD_CALLCHAIN) &&
+        (attr->flags & PERFRIG_ATTR_EXCLUDE_KERNEL))
+        attr->flags |= PERFRIG_ATTR_EXCLUDE_CALLCHAIN_KERNEL;
+}
+
+static void make_sampler(const struct plan_group *group, struct plan_member *member)
+{
+    const struct job_sampling *sampling = group->job->sampling;
+    struct perfrig_attr *attr = &member->attr;
+
+    set_rate(member, sampling);
+    set_stacks(attr, sampling);
+    attr->flags |= PERFRIG_ATTR_SAMPLE_ID_ALL;
+    attr->flags |= (uint64_t)member->event->precise << PERFRIG_ATTR_PRECISE_SHIFT;
+    if (group->is_backward)
+        attr->flags |= PERFRIG_ATTR_WRITE_BACKWARD;
+    /* A budget must hear of a burst while it can still be stopped. Otherwise: at half full. */
+    if (sampling->max_rate)
+        attr->wakeup_events = (uint32_t)MIN(sampling->max_rate / 20 + 1, 1000);
+}
+
+static bool is_fast_clock(const struct plan_member *member)
+{
+    uint64_t period = member->attr.sample_period;
+    uint64_t rate = member->attr.flags & PERFRIG_ATTR_FREQ ? period : NS_PER_S / period;
+
+    return plan_event_has(member->event, PERFRIG_EVENT_COUNTS_ALL_MODES) && rate > SAFE_CLOCK_RATE;
+}
+
+/* A frequency bounds the flow of samples. A period does not, and copied stacks are large. */
+static uint64_t ring_bytes(const struct plan_group *group, uint64_t fields)
+{
+    const struct job_sampling *sampling = group->job->sampling;
+    uint64_t wanted = sampling->buffer_bytes ?: USUAL_RING;
+    uint64_t bytes = (uint64_t)sysconf(_SC_PAGESIZE);
+
+    if (!sampling->buffer_bytes && !group->is_backward &&
+        (sampling->period || (fields & PERFRIG_FIELD_STACK_USER)))
+        wanted = MAX(MIN(ALL_LARGE_RINGS / cpuset_count(&group->cpus), LARGE_RING), USUAL_RING);
+    while (bytes < wanted)
+        bytes *= 2;
+    return bytes;
+}
+
+/* Returns true if the group no longer covers exactly the target's tasks. */
+static bool choose_reach(const struct plan *plan, struct plan_group *group, uint64_t fields)
+{
+    if (!plan_group_follows_tasks(group))
+        return false;
+    /* An inherited event can only have a ring if it is bound to one CPU. */
+    group->reach = REACH_TASK_ON_CPUS;
+    if (!(fields & PERFRIG_FIELD_READ) || plan->following == FOLLOW_BY_INHERITING)
+        return false;
+
+    VEC_FOREACH (member, &group->members) {
+        member->attr.flags &= ~PERFRIG_ATTR_INHERIT;
+        if (plan->following == FOLLOW_BY_CGROUP)
+            member->attr.flags &= ~PERFRIG_ATTR_ENABLE_ON_EXEC;
+    }
+    if (plan->following == FOLLOW_BY_CGROUP)
+        group->reach = REACH_CGROUP;
+    return true;
+}
+
+struct perfrig_error *attrs_for_sampling(struct plan *plan, struct plan_group *group,
+                                         bool *needs_twin)
+{
+    const struct job_sampling *sampling = group->job->sampling;
+    uint64_t registers = 0;
+
+    group->roles |= ROLE_SAMPLE;
+    group->is_backward = sampling->overwrite || (plan->needs & PERFRIG_NEED_SNAPSHOTS);
+
+    uint64_t fields = needed_fields(plan, group);
+    TRY(error_at(check_fields(plan, fields), sampling->place));
+    if (fields & (PERFRIG_FIELD_REGS_USER | PERFRIG_FIELD_REGS_INTR))
+        TRY(error_at(register_mask(plan, &registers), sampling->place));
+    group->ring_bytes = ring_bytes(group, fields);
+    *needs_twin =
+        choose_reach(plan, group, fields) || sampling->max_rate || plan->job->run.per == PER_THREAD;
+
+    VEC_FOREACH (member, &group->members) {
+        struct perfrig_attr *attr = &member->attr;
+
+        attr->flags = (attr->flags & ~PERFRIG_ATTR_INHERIT_STAT) | PERFRIG_ATTR_USE_CLOCKID;
+        attr->clockid = CLOCK_MONOTONIC;
+        /* The kernel's count of losses is right for a lone event, but not in every group read. */
+        attr->read_format |= PERFRIG_READ_GROUP;
+        if (group->members.count == 1)
+            attr->read_format &= ~PERFRIG_READ_GROUP;
+        if (!(plan->lacks & LACKS_LOST_FORMAT))
+            attr->read_format |= PERFRIG_READ_LOST;
+
+        /* perf wants a group's attrs alike in where they hold the id and the readings. */
+        attr->sample_type =
+            fields &
+            (PERFRIG_FIELD_IDENTIFIER | PERFRIG_FIELD_IP | PERFRIG_FIELD_TID | PERFRIG_FIELD_TIME |
+             PERFRIG_FIELD_CPU | PERFRIG_FIELD_ID | PERFRIG_FIELD_STREAM_ID | PERFRIG_FIELD_READ);
+        if (!fit_takes_samples(member->event))
+            continue;
+        attr->sample_type = fields;
+        attr->sample_regs_user = fields & PERFRIG_FIELD_REGS_USER ? registers : 0;
+        attr->sample_regs_intr = fields & PERFRIG_FIELD_REGS_INTR ? registers : 0;
+        attr->sample_stack_user = fields & PERFRIG_FIELD_STACK_USER ? USER_STACK_BYTES : 0;
+        make_sampler(group, member);
+        *needs_twin |= is_fast_clock(member);
+    }
+    return NULL;
+}

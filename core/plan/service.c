@@ -1,0 +1,84 @@
+/* Groups that count nothing themselves, but serve the others. */
+#include <linux/perf_event.h>
+
+#include "base/clock.h"
+#include "plan/steps.h"
+
+#define SIDE_BAND_RING_BYTES (256 * 1024)
+
+/* The ABI's placeholder event, which exists for this purpose. */
+static const struct perfrig_source placeholder = {
+    .instance = "software",
+    .weight = 1,
+    .attr = {.type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_DUMMY},
+};
+
+static struct perfrig_error *add_group(struct plan *plan, enum plan_role role, const char *name,
+                                       const char *purpose, struct plan_group **added)
+{
+    struct plan_event *event = ARENA_NEW(&plan->arena, struct plan_event);
+    struct plan_group *group = ARENA_NEW(&plan->arena, struct plan_group);
+
+    TRY_ALLOC(event && group && VEC_PUSH(&plan->arena, &plan->groups, group));
+    *event = (struct plan_event){
+        .name = name,
+        .measured = name,
+        .purpose = purpose,
+        .resolution.event = {.kind = PERFRIG_EVENT_PERF, .unit = "", .scale = 1},
+        .attr_flags = PERFRIG_ATTR_EXCLUDE_KERNEL | PERFRIG_ATTR_EXCLUDE_HV,
+    };
+    *group = (struct plan_group){
+        .instance = placeholder.instance,
+        .reach = plan_targets_tasks(plan) ? REACH_TASK_ON_CPUS : REACH_CPUS,
+        .cpus = plan->cpus,
+        .roles = role,
+    };
+    TRY_ALLOC(VEC_PUSH(&plan->arena, &group->members,
+                       (struct plan_member){.event = event, .source = &placeholder}));
+    attrs_for_counting(plan, group);
+    *added = group;
+    return NULL;
+}
+
+/* On a forward ring of its own, where neither overwriting nor a flood of samples can reach it. */
+static struct perfrig_error *add_side_band(struct plan *plan)
+{
+    const struct cpuset *online;
+    struct plan_group *group;
+
+    TRY(machine_online(plan->machine, &online));
+    TRY(add_group(plan, ROLE_SIDE_BAND, "side-band", "it reports mappings and task names", &group));
+    /* A task can map a library on one CPU and be sampled on another. */
+    group->cpus = *online;
+    group->ring_bytes = SIDE_BAND_RING_BYTES;
+
+    struct perfrig_attr *attr = &group->members.items[0].attr;
+    attr->flags |= PERFRIG_ATTR_MMAP | PERFRIG_ATTR_MMAP2 | PERFRIG_ATTR_COMM |
+                   PERFRIG_ATTR_COMM_EXEC | PERFRIG_ATTR_TASK | PERFRIG_ATTR_SAMPLE_ID_ALL |
+                   PERFRIG_ATTR_USE_CLOCKID;
+    attr->flags |= plan->lacks & LACKS_BUILD_IDS ? 0 : PERFRIG_ATTR_BUILD_ID;
+    attr->clockid = CLOCK_MONOTONIC;
+    attr->sample_type = PERFRIG_FIELD_IDENTIFIER | PERFRIG_FIELD_IP | PERFRIG_FIELD_TID |
+                        PERFRIG_FIELD_TIME | (plan_targets_tasks(plan) ? 0 : PERFRIG_FIELD_CPU);
+    attr->read_format &= ~PERFRIG_READ_GROUP;
+    attr->read_format |= plan->lacks & LACKS_LOST_FORMAT ? 0 : PERFRIG_READ_LOST;
+    return NULL;
+}
+
+struct perfrig_error *add_service_groups(struct plan *plan)
+{
+    bool samples = false, needs_clock = false;
+    struct plan_group *clock;
+
+    VEC_FOREACH (group, &plan->groups) {
+        samples |= (*group)->roles & ROLE_SAMPLE;
+        needs_clock |= ((*group)->roles & ROLE_COUNT) && (*group)->uses_counters &&
+                       (*group)->reach == REACH_TASK_ON_CPUS;
+    }
+    if (samples && (plan->needs & (PERFRIG_NEED_RECORDS | PERFRIG_NEED_SYMBOLS)))
+        TRY(add_side_band(plan));
+    if (needs_clock)
+        TRY(add_group(plan, ROLE_CLOCK, "time-on-cpu",
+                      "it tells multiplexing from time spent on other CPUs", &clock));
+    return NULL;
+}

@@ -1,0 +1,260 @@
+/* Splits a job's group into the groups that the kernel can hold. */
+#include <string.h>
+
+#include "plan/steps.h"
+
+struct split {
+    struct plan *plan;
+    size_t first; /* of this job group's kernel groups, in plan->groups */
+};
+
+static enum plan_reach widest_reach(const struct plan *plan, const struct plan_event *event)
+{
+    if (event->is_machine_wide || plan->job->run.target == TARGET_SYSTEM)
+        return REACH_CPUS;
+    return plan->job->run.target == TARGET_CGROUP ? REACH_CGROUP : REACH_TASK;
+}
+
+static bool has_event(const struct plan_group *group, const struct plan_event *event)
+{
+    VEC_FOREACH (member, &group->members)
+        if (member->event == event)
+            return true;
+    return false;
+}
+
+static struct perfrig_error *add_member(struct plan *plan, struct plan_group *group,
+                                        struct plan_event *event,
+                                        const struct perfrig_source *source)
+{
+    TRY_ALLOC(VEC_PUSH(&plan->arena, &group->members,
+                       (struct plan_member){.event = event, .source = source}));
+    return NULL;
+}
+
+/*
+ * Into the first group on the same PMU and CPUs. An event's second counter on one PMU goes into a
+ * second group: some PMUs have fewer counters than an event has parts, and must take turns.
+ */
+static struct perfrig_error *place(struct split *split, struct plan_event *event,
+                                   const struct perfrig_source *source, const struct cpuset *cpus)
+{
+    struct plan *plan = split->plan;
+    bool uses_counters = !plan_event_has(event, PERFRIG_EVENT_ANY_GROUP);
+    enum plan_reach reach = widest_reach(plan, event);
+
+    for (size_t i = split->first; i < plan->groups.count; i++) {
+        struct plan_group *group = plan->groups.items[i];
+
+        if (group->reach == reach && group->uses_counters == uses_counters &&
+            (!uses_counters || !strcmp(group->instance, source->instance)) &&
+            cpuset_equal(&group->cpus, cpus) && !has_event(group, event))
+            return add_member(plan, group, event, source);
+    }
+
+    struct plan_group *group = ARENA_NEW(&plan->arena, struct plan_group);
+    TRY_ALLOC(group && VEC_PUSH(&plan->arena, &plan->groups, group));
+    *group = (struct plan_group){.job = event->group,
+                                 .instance = source->instance,
+                                 .reach = reach,
+                                 .cpus = *cpus,
+                                 .roles = ROLE_COUNT,
+                                 .uses_counters = uses_counters,
+                                 .pass = event->pass};
+    return add_member(plan, group, event, source);
+}
+
+/*
+ * An event that needs no counter joins the core PMU's group, so as to cover the same time. On a
+ * hybrid CPU it joins each core PMU's, which share no CPU, so that nothing is counted twice.
+ */
+static struct perfrig_error *join_core_groups(struct split *split, struct plan_event *event,
+                                              const struct perfrig_source *source, bool *joined)
+{
+    struct cpuset taken = {0};
+
+    for (size_t i = split->first; i < split->plan->groups.count; i++) {
+        struct plan_group *group = split->plan->groups.items[i];
+        struct cpuset shared = taken;
+
+        cpuset_intersect(&shared, &group->cpus);
+        if (!group->uses_counters || group->reach != widest_reach(split->plan, event) ||
+            plan_event_has(group->members.items[0].event, PERFRIG_EVENT_NO_TASK) ||
+            cpuset_count(&shared))
+            continue;
+        TRY(add_member(split->plan, group, event, source));
+        CPUSET_FOREACH (cpu, &group->cpus)
+            cpuset_add(&taken, cpu);
+        *joined = true;
+    }
+    return NULL;
+}
+
+static struct perfrig_error *place_event(struct split *split, struct plan_event *event)
+{
+    VEC_FOREACH (source, &event->resolution.sources) {
+        struct cpuset cpus;
+        bool per_socket, joined = false;
+
+        TRY(plan_source_cpus(split->plan, event, source, &cpus, &per_socket));
+        if (plan_event_has(event, PERFRIG_EVENT_ANY_GROUP) && !per_socket && !source->cpus)
+            TRY(join_core_groups(split, event, source, &joined));
+        if (!joined && cpuset_count(&cpus))
+            TRY(place(split, event, source, &cpus));
+    }
+    return NULL;
+}
+
+static int compare_written_order(const void *a, const void *b)
+{
+    const struct job_event *first = ((const struct plan_member *)a)->event->job;
+    const struct job_event *second = ((const struct plan_member *)b)->event->job;
+
+    return (first > second) - (first < second);
+}
+
+static void move_to_front(struct plan_group *group, struct plan_member *member)
+{
+    struct plan_member moved = *member;
+
+    memmove(group->members.items + 1, group->members.items,
+            (size_t)(member - group->members.items) * sizeof(moved));
+    group->members.items[0] = moved;
+}
+
+static struct perfrig_error *add_leader(struct plan *plan, struct plan_group *group,
+                                        const struct plan_event *follower, const char *text)
+{
+    struct plan_event *event = ARENA_NEW(&plan->arena, struct plan_event);
+
+    TRY_ALLOC(event && (event->name = arena_strdup(&plan->arena, text)));
+    event->group = group->job;
+    event->measured = event->name;
+    event->purpose = "its PMU needs it to lead the group";
+    event->attr_flags = follower->attr_flags;
+    TRY(spec_parse(&plan->arena, event->name, &event->spec));
+    TRY(route_spec(plan, &event->spec, &event->resolution));
+
+    VEC_FOREACH (source, &event->resolution.sources) {
+        if (strcmp(source->instance, group->instance) != 0)
+            continue;
+        VEC_FOREACH (member, &group->members) {
+            if (member->source->attr.type == source->attr.type &&
+                member->source->attr.config == source->attr.config) {
+                move_to_front(group, member);
+                return NULL;
+            }
+        }
+        TRY(add_member(plan, group, event, source));
+        move_to_front(group, &group->members.items[group->members.count - 1]);
+        return NULL;
+    }
+    return error_new(PERFRIG_UNAVAILABLE, "it must follow %s, which %s lacks", text,
+                     group->instance);
+}
+
+/* Lets the backend of the group's hardware events name a leader. */
+static struct perfrig_error *ask_for_leader(struct plan *plan, struct plan_group *group,
+                                            struct plan_event **misfit)
+{
+    const struct perfrig_attr **attrs =
+        ARENA_ARRAY(&plan->arena, const struct perfrig_attr *, group->members.count);
+    struct plan_event *asker = NULL;
+    const char *leader = NULL;
+
+    TRY_ALLOC(attrs);
+    VEC_FOREACH (member, &group->members) {
+        attrs[member - group->members.items] = &member->attr;
+        if (!asker && member->event->resolution.backend->calls.group_leader &&
+            !plan_event_has(member->event, PERFRIG_EVENT_ANY_GROUP))
+            asker = member->event;
+    }
+    if (!asker)
+        return NULL;
+
+    const struct backend *backend = asker->resolution.backend;
+    const struct perfrig_group view = {group->instance, attrs, group->members.count};
+    struct perfrig_error *error = backend->calls.group_leader(backend->self, &view, &leader);
+    if (!error && leader)
+        error = add_leader(plan, group, asker, leader);
+    *misfit = error ? asker : NULL;
+    return error;
+}
+
+static bool has_sampler(const struct plan_group *group)
+{
+    VEC_FOREACH (member, &group->members)
+        if (fit_takes_samples(member->event))
+            return true;
+    return false;
+}
+
+static struct perfrig_error *fill_attrs(struct plan *plan, struct plan_group *group,
+                                        bool *needs_twin)
+{
+    attrs_for_counting(plan, group);
+    return has_sampler(group) ? attrs_for_sampling(plan, group, needs_twin) : NULL;
+}
+
+/* A copy that only counts, since the sampling group will not run all the time or everywhere. */
+static struct perfrig_error *add_twin(struct plan *plan, struct plan_group *group,
+                                      enum plan_reach reach)
+{
+    struct plan_group *twin = arena_copy(&plan->arena, group, sizeof(*group));
+
+    TRY_ALLOC(twin && VEC_PUSH(&plan->arena, &plan->groups, twin));
+    TRY_ALLOC(twin->members.items = arena_copy(&plan->arena, group->members.items,
+                                               group->members.count * sizeof(struct plan_member)));
+    twin->members.capacity = twin->members.count;
+    twin->reach = reach;
+    twin->roles = ROLE_COUNT;
+    twin->is_twin = true;
+    twin->is_backward = false;
+    twin->ring_bytes = 0;
+    attrs_for_counting(plan, twin);
+    group->roles = ROLE_SAMPLE;
+    return NULL;
+}
+
+static struct perfrig_error *finish_group(struct plan *plan, struct plan_group *group,
+                                          bool is_sampled, struct plan_event **misfit)
+{
+    enum plan_reach reach = group->reach;
+    bool needs_twin = false;
+
+    qsort(group->members.items, group->members.count, sizeof(struct plan_member),
+          compare_written_order);
+    if (is_sampled && !has_sampler(group)) {
+        *misfit = group->members.items[0].event;
+        return error_remedy(error_new(PERFRIG_UNAVAILABLE,
+                                      "the kernel cannot hold it in one group with the event that "
+                                      "takes the samples"),
+                            "move it to a group that only counts");
+    }
+    /* The backend is shown finished attrs; they are made again for the order that it leaves. */
+    TRY(fill_attrs(plan, group, &needs_twin));
+    TRY(ask_for_leader(plan, group, misfit));
+    group->reach = reach;
+    TRY(fill_attrs(plan, group, &needs_twin));
+    return needs_twin ? add_twin(plan, group, reach) : NULL;
+}
+
+struct perfrig_error *split_group(struct plan *plan, struct plan_event *const *events, size_t count,
+                                  struct plan_event **misfit)
+{
+    struct split split = {plan, plan->groups.count};
+    bool is_sampled = false;
+
+    for (int any_group = 0; any_group <= 1; any_group++) {
+        for (size_t i = 0; i < count; i++) {
+            if (!plan_event_is(events[i], PERFRIG_EVENT_PERF) ||
+                plan_event_has(events[i], PERFRIG_EVENT_ANY_GROUP) != any_group)
+                continue;
+            TRY(place_event(&split, events[i]));
+            is_sampled |= fit_takes_samples(events[i]);
+        }
+    }
+    for (size_t i = split.first, end = plan->groups.count; i < end; i++)
+        TRY(finish_group(plan, plan->groups.items[i], is_sampled, misfit));
+    return NULL;
+}
