@@ -38,6 +38,10 @@ struct cli_command {
     struct perfrig_error *(*run)(struct cli *cli);
 };
 
+/* Loads the job of `run` or `plan`, and hands it to `use`. */
+typedef struct perfrig_error *(*cli_job_fn)(struct cli *cli, const struct job *job);
+struct perfrig_error *cli_with_job(struct cli *cli, cli_job_fn use);
+
 /* Prints text with control characters made visible, so that it cannot drive a terminal. */
 void cli_put_text(const char *text, FILE *file);
 /* Prints a jansson document on standard output and releases it. NULL means no memory. */

@@ -1,11 +1,12 @@
 #include <errno.h>
+#include <signal.h>
 #include <string.h>
 
 #include "base/spelling.h"
 #include "cli/arguments.h"
 
 static const struct cli_command *const commands[] = {
-    &cli_report, &cli_compare, &cli_list, &cli_doctor, &cli_plugin, NULL,
+    &cli_run, &cli_plan, &cli_report, &cli_compare, &cli_list, &cli_doctor, &cli_plugin, NULL,
 };
 
 static void describe_commands(FILE *file)
@@ -80,6 +81,21 @@ static struct perfrig_error *dispatch(int argc, char **argv, struct cli *cli)
     return error_remedy(error, "`perfrig --help` lists the commands");
 }
 
+static void do_nothing(int number)
+{
+    (void)number;
+}
+
+/* A closed pipe or a size limit is then a write error. Ignoring them would pass to workloads. */
+static void survive_write_signals(void)
+{
+    static const int numbers[] = {SIGPIPE, SIGXFSZ};
+
+    for (size_t i = 0; i < ARRAY_LENGTH(numbers); i++)
+        if (signal(numbers[i], do_nothing) == SIG_IGN)
+            signal(numbers[i], SIG_IGN);
+}
+
 int main(int argc, char **argv)
 {
     static char error_line[BUFSIZ];
@@ -87,6 +103,7 @@ int main(int argc, char **argv)
 
     /* Whole lines, so that the messages of parallel ranks do not mix. */
     setvbuf(stderr, error_line, _IOLBF, sizeof(error_line));
+    survive_write_signals();
     cli.notices.show = show_notice;
     notices_fail(&cli.notices, dispatch(argc, argv, &cli));
     if (fflush(stdout) || ferror(stdout))

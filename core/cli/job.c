@@ -1,0 +1,14 @@
+#include "cli/cli.h"
+
+struct perfrig_error *cli_with_job(struct cli *cli, cli_job_fn use)
+{
+    struct job *job;
+
+    cli->request.path = cli->operands.count ? cli->operands.items[0] : NULL;
+    cli->request.default_sink = "table";
+    TRY(job_load(&cli->request, &cli->notices, &job));
+
+    struct perfrig_error *error = use(cli, job);
+    job_free(job);
+    return error;
+}

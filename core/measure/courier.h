@@ -1,0 +1,35 @@
+/* Carries intervals and records to the sinks on a thread of its own. */
+#ifndef CORE_MEASURE_COURIER_H
+#define CORE_MEASURE_COURIER_H
+
+#include "stream/stream.h"
+
+/* So a slow sink delays neither the reading of counters nor the draining of rings. */
+struct courier;
+
+/* A piece of work for that thread. It is freed, with its arena, once it is done. */
+struct parcel {
+    struct parcel *next;
+    struct perfrig_error *(*deliver)(struct parcel *parcel);
+    void *context;
+    struct arena arena;
+    size_t weight; /* the memory that it holds, roughly */
+    size_t size;
+    _Alignas(max_align_t) char bytes[];
+};
+
+/* With `size` bytes, not cleared. NULL without memory. */
+struct parcel *parcel_new(struct perfrig_error *(*deliver)(struct parcel *parcel), void *context,
+                          size_t size);
+void parcel_free(struct parcel *parcel);
+
+/* The stream is the courier's until it is stopped. */
+struct perfrig_error *courier_start(struct stream *stream, const struct control *control,
+                                    struct courier **courier);
+/* Never waits. The sender bounds memory, by holding back while the courier is full. */
+void courier_send(struct courier *courier, struct parcel *parcel);
+bool courier_is_full(struct courier *courier);
+/* Delivers what is left, and returns the first error. Such an error also sends a stop order. */
+struct perfrig_error *courier_stop(struct courier *courier);
+
+#endif

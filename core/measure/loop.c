@@ -1,0 +1,188 @@
+/* The event loop of one pass. */
+#include "base/clock.h"
+#include "measure/pass.h"
+
+#define PAUSED "measuring was paused"
+/* Often enough for 50,000 threads to end in a second. */
+#define THREAD_COLLECT_NS (10 * NS_PER_MS)
+
+enum {
+    POLL_END = ORDERS_POLL_COUNT,
+    POLL_FIXED_COUNT
+};
+
+/* Absolute, so that lateness never adds up. */
+struct deadlines {
+    uint64_t delay;
+    uint64_t duration;
+    uint64_t timeout;
+    uint64_t interval;
+    uint64_t read;
+};
+
+static uint64_t after(uint64_t start_ns, uint64_t span_ns)
+{
+    return span_ns && span_ns < NO_DEADLINE - start_ns ? start_ns + span_ns : NO_DEADLINE;
+}
+
+static void add_measured_time(struct pass *pass, uint64_t now_ns)
+{
+    if (pass->counters.is_on && now_ns > pass->on_since_ns)
+        pass->measured_ns += now_ns - pass->on_since_ns;
+    pass->on_since_ns = now_ns;
+}
+
+static struct perfrig_error *apply_state(struct pass *pass)
+{
+    bool on = !pass->is_delayed && !pass->is_paused && !pass->end;
+
+    if (on == pass->counters.is_on)
+        return NULL;
+    add_measured_time(pass, clock_now_ns());
+    TRY(counters_switch(&pass->counters, on));
+    pass->on_since_ns = clock_now_ns();
+    return NULL;
+}
+
+static struct perfrig_error *deliver_interval(struct parcel *parcel)
+{
+    return stream_interval(parcel->context, (const void *)parcel->bytes);
+}
+
+static struct perfrig_error *fill_interval(struct pass *pass, struct parcel *parcel,
+                                           struct perfrig_interval *interval)
+{
+    count_list counts = {0};
+
+    VEC_FOREACH (event, &pass->rig->plan->events)
+        TRY(sheet_counts(&pass->sheet, *event, SPAN_INTERVAL, interval->length_ns ? NULL : PAUSED,
+                         &parcel->arena, &counts));
+    interval->counts = counts.items;
+    interval->count_count = counts.count;
+    parcel->weight += 1024 + 2 * counts.count * sizeof(struct perfrig_count);
+    return NULL;
+}
+
+struct perfrig_error *loop_end_interval(struct pass *pass, uint64_t now_ns)
+{
+    counters_end_interval(&pass->counters);
+    add_measured_time(pass, now_ns);
+    if (!pass->courier || !pass->rig->plan->interval_ns || pass->is_delayed)
+        return NULL;
+
+    struct parcel *parcel =
+        parcel_new(deliver_interval, pass->rig->stream, sizeof(struct perfrig_interval));
+    TRY_ALLOC(parcel);
+
+    struct perfrig_interval *interval = (void *)parcel->bytes;
+    *interval = (struct perfrig_interval){.time_ns = now_ns - pass->start_ns,
+                                          .length_ns = pass->measured_ns - pass->reported_ns};
+    pass->reported_ns = pass->measured_ns;
+
+    struct perfrig_error *error = fill_interval(pass, parcel, interval);
+    if (error)
+        parcel_free(parcel);
+    else
+        courier_send(pass->courier, parcel);
+    return error;
+}
+
+static struct perfrig_error *serve_deadlines(struct pass *pass, struct deadlines *due)
+{
+    uint64_t interval_ns = pass->rig->plan->interval_ns;
+    uint64_t now_ns = clock_now_ns();
+
+    if (now_ns >= due->delay) {
+        due->delay = NO_DEADLINE;
+        pass->is_delayed = false;
+        TRY(apply_state(pass));
+    }
+    if (now_ns >= MIN(due->duration, due->timeout)) {
+        pass->end = due->duration <= due->timeout ? END_DURATION : END_TIMEOUT;
+        return NULL;
+    }
+    if (now_ns >= MIN(due->interval, due->read)) {
+        TRY(counters_read(&pass->counters));
+        due->read = after(now_ns, pass->counters.read_period_ns);
+    }
+    if (now_ns >= due->interval) {
+        due->interval += ((now_ns - due->interval) / interval_ns + 1) * interval_ns;
+        /* While the sinks are behind, this interval just goes on: its counts are not lost. */
+        if (!pass->courier || !courier_is_full(pass->courier))
+            TRY(loop_end_interval(pass, MAX(now_ns, pass->on_since_ns)));
+    }
+    return NULL;
+}
+
+static struct perfrig_error *serve_orders(struct pass *pass)
+{
+    struct control_message order;
+
+    while (orders_next(&pass->rig->orders, &order)) {
+        if (order.command == PERFRIG_COMMAND_STOP) {
+            pass->end = END_STOP;
+        } else if (order.command == PERFRIG_COMMAND_PAUSE ||
+                   order.command == PERFRIG_COMMAND_RESUME) {
+            pass->is_paused = order.command == PERFRIG_COMMAND_PAUSE;
+            pass->was_paused |= pass->is_paused;
+            TRY(apply_state(pass));
+        } else if (order.signal && pass->child) {
+            child_signal(pass->child, order.signal);
+        }
+    }
+    return NULL;
+}
+
+static uint64_t next_deadline(const struct pass *pass, const struct deadlines *due)
+{
+    uint64_t next =
+        MIN(MIN(due->delay, due->duration), MIN(due->timeout, MIN(due->interval, due->read)));
+
+    return pass->threads.ledgers.count ? MIN(next, clock_now_ns() + THREAD_COLLECT_NS) : next;
+}
+
+static struct perfrig_error *serve(struct pass *pass, struct deadlines *due)
+{
+    struct pollfd fds[POLL_FIXED_COUNT];
+
+    orders_fill_poll(&pass->rig->orders, fds);
+    fds[POLL_END] =
+        (struct pollfd){pass->child ? pass->child->socket : pass->target.exit_fd, POLLIN, 0};
+    while (!pass->end) {
+        TRY(poll_until(fds, ARRAY_LENGTH(fds), next_deadline(pass, due)));
+        if (fds[POLL_END].revents)
+            pass->end = END_EXIT;
+        /* After that, since Ctrl-C reaches the workload too, and is then no failure of its own. */
+        if (pass->end || fds[0].revents || fds[1].revents)
+            TRY(serve_orders(pass));
+        if (!pass->end)
+            TRY(serve_deadlines(pass, due));
+        TRY(threads_collect(&pass->threads));
+    }
+    return NULL;
+}
+
+struct perfrig_error *loop_run(struct pass *pass)
+{
+    const struct job_run *settings = &pass->rig->job->run;
+    const struct job_workload *workload = pass->run->commands->workload;
+
+    pass->is_delayed = settings->delay_ns;
+    pass->is_paused = pass->was_paused = settings->paused;
+    TRY(apply_state(pass));
+    pass->start_ns = pass->on_since_ns = clock_now_ns();
+    if (pass->child)
+        TRY(child_release(pass->child));
+
+    uint64_t begin_ns = pass->start_ns + settings->delay_ns;
+    struct deadlines due = {
+        .delay = after(pass->start_ns, settings->delay_ns),
+        .duration = after(begin_ns, settings->duration_ns),
+        .timeout = after(pass->start_ns, workload ? workload->timeout_ns : 0),
+        .interval = after(begin_ns, pass->rig->plan->interval_ns),
+        .read = after(pass->start_ns, pass->counters.read_period_ns),
+    };
+    TRY(serve(pass, &due));
+    pass->end_ns = clock_now_ns();
+    return apply_state(pass);
+}

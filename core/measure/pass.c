@@ -1,0 +1,211 @@
+/* What comes before and after the event loop of one pass. */
+#include "measure/pass.h"
+
+#include <sys/wait.h>
+
+#include "base/clock.h"
+
+/* A CPU whose counters ran this much less than the run has been offline. */
+#define OFFLINE_SHARE 0.05
+#define OFFLINE_SLACK_NS (20 * NS_PER_MS)
+
+static uint64_t timeval_ns(struct timeval time)
+{
+    return (uint64_t)time.tv_sec * NS_PER_S + (uint64_t)time.tv_usec * NS_PER_US;
+}
+
+/* With nothing left to count, the job goes on for its times alone, and should say why. */
+static void warn_if_nothing_counts(const struct plan *plan)
+{
+    VEC_FOREACH (event, &plan->events)
+        if (!(*event)->is_unsupported)
+            return;
+    if (plan->events.count) {
+        const struct plan_event *first = plan->events.items[0];
+        struct perfrig_error *warning =
+            error_new(PERFRIG_OK, "no event can be counted: %s", first->passed_over);
+
+        notices_fail(plan->notices,
+                     first->remedy ? error_remedy(warning, "%s", first->remedy) : warning);
+    }
+}
+
+static struct perfrig_error *open_pass(struct pass *pass)
+{
+    struct run *run = pass->run;
+    struct rig *rig = pass->rig;
+
+    if (run->commands->workload) {
+        TRY(child_start(&rig->child, &run->commands->main));
+        pass->child = &rig->child;
+    }
+    TRY(target_open(rig->plan, rig->child.pid, &pass->target));
+    TRY(counters_open(rig->plan, &pass->target, pass->number, &run->arena, &pass->counters));
+    warn_if_nothing_counts(rig->plan);
+    TRY(threads_open(&pass->counters, &pass->threads));
+    TRY(sheet_build(&pass->counters, &pass->sheet));
+    TRY(counters_prepare(&pass->counters));
+
+    TRY(run_begin(run, NULL));
+    if (!run->is_warm_up && rig->plan->interval_ns)
+        TRY(courier_start(rig->stream, rig->orders.control, &pass->courier));
+    return NULL;
+}
+
+static void judge_workload(struct pass *pass, const struct child_report *report)
+{
+    struct run *run = pass->run;
+    const struct commands *commands = run->commands;
+    const struct job_workload *workload = commands->workload;
+
+    run->could_not_start = report->code;
+    if (pass->end == END_EXIT || report->code) {
+        run_fail(run,
+                 child_judge(&commands->main, report, commands->title, workload->expect_status));
+    } else if (pass->end == END_TIMEOUT) {
+        run->result.flags |= PERFRIG_RUN_TIMED_OUT;
+        run_fail(run, error_at(error_new(PERFRIG_WORKLOAD_FAILED, "%s timed out after %g s",
+                                         commands->title, (double)workload->timeout_ns / NS_PER_S),
+                               workload->place));
+    }
+    if (report->others_run) {
+        run->result.flags |= PERFRIG_RUN_CHILDREN_RUNNING;
+        notices_warn(pass->rig->notices,
+                     "children of %s were still running when it ended, and were counted only until "
+                     "then",
+                     commands->title);
+    }
+}
+
+/* Times come from the first pass; a status from the first that has something to tell. */
+static void record_workload(struct pass *pass, const struct child_report *report)
+{
+    struct perfrig_run *result = &pass->run->result;
+    int status = report->wait_status;
+
+    if (pass->number == 0 || (result->flags & PERFRIG_RUN_FAILED)) {
+        result->flags |= PERFRIG_RUN_HAS_EXIT_STATUS;
+        result->signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
+        result->exit_status = result->signal ? 128 + result->signal : WEXITSTATUS(status);
+    }
+    if (pass->number > 0)
+        return;
+    if (report->code) {
+        result->flags &= ~(uint32_t)PERFRIG_RUN_HAS_WALL_TIME;
+        return;
+    }
+    result->flags |= PERFRIG_RUN_HAS_USAGE;
+    result->user_ns = timeval_ns(report->usage.ru_utime);
+    result->system_ns = timeval_ns(report->usage.ru_stime);
+    result->max_rss_bytes = (uint64_t)report->usage.ru_maxrss * 1024;
+    if (pass->end != END_EXIT || !report->start_ns)
+        return;
+    result->wall_ns = report->end_ns - report->start_ns;
+    if (!pass->was_paused && !pass->rig->job->run.delay_ns && counters_follow_exec(&pass->counters))
+        result->measured_ns = result->wall_ns;
+}
+
+static struct perfrig_error *end_workload(struct pass *pass, struct child_report *report)
+{
+    struct run *run = pass->run;
+    struct rig *rig = pass->rig;
+    int signal = pass->end == END_STOP ? rig->orders.stop_signal : 0;
+
+    TRY(child_finish(pass->child, pass->end == END_EXIT ? 0 : signal ?: SIGTERM, report));
+    judge_workload(pass, report);
+    record_workload(pass, report);
+    return capture_collect(&rig->capture, rig->job, run->commands->workload, &run->arena,
+                           pass->number == 0 ? &run->extracted : NULL);
+}
+
+static struct perfrig_error *warn_of_gaps(struct pass *pass)
+{
+    const struct job_run *settings = &pass->rig->job->run;
+    uint64_t slack_ns = OFFLINE_SLACK_NS + (uint64_t)((double)pass->measured_ns * OFFLINE_SHARE);
+    bool has_new = false;
+
+    VEC_FOREACH (slot, &pass->counters.slots)
+        if ((*slot)->group->reach == REACH_CPUS && ((*slot)->group->roles & ROLE_COUNT) &&
+            (*slot)->reading.count && (*slot)->reading.enabled_ns + slack_ns < pass->measured_ns)
+            notices_warn(pass->rig->notices,
+                         "CPU %d went offline during the run, and was not counted from then on",
+                         (*slot)->cpu);
+    if (settings->target == TARGET_PID && settings->per == PER_THREAD)
+        TRY(target_list_threads(&pass->target, &has_new));
+    if (has_new)
+        notices_warn(pass->rig->notices, "threads that started after perfrig attached are in the "
+                                         "total, but have no counts of their own");
+    return NULL;
+}
+
+/* Why a count of 0 would be no measurement at all; or NULL. */
+static const char *why_nothing_counted(const struct pass *pass, const struct child_report *report)
+{
+    if (report->code)
+        return "the workload could not be started";
+    if (pass->is_delayed)
+        return "the run ended before its delay did";
+    if (!pass->measured_ns)
+        return "measuring was paused all the time";
+    return NULL;
+}
+
+/* The kernel takes a task's events away when it executes a setuid program. */
+static void notice_detached(struct pass *pass)
+{
+    VEC_FOREACH (item, &pass->counters.slots) {
+        struct slot *slot = *item;
+
+        if (slot->group->reach != REACH_TASK || slot->reading.enabled_ns || !slot->reading.count ||
+            !(slot->group->members.items[0].attr.flags & PERFRIG_ATTR_ENABLE_ON_EXEC))
+            continue;
+        for (size_t i = 0; i < slot->group->members.count; i++)
+            slot->tallies[i].failure =
+                "the kernel does not let a setuid or unreadable program be counted";
+    }
+}
+
+static struct perfrig_error *finish_pass(struct pass *pass)
+{
+    struct run *run = pass->run;
+    struct child_report report = {0};
+    bool is_endless = !pass->child && !pass->rig->job->run.duration_ns;
+
+    if (pass->number == 0) {
+        run->result.flags |= PERFRIG_RUN_HAS_WALL_TIME;
+        run->result.wall_ns = pass->end_ns - pass->start_ns;
+        run->result.measured_ns = MIN(pass->measured_ns, run->result.wall_ns);
+    }
+    if (pass->end == END_STOP && !is_endless)
+        run->result.flags |= PERFRIG_RUN_INTERRUPTED;
+    if (pass->child)
+        TRY(end_workload(pass, &report));
+
+    TRY(counters_read(&pass->counters));
+    TRY(threads_finish(&pass->threads, report.others_run));
+    TRY(warn_of_gaps(pass));
+    notice_detached(pass);
+    TRY(loop_end_interval(pass, pass->end_ns));
+    if (pass->threads.ledgers.count)
+        TRY(sheet_build(&pass->counters, &pass->sheet));
+
+    VEC_FOREACH (event, &pass->rig->plan->events)
+        if (!(*event)->is_unsupported)
+            TRY(sheet_counts(&pass->sheet, *event, SPAN_RUN, why_nothing_counted(pass, &report),
+                             &run->arena, &run->counts[(*event)->index]));
+    return NULL;
+}
+
+struct perfrig_error *pass_measure(struct run *run, size_t number)
+{
+    struct pass pass = {.run = run, .rig = run->rig, .number = number, .target = TARGET_INIT};
+    struct perfrig_error *error = open_pass(&pass) ?: loop_run(&pass) ?: finish_pass(&pass);
+
+    if (error)
+        child_close(&run->rig->child);
+    error = error_worst(error, courier_stop(pass.courier));
+    threads_close(&pass.threads);
+    counters_close(&pass.counters);
+    target_close(&pass.target);
+    return error;
+}

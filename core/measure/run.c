@@ -1,0 +1,118 @@
+#include "measure/run.h"
+
+#include <string.h>
+
+#include "measure/helpers.h"
+
+struct perfrig_error *run_begin(struct run *run, const struct perfrig_recording *recording)
+{
+    struct rig *rig = run->rig;
+
+    if (!rig->has_begun)
+        TRY(stream_begin(rig->stream, &rig->outline));
+    rig->has_begun = true;
+    if (run->has_begun || run->is_warm_up)
+        return NULL;
+    TRY(stream_begin_run(rig->stream, &run->result, recording));
+    run->has_begun = true;
+    return NULL;
+}
+
+void run_fail(struct run *run, struct perfrig_error *error)
+{
+    if (!error)
+        return;
+    run->result.flags |= PERFRIG_RUN_FAILED;
+    notices_fail(run->rig->notices, run->is_warm_up ? error_context(error, "warming up") : error);
+}
+
+static bool is_cut_short(const struct run *run)
+{
+    return run->rig->orders.is_stopped || (run->result.flags & PERFRIG_RUN_FAILED);
+}
+
+struct perfrig_error *run_prepare(struct run *run)
+{
+    const struct commands *commands = run->commands;
+
+    if (!commands->prepare.argv)
+        return NULL;
+
+    const char *title = arena_printf(&run->arena, "`prepare` of %s", commands->title);
+    TRY_ALLOC(title);
+    TRY(run_unmeasured(&run->rig->child, &commands->prepare, &run->rig->orders, title, 0));
+    if (run->rig->orders.is_stopped)
+        run->result.flags |= PERFRIG_RUN_INTERRUPTED;
+    return NULL;
+}
+
+static struct perfrig_error *run_passes(struct run *run)
+{
+    size_t pass_count = run->is_warm_up ? 1 : run->rig->pass_count;
+
+    for (size_t pass = 0; pass < pass_count && !is_cut_short(run); pass++) {
+        TRY(run_prepare(run));
+        if (!is_cut_short(run))
+            TRY(pass_measure(run, pass));
+    }
+    VEC_FOREACH (event, &run->rig->plan->events) {
+        if (run->is_warm_up || is_cut_short(run) || !plan_event_is(*event, PERFRIG_EVENT_WRAPPED) ||
+            run->counts[(*event)->index].count)
+            continue;
+        TRY(wrapped_measure(run, *event));
+    }
+    return NULL;
+}
+
+/* A required event that opened but gave no value is as missing as one that did not open. */
+static void check_required(struct run *run, const struct plan_event *event,
+                           const struct perfrig_count *count)
+{
+    if (!count->reason || !event->group->required || is_cut_short(run) ||
+        (!plan_event_has(event, PERFRIG_EVENT_GAUGE) && strcmp(count->scope, "total") != 0))
+        return;
+    notices_fail(run->rig->notices, error_at(error_new(PERFRIG_UNAVAILABLE, "%s has no value: %s",
+                                                       event->name, count->reason),
+                                             event->job->place));
+}
+
+static struct perfrig_error *report(struct run *run)
+{
+    count_list all = {0};
+
+    VEC_FOREACH (event, &run->rig->plan->events) {
+        count_list *counts = &run->counts[(*event)->index];
+
+        if (!counts->count) {
+            struct perfrig_count *count = count_for_event(*event, "total", &run->arena);
+
+            TRY_ALLOC(count && VEC_PUSH(&run->arena, counts, count));
+            if (!count->reason)
+                count_withhold(count, PERFRIG_NOT_COUNTED, "the run ended before it was counted");
+        }
+        VEC_FOREACH (count, counts) {
+            check_required(run, *event, *count);
+            TRY_ALLOC(VEC_PUSH(&run->arena, &all, *count));
+        }
+    }
+    run->result.counts = all.items;
+    run->result.count_count = all.count;
+    run->result.metrics = run->extracted.items;
+    run->result.metric_count = run->extracted.count;
+    return stream_end_run(run->rig->stream, &run->result);
+}
+
+struct perfrig_error *run_measure(struct run *run)
+{
+    struct rig *rig = run->rig;
+
+    run->result.workload = run->commands->label;
+    run->result.hostname = rig->origin.hostname;
+    run->result.rank = rig->origin.rank;
+    TRY_ALLOC(run->counts = ARENA_ARRAY(&run->arena, count_list, rig->plan->events.count));
+
+    struct perfrig_error *error = run_passes(run);
+    if (error)
+        run->result.flags |= PERFRIG_RUN_FAILED;
+    return run->has_begun ? error_worst(error, report(run)) : error;
+}

@@ -1,0 +1,182 @@
+#include "measure/session.h"
+
+#include "base/clock.h"
+#include "measure/passes.h"
+#include "measure/schedule.h"
+
+/* The name that results give to the system or a process, when the job runs no command. */
+#define NO_WORKLOAD "main"
+
+struct session {
+    struct session_options options;
+    struct arena arena;
+    struct services services;
+    struct registry *registry;
+    struct rig rig;
+    struct helpers helpers;
+    bool has_ended;
+    int stop_signal;
+};
+
+static struct perfrig_error *open_parts(struct session *session)
+{
+    struct rig *rig = &session->rig;
+
+    TRY(machine_open(session->options.sysroot, &session->services.machine));
+    TRY(registry_open(&session->services, &session->registry));
+    TRY(stream_open(session->registry, &rig->stream));
+    return plan_open(session->registry, stream_needs(rig->stream), &rig->plan);
+}
+
+struct perfrig_error *session_open(const struct session_options *options, struct session **opened)
+{
+    struct session *session = malloc(sizeof(*session));
+
+    TRY_ALLOC(session);
+    *session = (struct session){
+        .options = *options,
+        .services = {.job = options->job, .notices = options->notices, .control = options->control},
+        .rig = {.job = options->job, .notices = options->notices, .capture = {{-1, -1}}},
+    };
+
+    struct perfrig_error *error = open_parts(session);
+    if (error)
+        session_close(session);
+    *opened = error ? NULL : session;
+    return error;
+}
+
+void session_close(struct session *session)
+{
+    if (!session)
+        return;
+    plan_close(session->rig.plan);
+    if (session->rig.stream)
+        stream_close(session->rig.stream);
+    if (session->registry)
+        registry_close(session->registry);
+    if (session->services.machine)
+        machine_close(session->services.machine);
+    arena_free(&session->arena);
+    free(session);
+}
+
+static struct perfrig_error *add_workload(struct session *session,
+                                          const struct job_workload *section,
+                                          struct commands *commands,
+                                          struct perfrig_workload *outline)
+{
+    struct arena *arena = &session->arena;
+    const struct perfrig_pair **params =
+        ARENA_ARRAY(arena, const struct perfrig_pair *, section->params.count);
+
+    *commands = (struct commands){.workload = section, .label = section->label};
+    TRY_ALLOC(params && (commands->title = arena_printf(arena, "workload %s", section->label)));
+    TRY(launch_prepare(arena, section, section->argv, &commands->main));
+    TRY(launch_prepare_aside(arena, section, section->prepare, &commands->prepare));
+    for (size_t i = 0; i < ARRAY_LENGTH(session->rig.capture.fds); i++)
+        commands->main.capture_fds[i] = commands->prepare.capture_fds[i] =
+            session->rig.capture.fds[i];
+
+    for (size_t i = 0; i < section->params.count; i++)
+        params[i] = &section->params.items[i];
+    *outline = (struct perfrig_workload){.name = section->name,
+                                         .label = section->label,
+                                         .command = section->command,
+                                         .params = params,
+                                         .param_count = section->params.count};
+    return NULL;
+}
+
+static struct perfrig_error *add_workloads(struct session *session, struct schedule *schedule)
+{
+    const struct job *job = session->options.job;
+    struct arena *arena = &session->arena;
+    size_t count = MAX(job->workloads.count, 1);
+    const struct perfrig_workload **outlines =
+        ARENA_ARRAY(arena, const struct perfrig_workload *, count);
+
+    TRY_ALLOC(outlines && (schedule->order = ARENA_ARRAY(arena, const struct commands *, count)));
+    for (size_t i = 0; i < count; i++) {
+        struct commands *commands = ARENA_NEW(arena, struct commands);
+        struct perfrig_workload *outline = ARENA_NEW(arena, struct perfrig_workload);
+
+        TRY_ALLOC(commands && outline);
+        schedule->order[i] = commands;
+        outlines[i] = outline;
+        commands->label = outline->name = outline->label = NO_WORKLOAD;
+        outline->command = "";
+        if (job->workloads.count)
+            TRY(add_workload(session, &job->workloads.items[i], commands, outline));
+    }
+    session->rig.outline.workloads = outlines;
+    session->rig.outline.workload_count = schedule->workload_count = count;
+    return NULL;
+}
+
+static struct perfrig_error *run_job(struct session *session, struct schedule *schedule)
+{
+    struct rig *rig = &session->rig;
+    const struct job *job = rig->job;
+
+    TRY(machine_origin(session->services.machine, &rig->origin));
+    rig->origin.is_live = true;
+    /* A seed of our own is short enough to type, and for any JSON reader to keep whole. */
+    schedule->random = job->run.has_seed ? job->run.seed : (uint32_t)clock_now_ns();
+    rig->outline = (struct perfrig_results){.origin = &rig->origin,
+                                            .job = job->sections.items,
+                                            .section_count = job->sections.count,
+                                            .seed = schedule->random};
+    TRY(orders_open(&rig->orders, &job->run, session->options.control, rig->notices));
+    TRY(capture_open(job, &rig->capture));
+    TRY(add_workloads(session, schedule));
+    TRY(passes_assign(rig->plan, &rig->pass_count));
+    TRY(helpers_start(&session->helpers, job, &rig->orders, &session->arena));
+    return schedule_run(schedule);
+}
+
+struct perfrig_error *session_run(struct session *session)
+{
+    struct rig *rig = &session->rig;
+    struct schedule schedule = {.rig = rig,
+                                .options = &session->options,
+                                .helpers = &session->helpers,
+                                .start_ns = clock_now_ns()};
+
+    struct perfrig_error *error = run_job(session, &schedule);
+    bool complete = !error && !schedule.is_cut_short;
+    /* Told now, so that the results carry it among their warnings. */
+    if (rig->has_begun) {
+        notices_fail(rig->notices, error);
+        error = NULL;
+    }
+
+    child_close(&rig->child);
+    helpers_stop(&session->helpers);
+    capture_close(&rig->capture);
+    orders_close(&rig->orders);
+    if (!complete)
+        session->stop_signal = rig->orders.stop_signal;
+    if (session->options.progress)
+        session->options.progress(session->options.context, NULL);
+    if (!rig->has_begun)
+        return error;
+    TRY(stream_end(rig->stream, complete));
+    session->has_ended = true;
+    return NULL;
+}
+
+struct plan *session_plan(const struct session *session)
+{
+    return session->rig.plan;
+}
+
+const struct perfrig_results *session_results(const struct session *session)
+{
+    return session->has_ended ? stream_results(session->rig.stream) : NULL;
+}
+
+int session_stop_signal(const struct session *session)
+{
+    return session->stop_signal;
+}

@@ -1,0 +1,37 @@
+/* A job from planning to results: what the command and the library both run. */
+#ifndef CORE_MEASURE_SESSION_H
+#define CORE_MEASURE_SESSION_H
+
+#include "plan/plan.h"
+
+struct session;
+
+struct session_progress {
+    uint64_t runs_done; /* warm-ups included */
+    double share_done;
+    uint64_t left_ns;
+};
+
+struct session_options {
+    const struct job *job;
+    struct notices *notices;       /* gets the failures that do not end the job */
+    const struct control *control; /* needed only to run */
+    const char *sysroot;           /* only to plan */
+    /* Called between runs, and with NULL before the results are written. May be NULL. */
+    void (*progress)(void *context, const struct session_progress *progress);
+    void *context;
+};
+
+/* Loads the plugins and plans. What the options point to must outlive the session. */
+struct perfrig_error *session_open(const struct session_options *options, struct session **session);
+void session_close(struct session *session);
+struct plan *session_plan(const struct session *session);
+
+/* Runs the job, once. The exit status is the highest of this error's and the notices'. */
+struct perfrig_error *session_run(struct session *session);
+/* NULL if the job failed before anything was measured. They last as long as the session. */
+const struct perfrig_results *session_results(const struct session *session);
+/* The signal that cut the job short, or 0. */
+int session_stop_signal(const struct session *session);
+
+#endif

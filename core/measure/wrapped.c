@@ -1,0 +1,133 @@
+/* The pass in which a backend runs the workload under a tool of its own. */
+#include <errno.h>
+#include <stdio.h>
+
+#include "base/file.h"
+#include "measure/helpers.h"
+#include "measure/run.h"
+
+struct wrapping {
+    struct run *run;
+    const struct backend *backend;
+    VEC(const struct plan_event *) events;
+    VEC(uint64_t) cookies;
+    struct perfrig_pass pass;
+};
+
+static struct perfrig_error *gather(struct wrapping *wrapping)
+{
+    struct arena *arena = &wrapping->run->arena;
+
+    VEC_FOREACH (event, &wrapping->run->rig->plan->events) {
+        if (!plan_event_is(*event, PERFRIG_EVENT_WRAPPED) ||
+            (*event)->resolution.backend != wrapping->backend)
+            continue;
+        TRY_ALLOC(VEC_PUSH(arena, &wrapping->events, *event));
+        VEC_FOREACH (source, &(*event)->resolution.sources)
+            TRY_ALLOC(VEC_PUSH(arena, &wrapping->cookies, source->cookie));
+    }
+    wrapping->pass.cookies = wrapping->cookies.items;
+    wrapping->pass.cookie_count = wrapping->cookies.count;
+    return NULL;
+}
+
+static struct perfrig_error *add_counts(struct wrapping *wrapping, const uint64_t *values,
+                                        const char *failure)
+{
+    struct run *run = wrapping->run;
+
+    VEC_FOREACH (event, &wrapping->events) {
+        struct perfrig_count *count = count_for_event(*event, "total", &run->arena);
+        VEC(const struct tally *) tallies = {0};
+
+        TRY_ALLOC(count && VEC_PUSH(&run->arena, &run->counts[(*event)->index], count));
+        VEC_FOREACH (source, &(*event)->resolution.sources) {
+            struct tally *tally = ARENA_NEW(&run->arena, struct tally);
+
+            TRY_ALLOC(tally && VEC_PUSH(&run->arena, &tallies, tally));
+            *tally = (struct tally){
+                .event = *event, .source = source, .failure = failure, .open.value = *values++};
+            tally_end_interval(tally);
+        }
+        tally_sum(tallies.items, tallies.count, SPAN_RUN, count);
+        if (!count->reason)
+            count->status = PERFRIG_SIMULATED;
+    }
+    return NULL;
+}
+
+/* The workload has had its say in the first pass; only a failure is worth hearing of again. */
+static struct perfrig_error *run_wrapped(struct wrapping *wrapping, uint64_t *values)
+{
+    const struct backend *backend = wrapping->backend;
+    struct run *run = wrapping->run;
+    CLEANUP(child_close) struct child child = {0};
+    struct launch launch = run->commands->main;
+    const char *title =
+        arena_printf(&run->arena, "%s, under %s,", run->commands->title, backend->name);
+
+    TRY_ALLOC(title);
+    if (launch.account && chown(wrapping->pass.folder, launch.account->uid, launch.account->gid))
+        return error_errno(PERFRIG_SYSTEM_ERROR, errno, "cannot hand over %s",
+                           wrapping->pass.folder);
+    TRY(backend->calls.wrap(backend->self, &wrapping->pass, &launch.argv));
+    launch.is_quiet = true;
+    TRY(run_unmeasured(&child, &launch, &run->rig->orders, title, launch.workload->expect_status));
+    if (run->rig->orders.is_stopped)
+        return NULL;
+    return backend->calls.unwrap(backend->self, &wrapping->pass, values);
+}
+
+static struct perfrig_error *run_in_new_folder(struct wrapping *wrapping, uint64_t *values)
+{
+    char *folder = arena_printf(&wrapping->run->arena, "%s/perfrig-XXXXXX",
+                                secure_getenv("TMPDIR") ?: P_tmpdir);
+
+    TRY(run_prepare(wrapping->run));
+    if (wrapping->run->rig->orders.is_stopped)
+        return NULL;
+    TRY_ALLOC(folder);
+    if (!mkdtemp(folder))
+        return error_errno(PERFRIG_SYSTEM_ERROR, errno, "cannot make a folder like %s", folder);
+    wrapping->pass.folder = folder;
+
+    struct perfrig_error *error = run_wrapped(wrapping, values);
+    file_remove_tree(folder);
+    return error;
+}
+
+struct perfrig_error *wrapped_measure(struct run *run, const struct plan_event *first)
+{
+    uint32_t wants_retry = 0;
+    struct wrapping wrapping = {
+        .run = run,
+        .backend = first->resolution.backend,
+        .pass = {.argv = run->commands->main.argv, .wants_retry = &wants_retry}};
+    const char *failure = NULL;
+
+    TRY(gather(&wrapping));
+    uint64_t *values = ARENA_ARRAY(&run->arena, uint64_t, wrapping.cookies.count);
+    TRY_ALLOC(values);
+
+    struct perfrig_error *error = run_in_new_folder(&wrapping, values);
+    if (!error && wants_retry) {
+        wrapping.pass.wants_retry = NULL;
+        wrapping.pass.is_retry = 1;
+        error = run_in_new_folder(&wrapping, values);
+    }
+    if (run->rig->orders.is_stopped) {
+        run->result.flags |= PERFRIG_RUN_INTERRUPTED;
+        failure = "its pass was interrupted";
+    }
+    if (error) {
+        failure = arena_strdup(&run->arena, error->cause);
+        if (error->status == PERFRIG_WORKLOAD_FAILED)
+            run_fail(run, error);
+        else if (error->status == PERFRIG_SYSTEM_ERROR)
+            return error;
+        else
+            error_free(error);
+        TRY_ALLOC(failure);
+    }
+    return add_counts(&wrapping, values, failure);
+}
