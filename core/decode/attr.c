@@ -20,6 +20,9 @@ struct layout layout_of(const struct perfrig_attr *attr, const char *arch, bool 
 {
     const uint64_t before_time = PERFRIG_FIELD_IDENTIFIER | PERFRIG_FIELD_IP | PERFRIG_FIELD_TID;
     const uint64_t before_id = before_time | PERFRIG_FIELD_TIME | PERFRIG_FIELD_ADDR;
+    const uint64_t before_period =
+        before_id | PERFRIG_FIELD_ID | PERFRIG_FIELD_STREAM_ID | PERFRIG_FIELD_CPU;
+    const uint64_t plain = before_period | PERFRIG_FIELD_PERIOD | PERFRIG_FIELD_CALLCHAIN;
     uint64_t fields = attr->sample_type;
     uint64_t trailer = attr->flags & PERFRIG_ATTR_SAMPLE_ID_ALL ? fields & TRAILER_FIELDS : 0;
     struct layout layout = {
@@ -37,6 +40,10 @@ struct layout layout_of(const struct perfrig_attr *attr, const char *arch, bool 
         layout.sample_id_at = RECORD_HEADER_SIZE + size_of_words(fields & before_id);
     if (fields & PERFRIG_FIELD_TIME)
         layout.sample_time_at = RECORD_HEADER_SIZE + size_of_words(fields & before_time);
+    if (fields & PERFRIG_FIELD_PERIOD)
+        layout.sample_period_at = RECORD_HEADER_SIZE + size_of_words(fields & before_period);
+    if (!(fields & ~plain))
+        layout.plain_size = RECORD_HEADER_SIZE + size_of_words(fields);
 
     if (trailer & PERFRIG_FIELD_IDENTIFIER)
         layout.trailer_id_at = sizeof(uint64_t);

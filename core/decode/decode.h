@@ -48,6 +48,8 @@ struct layout {
     uint8_t sample_time_at;
     uint8_t trailer_id_at;
     uint8_t trailer_time_at;
+    uint8_t sample_period_at;
+    uint8_t plain_size; /* of a sample up to its callchain, if it has no other part that varies */
     bool is_swapped;
     bool is_powerpc;          /* the third weight is p_stage_cyc, not retire_lat */
     bool has_branch_counters; /* one attr that asks for them gives them to its whole group */
@@ -78,6 +80,44 @@ static inline uint64_t layout_peek_time(const struct layout *layout, const void 
 /* False if the fields do not fit the record. Group values come without their event and delta. */
 bool decode_sample(const struct layout *layout, const void *bytes, uint64_t **scratch,
                    struct perfrig_sample *sample);
+
+/* What counting and ordering need of a sample. */
+struct sample_digest {
+    uint64_t time_ns;
+    uint64_t period;
+};
+
+/* The period of a sample that has none. Under a frequency it stands for itself alone. */
+static inline uint64_t attr_implied_period(const struct perfrig_attr *attr)
+{
+    return attr->flags & PERFRIG_ATTR_FREQ ? 1 : attr->sample_period;
+}
+
+/* Checks what decode_sample does, and for most layouts in a fraction of the time. */
+CURSOR_INLINE bool digest_sample(const struct layout *layout, const uint8_t *bytes, size_t size,
+                                 uint64_t *scratch, struct sample_digest *digest)
+{
+    bool is_swapped = layout->is_swapped;
+    size_t plain_size = layout->plain_size;
+
+    if (!plain_size) {
+        struct perfrig_sample sample;
+
+        if (!decode_sample(layout, bytes, &(uint64_t *){scratch}, &sample))
+            return false;
+    } else if (size < plain_size ||
+               (layout->attr->sample_type & PERFRIG_FIELD_CALLCHAIN &&
+                load_u64(bytes + plain_size - 8, is_swapped) > (size - plain_size) / 8)) {
+        return false;
+    }
+    digest->time_ns =
+        layout->sample_time_at ? load_u64(bytes + layout->sample_time_at, is_swapped) : 0;
+    digest->period = layout->sample_period_at
+                         ? load_u64(bytes + layout->sample_period_at, is_swapped)
+                         : attr_implied_period(layout->attr);
+    return true;
+}
+
 /* For the other types, up to DECODE_LAST_RECORD_TYPE. */
 bool decode_record(const struct layout *layout, const void *bytes, uint64_t **scratch,
                    struct perfrig_record *record);

@@ -39,10 +39,7 @@ CURSOR_INLINE void take_common(struct cursor *cursor, const struct perfrig_attr 
         sample->cpu = cursor_u32(cursor);
         cursor_u32(cursor);
     }
-    if (fields & PERFRIG_FIELD_PERIOD)
-        sample->period = cursor_u64(cursor);
-    else /* A frequency is no period: such a sample stands for itself alone. */
-        sample->period = attr->flags & PERFRIG_ATTR_FREQ ? 1 : attr->sample_period;
+    sample->period = fields & PERFRIG_FIELD_PERIOD ? cursor_u64(cursor) : attr_implied_period(attr);
     if (fields & PERFRIG_FIELD_READ) {
         struct reading reading;
 

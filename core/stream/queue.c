@@ -109,17 +109,16 @@ static inline struct perfrig_error *take_sample(struct intake *intake, size_t si
     struct record_queue *queue = intake->queue;
     const uint8_t *bytes = intake->bytes + intake->offset;
     const struct layout *layout = event_table_for_sample(&queue->events, bytes, size);
-    struct perfrig_sample *sample = queue->samples;
-    uint64_t *scratch = queue->scratch;
+    struct sample_digest digest;
 
     if (!layout)
         return error_new(PERFRIG_BAD_INPUT, "a sample has no id of the recording's events");
-    if (!decode_sample(layout, bytes, &scratch, sample))
+    if (!digest_sample(layout, bytes, size, queue->scratch, &digest))
         return error_new(PERFRIG_BAD_INPUT, "a sample's fields do not fit its %zu bytes", size);
     if (!intake->is_trial)
-        tally_sample(&queue->tally, sample);
+        tally_sample(&queue->tally, layout->event->index, digest.period);
     if (queue->wants_samples)
-        arrive(intake, layout, sample->fields, sample->time_ns);
+        arrive(intake, layout, layout->attr->sample_type, digest.time_ns);
     return NULL;
 }
 
