@@ -51,6 +51,8 @@ static struct perfrig_error *read_some(const struct input *input, uint64_t offse
 {
     ssize_t count = 0;
 
+    if (input->before_wait && !input->is_seekable)
+        input->before_wait(input->context);
     do {
         if (input->stop && *input->stop)
             return read_failure(input, EINTR);

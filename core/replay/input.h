@@ -19,6 +19,9 @@ struct input {
     uint64_t written_ns; /* likewise */
     /* Once this is set, reading fails with the code EINTR. May be NULL. */
     const volatile sig_atomic_t *stop;
+    /* Called before each read that may block. May be NULL. */
+    void (*before_wait)(void *context);
+    void *context;
 
     uint64_t offset; /* of the next byte */
     const uint8_t *next;

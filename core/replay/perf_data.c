@@ -279,6 +279,12 @@ struct perfrig_error *perf_data_next(struct perf_data *data, struct record_batch
     }
 }
 
+void perf_data_before_wait(struct perf_data *data, void (*function)(void *context), void *context)
+{
+    data->parts.items->input.before_wait = function;
+    data->parts.items->input.context = context;
+}
+
 const struct perfrig_sample_totals *perf_data_totals(struct perf_data *data)
 {
     return record_queue_totals(data->queue);

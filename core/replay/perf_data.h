@@ -32,6 +32,8 @@ struct perfrig_error *perf_data_start(struct perf_data *data, uint32_t needs);
  * comes once, after the last whole record.
  */
 struct perfrig_error *perf_data_next(struct perf_data *data, struct record_batch *batch);
+/* Has the function called before each read that may block, as that of a pipe does. */
+void perf_data_before_wait(struct perf_data *data, void (*function)(void *context), void *context);
 /* Of what has been read so far. */
 const struct perfrig_sample_totals *perf_data_totals(struct perf_data *data);
 

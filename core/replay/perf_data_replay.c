@@ -25,10 +25,16 @@ static struct perfrig_error *begin(const struct perf_data *data, struct stream *
     return stream_begin(stream, &outline);
 }
 
+static void flush_stream(void *stream)
+{
+    stream_flush(stream);
+}
+
 static struct perfrig_error *deliver_all(struct perf_data *data, struct stream *stream)
 {
     struct record_batch batch;
 
+    perf_data_before_wait(data, flush_stream, stream);
     do {
         TRY(perf_data_next(data, &batch));
         record_batch_deliver(&batch, stream);
