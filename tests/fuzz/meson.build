@@ -1,6 +1,8 @@
 # NAME.c is built as fuzz-NAME, and starts from the files in seeds/NAME/.
 foreach name : [
   'results',
+  'decode',
+  'perf-data',
   'event',
   'expr',
   'job',

@@ -1,1 +1,1 @@
-unit_tests += []
+unit_tests += ['decode/record', 'decode/sample']
