@@ -1,5 +1,8 @@
 api_sources = files(
   'error.c',
+  'job.c',
+  'outcome.c',
+  'perfdata.c',
   'version.c',
 )
 api_version_script = files('libperfrig.map')

@@ -87,7 +87,7 @@ static struct perfrig_error *open_library(const char *path, const struct perfrig
                             "define perfrig_plugin_entry, as <perfrig/plugin.h> declares it");
     }
     *theirs = entry();
-    return *theirs ? NULL : plugin_refusal("perfrig_plugin_entry returned no descriptor");
+    return NULL;
 }
 
 static struct perfrig_error *check_version(const struct perfrig_plugin *theirs)
@@ -165,6 +165,8 @@ static struct perfrig_error *load(struct arena *arena, enum perfrig_plugin_kind 
     const struct perfrig_plugin *theirs = NULL;
 
     TRY(open_library(plugin->path, &theirs));
+    if (!theirs)
+        return plugin_refusal("perfrig_plugin_entry returned no descriptor");
     TRY(check_version(theirs));
     plugin_copy_sized(&plugin->descriptor, sizeof(plugin->descriptor), theirs, theirs->size);
     if (plugin->descriptor.kind != kind)

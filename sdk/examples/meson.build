@@ -14,3 +14,6 @@ foreach source : examples
     name_prefix: '',
   )
 endforeach
+
+# So that the templates get the same warnings and analysis as the rest.
+static_library('templates', '../templates/pmu.c', '../templates/sink.c', dependencies: sdk)

@@ -1,0 +1,121 @@
+#include <locale.h>
+
+#include <perfrig/perfrig.h>
+
+#include "api/outcome.h"
+#include "measure/session.h"
+
+struct perfrig_job {
+    struct arena arena;
+    struct outcome outcome;
+    struct control control;
+    bool has_control;
+    bool has_run;
+    struct job *job;
+    struct session *session;
+};
+
+/* Job files and results have one form, whatever locale the program has set. NULL without memory. */
+static locale_t c_locale_enter(void)
+{
+    locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
+
+    return plain ? uselocale(plain) : NULL;
+}
+
+static void c_locale_leave(locale_t *callers)
+{
+    if (*callers)
+        freelocale(uselocale(*callers));
+}
+
+static struct perfrig_error *copy_words(struct arena *arena, const char *const *words,
+                                        string_list *copies)
+{
+    for (; words && *words; words++) {
+        const char *copy = arena_strdup(arena, *words);
+
+        TRY_ALLOC(copy && VEC_PUSH(arena, copies, copy));
+    }
+    return NULL;
+}
+
+static struct perfrig_error *load(struct perfrig_job *job, const char *path,
+                                  const char *const *settings, const char *const *command)
+{
+    struct job_request request = {0};
+    string_list words = {0};
+
+    if (path)
+        TRY_ALLOC(request.path = arena_strdup(&job->arena, path));
+    TRY(copy_words(&job->arena, settings, &request.settings));
+    TRY(copy_words(&job->arena, command, &words));
+    if (words.count)
+        TRY_ALLOC(VEC_PUSH(&job->arena, &words, NULL));
+    request.command = words.items;
+
+    TRY(control_open(&job->control));
+    job->has_control = true;
+    TRY(job_load(&request, &job->outcome.notices, &job->job));
+
+    struct session_options options = {
+        .job = job->job,
+        .notices = &job->outcome.notices,
+        .control = &job->control,
+    };
+    return session_open(&options, &job->session);
+}
+
+struct perfrig_error *perfrig_job_load(const char *path, const char *const *settings,
+                                       const char *const *command, struct perfrig_job **job)
+{
+    CLEANUP(c_locale_leave) locale_t callers = c_locale_enter();
+
+    *job = NULL;
+    TRY_ALLOC(callers && (*job = calloc(1, sizeof(**job))));
+    outcome_init(&(*job)->outcome);
+
+    struct perfrig_error *error = load(*job, path, settings, command);
+    if (error) {
+        perfrig_job_free(*job);
+        *job = NULL;
+    }
+    return error;
+}
+
+struct perfrig_error *perfrig_job_run(struct perfrig_job *job)
+{
+    CLEANUP(c_locale_leave) locale_t callers = c_locale_enter();
+
+    TRY_ALLOC(callers);
+    if (job->has_run)
+        return error_remedy(error_new(PERFRIG_BAD_INPUT, "this job has already run"),
+                            "load it again");
+    job->has_run = true;
+    return outcome_take(&job->outcome, session_run(job->session));
+}
+
+void perfrig_job_stop(struct perfrig_job *job)
+{
+    control_send(&job->control, PERFRIG_COMMAND_STOP, 0);
+}
+
+const struct perfrig_results *perfrig_job_results(const struct perfrig_job *job)
+{
+    return job->has_run ? session_results(job->session) : NULL;
+}
+
+void perfrig_job_free(struct perfrig_job *job)
+{
+    if (!job)
+        return;
+    if (job->session)
+        session_close(job->session);
+    if (job->job)
+        job_free(job->job);
+    if (job->has_control)
+        control_close(&job->control);
+    outcome_free(&job->outcome);
+    arena_free(&job->arena);
+    free(job);
+}
