@@ -26,7 +26,8 @@ def tool(*command, env=None, status=0, **options):
 
 
 def code_blocks(page, language):
-    return re.findall(rf"^```{language}\n(.*?)^```", (SOURCE / "docs" / page).read_text(), re.M | re.S)
+    text = (SOURCE / "docs" / page).read_text()
+    return re.findall(rf"^```{language}\n(.*?)^```", text, re.M | re.S)
 
 
 def follow(page, env):

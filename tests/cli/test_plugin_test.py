@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 from rig import BUILD, perfrig, program
 
+SINK = program("plugins/sink-faulty.so")
 BUNDLED = sorted(BUILD.glob("plugins/*.so")) + sorted(BUILD.glob("sdk/examples/*.so"))
 
 
@@ -68,14 +69,13 @@ def test_broken_plugin_fails(kind, fault, check, words):
 
 
 def test_what_this_machine_lacks_is_skipped_with_the_reason():
-    done = perfrig("plugin", "test", program("plugins/sink-faulty.so"), env={"FAULT": "unavailable"})
+    done = perfrig("plugin", "test", SINK, env={"FAULT": "unavailable"})
     assert "skipped  repeats: sink 'faulty': no gadget; plug one in" in done.stdout
 
 
 @pytest.mark.parametrize("setting", ["mode=exact", "sink.faulty.mode=exact"])
 def test_options_reach_the_plugin(setting):
-    plugin = program("plugins/sink-faulty.so")
-    done = perfrig("plugin", "test", plugin, "-s", setting, env={"FAULT": "crash-on-option"}, status=1)
+    done = perfrig("plugin", "test", SINK, "-s", setting, env={"FAULT": "crash-on-option"}, status=1)
     assert any("repeats" in line for line in failures(done))
 
 
@@ -84,8 +84,8 @@ def test_options_reach_the_plugin(setting):
     [
         (["sink-absent.so"], "No such file"),
         (["libthing.so"], "pmu-NAME.so or sink-NAME.so"),
-        ([program("plugins/sink-faulty.so"), "-s", "sink.other.mode=fast"], "sets no option"),
-        ([program("plugins/sink-faulty.so"), "-s", "mood=fast"], "did you mean 'mode'"),
+        ([SINK, "-s", "sink.other.mode=fast"], "sets no option"),
+        ([SINK, "-s", "mood=fast"], "did you mean 'mode'"),
     ],
 )
 def test_wrong_usage(arguments, words):

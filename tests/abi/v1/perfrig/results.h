@@ -1,0 +1,260 @@
+/* What a measurement found. No text is NULL unless its comment says so. */
+#ifndef PERFRIG_RESULTS_H
+#define PERFRIG_RESULTS_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+enum perfrig_count_status {
+    PERFRIG_COUNTED = 0,
+    PERFRIG_SCALED = 1, /* estimated from the share of the time that it was counted */
+    PERFRIG_SIMULATED = 2,
+    PERFRIG_NOT_COUNTED = 3, /* from here on there is no value, and there is a reason */
+    PERFRIG_UNSUPPORTED = 4,
+    PERFRIG_IMPLAUSIBLE = 5,
+};
+
+enum perfrig_count_flag {
+    PERFRIG_COUNT_INTEGER = 1 << 0,      /* `integer` holds the value exactly */
+    PERFRIG_COUNT_GAUGE = 1 << 1,        /* the last level read; never to be summed */
+    PERFRIG_COUNT_MACHINE_WIDE = 1 << 2, /* includes whatever else ran on the machine */
+    PERFRIG_COUNT_EXACT = 1 << 3,        /* the same on every run */
+};
+
+enum perfrig_direction {
+    PERFRIG_LOWER_IS_BETTER = 0,
+    PERFRIG_HIGHER_IS_BETTER = 1,
+};
+
+struct perfrig_count {
+    const char *name;  /* as the job wrote it */
+    const char *event; /* the spec that was measured, with :u where perfrig had to add it */
+    const char *group;
+    const char *scope; /* "total", "cpu:3", "core:0.2", "socket:0", "thread:7", ... */
+    const char *unit;
+    const char *reason; /* NULL when there is a value */
+    double value;       /* NaN when there is none */
+    uint64_t integer;
+    uint64_t enabled_ns;
+    uint64_t running_ns;
+    uint32_t status; /* enum perfrig_count_status */
+    uint32_t flags;  /* enum perfrig_count_flag */
+};
+
+struct perfrig_metric {
+    const char *name;
+    const char *scope;
+    const char *unit;
+    const char *reason; /* NULL when there is a value */
+    double value;       /* NaN when there is none */
+    uint32_t better;    /* enum perfrig_direction */
+    uint32_t reserved;
+};
+
+/* The changes since the interval before it. */
+struct perfrig_interval {
+    uint64_t time_ns;   /* its end, from the run's start */
+    uint64_t length_ns; /* the time in it that was measured */
+    const struct perfrig_count *const *counts;
+    size_t count_count;
+    const struct perfrig_metric *const *metrics;
+    size_t metric_count;
+};
+
+struct perfrig_event_samples {
+    const char *name;
+    uint64_t count;  /* SAMPLE records */
+    uint64_t period; /* the sum of their periods */
+    double coverage; /* that sum over the event's true count; NaN where unknown */
+};
+
+struct perfrig_sample_totals {
+    uint64_t count;
+    uint64_t lost;
+    uint64_t throttled;       /* times that the kernel suspended sampling */
+    uint64_t unknown_records; /* skipped, being of a type that this version does not know */
+    const struct perfrig_event_samples *const *events;
+    size_t event_count;
+};
+
+struct perfrig_region {
+    const char *name;
+    uint64_t calls;
+    uint64_t threads;
+    uint64_t wall_ns; /* summed over calls and threads */
+};
+
+enum perfrig_run_flag {
+    PERFRIG_RUN_HAS_WALL_TIME = 1 << 0,
+    PERFRIG_RUN_HAS_USAGE = 1 << 1,       /* user_ns, system_ns and max_rss_bytes are known */
+    PERFRIG_RUN_HAS_EXIT_STATUS = 1 << 2, /* there was a workload, and it ended */
+    PERFRIG_RUN_FAILED = 1 << 3,          /* the workload failed; left out of summaries */
+    PERFRIG_RUN_TIMED_OUT = 1 << 4,
+    PERFRIG_RUN_INTERRUPTED = 1 << 5,      /* a signal cut its workload or duration short */
+    PERFRIG_RUN_CHILDREN_RUNNING = 1 << 6, /* some outlived the command; counted until its end */
+};
+
+struct perfrig_run {
+    const char *workload;
+    const char *hostname;
+    uint32_t repeat;
+    uint32_t flags;      /* enum perfrig_run_flag */
+    int32_t rank;        /* -1 outside a parallel job */
+    int32_t exit_status; /* 128 + signal where one killed the workload */
+    int32_t signal;      /* that signal, or 0 */
+    uint32_t reserved;
+    uint64_t wall_ns;
+    uint64_t measured_ns; /* wall_ns without delay and pauses: `seconds` in expressions */
+    uint64_t user_ns;
+    uint64_t system_ns;
+    uint64_t max_rss_bytes;
+    const struct perfrig_count *const *counts;
+    size_t count_count;
+    const struct perfrig_metric *const *metrics;
+    size_t metric_count;
+    const struct perfrig_region *const *regions;
+    size_t region_count;
+    const struct perfrig_sample_totals *samples; /* NULL if nothing was sampled */
+};
+
+/* One measure over a workload's repeats. Figures that cannot be given are NaN. */
+struct perfrig_summary {
+    const char *name;
+    const char *scope;
+    const char *unit;
+    const char *reason; /* why n is 0; else NULL */
+    uint32_t better;    /* enum perfrig_direction */
+    uint32_t status;    /* the least certain enum perfrig_count_status among the values */
+    uint64_t n;
+    double median;
+    double ci_low; /* of the median, at 95 % */
+    double ci_high;
+    double mean;
+    double stddev;
+    double min;
+    double max;
+    const char *relative_to; /* the workload that the ratio compares with; NULL for none */
+    double ratio;
+    double ratio_low;
+    double ratio_high;
+};
+
+/* A measure across the ranks or hosts of merged results. */
+struct perfrig_spread {
+    const char *name;
+    const char *unit;
+    const char *over;   /* "rank" or "host" */
+    const char *min_at; /* the rank or host with the least */
+    const char *max_at;
+    uint64_t n;
+    double sum; /* NaN where adding has no meaning */
+    double min;
+    double max;
+    double imbalance; /* max / mean - 1 */
+};
+
+struct perfrig_pair {
+    const char *key;
+    const char *value;
+};
+
+struct perfrig_workload {
+    const char *name;    /* workloads made by `vary` share it, and differ in params */
+    const char *label;   /* unique: the name with its params, as in perfrig_run.workload */
+    const char *command; /* with ${VAR} unexpanded; "" if there is none */
+    const struct perfrig_pair *const *params;
+    size_t param_count;
+    const struct perfrig_run *const *runs; /* in merged results, those of every rank */
+    size_t run_count;
+    const struct perfrig_summary *const *summaries;
+    size_t summary_count;
+    /* Merged results only: each repeat summed over ranks, and how the ranks differ. */
+    const struct perfrig_run *const *merged;
+    size_t merged_count;
+    const struct perfrig_spread *const *spreads;
+    size_t spread_count;
+};
+
+enum perfrig_verdict {
+    PERFRIG_VERDICT_PASS = 0,
+    PERFRIG_VERDICT_FAIL = 1,
+    PERFRIG_VERDICT_INCONCLUSIVE = 2,
+    PERFRIG_VERDICT_ERROR = 3,
+};
+
+struct perfrig_check {
+    const char *name;
+    const char *workload; /* its label */
+    const char *scope;
+    const char *measure; /* NULL for an assertion, like the baseline */
+    const char *baseline;
+    const char *reason;
+    uint32_t verdict;  /* enum perfrig_verdict */
+    uint32_t is_fatal; /* it makes the job fail */
+    double ratio;      /* to the baseline; NaN where there is none, like those below */
+    double ci_low;
+    double ci_high;
+    double tolerance;
+    double confidence;
+};
+
+/* A section of the job as it was written, with ${VAR} unexpanded. List keys may repeat. */
+struct perfrig_section {
+    const char *kind;
+    const char *name;
+    const struct perfrig_pair *const *keys;
+    size_t key_count;
+};
+
+/* Where the measurement was made. Unknown texts are "". */
+struct perfrig_origin {
+    const char *hostname;
+    const char *kernel;
+    const char *cpu;
+    const char *arch;
+    const char *tool;  /* "perfrig 1.0.0" */
+    uint64_t start_ns; /* since 1970; 0 if unknown */
+    uint32_t cpu_count;
+    int32_t rank;        /* -1 outside a parallel job */
+    uint32_t rank_count; /* 0 if unknown */
+    uint32_t is_live;    /* being measured now, not read from a file */
+};
+
+struct perfrig_results {
+    const struct perfrig_origin *origin;
+    const struct perfrig_section *const *job;
+    size_t section_count;
+    const struct perfrig_workload *const *workloads;
+    size_t workload_count;
+    const struct perfrig_check *const *checks;
+    size_t check_count;
+    const char *const *warnings;
+    size_t warning_count;
+    uint64_t seed;     /* of the order in which workloads ran */
+    uint32_t complete; /* 0 if the job was cut short, or its input damaged */
+    uint32_t reserved;
+};
+
+/* The words of the file formats. */
+static inline const char *perfrig_count_status_name(uint32_t status)
+{
+    static const char *const names[] = {"counted",     "scaled",      "simulated",
+                                        "not_counted", "unsupported", "implausible"};
+    return status <= PERFRIG_IMPLAUSIBLE ? names[status] : "unknown";
+}
+
+static inline const char *perfrig_verdict_name(uint32_t verdict)
+{
+    static const char *const names[] = {"pass", "fail", "inconclusive", "error"};
+    return verdict <= PERFRIG_VERDICT_ERROR ? names[verdict] : "unknown";
+}
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,63 @@
+/* Names for addresses, for sinks that ask for PERFRIG_NEED_SYMBOLS. */
+#ifndef PERFRIG_SYMBOLS_H
+#define PERFRIG_SYMBOLS_H
+
+#include <perfrig/plugin.h>
+#include <perfrig/sample.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/*
+ * Put these in the sink's table of options. The host reads them; as a job's sinks share their
+ * symbols, what one sink is given holds for all.
+ */
+/* clang-format off */
+#define PERFRIG_SYMBOL_OPTIONS                                                                     \
+    {"symfs", "a folder with the recorded machine's binaries and debug files", NULL, NULL,         \
+     PERFRIG_OPTION_TEXT, 0},                                                                      \
+    {"kallsyms", "a copy of the recorded machine's /proc/kallsyms", NULL, NULL,                    \
+     PERFRIG_OPTION_TEXT, 0}
+/* clang-format on */
+
+/* A function, or the unnamed rest of a library. The same one has the same address until close. */
+struct perfrig_symbol {
+    const char *name;   /* demangled; NULL if unknown */
+    const char *dso;    /* the mapped file's path; NULL if nothing was mapped there */
+    const char *reason; /* why the name is unknown; else NULL */
+    uint32_t index;     /* dense, from 0: for a sink's own arrays */
+    uint32_t is_kernel;
+};
+
+/* This struct never grows. */
+struct perfrig_frame {
+    const struct perfrig_symbol *symbol; /* never NULL */
+    uint64_t address;
+    uint64_t
+        dso_address; /* the same in every process that maps the file; for a caller, in the call */
+};
+
+/* Call these from the samples callback: they answer for that moment of the recording. */
+struct perfrig_symbol_api {
+    size_t size;
+    /* The thread's name, or NULL. Equal names have the same address, until close. */
+    const char *(*comm)(const struct perfrig_host *host, const struct perfrig_sample *sample);
+    /* Where the sample was taken. */
+    struct perfrig_error *(*leaf)(const struct perfrig_host *host,
+                                  const struct perfrig_sample *sample, struct perfrig_frame *frame);
+    /* Its stack, leaf first, unwound if need be. The frames last until the next call. */
+    struct perfrig_error *(*stack)(const struct perfrig_host *host,
+                                   const struct perfrig_sample *sample,
+                                   const struct perfrig_frame **frames, size_t *count);
+    /* *file is NULL if unknown, and lasts until close. Any callback may ask. */
+    struct perfrig_error *(*source_line)(const struct perfrig_host *host,
+                                         const struct perfrig_frame *frame, const char **file,
+                                         uint32_t *line);
+};
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
