@@ -145,11 +145,7 @@ static void add_code_span(struct text *text, const char *word, size_t size)
         fence += word[i] == '`';
     text_repeat(text, '`', fence);
     text_repeat(text, ' ', fence > 1);
-    for (size_t i = 0; i < size; i++) {
-        if (word[i] == '|')
-            text_char(text, '\\');
-        text_char(text, word[i]);
-    }
+    text_add(text, word, size);
     text_repeat(text, ' ', fence > 1);
     text_repeat(text, '`', fence);
 }
@@ -160,7 +156,7 @@ static void add_markdown_word(struct text *text, const char *word, size_t size)
         bool is_inside =
             i && i + 1 < size && is_word_byte(word[i - 1]) && is_word_byte(word[i + 1]);
 
-        if (strchr("\\`*[]<>&|~$", word[i]) || (word[i] == '_' && !is_inside))
+        if (strchr("\\`*[]<>&~$", word[i]) || (word[i] == '_' && !is_inside))
             text_char(text, '\\');
         text_char(text, word[i]);
     }
@@ -173,13 +169,15 @@ void escape_markdown(struct text *text, const char *string)
     escape_terminal(&line, string);
     text->failed |= line.failed;
     for (const char *word = text_string(&line); *word;) {
-        size_t size = strcspn(word, " ");
+        /* In code, an escaped bar would be right in a table and wrong anywhere else. */
+        size_t size = strcspn(word, " |");
 
         if (needs_code_span(word, size))
             add_code_span(text, word, size);
         else
             add_markdown_word(text, word, size);
         word += size;
+        text_repeat(text, '\\', *word == '|');
         if (*word)
             text_char(text, *word++);
     }

@@ -11,12 +11,11 @@ struct event_sum {
     double truth; /* the event's true count; NaN if any run does not know it */
 };
 
-static void draw_events(struct page *page, const struct perfrig_workload *workload)
+static void draw_events(struct page *page, const struct perfrig_workload *workload, bool is_named)
 {
     LOCAL_NAMES(events);
     LOCAL_TEXT(sums);
-    LOCAL_TEXT(note);
-    LOCAL_TEXT(lead);
+    LOCAL_GRID(grid);
 
     for (size_t r = 0; r < workload->run_count; r++) {
         const struct perfrig_sample_totals *samples = workload->runs[r]->samples;
@@ -33,18 +32,21 @@ static void draw_events(struct page *page, const struct perfrig_workload *worklo
             }
         }
     }
+    grid_heading(&grid, STYLE_PLAIN, is_named ? workload->label : "");
+    grid_heading(&grid, STYLE_RIGHT, "samples");
+    grid_heading(&grid, STYLE_RIGHT, "coverage");
+    grid_end_row(&grid);
     for (size_t i = 0; i < events.count && !sums.failed; i++) {
         const struct event_sum *sum = text_element(&sums, i, sizeof(*sum));
+        double coverage = sum->period / sum->truth;
 
-        lead.length = 0;
-        text_printf(&lead, "%s:", names_at(&events, i));
-        text_printf(&note, "%s sample%s", human_count(sum->count).text, sum->count == 1 ? "" : "s");
-        if (isfinite(sum->period / sum->truth))
-            text_printf(&note, ", covering %s of its count",
-                        human_share(sum->period / sum->truth).text);
-        page_note(page, STYLE_PLAIN, text_string(&lead), &note);
+        grid_cell(&grid, STYLE_PLAIN, names_at(&events, i));
+        grid_cell(&grid, STYLE_RIGHT, human_count(sum->count).text);
+        grid_cell(&grid, STYLE_RIGHT, isfinite(coverage) ? human_share(coverage).text : "");
+        grid_end_row(&grid);
     }
-    page->text.failed |= sums.failed || lead.failed;
+    page->text.failed |= sums.failed;
+    page_grid(page, &grid);
 }
 
 void overview_samples(struct page *page, const struct perfrig_results *results)
@@ -57,13 +59,11 @@ void overview_samples(struct page *page, const struct perfrig_results *results)
 
         if (!workload_samples(workload, &sum))
             continue;
-        page_gap(page);
-        if (results->workload_count > 1)
-            text_printf(&note, "%s: ", workload->label);
+        draw_events(page, workload, results->workload_count > 1);
+        text_puts(&page->text, page->is_markdown ? "\n" : "");
         add_sample_totals(&note, &sum);
         if (workload->run_count > 1)
             text_printf(&note, ", in %zu runs", workload->run_count);
         page_note(page, sum.lost || sum.throttled ? STYLE_CAUTION : STYLE_BOLD, "sampling:", &note);
-        draw_events(page, workload);
     }
 }

@@ -29,18 +29,14 @@ struct server {
     struct text text;
 };
 
-static struct perfrig_error *load_library(const struct perfrig_host *host, struct server *server)
+static bool load_library(struct server *server)
 {
     void *library = dlopen(LIBRARY, RTLD_NOW | RTLD_LOCAL);
 
-    if (library && LOAD(server, library, start_daemon) && LOAD(server, library, stop_daemon) &&
-        LOAD(server, library, create_response_from_buffer) &&
-        LOAD(server, library, add_response_header) && LOAD(server, library, queue_response) &&
-        LOAD(server, library, destroy_response))
-        return NULL;
-    return host->error(host, PERFRIG_UNAVAILABLE,
-                       "install libmicrohttpd12, or give the sink a path", "cannot listen: %s",
-                       dlerror());
+    return library && LOAD(server, library, start_daemon) && LOAD(server, library, stop_daemon) &&
+           LOAD(server, library, create_response_from_buffer) &&
+           LOAD(server, library, add_response_header) && LOAD(server, library, queue_response) &&
+           LOAD(server, library, destroy_response);
 }
 
 static struct MHD_Response *copy_of(const struct server *server, const char *body)
@@ -82,7 +78,10 @@ static struct perfrig_error *start_daemon(const struct perfrig_host *host,
     sigset_t all, before;
     int fd;
 
-    TRY(load_library(host, server));
+    if (!load_library(server))
+        return host->error(host, PERFRIG_UNAVAILABLE,
+                           "install libmicrohttpd12, or give the sink a path", "cannot listen: %s",
+                           dlerror());
     TRY(address_listen(host, address, &fd));
     /* Its thread must not take the signals that stop a run. */
     sigfillset(&all);
