@@ -15,6 +15,7 @@ static void add_replacing(struct text *text, const char *at, size_t size, replac
         const char *start = at;
         uint32_t character = utf8_next(&at, end);
 
+        text->failed |= character == UTF8_INVALID && !utf8_is_available();
         if (!replace(text, character, (unsigned char)*start))
             text_add(text, start, (size_t)(at - start));
     }

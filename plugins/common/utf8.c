@@ -47,6 +47,13 @@ uint32_t utf8_next(const char **at, const char *end)
     return (uint32_t)character;
 }
 
+bool utf8_is_available(void)
+{
+    const char *known = "\xc3\xa9";
+
+    return utf8_next(&known, known + 2) != UTF8_INVALID;
+}
+
 int utf8_character_width(uint32_t character)
 {
     if (character < 0x80)

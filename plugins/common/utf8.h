@@ -2,6 +2,7 @@
 #ifndef COMMON_UTF8_H
 #define COMMON_UTF8_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -9,6 +10,8 @@
 
 /* Takes one character from *at, which is before `end`; or one byte, giving UTF8_INVALID. */
 uint32_t utf8_next(const char **at, const char *end);
+/* False if the C library could not load its C.UTF-8 locale: only ASCII is then valid. */
+bool utf8_is_available(void);
 /* The terminal columns that a character takes; -1 if it cannot be shown. */
 int utf8_character_width(uint32_t character);
 size_t utf8_width(const char *bytes, size_t size);
