@@ -50,10 +50,27 @@ static struct perfrig_error *source_line(const struct perfrig_host *host,
                             : not_asked_for();
 }
 
+static struct perfrig_error *quick_stack(const struct perfrig_host *host,
+                                         const struct perfrig_sample *sample,
+                                         const struct perfrig_frame **frames, size_t *count,
+                                         int *is_settled)
+{
+    return symbols_of(host)
+               ? symbols_quick_stack(symbols_of(host), sample, frames, count, is_settled)
+               : not_asked_for();
+}
+
+static struct perfrig_error *settle(const struct perfrig_host *host, struct perfrig_frame *frame)
+{
+    return symbols_of(host) ? symbols_settle(symbols_of(host), frame) : not_asked_for();
+}
+
 const struct perfrig_symbol_api host_symbol_api = {
     .size = sizeof(host_symbol_api),
     .comm = comm,
     .leaf = leaf,
     .stack = stack,
     .source_line = source_line,
+    .quick_stack = quick_stack,
+    .settle = settle,
 };

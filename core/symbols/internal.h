@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 
 #include "base/map.h"
+#include "symbols/kallsyms.h"
 #include "symbols/module.h"
 #include "symbols/symbols.h"
 #include "symbols/tasks.h"
@@ -59,7 +60,8 @@ struct dso {
     struct elf_facts *facts;  /* NULL until it is found */
     struct found_file *files; /* then also these: itself, and its debug file */
     struct table table;
-    uint64_t shift; /* kernel code: from a recorded address to the table's */
+    const struct table *lent_table; /* by kallsyms, in place of that one */
+    uint64_t shift;                 /* kernel code: from a recorded address to the table's */
 
     bool tried_frames[2];
     struct frames *frames[2]; /* .eh_frame and .debug_frame */
@@ -106,8 +108,9 @@ struct symbols {
     struct dso kernel_nowhere;
     struct dso jit;
     uint32_t symbol_count;
-    struct buffer kallsyms_text; /* the lines of modules, until each is needed */
-    bool has_read_kallsyms;
+    struct kallsyms *kernel_list; /* NULL until it is needed */
+    bool must_not_wait;
+    bool has_left_unsettled;
     int vdso_fd;
 
     const struct elf_module *elf;
@@ -160,6 +163,8 @@ struct perfrig_error *binary_unwind(struct symbols *symbols, struct dso *dso, ui
                                     struct unwind_state *state, enum unwind_step *step);
 
 /* kernel.c */
+/* Starts what kernel_load needs, and tells whether that would have to wait for it. */
+struct perfrig_error *kernel_prepare(struct symbols *symbols, bool *would_wait);
 struct perfrig_error *kernel_load(struct symbols *symbols, struct dso *dso);
 
 /* jit.c: *symbol stays NULL where there is a *reason. */

@@ -8,8 +8,6 @@
 
 #define MODULE_NAME_SIZE 64
 #define NOTES_LIMIT (1 << 20)
-/* No function is longer; this bounds the last one of a list. */
-#define LONGEST_FUNCTION (256 * 1024)
 
 /* From a file of ELF notes; without one, the id stays empty. */
 static struct perfrig_error *read_build_id(const char *path, struct build_id *id)
@@ -32,92 +30,39 @@ static struct perfrig_error *read_build_id(const char *path, struct build_id *id
     return NULL;
 }
 
-/* "ADDRESS TYPE NAME", then "\t[MODULE]" where it is in one. */
-struct line {
-    uint64_t address;
-    char type;
-    char *name;
-    char *module; /* with its brackets; or "" */
-};
-
-static bool parse_line(char *text, struct line *line)
+static struct perfrig_error *start_kallsyms(struct symbols *symbols)
 {
-    line->address = strtoull(text, &text, 16);
-    if (text[0] != ' ' || !text[1] || text[2] != ' ')
-        return false;
-    line->type = text[1];
-    line->name = text + 3;
-    line->module = line->name + strcspn(line->name, " \t\r\n");
-    if (*line->module)
-        *line->module++ = '\0';
-    line->module += strspn(line->module, " \t\r\n");
-    line->module[strcspn(line->module, "\r\n")] = '\0';
-    return true;
-}
-
-/* Sizes are not listed, so what is not a function is added with no name, to end the one before. */
-static bool add_line(struct table *table, const struct line *line)
-{
-    bool is_code = strchr("tTwW", line->type) && strcmp(line->name, "_etext") != 0 &&
-                   strcmp(line->name, "_einittext") != 0;
-    const struct function *last =
-        table->functions.count ? &table->functions.items[table->functions.count - 1] : NULL;
-
-    if (!is_code && !*line->module && last && !*table_name(table, last))
-        return true;
-    /* Of aliases, the kernel lists the section's bounds first, and perf shows the last. */
-    return table_add(table, line->address, LONGEST_FUNCTION, is_code ? line->name : "",
-                     is_code ? table->functions.count + 1 : 0);
-}
-
-/*
- * Reads the lines of one module, or with "" the kernel's, and the address of the symbol `anchor`.
- * The kernel takes long to print them, so those of modules are kept from the first time.
- */
-static struct perfrig_error *read_kallsyms(struct symbols *symbols, struct dso *dso,
-                                           const char *module, const char *anchor,
-                                           uint64_t *anchor_address)
-{
-    struct buffer *kept = &symbols->kallsyms_text;
-    bool is_again = symbols->has_read_kallsyms;
-    AUTO_FREE char *text = NULL;
-    size_t capacity = 0;
-    struct line line;
-    bool has_memory = true;
-
-    if (is_again && *module && !kept->length)
-        return NULL;
-
-    FILE *file = is_again && *module
-                     ? fmemopen(kept->data, kept->length, "r")
-                     : fopen(symbols->kallsyms ? symbols->kallsyms : "/proc/kallsyms", "re");
-    if (!file) {
-        TRY_ALLOC(errno != ENOMEM);
-        dso->failure = "kallsyms cannot be read";
-        return NULL;
-    }
-    while (has_memory && getline(&text, &capacity, file) > 0) {
-        if (!is_again && strchr(text, '['))
-            buffer_puts(kept, text);
-        if (!parse_line(text, &line) || !line.address || strcmp(line.module, module) != 0)
-            continue;
-        if (!strcmp(line.name, anchor))
-            *anchor_address = line.address;
-        has_memory = add_line(&dso->table, &line);
-    }
-    if (!feof(file))
-        dso->failure = "kallsyms cannot be read";
-    has_memory &= !kept->failed && (feof(file) || errno != ENOMEM);
-    symbols->has_read_kallsyms = true;
-    fclose(file);
-    TRY_ALLOC(has_memory);
+    if (!symbols->kernel_list)
+        TRY_ALLOC(symbols->kernel_list =
+                      kallsyms_open(symbols->kallsyms ? symbols->kallsyms : "/proc/kallsyms"));
     return NULL;
 }
 
-static const char *hidden_addresses(const struct symbols *symbols)
+struct perfrig_error *kernel_prepare(struct symbols *symbols, bool *would_wait)
 {
-    return symbols->kallsyms ? "the kallsyms file has no addresses for it (copy it as root)"
-                             : "/proc/kallsyms hides addresses from this user (kptr_restrict)";
+    if (symbols->kallsyms || symbols->run.is_this_release)
+        TRY(start_kallsyms(symbols));
+    *would_wait = symbols->kernel_list && !kallsyms_is_ready(symbols->kernel_list);
+    return NULL;
+}
+
+static struct perfrig_error *borrow_table(struct symbols *symbols, struct dso *dso,
+                                          const char *module)
+{
+    struct table *table;
+
+    TRY(start_kallsyms(symbols));
+
+    int code = kallsyms_find(symbols->kernel_list, module, &table);
+    TRY_ALLOC(code != ENOMEM);
+    dso->lent_table = table;
+    if (code)
+        dso->failure = "kallsyms cannot be read";
+    else if (!table && symbols->kallsyms)
+        dso->failure = "the kallsyms file has no addresses for it (copy it as root)";
+    else if (!table)
+        dso->failure = "/proc/kallsyms hides addresses from this user (kptr_restrict)";
+    return NULL;
 }
 
 static struct perfrig_error *read_vmlinux(struct symbols *symbols, struct dso *dso,
@@ -151,15 +96,14 @@ static struct perfrig_error *load_kernel(struct symbols *symbols, struct dso *ds
     bool is_certain = symbols->kallsyms || build_id_equal(&identity->build_id, &running);
     bool is_likely = !identity->build_id.length && run->is_this_host && run->is_this_release;
     if (is_certain || is_likely || run->is_live) {
-        TRY(read_kallsyms(symbols, dso, "", anchor, &anchor_address));
-        if (!dso->failure && !dso->table.functions.count)
-            dso->failure = hidden_addresses(symbols);
+        TRY(borrow_table(symbols, dso, ""));
+        anchor_address = kallsyms_anchor(symbols->kernel_list, anchor);
     } else {
         dso->failure = identity->build_id.length
                            ? "the running kernel's build id differs from the recording's"
                            : "it was recorded on another kernel";
     }
-    if (dso->failure && !dso->table.functions.count) {
+    if (dso->failure) {
         TRY(read_vmlinux(symbols, dso, anchor, &anchor_address));
         is_certain = true;
     }
@@ -207,7 +151,7 @@ static struct perfrig_error *load_module(struct symbols *symbols, struct dso *ds
     const struct identity *identity = &dso->identity;
     char label[MODULE_NAME_SIZE];
     struct build_id running = {0};
-    uint64_t base = identity->base, unused;
+    uint64_t base = identity->base;
 
     module_label(dso->path, label);
     if (!symbols->kallsyms) {
@@ -223,14 +167,9 @@ static struct perfrig_error *load_module(struct symbols *symbols, struct dso *ds
         }
     }
     dso->shift = base - identity->base;
-    TRY(read_kallsyms(symbols, dso, label, "", &unused));
-    table_sort(&dso->table);
-    if (dso->failure)
-        return NULL;
-    if (!dso->table.functions.count)
-        dso->failure = hidden_addresses(symbols);
+    TRY(borrow_table(symbols, dso, label));
     /* A copy from another boot would have the module elsewhere. */
-    else if (symbols->kallsyms && !table_find(&dso->table, base + 64, NULL))
+    if (!dso->failure && symbols->kallsyms && !table_find(dso->lent_table, base + 64, NULL))
         dso->failure = "the kallsyms file has the module at another address";
     return NULL;
 }

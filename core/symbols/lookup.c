@@ -1,6 +1,8 @@
 /* From an address to its function, or to the reason why that is unknown. */
 #include "symbols/internal.h"
 
+static const char unsettled[] = "the kernel's names are still being read";
+
 /* A signal handler returns to the start of one of these, with no call before it to look up. */
 static struct function *trampoline_after(const struct table *table, uint64_t address)
 {
@@ -17,18 +19,19 @@ static struct function *trampoline_after(const struct table *table, uint64_t add
 static struct perfrig_error *name_in_table(struct symbols *symbols, struct dso *dso,
                                            struct place *place)
 {
-    struct function *function = table_find(&dso->table, place->dso_address, NULL);
+    const struct table *table = dso->lent_table ? dso->lent_table : &dso->table;
+    struct function *function = table_find(table, place->dso_address, NULL);
 
     if (!function)
-        function = trampoline_after(&dso->table, place->dso_address);
-    if (!function || !*table_name(&dso->table, function))
+        function = trampoline_after(table, place->dso_address);
+    if (!function || !*table_name(table, function))
         return dso_unnamed(symbols, dso,
                            dso->facts && !dso->facts->has_symtab
                                ? "the file is stripped, and no debug file was found"
                                : "no symbol covers the address",
                            &place->symbol);
     if (!function->symbol)
-        TRY(dso_named(symbols, dso, table_name(&dso->table, function), &function->symbol));
+        TRY(dso_named(symbols, dso, table_name(table, function), &function->symbol));
     place->symbol = &function->symbol->public;
     return NULL;
 }
@@ -36,6 +39,14 @@ static struct perfrig_error *name_in_table(struct symbols *symbols, struct dso *
 static struct perfrig_error *in_kernel(struct symbols *symbols, struct dso *dso,
                                        struct place *place)
 {
+    bool would_wait = false;
+
+    if (!dso->was_searched && symbols->must_not_wait)
+        TRY(kernel_prepare(symbols, &would_wait));
+    if (would_wait) {
+        symbols->has_left_unsettled = true;
+        return dso_unnamed(symbols, dso, unsettled, &place->symbol);
+    }
     if (!dso->was_searched) {
         dso->was_searched = true;
         TRY(kernel_load(symbols, dso));
@@ -106,7 +117,20 @@ struct perfrig_error *lookup_anew(struct symbols *symbols, struct process *proce
     if (!space->stamp)
         space->stamp = ++symbols->last_stamp;
     /* A living process may yet add to its map. */
-    if (!region || region->dso->kind != DSO_ANONYMOUS || !symbols->run.is_live)
+    bool may_change = region && region->dso->kind == DSO_ANONYMOUS && symbols->run.is_live;
+    if (!may_change && place->symbol->reason != unsettled)
         place->stamp = space->stamp;
+    return NULL;
+}
+
+struct perfrig_error *symbols_settle(struct symbols *symbols, struct perfrig_frame *frame)
+{
+    struct place place = {.dso_address = frame->dso_address};
+
+    if (frame->symbol->reason != unsettled)
+        return NULL;
+    TRY(in_kernel(symbols, ((const struct symbol *)frame->symbol)->dso, &place));
+    frame->symbol = place.symbol;
+    frame->dso_address = place.dso_address;
     return NULL;
 }

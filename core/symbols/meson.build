@@ -2,6 +2,7 @@ core_sources += files(
   'binary.c',
   'dso.c',
   'jit.c',
+  'kallsyms.c',
   'kernel.c',
   'lookup.c',
   'search.c',

@@ -3,21 +3,14 @@
 
 #include "symbols/internal.h"
 
-/* What follows this marker is a cookie, which stands for frames that a later record brings. */
-#define CONTEXT_USER_DEFERRED ((uint64_t)-640)
-
-static struct perfrig_error *
+static inline struct perfrig_error *
 find_process(struct symbols *symbols, const struct perfrig_sample *sample, struct process **process)
 {
     bool is_known = sample->fields & PERFRIG_FIELD_TID;
-    struct thread *thread = is_known ? tasks_find(&symbols->tasks, sample->tid) : NULL;
+    struct thread *thread =
+        tasks_get(&symbols->tasks, is_known ? sample->pid : -1, is_known ? sample->tid : -1);
 
-    /* Where the sample has no thread, or one that has lost its id, the process must do. */
-    if (!thread || thread->process->link.id != sample->pid) {
-        int32_t pid = is_known ? sample->pid : -1;
-
-        TRY_ALLOC(thread = tasks_get(&symbols->tasks, pid, is_known ? sample->tid : -1));
-    }
+    TRY_ALLOC(thread);
     *process = thread->process;
     return NULL;
 }
@@ -58,9 +51,9 @@ static uint32_t mode_of_marker(uint64_t marker)
     return marker == (uint64_t)PERF_CONTEXT_USER ? PERFRIG_MODE_USER : PERFRIG_MODE_UNKNOWN;
 }
 
-static struct perfrig_error *find_leaf(struct symbols *symbols, struct process *process,
-                                       const struct perfrig_sample *sample,
-                                       struct perfrig_frame *frame)
+static inline struct perfrig_error *find_leaf(struct symbols *symbols, struct process *process,
+                                              const struct perfrig_sample *sample,
+                                              struct perfrig_frame *frame)
 {
     uint32_t mode = mode_of(sample);
     uint64_t address = sample->ip;
@@ -88,32 +81,47 @@ struct perfrig_error *symbols_leaf(struct symbols *symbols, const struct perfrig
     return find_leaf(symbols, process, sample, frame);
 }
 
+/* Adds the entries from *at up to the next marker, and leaves *at there. */
+static inline struct perfrig_error *add_callers(struct symbols *symbols, struct process *process,
+                                                const uint64_t **at, const uint64_t *end)
+{
+    const uint64_t *entry = *at;
+
+    for (; entry < end && *entry < PERFRIG_CALLCHAIN_MARKER_MIN; entry++)
+        if (*entry)
+            TRY(add_frame(symbols, process, *entry, true));
+    *at = entry;
+    return NULL;
+}
+
 /* Without wants_callers, it adds only the first of the frames in user space. */
 static struct perfrig_error *add_callchain(struct symbols *symbols, struct process *process,
                                            const struct perfrig_sample *sample, bool wants_callers,
-                                           size_t *user_frames)
+                                           bool *has_user_frames)
 {
+    const uint64_t *at = sample->callchain, *end = at + sample->callchain_length;
     uint32_t mode = mode_of(sample);
-    bool is_first = true, is_leaf = true;
+    bool is_leaf = true;
 
-    for (size_t i = 0; i < sample->callchain_length; i++) {
-        uint64_t address = sample->callchain[i];
+    while (at < end) {
+        uint64_t entry = *at++;
 
-        if (address >= PERFRIG_CALLCHAIN_MARKER_MIN) {
-            i += address == CONTEXT_USER_DEFERRED;
-            mode = mode_of_marker(address);
-            is_first = true;
+        if (entry >= PERFRIG_CALLCHAIN_MARKER_MIN) {
+            mode = mode_of_marker(entry);
             continue;
         }
-        bool is_user = mode == PERFRIG_MODE_USER;
+        if (mode != PERFRIG_MODE_USER && mode != PERFRIG_MODE_KERNEL)
+            continue;
+
+        struct process *owner = mode == PERFRIG_MODE_USER ? process : NULL;
         /* The chain's first entry is the leaf again, though less precise than the ip. */
-        bool is_repeat =
-            is_leaf && (mode == mode_of(sample) || !(sample->fields & PERFRIG_FIELD_IP));
-        if (!is_repeat && address &&
-            (is_user ? is_first || wants_callers : mode == PERFRIG_MODE_KERNEL))
-            TRY(add_frame(symbols, is_user ? process : NULL, address, !is_first));
-        *user_frames += is_user;
-        is_first = is_leaf = false;
+        if (entry && (!is_leaf || (mode != mode_of(sample) && (sample->fields & PERFRIG_FIELD_IP))))
+            TRY(add_frame(symbols, owner, entry, false));
+        is_leaf = false;
+        *has_user_frames |= owner != NULL;
+        if (owner && !wants_callers)
+            break;
+        TRY(add_callers(symbols, owner, &at, end));
     }
     return NULL;
 }
@@ -137,20 +145,34 @@ struct perfrig_error *symbols_stack(struct symbols *symbols, const struct perfri
                      (sample->event->attr->branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK);
     struct perfrig_frame leaf;
     struct process *process;
-    size_t user_frames = 0;
+    bool has_user_frames = false;
 
     TRY(find_process(symbols, sample, &process));
     TRY(find_leaf(symbols, process, sample, &leaf));
     symbols->frames.count = 0;
     TRY_ALLOC(VEC_PUSH(NULL, &symbols->frames, leaf));
     if (sample->fields & PERFRIG_FIELD_CALLCHAIN)
-        TRY(add_callchain(symbols, process, sample, !has_calls, &user_frames));
+        TRY(add_callchain(symbols, process, sample, !has_calls, &has_user_frames));
     if (has_calls)
         TRY(add_calls(symbols, process, sample,
-                      user_frames || mode_of(sample) == PERFRIG_MODE_USER));
-    else if (!user_frames && (sample->fields & for_unwinding) == for_unwinding)
+                      has_user_frames || mode_of(sample) == PERFRIG_MODE_USER));
+    else if (!has_user_frames && (sample->fields & for_unwinding) == for_unwinding)
         TRY(unwind(symbols, process, sample));
     *frames = symbols->frames.items;
     *count = symbols->frames.count;
     return NULL;
+}
+
+struct perfrig_error *symbols_quick_stack(struct symbols *symbols,
+                                          const struct perfrig_sample *sample,
+                                          const struct perfrig_frame **frames, size_t *count,
+                                          int *is_settled)
+{
+    symbols->must_not_wait = true;
+    symbols->has_left_unsettled = false;
+
+    struct perfrig_error *error = symbols_stack(symbols, sample, frames, count);
+    symbols->must_not_wait = false;
+    *is_settled = !symbols->has_left_unsettled;
+    return error;
 }

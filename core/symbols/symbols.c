@@ -40,7 +40,7 @@ void symbols_close(struct symbols *symbols)
     map_free(&symbols->dsos_by_key);
     map_free(&symbols->names);
     map_free(&symbols->jit_symbols);
-    buffer_free(&symbols->kallsyms_text);
+    kallsyms_close(symbols->kernel_list);
     close_fd(&symbols->vdso_fd);
     arena_free(&symbols->arena);
     free(symbols);
@@ -209,8 +209,8 @@ const char *symbols_comm(struct symbols *symbols, const struct perfrig_sample *s
     if (!(sample->fields & PERFRIG_FIELD_TID))
         return NULL;
 
-    struct thread *thread = tasks_find(&symbols->tasks, sample->tid);
-    if (!thread || !thread->name || thread->process->link.id != sample->pid)
+    struct thread *thread = tasks_get(&symbols->tasks, sample->pid, sample->tid);
+    if (!thread || !thread->name)
         return sample->tid == 0 ? "swapper" : NULL;
     if (!thread->shared_name) {
         void **slot = map_slot(&symbols->names, thread->name, strlen(thread->name));

@@ -82,6 +82,7 @@ static void forget(struct tasks *tasks, struct thread *thread)
         process_empty(process);
         free(process);
     }
+    tasks->latest = NULL;
     if (thread->grave)
         *thread->grave = NULL;
     index_remove(&tasks->threads, &thread->link);
@@ -89,7 +90,7 @@ static void forget(struct tasks *tasks, struct thread *thread)
     free(thread);
 }
 
-struct thread *tasks_find(const struct tasks *tasks, int32_t tid)
+static struct thread *tasks_find(const struct tasks *tasks, int32_t tid)
 {
     return index_find(&tasks->threads, tid);
 }
@@ -112,11 +113,13 @@ static struct thread *add_thread(struct tasks *tasks, int32_t pid, int32_t tid)
     return thread;
 }
 
-struct thread *tasks_get(struct tasks *tasks, int32_t pid, int32_t tid)
+struct thread *tasks_get_other(struct tasks *tasks, int32_t pid, int32_t tid)
 {
     struct thread *thread = tasks_find(tasks, tid);
 
-    return thread && thread->process->link.id == pid ? thread : add_thread(tasks, pid, tid);
+    if (!thread || thread->process->link.id != pid)
+        thread = add_thread(tasks, pid, tid);
+    return tasks->latest = thread;
 }
 
 struct thread *tasks_start(struct tasks *tasks, int32_t pid, int32_t tid)

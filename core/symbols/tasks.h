@@ -48,12 +48,19 @@ struct tasks {
     struct task_index processes;
     struct thread *dead[DEAD_THREADS_KEPT];
     size_t deaths;
+    struct thread *latest; /* the last that was asked for, or NULL */
 };
 
-/* NULL if it is not known. */
-struct thread *tasks_find(const struct tasks *tasks, int32_t tid);
-/* These give NULL or false without memory. The first adds a thread that is not known. */
-struct thread *tasks_get(struct tasks *tasks, int32_t pid, int32_t tid);
+/* These give NULL or false without memory. tasks_get adds a thread that is not known. */
+struct thread *tasks_get_other(struct tasks *tasks, int32_t pid, int32_t tid);
+static inline struct thread *tasks_get(struct tasks *tasks, int32_t pid, int32_t tid)
+{
+    struct thread *latest = tasks->latest;
+
+    return latest && latest->link.id == tid && latest->process->link.id == pid
+               ? latest
+               : tasks_get_other(tasks, pid, tid);
+}
 /* A new thread, in place of any that had its id; if that is the pid, in a new process. */
 struct thread *tasks_start(struct tasks *tasks, int32_t pid, int32_t tid);
 bool thread_rename(struct thread *thread, const char *name);

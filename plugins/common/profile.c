@@ -4,8 +4,24 @@
 #include "common/try.h"
 
 #define WEIGHT_FIELDS (PERFRIG_FIELD_WEIGHT | PERFRIG_FIELD_WEIGHT_STRUCT)
-#define STACK_FIELDS                                                                               \
-    (PERFRIG_FIELD_CALLCHAIN | PERFRIG_FIELD_STACK_USER | PERFRIG_FIELD_BRANCH_STACK)
+
+/* Past this many bytes of samples that wait for the kernel's names, it waits with them. */
+#define BACKLOG_LIMIT (4 << 20)
+
+/* A sample with what the host says of it. */
+struct named_sample {
+    const struct perfrig_sample *sample;
+    const char *comm; /* only where it is needed */
+    const struct perfrig_frame *frames;
+    size_t count;
+};
+
+struct waiting_sample {
+    struct perfrig_sample sample; /* its pointers, but for the event, have lapsed */
+    const char *comm;
+    size_t count;
+    struct perfrig_frame frames[];
+};
 
 struct source_line {
     struct tally_key key;
@@ -40,9 +56,9 @@ static struct perfrig_error *find_line(struct profile *profile, const struct per
     return NULL;
 }
 
-static inline struct perfrig_error *row_of_frame(struct profile *profile, struct tally *rows,
-                                                 const struct perfrig_frame *frame, bool is_leaf,
-                                                 struct profile_row **row)
+static struct perfrig_error *row_of_frame(struct profile *profile, struct tally *rows,
+                                          const struct perfrig_frame *frame, bool is_leaf,
+                                          struct profile_row **row)
 {
     const struct perfrig_symbol *symbol = frame->symbol;
     uint64_t address = address_of(profile, frame, is_leaf);
@@ -68,10 +84,10 @@ static inline struct perfrig_error *row_of_frame(struct profile *profile, struct
 }
 
 static struct perfrig_error *row_of_task(struct profile *profile, struct tally *rows,
-                                         const struct perfrig_sample *sample,
-                                         struct profile_row **row)
+                                         const struct named_sample *named, struct profile_row **row)
 {
-    const char *comm = profile->host->symbols->comm(profile->host, sample);
+    const struct perfrig_sample *sample = named->sample;
+    const char *comm = named->comm;
     bool is_known = sample->fields & PERFRIG_FIELD_TID;
     bool is_thread = profile->settings.by == PROFILE_BY_THREAD;
     int32_t pid = is_known ? sample->pid : -1, tid = is_known && is_thread ? sample->tid : pid;
@@ -107,28 +123,44 @@ static void add_deltas(const struct profile *profile, struct profile_series *ser
     }
 }
 
-static struct perfrig_error *add_to_rows(struct profile *profile, struct profile_series *series,
-                                         const struct perfrig_sample *sample,
-                                         const struct perfrig_frame *frames, size_t count)
+static bool is_by_task(const struct profile *profile)
 {
-    enum profile_by by = profile->settings.by;
-    bool is_task = by == PROFILE_BY_THREAD || by == PROFILE_BY_PROCESS;
+    return profile->settings.by == PROFILE_BY_THREAD || profile->settings.by == PROFILE_BY_PROCESS;
+}
+
+static inline struct perfrig_error *find_row(struct profile *profile, struct tally *rows,
+                                             const struct perfrig_frame *frame, bool is_leaf,
+                                             struct profile_row **row)
+{
+    if (profile->settings.by == PROFILE_BY_SYMBOL &&
+        (*row = tally_find(rows, frame->symbol->index, address_of(profile, frame, is_leaf))))
+        return NULL;
+    return row_of_frame(profile, rows, frame, is_leaf, row);
+}
+
+static inline struct perfrig_error *add_to_rows(struct profile *profile,
+                                                struct profile_series *series,
+                                                const struct named_sample *named)
+{
+    uint64_t period = named->sample->period, number = profile->sample_number;
+    size_t count = is_by_task(profile) ? 1 : named->count;
     struct profile_row *row;
 
-    for (size_t i = 0; i < (is_task ? 1 : count); i++) {
-        TRY(is_task ? row_of_task(profile, &series->rows, sample, &row)
-                    : row_of_frame(profile, &series->rows, &frames[i], i == 0, &row));
-        if (row->last_sample != profile->sample_number)
-            row->total_weight += sample->period;
-        row->last_sample = profile->sample_number;
-        if (i > 0)
-            continue;
-        row->samples++;
-        row->weight += sample->period;
-        if (series->member_count)
-            add_deltas(profile, series, sample, row);
+    TRY(is_by_task(profile) ? row_of_task(profile, &series->rows, named, &row)
+                            : find_row(profile, &series->rows, named->frames, true, &row));
+    row->samples++;
+    row->weight += period;
+    row->total_weight += period;
+    row->last_sample = number;
+    if (series->member_count)
+        add_deltas(profile, series, named->sample, row);
+    for (size_t i = 1; i < count; i++) {
+        TRY(find_row(profile, &series->rows, &named->frames[i], false, &row));
+        if (row->last_sample != number)
+            row->total_weight += period;
+        row->last_sample = number;
     }
-    series->has_stacks |= count > 1 && !is_task;
+    series->has_stacks |= count > 1;
     return NULL;
 }
 
@@ -147,22 +179,26 @@ static inline struct profile_node *child_of(struct tally *nodes, uint32_t parent
     return node;
 }
 
-static struct perfrig_error *add_to_tree(struct profile *profile, struct profile_series *series,
-                                         const struct perfrig_sample *sample,
-                                         const struct perfrig_frame *frames, size_t count)
+static inline bool add_to_tree(const struct profile *profile, struct profile_series *series,
+                               const struct named_sample *named)
 {
-    const char *comm = profile->host->symbols->comm(profile->host, sample);
-    struct profile_node *node = child_of(&series->nodes, PROFILE_NO_NODE, NULL, (uintptr_t)comm);
+    struct profile_node *node =
+        child_of(&series->nodes, PROFILE_NO_NODE, NULL, (uintptr_t)named->comm);
 
-    TRY_ALLOC(profile->host, node);
-    node->comm = comm;
-    series->has_stacks |= count > 1;
-    while (count--)
-        TRY_ALLOC(profile->host, node = child_of(&series->nodes, node->index, frames[count].symbol,
-                                                 address_of(profile, &frames[count], count == 0)));
+    if (!node)
+        return false;
+    node->comm = named->comm;
+    for (size_t i = named->count; i--;) {
+        const struct perfrig_frame *frame = &named->frames[i];
+
+        if (!(node = child_of(&series->nodes, node->index, frame->symbol,
+                              address_of(profile, frame, i == 0))))
+            return false;
+    }
     node->samples++;
-    node->weight += sample->period;
-    return NULL;
+    node->weight += named->sample->period;
+    series->has_stacks |= named->count > 1;
+    return true;
 }
 
 void profile_latencies(const struct perfrig_sample *sample,
@@ -187,7 +223,8 @@ static bool add_latencies(struct profile_series *series, const struct perfrig_sa
 }
 
 /* An unmapped caller is no gap in the names: it is where the stack could not be followed. */
-static bool add_gaps(struct profile *profile, const struct perfrig_frame *frames, size_t count)
+static inline bool add_gaps(struct profile *profile, const struct perfrig_frame *frames,
+                            size_t count)
 {
     for (size_t i = 0; i < count; i++) {
         const struct perfrig_symbol *symbol = frames[i].symbol;
@@ -205,51 +242,110 @@ static bool add_gaps(struct profile *profile, const struct perfrig_frame *frames
     return true;
 }
 
-struct perfrig_error *profile_add_one(struct profile *profile, const struct perfrig_sample *sample,
-                                      struct profile_series **taken_by, struct perfrig_frame *leaf)
+/* Counts it, or else makes *taken_by NULL. */
+static inline __attribute__((always_inline)) struct perfrig_error *
+add_named(struct profile *profile, const struct named_sample *named,
+          struct profile_series **taken_by)
 {
-    const struct perfrig_host *host = profile->host;
-    struct profile_series *series = profile->events[sample->event->index].series;
+    struct profile_series *series = *taken_by;
     unsigned parts = profile->settings.parts;
-    const struct perfrig_frame *frames = leaf;
-    size_t count = 1;
 
-    *taken_by = NULL;
-    if (!series)
-        return NULL;
-    if ((sample->fields & STACK_FIELDS) &&
-        ((parts & (PROFILE_ROWS | PROFILE_TREE)) || profile->filter.has_pattern[PATTERN_UNDER])) {
-        TRY(host->symbols->stack(host, sample, &frames, &count));
-        *leaf = frames[0];
-    } else {
-        TRY(host->symbols->leaf(host, sample, leaf));
-    }
-    if (profile->filter.is_set &&
-        !profile_filter_takes(&profile->filter, host, sample, frames, count)) {
+    if (profile->filter.is_set && !profile_filter_takes(&profile->filter, named->sample,
+                                                        named->comm, named->frames, named->count)) {
         series->filtered_out++;
+        *taken_by = NULL;
         return NULL;
     }
-    *taken_by = series;
     profile->sample_number++;
     series->samples++;
-    series->weight += sample->period;
-    TRY_ALLOC(host, add_gaps(profile, frames, count));
-    if (parts & PROFILE_ROWS)
-        TRY(add_to_rows(profile, series, sample, frames, count));
-    if (parts & PROFILE_TREE)
-        TRY(add_to_tree(profile, series, sample, frames, count));
-    if (parts & PROFILE_LATENCIES)
-        TRY_ALLOC(host, add_latencies(series, sample));
+    series->weight += named->sample->period;
+    TRY_ALLOC(profile->host, add_gaps(profile, named->frames, named->count));
+    TRY_ALLOC(profile->host, !(parts & PROFILE_TREE) || add_to_tree(profile, series, named));
+    TRY_ALLOC(profile->host, !(parts & PROFILE_LATENCIES) || add_latencies(series, named->sample));
+    return parts & PROFILE_ROWS ? add_to_rows(profile, series, named) : NULL;
+}
+
+static inline const char *comm_if_needed(const struct profile *profile,
+                                         const struct perfrig_sample *sample)
+{
+    bool is_needed =
+        (profile->settings.parts & PROFILE_TREE) || is_by_task(profile) || profile->filter.is_set;
+
+    return is_needed ? profile->host->symbols->comm(profile->host, sample) : NULL;
+}
+
+static struct profile_series *series_of(const struct profile *profile,
+                                        const struct perfrig_sample *sample)
+{
+    return profile->events[sample->event->index].series;
+}
+
+struct perfrig_error *profile_add_one(struct profile *profile, const struct perfrig_sample *sample,
+                                      struct profile_series **series, struct perfrig_frame *leaf)
+{
+    const struct perfrig_host *host = profile->host;
+    struct named_sample named = {sample, comm_if_needed(profile, sample), leaf, 1};
+
+    if (!(*series = series_of(profile, sample)))
+        return NULL;
+    if ((profile->settings.parts & (PROFILE_ROWS | PROFILE_TREE)) ||
+        profile->filter.has_pattern[PATTERN_UNDER])
+        TRY(host->symbols->stack(host, sample, &named.frames, &named.count));
+    else
+        TRY(host->symbols->leaf(host, sample, leaf));
+    *leaf = named.frames[0];
+    return add_named(profile, &named, series);
+}
+
+struct perfrig_error *profile_settle(struct profile *profile)
+{
+    const struct perfrig_host *host = profile->host;
+    size_t length = profile->backlog.length;
+
+    profile->backlog.length = 0;
+    for (size_t at = 0; at < length;) {
+        struct waiting_sample *waiting = (void *)(profile->backlog.data + at);
+        struct named_sample named = {&waiting->sample, waiting->comm, waiting->frames,
+                                     waiting->count};
+        struct profile_series *series = series_of(profile, named.sample);
+
+        for (size_t i = 0; i < waiting->count; i++)
+            TRY(host->symbols->settle(host, &waiting->frames[i]));
+        TRY(add_named(profile, &named, &series));
+        at += sizeof(*waiting) + waiting->count * sizeof(*waiting->frames);
+    }
+    return NULL;
+}
+
+static struct perfrig_error *put_off(struct profile *profile, const struct named_sample *named)
+{
+    struct waiting_sample waiting = {*named->sample, named->comm, named->count};
+
+    text_add(&profile->backlog, &waiting, sizeof(waiting));
+    text_add(&profile->backlog, named->frames, named->count * sizeof(*named->frames));
+    TRY_ALLOC(profile->host, !profile->backlog.failed);
+    if (!profile->settings.settles_late || named->sample->value_count ||
+        profile->backlog.length > BACKLOG_LIMIT)
+        return profile_settle(profile);
     return NULL;
 }
 
 struct perfrig_error *profile_add(struct profile *profile,
                                   const struct perfrig_sample *const *samples, size_t count)
 {
-    struct profile_series *series;
-    struct perfrig_frame leaf;
+    const struct perfrig_host *host = profile->host;
 
-    for (size_t i = 0; i < count; i++)
-        TRY(profile_add_one(profile, samples[i], &series, &leaf));
+    for (size_t i = 0; i < count; i++) {
+        struct profile_series *series = series_of(profile, samples[i]);
+        struct named_sample named = {.sample = samples[i]};
+        int is_settled;
+
+        if (!series)
+            continue;
+        named.comm = comm_if_needed(profile, named.sample);
+        TRY(host->symbols->quick_stack(host, named.sample, &named.frames, &named.count,
+                                       &is_settled));
+        TRY(is_settled ? add_named(profile, &named, &series) : put_off(profile, &named));
+    }
     return NULL;
 }

@@ -30,6 +30,7 @@ struct profile_settings {
     unsigned parts;       /* enum profile_part */
     enum profile_by by;   /* what a row stands for */
     bool joins_unnamed;   /* a library's nameless code is one row or node, not one an address */
+    bool settles_late;    /* the sink calls profile_settle when a run ends, and so waits less */
     bool joins_workloads; /* a series holds an event's samples from all workloads */
 };
 
@@ -123,6 +124,7 @@ struct profile {
     struct profile_event *events; /* by their index in this run's recording */
     size_t event_count;
     struct tally lines;
+    struct text backlog; /* samples that wait for the kernel's names */
     uint64_t sample_number;
 };
 
@@ -138,6 +140,8 @@ struct perfrig_error *profile_add(struct profile *profile,
 /* Adds one sample, and tells where it went: *series is NULL if it was left out. */
 struct perfrig_error *profile_add_one(struct profile *profile, const struct perfrig_sample *sample,
                                       struct profile_series **series, struct perfrig_frame *leaf);
+/* Adds the samples that were put off. */
+struct perfrig_error *profile_settle(struct profile *profile);
 void profile_end_run(struct profile *profile, const struct perfrig_run *run);
 /* Forgets the samples, but keeps the series. */
 void profile_clear(struct profile *profile);

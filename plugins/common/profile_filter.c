@@ -51,14 +51,13 @@ static bool matches(struct profile_filter *filter, enum profile_pattern which, c
     return is_match;
 }
 
-bool profile_filter_takes(struct profile_filter *filter, const struct perfrig_host *host,
-                          const struct perfrig_sample *sample, const struct perfrig_frame *frames,
-                          size_t count)
+bool profile_filter_takes(struct profile_filter *filter, const struct perfrig_sample *sample,
+                          const char *comm, const struct perfrig_frame *frames, size_t count)
 {
     if (filter->has_pid &&
         (!(sample->fields & PERFRIG_FIELD_TID) || (uint64_t)sample->pid != filter->pid))
         return false;
-    if (!matches(filter, PATTERN_COMM, host->symbols->comm(host, sample)) ||
+    if (!matches(filter, PATTERN_COMM, comm) ||
         !matches(filter, PATTERN_LIBRARY, frames[0].symbol->dso) ||
         !matches(filter, PATTERN_SYMBOL, frames[0].symbol->name))
         return false;

@@ -37,9 +37,8 @@ struct profile_filter {
 
 struct perfrig_error *profile_filter_init(struct profile_filter *filter,
                                           const struct perfrig_host *host);
-bool profile_filter_takes(struct profile_filter *filter, const struct perfrig_host *host,
-                          const struct perfrig_sample *sample, const struct perfrig_frame *frames,
-                          size_t count);
+bool profile_filter_takes(struct profile_filter *filter, const struct perfrig_sample *sample,
+                          const char *comm, const struct perfrig_frame *frames, size_t count);
 void profile_filter_free(struct profile_filter *filter);
 
 #endif

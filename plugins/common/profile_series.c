@@ -48,6 +48,7 @@ void profile_free(struct profile *profile)
     }
     profile_filter_free(&profile->filter);
     tally_free(&profile->lines);
+    text_free(&profile->backlog);
     free(profile->events);
 }
 

@@ -6,13 +6,22 @@
 #include "common/profile_text.h"
 #include "common/try.h"
 
-static int by_key(const struct profile_row *a, const struct profile_row *b)
+static int by_text(const char *a, const char *b)
 {
-    if (a->symbol && b->symbol && a->symbol->name && b->symbol->name &&
-        strcmp(a->symbol->name, b->symbol->name) != 0)
-        return strcmp(a->symbol->name, b->symbol->name);
-    /* Rows lie in the order they came, which does not depend on where anything was allocated. */
-    return (a > b) - (a < b);
+    return a && b ? strcmp(a, b) : !a - !b;
+}
+
+/* Rows come in an order that depends on timing, which must not show. */
+static int by_names(const struct profile_row *a, const struct profile_row *b)
+{
+    int order =
+        a->symbol ? by_text(a->symbol->name, b->symbol->name) : compare_numbers(a->key.a, b->key.a);
+
+    if (!order)
+        order = a->symbol ? by_text(a->symbol->dso, b->symbol->dso) : by_text(a->comm, b->comm);
+    if (!order)
+        order = by_text(a->file, b->file);
+    return order ? order : compare_numbers(a->address + a->line, b->address + b->line);
 }
 
 static int by_self_weight(const void *left, const void *right)
@@ -24,7 +33,7 @@ static int by_self_weight(const void *left, const void *right)
     if (a->samples != b->samples)
         return compare_numbers(b->samples, a->samples);
     return a->total_weight != b->total_weight ? compare_numbers(b->total_weight, a->total_weight)
-                                              : by_key(a, b);
+                                              : by_names(a, b);
 }
 
 static int by_total_weight(const void *left, const void *right)

@@ -34,9 +34,9 @@ static inline size_t tally_index(const struct tally *tally, const void *entry)
 
 static inline size_t tally_hash(uint64_t a, uint64_t b)
 {
-    uint64_t hash = (a ^ b * UINT64_C(0xbf58476d1ce4e5b9)) * UINT64_C(0x9e3779b97f4a7c15);
+    uint64_t mixed = a ^ a >> 29 ^ (b ^ b >> 32) * UINT64_C(0xbf58476d1ce4e5b9);
 
-    return (size_t)((hash ^ hash >> 29) * UINT64_C(0x94d049bb133111eb) >> 32);
+    return (size_t)(mixed * UINT64_C(0x9e3779b97f4a7c15) >> 32);
 }
 
 /* NULL if absent. */

@@ -77,8 +77,11 @@ static int by_samples(const void *left, const void *right)
 {
     const struct profile_gap *a = *(void *const *)left, *b = *(void *const *)right;
 
-    return a->samples != b->samples ? compare_numbers(b->samples, a->samples)
-                                    : compare_numbers(a->key.a, b->key.a);
+    if (a->samples != b->samples)
+        return compare_numbers(b->samples, a->samples);
+
+    int order = strcmp(profile_library(a->symbol), profile_library(b->symbol));
+    return order ? order : strcmp(a->symbol->reason, b->symbol->reason);
 }
 
 void profile_add_gaps(struct text *lines, const struct profile *profile, size_t most)

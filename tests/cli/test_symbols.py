@@ -211,10 +211,10 @@ def test_a_jit_map_names_only_what_it_leaves_in_no_doubt():
     leaves = [line.split(";")[1] for line in done.stdout.splitlines()]
     assert leaves == [
         "Ljava/util/List: add 1",
+        "[jit]+0x1000 1",
         "[jit]+0x1010 1",
         "[jit]+0x1020 1",
         "last 1",
-        "[jit]+0x1000 1",
     ]
     for reason in "no entry", "several functions", "no /tmp/perf-PID.map":
         assert reason in done.stderr
@@ -246,11 +246,11 @@ def test_another_kernel_is_named_only_from_its_own_kallsyms():
     assert all("+0xffffffff" in line for line in done.stdout.splitlines())
     assert "kernel's build id differs" in done.stderr and "not loaded now" in done.stderr
     assert [stack.split(";")[1] for stack in stacks_of(path, kallsyms="kallsyms")] == [
-        "first",
-        "second",
         "[kernel.kallsyms]+0xffffffff81000410",
-        "later",
         "[moved]+0xffffffffc0200000",
+        "first",
+        "later",
+        "second",
     ]
 
 
@@ -285,10 +285,10 @@ def test_a_bpf_program_has_its_name_while_it_is_loaded():
         body = struct.pack("<QIHH", address, 64, 1, flags) + made_up.padded("bpf_prog_1_filter")
         recording.note(17, 0, 0, body)
         recording.sample(0, address, mode=KERNEL)
-    assert list(stacks_of(recording.save())) == [
-        "swapper;bpf_prog_1_filter",
-        f"swapper;[unknown]+{address:#x}",
-    ]
+    assert stacks_of(recording.save()) == {
+        "swapper;bpf_prog_1_filter": 1,
+        f"swapper;[unknown]+{address:#x}": 1,
+    }
 
 
 def test_bad_symbol_options_are_refused(app):

@@ -24,6 +24,7 @@ static struct perfrig_error *folded_open(const struct perfrig_host *host, void *
 {
     struct profile_settings settings = {
         .parts = PROFILE_TREE,
+        .settles_late = true,
         .joins_unnamed = !host->option_number(host, "addresses"),
         .joins_workloads = true,
     };
@@ -35,6 +36,7 @@ static struct perfrig_error *folded_open(const struct perfrig_host *host, void *
 struct stack {
     struct tally_key key; /* its parent's index plus 1, or 0; and its label's index */
     uint64_t samples;
+    size_t depth;
 };
 
 struct label {
@@ -67,7 +69,7 @@ static void folding_free(struct folding *folding)
 static struct label *share_label(struct folding *folding, size_t start)
 {
     const char *words = folding->words.data;
-    size_t length = folding->words.length - start;
+    size_t length = folding->words.length - start - 1;
     uint64_t hash = 0, twin = 0;
     struct label *label;
 
@@ -97,6 +99,7 @@ static const struct place *place_of(struct folding *folding, const struct profil
         return place;
     profile_add_node_name(&name, node);
     escape_terminal(&folding->words, text_string(&name));
+    text_char(&folding->words, '\0');
     if (name.failed || folding->words.failed)
         return NULL;
     /* The format has no escape for its separator, which Java's and Rust's names hold. */
@@ -109,6 +112,11 @@ static const struct place *place_of(struct folding *folding, const struct profil
         return NULL;
     place->label = tally_index(&folding->labels, label);
     return place;
+}
+
+static const struct stack *parent_of(const struct folding *folding, const struct stack *stack)
+{
+    return stack->key.a ? tally_at(&folding->stacks, stack->key.a - 1) : NULL;
 }
 
 static bool fold(struct folding *folding, const struct tally *nodes)
@@ -125,15 +133,11 @@ static bool fold(struct folding *folding, const struct tally *nodes)
         if (!stack)
             break;
         stack->samples += node->samples;
+        stack->depth = parent ? parent_of(folding, stack)->depth + 1 : 0;
         stack_of[done] = (uint32_t)tally_index(&folding->stacks, stack);
     }
     free(stack_of);
     return done == nodes->count;
-}
-
-static const struct stack *parent_of(const struct folding *folding, const struct stack *stack)
-{
-    return stack->key.a ? tally_at(&folding->stacks, stack->key.a - 1) : NULL;
 }
 
 /* Filled in from its end, since a stack knows only its parent. */
@@ -160,6 +164,27 @@ static void add_line(struct text *text, const struct folding *folding, const str
     text_char(text, '\n');
 }
 
+/* Name by name from the root, so that the same samples always give the same file. */
+static int by_names(const void *left, const void *right, void *context)
+{
+    const struct folding *folding = context;
+    const struct stack *a = *(void *const *)left, *b = *(void *const *)right;
+    int by_depth = compare_numbers(a->depth, b->depth);
+
+    while (a->depth > b->depth)
+        a = parent_of(folding, a);
+    while (b->depth > a->depth)
+        b = parent_of(folding, b);
+    if (a == b)
+        return by_depth;
+    for (; a->key.a != b->key.a; b = parent_of(folding, b))
+        a = parent_of(folding, a);
+
+    const struct label *first = tally_at(&folding->labels, a->key.b);
+    const struct label *second = tally_at(&folding->labels, b->key.b);
+    return strcmp(folding->words.data + first->start, folding->words.data + second->start);
+}
+
 static struct perfrig_error *write_stacks(const struct perfrig_host *host,
                                           const struct profile_series *series)
 {
@@ -171,15 +196,24 @@ static struct perfrig_error *write_stacks(const struct perfrig_host *host,
     LOCAL_TEXT(text);
 
     TRY_ALLOC(host, fold(&folding, &series->nodes));
-    for (size_t i = 0; i < folding.stacks.count; i++) {
-        const struct stack *stack = tally_at(&folding.stacks, i);
 
-        if (stack->samples)
-            add_line(&text, &folding, stack);
-        if (text.length >= WRITE_SIZE)
-            TRY(text_write(&text, host));
+    const struct stack **leaves = calloc(folding.stacks.count + 1, sizeof(*leaves));
+    struct perfrig_error *error = NULL;
+    size_t count = 0;
+
+    TRY_ALLOC(host, leaves);
+    for (size_t i = 0; i < folding.stacks.count; i++) {
+        leaves[count] = tally_at(&folding.stacks, i);
+        count += leaves[count]->samples != 0;
     }
-    return text_write(&text, host);
+    qsort_r(leaves, count, sizeof(*leaves), by_names, &folding);
+    for (size_t i = 0; !error && i < count; i++) {
+        add_line(&text, &folding, leaves[i]);
+        if (text.length >= WRITE_SIZE || i == count - 1)
+            error = text_write(&text, host);
+    }
+    free(leaves);
+    return error;
 }
 
 /* The format has no room for any of this. */
