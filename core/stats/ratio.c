@@ -3,6 +3,7 @@
  * too many to list, so the wanted ones are found by bisection.
  */
 #include <math.h>
+#include <stdio.h>
 #include <string.h>
 
 #include "stats/sort.h"
@@ -70,14 +71,24 @@ static double nth_least(const struct sums *sums, uint64_t n)
     return double_at(low);
 }
 
+/* The last digits are only the logarithms' rounding, and would turn 2 into 1.9999999999999987. */
+static double ratio_of(double log_ratio)
+{
+    char digits[32];
+
+    snprintf(digits, sizeof(digits), "%.13g", exp(log_ratio));
+    return strtod(digits, NULL);
+}
+
 static struct stats_ratio estimate(const struct sums *sums, uint64_t depth)
 {
     uint64_t count = count_up_to(sums, INFINITY);
 
     return (struct stats_ratio){
-        .estimate = exp((nth_least(sums, (count + 1) / 2) + nth_least(sums, count / 2 + 1)) / 2),
-        .low = depth ? exp(nth_least(sums, depth)) : NAN,
-        .high = depth ? exp(nth_least(sums, count + 1 - depth)) : NAN,
+        .estimate =
+            ratio_of((nth_least(sums, (count + 1) / 2) + nth_least(sums, count / 2 + 1)) / 2),
+        .low = depth ? ratio_of(nth_least(sums, depth)) : NAN,
+        .high = depth ? ratio_of(nth_least(sums, count + 1 - depth)) : NAN,
     };
 }
 

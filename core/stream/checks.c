@@ -270,7 +270,7 @@ static void warn_of_gaps(const struct checks *checks, const struct trial *trial,
     const struct measures *measures = trial->measures;
     const struct series *series = measures_find(measures, name, trial->check.scope);
 
-    if (series->values.count < measures->run_count)
+    if (series->values.count < measures->run_count && !series->is_exact)
         notices_warn(checks->notices, "%s has a value in only %zu of the %zu runs of %s", name,
                      series->values.count, measures->run_count, trial->check.workload);
 }

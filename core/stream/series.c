@@ -219,13 +219,11 @@ const struct measures *survey_find(const struct survey *survey, const char *name
 
 const char *survey_only_name(const struct survey *survey)
 {
-    const char *name = NULL;
+    const char *name = survey->workloads.count ? survey->workloads.items->workload->name : NULL;
 
-    VEC_FOREACH (measures, &survey->workloads) {
-        if (name && name != measures->workload->name)
+    VEC_FOREACH (measures, &survey->workloads)
+        if (name && strcmp(name, measures->workload->name) != 0)
             return NULL;
-        name = measures->workload->name;
-    }
     return name;
 }
 

@@ -99,7 +99,8 @@ static void describe(const struct trial *trial, const struct stats_ratio *ratio,
     else if (change == 0)
         buffer_printf(text, "%s is unchanged", series->name);
     else
-        buffer_printf(text, "%s is %.2f %% %s", series->name, fabs(change),
+        buffer_printf(text, "%s is %.*f %% %s", series->name,
+                      (int)fmax(2, -floor(log10(fabs(change)))), fabs(change),
                       change > 0 ? "higher" : "lower");
 
     if (trial->runs_needed)

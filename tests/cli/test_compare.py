@@ -140,7 +140,8 @@ def test_failed_and_interrupted_runs_are_left_out():
     figures = summary(compare(workload("main", around(1000)), new, status=4), "work")
     values = sorted(around(1000))
     assert (figures["n"], figures["min"], figures["max"]) == (12, 996, 1004)
-    assert (figures["ci_low"], figures["median"], figures["ci_high"]) == (values[2], 1000, values[9])
+    assert figures["median"] == 1000
+    assert (figures["ci_low"], figures["ci_high"]) == (values[2], values[9])
     assert figures["mean"] == pytest.approx(statistics.mean(values))
     assert figures["stddev"] == pytest.approx(statistics.stdev(values))
 
@@ -187,8 +188,9 @@ def test_ratios_pair_equal_params_or_follow_a_sweep():
 
 def test_report_keeps_verdicts_and_ratios_without_baseline_or_variables(monkeypatch):
     monkeypatch.setenv("LIMIT", "3%")
-    job = [RATE, section("check", "gate", compare="work", tolerance="${LIMIT}", baseline="old.json")]
-    first = compare(workload("main", around(1000)), workload("main", around(1100)), job=job, status=1)
+    check = section("check", "gate", compare="work", tolerance="${LIMIT}", baseline="old.json")
+    old, new = (workload("main", around(centre)) for centre in (1000, 1100))
+    first = compare(old, new, job=[RATE, check], status=1)
     monkeypatch.delenv("LIMIT")
     os.remove("old.json")
     os.rename("results.json", "first.json")
@@ -229,7 +231,7 @@ MINIMAL = """\
 
 @pytest.mark.parametrize(
     "text",
-    [MINIMAL, "\ufeff" + MINIMAL.replace("\n", "\r\n"), MINIMAL.replace("{", '{"later": null, ', 2)],
+    [MINIMAL, "\ufeff" + MINIMAL.replace("\n", "\r\n"), MINIMAL.replace("{", '{"later": 1, ', 2)],
     ids=["plain", "windows", "unknown-fields"],
 )
 def test_a_minimal_document_loads(text):

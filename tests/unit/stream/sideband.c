@@ -15,7 +15,7 @@ static void map(int32_t pid, const char *path)
 
 static void task(enum perfrig_record_type type, int32_t pid, int32_t tid, int32_t parent)
 {
-    struct perfrig_record record = {.type = type, .as.task = {pid, parent, tid, parent}};
+    struct perfrig_record record = {.type = type, .as.task = {pid, parent, tid, parent, 0}};
 
     assert_ok(sideband_keep(&sideband, &record, &notices));
 }
