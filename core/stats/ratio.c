@@ -95,13 +95,26 @@ static struct stats_ratio estimate(const struct sums *sums, uint64_t depth)
 struct perfrig_error *stats_paired_ratio(const double *values, const double *baseline, size_t count,
                                          double risk, struct stats_ratio *ratio)
 {
-    AUTO_FREE double *halves = calloc(count, sizeof(*halves));
+    AUTO_FREE double *changes = calloc(count, sizeof(*changes));
+    bool has_lone_zero = false;
 
-    TRY_ALLOC(halves);
+    TRY_ALLOC(changes);
+    for (size_t i = 0; i < count; i++) {
+        changes[i] = logarithm(values[i]) - logarithm(baseline[i]);
+        has_lone_zero |= (values[i] > 0) != (baseline[i] > 0);
+    }
+    /* An infinite change would swamp every mean that it is part of, so the plain median serves. */
+    if (has_lone_zero) {
+        struct stats_summary summary = stats_summarise(changes, count, risk);
+
+        *ratio = (struct stats_ratio){ratio_of(summary.median), ratio_of(summary.low),
+                                      ratio_of(summary.high)};
+        return NULL;
+    }
     for (size_t i = 0; i < count; i++)
-        halves[i] = (logarithm(values[i]) - logarithm(baseline[i])) / 2;
-    sort_doubles(halves, count);
-    *ratio = estimate(&(struct sums){halves, halves, count, count, .is_triangle = true},
+        changes[i] /= 2;
+    sort_doubles(changes, count);
+    *ratio = estimate(&(struct sums){changes, changes, count, count, .is_triangle = true},
                       stats_signed_rank_depth(count, risk));
     return NULL;
 }

@@ -87,6 +87,25 @@ def test_an_undecided_job_ends_with_its_budget():
     assert len(set(run_counts(document))) == 1
 
 
+@needs_tool("strace")
+@pytest.mark.once
+def test_times_and_memory_need_no_counters():
+    forbid = ["strace", "-o", "/dev/null", "-e", "inject=perf_event_open:error=EACCES"]
+    job = f"""
+        [run]
+        repeat = 6
+        [workload base]
+        command = {STEPS} 1
+        [workload head]
+        command = {STEPS} 2000
+        [check memory]
+        compare = max_rss
+    """
+    document = results("run", write_job(job), prefix=forbid, status=1)
+    for name in ("wall_time", "user_time", "system_time", "max_rss"):
+        assert named(document["workloads"][1]["summary"], name)["n"] == 6
+
+
 def test_rounds_are_in_seeded_random_order():
     job = logging_job("repeat = 12")
     seed = results("run", job)["seed"]

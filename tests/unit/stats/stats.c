@@ -87,6 +87,9 @@ UNIT_TEST(zeros_have_ratios)
     assert_true(isinf(ratio.low));
     assert_ok(stats_unpaired_ratio(zeros, 8, ones, 8, 0.05, &ratio));
     assert_true(ratio.high == 0);
+    /* A short run's user_time is sometimes 0. */
+    assert_ok(stats_paired_ratio((double[]){2, 0, 2, 0, 2, 0, 2, 2}, ones, 8, 0.05, &ratio));
+    assert_true(ratio.estimate == 2 && ratio.low == 0 && ratio.high == 2);
 }
 
 /* Listing their 5,000 million candidates would take 40 GB. */
