@@ -38,7 +38,7 @@ static struct perfrig_error *stack(const struct perfrig_host *host,
                                    const struct perfrig_sample *sample,
                                    const struct perfrig_frame **frames, size_t *count)
 {
-    return symbols_of(host) ? symbols_stack(symbols_of(host), sample, frames, count)
+    return symbols_of(host) ? symbols_stack(symbols_of(host), sample, frames, count, NULL)
                             : not_asked_for();
 }
 
@@ -55,9 +55,8 @@ static struct perfrig_error *quick_stack(const struct perfrig_host *host,
                                          const struct perfrig_frame **frames, size_t *count,
                                          int *is_settled)
 {
-    return symbols_of(host)
-               ? symbols_quick_stack(symbols_of(host), sample, frames, count, is_settled)
-               : not_asked_for();
+    return symbols_of(host) ? symbols_stack(symbols_of(host), sample, frames, count, is_settled)
+                            : not_asked_for();
 }
 
 static struct perfrig_error *settle(const struct perfrig_host *host, struct perfrig_frame *frame)

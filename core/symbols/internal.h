@@ -109,8 +109,7 @@ struct symbols {
     struct dso jit;
     uint32_t symbol_count;
     struct kallsyms *kernel_list; /* NULL until it is needed */
-    bool must_not_wait;
-    bool has_left_unsettled;
+    int *is_settled;              /* while a caller does not want to wait for that list */
     int vdso_fd;
 
     const struct elf_module *elf;
@@ -175,16 +174,28 @@ struct perfrig_error *jit_find(struct symbols *symbols, struct process *process,
 struct perfrig_error *lookup_anew(struct symbols *symbols, struct process *process,
                                   uint64_t address, struct place *place);
 
+static inline uint64_t stamp_of(const struct symbols *symbols, const struct process *process)
+{
+    uint64_t stamp = process ? process->space.stamp : symbols->kernel.stamp;
+
+    return stamp ? stamp : UINT64_MAX;
+}
+
+static inline struct place *place_for(struct symbols *symbols, uint64_t stamp, uint64_t address)
+{
+    return &symbols->places[(address + (stamp << 20)) * UINT64_C(0x9e3779b97f4a7c15) >>
+                            (64 - PLACE_CACHE_BITS)];
+}
+
 /* Where the address is: in the process, or else in the kernel. */
 static inline struct perfrig_error *lookup(struct symbols *symbols, struct process *process,
                                            uint64_t address, const struct place **found)
 {
-    uint64_t stamp = process ? process->space.stamp : symbols->kernel.stamp;
-    uint64_t hash = (address + (stamp << 20)) * UINT64_C(0x9e3779b97f4a7c15);
-    struct place *place = &symbols->places[hash >> (64 - PLACE_CACHE_BITS)];
+    uint64_t stamp = stamp_of(symbols, process);
+    struct place *place = place_for(symbols, stamp, address);
 
     *found = place;
-    if (place->address == address && place->stamp == stamp && stamp)
+    if (place->address == address && place->stamp == stamp)
         return NULL;
     return lookup_anew(symbols, process, address, place);
 }

@@ -41,10 +41,10 @@ static struct perfrig_error *in_kernel(struct symbols *symbols, struct dso *dso,
 {
     bool would_wait = false;
 
-    if (!dso->was_searched && symbols->must_not_wait)
+    if (!dso->was_searched && symbols->is_settled)
         TRY(kernel_prepare(symbols, &would_wait));
     if (would_wait) {
-        symbols->has_left_unsettled = true;
+        *symbols->is_settled = false;
         return dso_unnamed(symbols, dso, unsettled, &place->symbol);
     }
     if (!dso->was_searched) {

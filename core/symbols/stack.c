@@ -3,6 +3,9 @@
 
 #include "symbols/internal.h"
 
+#define USUAL_FIELDS (PERFRIG_FIELD_IP | PERFRIG_FIELD_CALLCHAIN)
+#define OTHER_SOURCES (PERFRIG_FIELD_BRANCH_STACK | PERFRIG_FIELD_STACK_USER)
+
 static inline struct perfrig_error *
 find_process(struct symbols *symbols, const struct perfrig_sample *sample, struct process **process)
 {
@@ -137,42 +140,83 @@ static struct perfrig_error *add_calls(struct symbols *symbols, struct process *
     return NULL;
 }
 
-struct perfrig_error *symbols_stack(struct symbols *symbols, const struct perfrig_sample *sample,
-                                    const struct perfrig_frame **frames, size_t *count)
+/*
+ * The usual sample has a callchain that starts at its ip, and whose addresses have all been met
+ * before. This is the short way for those, and it gives false for any other.
+ */
+static inline bool recall_stack(struct symbols *symbols, const struct process *process,
+                                const struct perfrig_sample *sample)
+{
+    const uint64_t *at = sample->callchain, *end = at + sample->callchain_length;
+    struct perfrig_frame *frame = symbols->frames.items;
+    uint64_t stamp = 0, is_return = 0;
+
+    if ((sample->fields & (USUAL_FIELDS | OTHER_SOURCES)) != USUAL_FIELDS || end - at < 2 ||
+        sample->callchain_length > symbols->frames.capacity || at[1] != sample->ip ||
+        mode_of_marker(at[0]) != mode_of(sample) || mode_of(sample) == PERFRIG_MODE_UNKNOWN)
+        return false;
+    for (; at < end; at++) {
+        if (*at - 1 >= PERFRIG_CALLCHAIN_MARKER_MIN - 1) {
+            if (mode_of_marker(*at) == PERFRIG_MODE_UNKNOWN)
+                return false;
+            stamp = stamp_of(symbols, *at == (uint64_t)PERF_CONTEXT_USER ? process : NULL);
+            is_return = 0;
+            continue;
+        }
+
+        const struct place *place = place_for(symbols, stamp, *at - is_return);
+        if (place->address != *at - is_return || place->stamp != stamp)
+            return false;
+        *frame++ = (struct perfrig_frame){place->symbol, *at, place->dso_address};
+        is_return = 1;
+    }
+    symbols->frames.count = frame - symbols->frames.items;
+    return true;
+}
+
+static __attribute__((noinline)) struct perfrig_error *
+build_stack(struct symbols *symbols, struct process *process, const struct perfrig_sample *sample)
 {
     const uint64_t for_unwinding = PERFRIG_FIELD_REGS_USER | PERFRIG_FIELD_STACK_USER;
     bool has_calls = (sample->fields & PERFRIG_FIELD_BRANCH_STACK) && sample->branch_count &&
                      (sample->event->attr->branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK);
-    struct perfrig_frame leaf;
-    struct process *process;
     bool has_user_frames = false;
+    struct perfrig_frame leaf;
 
-    TRY(find_process(symbols, sample, &process));
+    /* Room for the whole chain, markers too, as recall_stack wants it. */
+    while (symbols->frames.capacity <= sample->callchain_length)
+        TRY_ALLOC(vec_grow(NULL, &symbols->frames.items, symbols->frames.capacity,
+                           &symbols->frames.capacity, sizeof(leaf)));
     TRY(find_leaf(symbols, process, sample, &leaf));
-    symbols->frames.count = 0;
-    TRY_ALLOC(VEC_PUSH(NULL, &symbols->frames, leaf));
+    symbols->frames.items[0] = leaf;
+    symbols->frames.count = 1;
     if (sample->fields & PERFRIG_FIELD_CALLCHAIN)
         TRY(add_callchain(symbols, process, sample, !has_calls, &has_user_frames));
     if (has_calls)
-        TRY(add_calls(symbols, process, sample,
-                      has_user_frames || mode_of(sample) == PERFRIG_MODE_USER));
-    else if (!has_user_frames && (sample->fields & for_unwinding) == for_unwinding)
-        TRY(unwind(symbols, process, sample));
-    *frames = symbols->frames.items;
-    *count = symbols->frames.count;
+        return add_calls(symbols, process, sample,
+                         has_user_frames || mode_of(sample) == PERFRIG_MODE_USER);
+    if (!has_user_frames && (sample->fields & for_unwinding) == for_unwinding)
+        return unwind(symbols, process, sample);
     return NULL;
 }
 
-struct perfrig_error *symbols_quick_stack(struct symbols *symbols,
-                                          const struct perfrig_sample *sample,
-                                          const struct perfrig_frame **frames, size_t *count,
-                                          int *is_settled)
+struct perfrig_error *symbols_stack(struct symbols *symbols, const struct perfrig_sample *sample,
+                                    const struct perfrig_frame **frames, size_t *count,
+                                    int *is_settled)
 {
-    symbols->must_not_wait = true;
-    symbols->has_left_unsettled = false;
+    struct process *process;
 
-    struct perfrig_error *error = symbols_stack(symbols, sample, frames, count);
-    symbols->must_not_wait = false;
-    *is_settled = !symbols->has_left_unsettled;
-    return error;
+    TRY(find_process(symbols, sample, &process));
+    if (is_settled)
+        *is_settled = true;
+    if (!recall_stack(symbols, process, sample)) {
+        symbols->is_settled = is_settled;
+
+        struct perfrig_error *error = build_stack(symbols, process, sample);
+        symbols->is_settled = NULL;
+        TRY(error);
+    }
+    *frames = symbols->frames.items;
+    *count = symbols->frames.count;
+    return NULL;
 }

@@ -1,6 +1,8 @@
 /* Adds samples to a profile. */
 #include "common/profile.h"
 
+#include <stdlib.h>
+
 #include "common/try.h"
 
 #define WEIGHT_FIELDS (PERFRIG_FIELD_WEIGHT | PERFRIG_FIELD_WEIGHT_STRUCT)
@@ -128,14 +130,57 @@ static bool is_by_task(const struct profile *profile)
     return profile->settings.by == PROFILE_BY_THREAD || profile->settings.by == PROFILE_BY_PROCESS;
 }
 
-static inline struct perfrig_error *find_row(struct profile *profile, struct tally *rows,
-                                             const struct perfrig_frame *frame, bool is_leaf,
-                                             struct profile_row **row)
+static inline void add_self(const struct profile *profile, struct profile_series *series,
+                            const struct perfrig_sample *sample, struct profile_row *row)
 {
-    if (profile->settings.by == PROFILE_BY_SYMBOL &&
-        (*row = tally_find(rows, frame->symbol->index, address_of(profile, frame, is_leaf))))
-        return NULL;
-    return row_of_frame(profile, rows, frame, is_leaf, row);
+    row->samples++;
+    row->weight += sample->period;
+    if (series->member_count)
+        add_deltas(profile, series, sample, row);
+}
+
+static inline void add_total(struct profile_row *row, uint64_t period, uint64_t sample_number)
+{
+    row->total_weight += row->last_sample != sample_number ? period : 0;
+    row->last_sample = sample_number;
+}
+
+/* Notes where a named function's row is, if rows do not depend on the place within it. */
+static bool add_shortcut(const struct profile *profile, struct profile_series *series,
+                         const struct perfrig_symbol *symbol, const struct profile_row *row)
+{
+    if (!symbol->name || profile->settings.by == PROFILE_BY_LINE)
+        return true;
+    if (symbol->index >= series->shortcut_count) {
+        size_t count = 2 * (size_t)symbol->index + 64;
+        size_t *grown = reallocarray(series->shortcuts, count, sizeof(*grown));
+
+        if (!grown)
+            return false;
+        memset(grown + series->shortcut_count, 0,
+               (count - series->shortcut_count) * sizeof(*grown));
+        series->shortcuts = grown;
+        series->shortcut_count = count;
+    }
+    series->shortcuts[symbol->index] = (size_t)((const char *)row - series->rows.entries) + 1;
+    return true;
+}
+
+static inline struct profile_row *take_shortcut(const struct profile_series *series,
+                                                const struct perfrig_symbol *symbol)
+{
+    size_t shortcut = symbol->index < series->shortcut_count ? series->shortcuts[symbol->index] : 0;
+
+    return shortcut ? (void *)(series->rows.entries + shortcut - 1) : NULL;
+}
+
+static __attribute__((noinline)) struct perfrig_error *
+find_row(struct profile *profile, struct profile_series *series, const struct perfrig_frame *frame,
+         bool is_leaf, struct profile_row **row)
+{
+    TRY(row_of_frame(profile, &series->rows, frame, is_leaf, row));
+    TRY_ALLOC(profile->host, add_shortcut(profile, series, frame->symbol, *row));
+    return NULL;
 }
 
 static inline struct perfrig_error *add_to_rows(struct profile *profile,
@@ -143,24 +188,25 @@ static inline struct perfrig_error *add_to_rows(struct profile *profile,
                                                 const struct named_sample *named)
 {
     uint64_t period = named->sample->period, number = profile->sample_number;
-    size_t count = is_by_task(profile) ? 1 : named->count;
-    struct profile_row *row;
+    const struct perfrig_frame *leaf = named->frames;
+    struct profile_row *row = NULL, *found;
 
-    TRY(is_by_task(profile) ? row_of_task(profile, &series->rows, named, &row)
-                            : find_row(profile, &series->rows, named->frames, true, &row));
-    row->samples++;
-    row->weight += period;
-    row->total_weight += period;
-    row->last_sample = number;
-    if (series->member_count)
-        add_deltas(profile, series, named->sample, row);
-    for (size_t i = 1; i < count; i++) {
-        TRY(find_row(profile, &series->rows, &named->frames[i], false, &row));
-        if (row->last_sample != number)
-            row->total_weight += period;
-        row->last_sample = number;
+    if (is_by_task(profile)) {
+        TRY(row_of_task(profile, &series->rows, named, &found));
+        add_total(row = found, period, number);
+    } else {
+        for (const struct perfrig_frame *frame = leaf + named->count; frame != leaf;) {
+            frame--;
+            if (!(row = take_shortcut(series, frame->symbol))) {
+                TRY(find_row(profile, series, frame, frame == leaf, &found));
+                row = found;
+            }
+            add_total(row, period, number);
+        }
+        series->has_stacks |= named->count > 1;
     }
-    series->has_stacks |= count > 1;
+    if (row)
+        add_self(profile, series, named->sample, row);
     return NULL;
 }
 

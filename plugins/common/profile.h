@@ -100,7 +100,9 @@ struct profile_series {
     bool has_deltas_per_cpu;
     struct profile_member *members;
     size_t member_count;
-    struct tally rows;  /* struct profile_row */
+    struct tally rows; /* struct profile_row */
+    size_t *shortcuts; /* by symbol index: the offset of its row, plus 1; or 0 */
+    size_t shortcut_count;
     struct tally nodes; /* struct profile_node */
     struct histograms latencies;
 };

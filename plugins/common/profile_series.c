@@ -23,6 +23,9 @@ void profile_clear(struct profile *profile)
         for (size_t i = 0; i < series->member_count; i++)
             series->members[i].total = 0;
         tally_free(&series->rows);
+        free(series->shortcuts);
+        series->shortcuts = NULL;
+        series->shortcut_count = 0;
         tally_free(&series->nodes);
         histograms_free(&series->latencies);
     }
