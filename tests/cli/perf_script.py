@@ -3,6 +3,9 @@
 import re
 import subprocess
 
+# Reading symbols would take most of the time.
+QUICKLY = ["-f", "--no-itrace", "--kallsyms=/dev/null", "--symfs=/dev"]
+
 
 
 def perf(*args, **options):
@@ -20,7 +23,7 @@ def record(*args, output="perf.data"):
 
 def script(path, fields):
     """A line for each sample."""
-    options = ["-f", "--ns", "--hide-call-graph", "--no-itrace"]
+    options = [*QUICKLY, "--ns", "--hide-call-graph"]
     return perf("script", "-i", path, *options, "-F", fields).splitlines()
 
 
@@ -68,7 +71,7 @@ FIELDS = {
 
 def callchains(path):
     """From the raw dump, since perf script shows addresses relative to their files."""
-    dump = perf("script", "-f", "-D", "--no-itrace", "-F", "event", "-i", path)
+    dump = perf("script", *QUICKLY, "-D", "-F", "event", "-i", path)
     chains = re.findall(r"^\.\.\. FP chain: nr:\d+\n((?:\.{5} +\d+: \w+\n)*)", dump, re.M)
     entries = [[int(entry, 16) for entry in re.findall(r": (\w+)", chain)] for chain in chains]
     return [[hex(entry) for entry in chain if entry < 2**64 - 4095] for chain in entries]

@@ -230,3 +230,6 @@ def test_tracepoint_fields(order):
     assert samples(saved(writer.file(records)))[0]["tracepoint"] == dict(
         comm="full", change=-2, where="0xf00", path="/x", address=[127, 0, 0, 1], beyond=None
     )
+
+    writer.features[1] = writer.features[1].replace(b"name: ", b"na\0e; ")
+    assert "lacks its format" in report(saved(writer.file(records)))[1]

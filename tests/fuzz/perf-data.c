@@ -63,9 +63,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
         abort();
     snprintf(path, sizeof(path), "/proc/self/fd/%d", fd);
 
-    uint64_t count = count_samples(path, 0);
-    if (count != count_samples(path, all) ||
-        count != count_samples(path, all | PERFRIG_NEED_TIME_ORDER))
+    if (count_samples(path, size % 2 ? all : 0) !=
+        count_samples(path, all | PERFRIG_NEED_TIME_ORDER))
         abort();
     return 0;
 }

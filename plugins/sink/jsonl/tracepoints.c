@@ -1,5 +1,6 @@
 #include "tracepoints.h"
 
+#include <errno.h>
 #include <event-parse.h>
 #include <stdlib.h>
 
@@ -65,8 +66,11 @@ static bool parse_format(struct tep_handle *parser, const char *system, const ch
 
     text_add(&fields, format, print ? (size_t)(print - format) : size);
     text_puts(&fields, "\nprint fmt: \"\"\n");
-    return !fields.failed && tep_parse_event(parser, text_string(&fields), fields.length, system) !=
-                                 TEP_ERRNO__MEM_ALLOC_FAILED;
+    if (fields.failed)
+        return false;
+    /* libtraceevent's result blames memory for some damage too. */
+    errno = 0;
+    return !tep_parse_event(parser, text_string(&fields), fields.length, system) || errno != ENOMEM;
 }
 
 static bool parse_formats(struct tep_handle *parser, const char *system, struct blob *blob)
