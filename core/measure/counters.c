@@ -21,15 +21,10 @@ static struct perfrig_error *switch_slot(struct slot *slot, bool on)
     return NULL;
 }
 
-static bool starts_on_exec(const struct slot *slot)
-{
-    return slot->group->members.items[0].attr.flags & PERFRIG_ATTR_ENABLE_ON_EXEC;
-}
-
 struct perfrig_error *counters_prepare(struct counters *counters)
 {
     VEC_FOREACH (slot, &counters->slots) {
-        (*slot)->is_on = starts_on_exec(*slot);
+        (*slot)->is_on = slot_starts_on_exec(*slot);
         (*slot)->read_at_ns = clock_now_ns();
         if ((*slot)->group->roles & ROLE_SIDE_BAND)
             TRY(switch_slot(*slot, true));
@@ -40,7 +35,7 @@ struct perfrig_error *counters_prepare(struct counters *counters)
 bool counters_follow_exec(const struct counters *counters)
 {
     VEC_FOREACH (slot, &counters->slots)
-        if (((*slot)->group->roles & ROLE_COUNT) && !starts_on_exec(*slot))
+        if (((*slot)->group->roles & ROLE_COUNT) && !slot_starts_on_exec(*slot))
             return false;
     return !counters->polled.count;
 }

@@ -23,6 +23,11 @@ struct slot {
     uint64_t waited_ns;       /* the part of that in which it had no counters */
 };
 
+static inline bool slot_starts_on_exec(const struct slot *slot)
+{
+    return slot->group->members.items[0].attr.flags & PERFRIG_ATTR_ENABLE_ON_EXEC;
+}
+
 struct polled {
     struct tally *tally;
     void *counter;

@@ -12,43 +12,43 @@ struct courier {
 
     pthread_mutex_t lock;
     pthread_cond_t changed;
-    struct parcel *first;
-    struct parcel **end;
+    struct errand *first;
+    struct errand **end;
     size_t weight;
     bool is_stopping;
 };
 
-struct parcel *parcel_new(struct perfrig_error *(*deliver)(struct parcel *parcel), void *context,
+struct errand *errand_new(struct perfrig_error *(*deliver)(struct errand *errand), void *context,
                           size_t size)
 {
-    struct parcel *parcel = malloc(sizeof(*parcel) + size);
+    struct errand *errand = malloc(sizeof(*errand) + size);
 
-    if (parcel)
-        *parcel = (struct parcel){
-            .deliver = deliver, .context = context, .weight = sizeof(*parcel) + size, .size = size};
-    return parcel;
+    if (errand)
+        *errand = (struct errand){
+            .deliver = deliver, .context = context, .weight = sizeof(*errand) + size, .size = size};
+    return errand;
 }
 
-void parcel_free(struct parcel *parcel)
+void errand_free(struct errand *errand)
 {
-    if (parcel)
-        arena_free(&parcel->arena);
-    free(parcel);
+    if (errand)
+        arena_free(&errand->arena);
+    free(errand);
 }
 
-/* Waits for the next parcel, after letting go of the weight of the last. NULL at the end. */
-static struct parcel *take(struct courier *courier, size_t delivered)
+/* Waits for the next errand, after letting go of the weight of the last. NULL at the end. */
+static struct errand *take(struct courier *courier, size_t delivered)
 {
     pthread_mutex_lock(&courier->lock);
     courier->weight -= delivered;
     while (!courier->first && !courier->is_stopping)
         pthread_cond_wait(&courier->changed, &courier->lock);
 
-    struct parcel *parcel = courier->first;
-    if (parcel && !(courier->first = parcel->next))
+    struct errand *errand = courier->first;
+    if (errand && !(courier->first = errand->next))
         courier->end = &courier->first;
     pthread_mutex_unlock(&courier->lock);
-    return parcel;
+    return errand;
 }
 
 static void *deliver_all(void *context)
@@ -57,10 +57,10 @@ static void *deliver_all(void *context)
     bool has_asked_to_stop = false;
     size_t weight = 0;
 
-    for (struct parcel *parcel; (parcel = take(courier, weight)); parcel_free(parcel)) {
-        weight = parcel->weight;
+    for (struct errand *errand; (errand = take(courier, weight)); errand_free(errand)) {
+        weight = errand->weight;
         if (!courier->error)
-            courier->error = parcel->deliver(parcel);
+            courier->error = errand->deliver(errand);
         if (!has_asked_to_stop && (courier->error || !stream_has_sinks(courier->stream))) {
             control_send(courier->control, PERFRIG_COMMAND_STOP, 0);
             has_asked_to_stop = true;
@@ -94,12 +94,12 @@ struct perfrig_error *courier_start(struct stream *stream, const struct control 
     return NULL;
 }
 
-void courier_send(struct courier *courier, struct parcel *parcel)
+void courier_send(struct courier *courier, struct errand *errand)
 {
     pthread_mutex_lock(&courier->lock);
-    *courier->end = parcel;
-    courier->end = &parcel->next;
-    courier->weight += parcel->weight;
+    *courier->end = errand;
+    courier->end = &errand->next;
+    courier->weight += errand->weight;
     pthread_mutex_unlock(&courier->lock);
     pthread_cond_signal(&courier->changed);
 }

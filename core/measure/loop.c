@@ -44,22 +44,22 @@ static struct perfrig_error *apply_state(struct pass *pass)
     return NULL;
 }
 
-static struct perfrig_error *deliver_interval(struct parcel *parcel)
+static struct perfrig_error *deliver_interval(struct errand *errand)
 {
-    return stream_interval(parcel->context, (const void *)parcel->bytes);
+    return stream_interval(errand->context, (const void *)errand->bytes);
 }
 
-static struct perfrig_error *fill_interval(struct pass *pass, struct parcel *parcel,
+static struct perfrig_error *fill_interval(struct pass *pass, struct errand *errand,
                                            struct perfrig_interval *interval)
 {
     count_list counts = {0};
 
     VEC_FOREACH (event, &pass->rig->plan->events)
         TRY(sheet_counts(&pass->sheet, *event, SPAN_INTERVAL, interval->length_ns ? NULL : PAUSED,
-                         &parcel->arena, &counts));
+                         &errand->arena, &counts));
     interval->counts = counts.items;
     interval->count_count = counts.count;
-    parcel->weight += 1024 + 2 * counts.count * sizeof(struct perfrig_count);
+    errand->weight += 1024 + 2 * counts.count * sizeof(struct perfrig_count);
     return NULL;
 }
 
@@ -70,20 +70,21 @@ struct perfrig_error *loop_end_interval(struct pass *pass, uint64_t now_ns)
     if (!pass->courier || !pass->rig->plan->interval_ns || pass->is_delayed)
         return NULL;
 
-    struct parcel *parcel =
-        parcel_new(deliver_interval, pass->rig->stream, sizeof(struct perfrig_interval));
-    TRY_ALLOC(parcel);
+    struct errand *errand =
+        errand_new(deliver_interval, pass->rig->stream, sizeof(struct perfrig_interval));
+    TRY_ALLOC(errand);
 
-    struct perfrig_interval *interval = (void *)parcel->bytes;
+    struct perfrig_interval *interval = (void *)errand->bytes;
     *interval = (struct perfrig_interval){.time_ns = now_ns - pass->start_ns,
                                           .length_ns = pass->measured_ns - pass->reported_ns};
     pass->reported_ns = pass->measured_ns;
 
-    struct perfrig_error *error = fill_interval(pass, parcel, interval);
+    struct perfrig_error *error =
+        fill_interval(pass, errand, interval) ?: sampler_see_interval(pass->sampler, interval);
     if (error)
-        parcel_free(parcel);
+        errand_free(errand);
     else
-        courier_send(pass->courier, parcel);
+        courier_send(pass->courier, errand);
     return error;
 }
 
@@ -114,6 +115,12 @@ static struct perfrig_error *serve_deadlines(struct pass *pass, struct deadlines
     return NULL;
 }
 
+static bool is_for_recorder(struct pass *pass, struct control_message order)
+{
+    return order.command == PERFRIG_COMMAND_SNAPSHOT &&
+           sampler_ask_for_dump(pass->sampler, order.signal ? "signal" : "command");
+}
+
 static struct perfrig_error *serve_orders(struct pass *pass)
 {
     struct control_message order;
@@ -126,7 +133,7 @@ static struct perfrig_error *serve_orders(struct pass *pass)
             pass->is_paused = order.command == PERFRIG_COMMAND_PAUSE;
             pass->was_paused |= pass->is_paused;
             TRY(apply_state(pass));
-        } else if (order.signal && pass->child) {
+        } else if (!is_for_recorder(pass, order) && order.signal && pass->child) {
             child_signal(pass->child, order.signal);
         }
     }
@@ -135,21 +142,24 @@ static struct perfrig_error *serve_orders(struct pass *pass)
 
 static uint64_t next_deadline(const struct pass *pass, const struct deadlines *due)
 {
-    uint64_t next =
-        MIN(MIN(due->delay, due->duration), MIN(due->timeout, MIN(due->interval, due->read)));
+    const uint64_t all[] = {due->delay,    due->duration, due->timeout,
+                            due->interval, due->read,     sampler_deadline(pass->sampler)};
+    uint64_t next = pass->threads.ledgers.count ? clock_now_ns() + THREAD_COLLECT_NS : NO_DEADLINE;
 
-    return pass->threads.ledgers.count ? MIN(next, clock_now_ns() + THREAD_COLLECT_NS) : next;
+    for (size_t i = 0; i < ARRAY_LENGTH(all); i++)
+        next = MIN(next, all[i]);
+    return next;
 }
 
-static struct perfrig_error *serve(struct pass *pass, struct deadlines *due)
+static struct perfrig_error *serve(struct pass *pass, struct deadlines *due, struct pollfd *fds,
+                                   size_t fd_count)
 {
-    struct pollfd fds[POLL_FIXED_COUNT];
-
+    TRY(sampler_serve(pass->sampler, fds + POLL_FIXED_COUNT));
     orders_fill_poll(&pass->rig->orders, fds);
     fds[POLL_END] =
         (struct pollfd){pass->child ? pass->child->socket : pass->target.exit_fd, POLLIN, 0};
     while (!pass->end) {
-        TRY(poll_until(fds, ARRAY_LENGTH(fds), next_deadline(pass, due)));
+        TRY(poll_until(fds, fd_count, next_deadline(pass, due)));
         if (fds[POLL_END].revents)
             pass->end = END_EXIT;
         /* After that, since Ctrl-C reaches the workload too, and is then no failure of its own. */
@@ -158,6 +168,8 @@ static struct perfrig_error *serve(struct pass *pass, struct deadlines *due)
         if (!pass->end)
             TRY(serve_deadlines(pass, due));
         TRY(threads_collect(&pass->threads));
+        if (!pass->end)
+            TRY(sampler_serve(pass->sampler, fds + POLL_FIXED_COUNT));
     }
     return NULL;
 }
@@ -166,11 +178,16 @@ struct perfrig_error *loop_run(struct pass *pass)
 {
     const struct job_run *settings = &pass->rig->job->run;
     const struct job_workload *workload = pass->run->commands->workload;
+    size_t fd_count = POLL_FIXED_COUNT + sampler_poll_count(pass->sampler);
+    struct pollfd *fds = ARENA_ARRAY(&pass->run->arena, struct pollfd, fd_count);
 
+    TRY_ALLOC(fds);
     pass->is_delayed = settings->delay_ns;
     pass->is_paused = pass->was_paused = settings->paused;
     TRY(apply_state(pass));
     pass->start_ns = pass->on_since_ns = clock_now_ns();
+    if (pass->sampler)
+        sampler_recording(pass->sampler)->start_ns = pass->start_ns;
     if (pass->child)
         TRY(child_release(pass->child));
 
@@ -182,7 +199,7 @@ struct perfrig_error *loop_run(struct pass *pass)
         .interval = after(begin_ns, pass->rig->plan->interval_ns),
         .read = after(pass->start_ns, pass->counters.read_period_ns),
     };
-    TRY(serve(pass, &due));
+    TRY(serve(pass, &due, fds, fd_count));
     pass->end_ns = clock_now_ns();
     return apply_state(pass);
 }

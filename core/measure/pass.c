@@ -4,6 +4,7 @@
 #include <sys/wait.h>
 
 #include "base/clock.h"
+#include "measure/coverage.h"
 
 /* A CPU whose counters ran this much less than the run has been offline. */
 #define OFFLINE_SHARE 0.05
@@ -44,12 +45,15 @@ static struct perfrig_error *open_pass(struct pass *pass)
     warn_if_nothing_counts(rig->plan);
     TRY(threads_open(&pass->counters, &pass->threads));
     TRY(sheet_build(&pass->counters, &pass->sheet));
+    if (!run->is_warm_up)
+        TRY(sampler_open(&pass->counters, &pass->sampler));
     TRY(counters_prepare(&pass->counters));
 
-    TRY(run_begin(run, NULL));
-    if (!run->is_warm_up && rig->plan->interval_ns)
+    TRY(run_begin(run, sampler_recording(pass->sampler)));
+    if (pass->sampler || (!run->is_warm_up && rig->plan->interval_ns))
         TRY(courier_start(rig->stream, rig->orders.control, &pass->courier));
-    return NULL;
+    return pass->sampler ? sampler_start(pass->sampler, &pass->target, rig->stream, pass->courier)
+                         : NULL;
 }
 
 static void judge_workload(struct pass *pass, const struct child_report *report)
@@ -150,19 +154,16 @@ static const char *why_nothing_counted(const struct pass *pass, const struct chi
     return NULL;
 }
 
-/* The kernel takes a task's events away when it executes a setuid program. */
+/* The kernel takes a task's events away, before they start, when it executes a setuid program. */
 static void notice_detached(struct pass *pass)
 {
-    VEC_FOREACH (item, &pass->counters.slots) {
-        struct slot *slot = *item;
-
-        if (slot->group->reach != REACH_TASK || slot->reading.enabled_ns || !slot->reading.count ||
-            !(slot->group->members.items[0].attr.flags & PERFRIG_ATTR_ENABLE_ON_EXEC))
-            continue;
-        for (size_t i = 0; i < slot->group->members.count; i++)
-            slot->tallies[i].failure =
+    VEC_FOREACH (slot, &pass->counters.slots)
+        if (slot_starts_on_exec(*slot) && ((*slot)->reading.enabled_ns || !(*slot)->reading.count))
+            return;
+    VEC_FOREACH (slot, &pass->counters.slots)
+        for (size_t i = 0; slot_starts_on_exec(*slot) && i < (*slot)->group->members.count; i++)
+            (*slot)->tallies[i].failure =
                 "the kernel does not let a setuid or unreadable program be counted";
-    }
 }
 
 static struct perfrig_error *finish_pass(struct pass *pass)
@@ -186,6 +187,8 @@ static struct perfrig_error *finish_pass(struct pass *pass)
     TRY(warn_of_gaps(pass));
     notice_detached(pass);
     TRY(loop_end_interval(pass, pass->end_ns));
+    if (pass->sampler)
+        TRY(sampler_finish(pass->sampler));
     if (pass->threads.ledgers.count)
         TRY(sheet_build(&pass->counters, &pass->sheet));
 
@@ -204,6 +207,9 @@ struct perfrig_error *pass_measure(struct run *run, size_t number)
     if (error)
         child_close(&run->rig->child);
     error = error_worst(error, courier_stop(pass.courier));
+    if (pass.sampler && !error)
+        error = coverage_judge(run, sampler_totals(pass.sampler));
+    sampler_close(pass.sampler);
     threads_close(&pass.threads);
     counters_close(&pass.counters);
     target_close(&pass.target);

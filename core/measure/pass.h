@@ -4,6 +4,7 @@
 
 #include "measure/courier.h"
 #include "measure/run.h"
+#include "measure/sampler.h"
 #include "measure/threads.h"
 
 enum pass_end {
@@ -23,6 +24,7 @@ struct pass {
     struct counters counters;
     struct threads threads;
     struct sheet sheet;
+    struct sampler *sampler;
     struct courier *courier; /* NULL if nothing goes out before the end */
 
     uint64_t start_ns;

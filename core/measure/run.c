@@ -46,6 +46,14 @@ struct perfrig_error *run_prepare(struct run *run)
     return NULL;
 }
 
+/* With `repeat = auto`, a slow pass that always says the same must not spend the budget. */
+static bool is_settled(const struct run *run, const struct plan_event *event)
+{
+    return !run->rig->job->run.repeat && run->result.repeat > 0 &&
+           plan_event_is(event, PERFRIG_EVENT_WRAPPED) &&
+           plan_event_has(event, PERFRIG_EVENT_EXACT);
+}
+
 static struct perfrig_error *run_passes(struct run *run)
 {
     size_t pass_count = run->is_warm_up ? 1 : run->rig->pass_count;
@@ -57,7 +65,7 @@ static struct perfrig_error *run_passes(struct run *run)
     }
     VEC_FOREACH (event, &run->rig->plan->events) {
         if (run->is_warm_up || is_cut_short(run) || !plan_event_is(*event, PERFRIG_EVENT_WRAPPED) ||
-            run->counts[(*event)->index].count)
+            run->counts[(*event)->index].count || is_settled(run, *event))
             continue;
         TRY(wrapped_measure(run, *event));
     }
@@ -68,7 +76,10 @@ static struct perfrig_error *run_passes(struct run *run)
 static void check_required(struct run *run, const struct plan_event *event,
                            const struct perfrig_count *count)
 {
-    if (!count->reason || !event->group->required || is_cut_short(run) ||
+    /* What a sampling group is required for is its samples. */
+    bool has_samples = event->group->sampling && run->result.samples && run->result.samples->count;
+
+    if (!count->reason || !event->group->required || is_cut_short(run) || has_samples ||
         (!plan_event_has(event, PERFRIG_EVENT_GAUGE) && strcmp(count->scope, "total") != 0))
         return;
     notices_fail(run->rig->notices, error_at(error_new(PERFRIG_UNAVAILABLE, "%s has no value: %s",
@@ -83,7 +94,7 @@ static struct perfrig_error *report(struct run *run)
     VEC_FOREACH (event, &run->rig->plan->events) {
         count_list *counts = &run->counts[(*event)->index];
 
-        if (!counts->count) {
+        if (!counts->count && !is_settled(run, *event)) {
             struct perfrig_count *count = count_for_event(*event, "total", &run->arena);
 
             TRY_ALLOC(count && VEC_PUSH(&run->arena, counts, count));

@@ -2,30 +2,26 @@
 
 #include <errno.h>
 #include <linux/perf_event.h>
-#include <sys/ioctl.h>
 
-#define RING_PAGES 16
+#define RING_PAGES 8
 #define LARGEST_REPORT 1024
 
-/*
- * An event that is inherited on any CPU cannot have a ring, but it can write to that of one that
- * is not. Each event gets its own, because the kernel keeps only one event's reports from racing.
- */
-static struct perfrig_error *open_ledger(struct thread_ledger *ledger)
+/* Each event has a ring of its own: the kernel keeps only one event's reports from racing. */
+static struct perfrig_error *open_ledger(struct threads *threads, struct thread_ledger *ledger)
 {
-    const struct perfrig_attr carrier = {
+    const struct perfrig_attr anchor = {
         .type = PERF_TYPE_SOFTWARE,
         .config = PERF_COUNT_SW_DUMMY,
         .flags = PERFRIG_ATTR_DISABLED | PERFRIG_ATTR_EXCLUDE_KERNEL,
     };
     const struct slot *slot = ledger->slot;
 
-    ledger->carrier_fd = perf_open(&carrier, (struct perf_place){slot->tid, slot->cpu, -1, false});
-    int code = ledger->carrier_fd < 0 ? errno
-                                      : ring_map(&ledger->ring, ledger->carrier_fd,
+    if (threads->ledgers.count == 1)
+        threads->anchor_fd = perf_open(&anchor, (struct perf_place){slot->tid, -1, -1, false});
+
+    int code = threads->anchor_fd < 0 ? errno
+                                      : ring_map(&ledger->ring, slot->fds[ledger->member],
                                                  RING_PAGES * (size_t)sysconf(_SC_PAGESIZE), false);
-    if (!code && ioctl(slot->fds[ledger->member], PERF_EVENT_IOC_SET_OUTPUT, ledger->carrier_fd))
-        code = errno;
     if (code == EPERM)
         return error_remedy(error_new(PERFRIG_UNAVAILABLE, "per = thread needs more locked memory "
                                                            "than this user may have"),
@@ -43,10 +39,9 @@ struct perfrig_error *threads_open(struct counters *counters, struct threads *th
             if (!(group->members.items[i].attr.flags & PERFRIG_ATTR_INHERIT_STAT) ||
                 !group->members.items[i].event->job)
                 continue;
-            TRY_ALLOC(
-                VEC_PUSH(counters->arena, &threads->ledgers,
-                         (struct thread_ledger){.slot = *slot, .member = i, .carrier_fd = -1}));
-            TRY(open_ledger(&threads->ledgers.items[threads->ledgers.count - 1]));
+            TRY_ALLOC(VEC_PUSH(counters->arena, &threads->ledgers,
+                               (struct thread_ledger){.slot = *slot, .member = i}));
+            TRY(open_ledger(threads, &threads->ledgers.items[threads->ledgers.count - 1]));
         }
     }
     return NULL;
@@ -54,15 +49,15 @@ struct perfrig_error *threads_open(struct counters *counters, struct threads *th
 
 void threads_close(struct threads *threads)
 {
-    VEC_FOREACH (ledger, &threads->ledgers) {
+    VEC_FOREACH (ledger, &threads->ledgers)
         ring_unmap(&ledger->ring);
-        close_fd(&ledger->carrier_fd);
-    }
+    if (threads->ledgers.count)
+        close_fd(&threads->anchor_fd);
     threads->ledgers.count = 0;
 }
 
 static struct perfrig_error *add_share(struct threads *threads, const struct thread_ledger *ledger,
-                                       int tid, uint64_t raw, struct perf_reading time,
+                                       int tid, uint64_t raw, uint64_t running_ns,
                                        const char *failure)
 {
     struct counters *counters = threads->counters;
@@ -77,10 +72,9 @@ static struct perfrig_error *add_share(struct threads *threads, const struct thr
                             .tid = tid,
                             .follows_task = true,
                             .failure = failure};
-    tally_add(share, raw, time.enabled_ns);
-    /* On one CPU, the enabled time includes the time that the thread ran on others. */
-    bool can_wait = slot->group->uses_counters && !slot->clock;
-    tally_add_time(share, can_wait ? time.enabled_ns : time.running_ns, time.running_ns);
+    tally_add(share, raw, running_ns);
+
+    tally_add_time(share, running_ns, running_ns);
     return NULL;
 }
 
@@ -93,10 +87,13 @@ static struct perfrig_error *take_report(struct threads *threads, struct thread_
     struct perf_value value = {0};
     struct perf_reading time = perf_parse(words + 2, word_count - 2, format, &value, 1);
 
-    ledger->ended.raw += value.raw;
-    ledger->ended_time.enabled_ns += time.enabled_ns;
-    ledger->ended_time.running_ns += time.running_ns;
-    return add_share(threads, ledger, (int)task[1], value.raw, time, NULL);
+    ledger->ended_raw += value.raw;
+    ledger->ended_ns += time.running_ns;
+    /* Every CPU reports every thread. One report of nothing is enough to give it a count. */
+    if (!value.raw && !time.running_ns &&
+        ledger->slot->cpu != cpuset_next(&ledger->slot->group->cpus, -1))
+        return NULL;
+    return add_share(threads, ledger, (int)task[1], value.raw, time.running_ns, NULL);
 }
 
 struct perfrig_error *threads_collect(struct threads *threads)
@@ -127,8 +124,7 @@ static void withhold_shares(struct counters *counters, const struct thread_ledge
 {
     VEC_FOREACH (tally, &counters->tallies)
         if ((*tally)->tid && (*tally)->event == ledger->slot->tallies[ledger->member].event)
-            (*tally)->failure =
-                "it was multiplexed, and cannot be scaled for one thread on one CPU";
+            (*tally)->failure = "it was multiplexed, and cannot be scaled for one thread";
 }
 
 struct perfrig_error *threads_finish(struct threads *threads, bool others_run)
@@ -136,8 +132,8 @@ struct perfrig_error *threads_finish(struct threads *threads, bool others_run)
     TRY(threads_collect(threads));
     VEC_FOREACH (ledger, &threads->ledgers) {
         const struct slot *slot = ledger->slot;
-        struct perf_reading rest = {slot->reading.enabled_ns - ledger->ended_time.enabled_ns,
-                                    slot->reading.running_ns - ledger->ended_time.running_ns, 1};
+        uint64_t rest_ns =
+            slot->reading.running_ns - MIN(ledger->ended_ns, slot->reading.running_ns);
         const char *failure =
             others_run ? "it cannot be told from children that were still running" : NULL;
 
@@ -146,8 +142,7 @@ struct perfrig_error *threads_finish(struct threads *threads, bool others_run)
             notices_warn(threads->counters->plan->notices, "some threads are missing: %s", failure);
         }
         TRY(add_share(threads, ledger, slot->tid,
-                      slot->values[ledger->member].raw - ledger->ended.raw,
-                      failure ? (struct perf_reading){0} : rest, failure));
+                      slot->values[ledger->member].raw - ledger->ended_raw, rest_ns, failure));
     }
     VEC_FOREACH (ledger, &threads->ledgers)
         if (ledger->slot->clock && ledger->slot->waited_ns)

@@ -8,16 +8,19 @@
 struct thread_ledger {
     struct slot *slot;
     size_t member;
-    int carrier_fd;
+
     struct ring ring;
-    struct perf_value ended; /* the sum of what has been reported */
-    struct perf_reading ended_time;
+    uint64_t ended_raw; /* the sums of what has been reported */
+    uint64_t ended_ns;
     bool overflowed;
 };
 
 struct threads {
     struct counters *counters;
     VEC(struct thread_ledger) ledgers;
+    /* An event that is not inherited, so the kernel never swaps the first thread's for a child's.
+     */
+    int anchor_fd;
 };
 
 /* There are no ledgers unless the plan asks for them. Close even after an error. */

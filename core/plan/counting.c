@@ -7,7 +7,9 @@ static bool needs_each_cpu(const struct plan *plan, const struct plan_group *gro
     VEC_FOREACH (member, &group->members)
         if (member->source->cpus)
             return true;
-    return run->cpus || run->per == PER_CPU || run->per == PER_CORE || run->per == PER_SOCKET;
+    /* Ending threads report to a ring, which an inherited event can only have on one CPU. */
+    return run->cpus || run->per == PER_CPU || run->per == PER_CORE || run->per == PER_SOCKET ||
+           (run->per == PER_THREAD && run->target == TARGET_WORKLOAD);
 }
 
 static uint64_t leader_flags(const struct plan *plan, const struct plan_group *group)

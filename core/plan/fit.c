@@ -40,6 +40,21 @@ static const char *without_modifiers(struct plan *plan, const struct spec *spec)
     return spec->pmu ? arena_printf(&plan->arena, "%s/%s/", spec->pmu, spec->body) : spec->body;
 }
 
+/* The modifier S says how a group samples, not what an event counts. */
+static const char *without_group_sampling(struct plan *plan, const struct spec *spec)
+{
+    if (!(spec->modifiers & SPEC_SAMPLE_READ))
+        return spec->text;
+
+    char *text = arena_strdup(&plan->arena, spec->text);
+    char *letter = text ? strrchr(text, 'S') : NULL;
+    if (letter) {
+        letter -= letter[-1] == ':' && !letter[1];
+        memmove(letter, strchr(letter, 'S') + 1, strlen(strchr(letter, 'S')));
+    }
+    return text;
+}
+
 /* A mistake in the job, unless the job has said what to do without this event. */
 static enum perfrig_status impossible(const struct plan_event *event)
 {
@@ -81,11 +96,10 @@ static struct perfrig_error *narrow_to_user_mode(struct plan *plan, struct plan_
     if (plan_event_has(event, PERFRIG_EVENT_COUNTS_ALL_MODES) && !fit_takes_samples(event))
         return NULL;
 
-    const char *bare = without_modifiers(plan, spec);
-    TRY_ALLOC(bare);
+    bool has_letters = (spec->modifiers & ~(unsigned)SPEC_SAMPLE_READ) || spec->precise;
     event->is_narrowed = true;
-    TRY_ALLOC(event->measured = arena_printf(&plan->arena, "%s%su", spec->text,
-                                             strcmp(bare, spec->text) ? "" : ":"));
+    TRY_ALLOC(event->measured =
+                  arena_printf(&plan->arena, "%s%su", event->measured, has_letters ? "" : ":"));
     return NULL;
 }
 
@@ -167,7 +181,7 @@ static struct perfrig_error *fit_cpus(struct plan *plan, const struct plan_event
 
 struct perfrig_error *fit_event(struct plan *plan, struct plan_event *event)
 {
-    event->measured = event->spec.text;
+    TRY_ALLOC(event->measured = without_group_sampling(plan, &event->spec));
     event->is_narrowed = false;
     event->is_machine_wide = is_machine_wide(plan, event);
     TRY(fit_sampling(event));

@@ -58,9 +58,9 @@ static uint64_t needed_fields(const struct plan *plan, const struct plan_group *
         fields |= PERFRIG_FIELD_CPU;
     if (fields & PERFRIG_FIELD_READ)
         fields |= PERFRIG_FIELD_TID;
-    if (group->is_backward || (plan->needs & PERFRIG_NEED_TIME_ORDER))
+    if (plan->needs & PERFRIG_NEED_TIME_ORDER)
         fields |= PERFRIG_FIELD_TIME;
-    if (plan->needs & (PERFRIG_NEED_SYMBOLS | PERFRIG_NEED_RECORDS))
+    if (group->is_backward || (plan->needs & (PERFRIG_NEED_SYMBOLS | PERFRIG_NEED_RECORDS)))
         fields |= PERFRIG_FIELD_TID | PERFRIG_FIELD_TIME;
     if (plan->needs & PERFRIG_NEED_SYMBOLS)
         fields |= PERFRIG_FIELD_IP;

@@ -7,6 +7,7 @@
 #include "symbols/internal.h"
 
 #define MODULE_NAME_SIZE 64
+#define KERNEL_NOTES "/sys/kernel/notes"
 #define NOTES_LIMIT (1 << 20)
 
 /* From a file of ELF notes; without one, the id stays empty. */
@@ -91,7 +92,7 @@ static struct perfrig_error *load_kernel(struct symbols *symbols, struct dso *ds
     struct build_id running = {0};
     uint64_t anchor_address = 0;
 
-    TRY(read_build_id("/sys/kernel/notes", &running));
+    TRY(read_build_id(KERNEL_NOTES, &running));
 
     bool is_certain = symbols->kallsyms || build_id_equal(&identity->build_id, &running);
     bool is_likely = !identity->build_id.length && run->is_this_host && run->is_this_release;
@@ -183,4 +184,14 @@ struct perfrig_error *kernel_load(struct symbols *symbols, struct dso *dso)
         dso->failure = "out of memory";
     table_settle(&dso->table);
     return error;
+}
+
+struct perfrig_error *symbols_running_kernel(struct perfrig_build_id *id)
+{
+    struct build_id running = {0};
+
+    TRY(read_build_id(KERNEL_NOTES, &running));
+    *id = (struct perfrig_build_id){.path = KERNEL_NAME, .length = running.length};
+    memcpy(id->bytes, running.bytes, sizeof(id->bytes));
+    return NULL;
 }

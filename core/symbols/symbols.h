@@ -25,6 +25,9 @@ struct perfrig_error *symbols_begin_run(struct symbols *symbols,
 struct perfrig_error *symbols_take_record(struct symbols *symbols,
                                           const struct perfrig_record *record);
 
+/* The build id of the kernel that is running; its length is 0 if it has none. */
+struct perfrig_error *symbols_running_kernel(struct perfrig_build_id *id);
+
 /* These are the calls of struct perfrig_symbol_api. */
 const char *symbols_comm(struct symbols *symbols, const struct perfrig_sample *sample);
 struct perfrig_error *symbols_leaf(struct symbols *symbols, const struct perfrig_sample *sample,

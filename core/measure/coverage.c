@@ -1,0 +1,156 @@
+#include "measure/coverage.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+#include "base/clock.h"
+
+#define LEAST_COVERAGE 0.7
+#define MOST_COVERAGE 1.3
+/* With fewer samples due than this, a low coverage is only rounding. */
+#define LEAST_SAMPLES_DUE 20
+/* The kernel holds a throttled event until the next tick, which is this long at the most. */
+#define LONGEST_TICK_NS (10 * NS_PER_MS)
+
+struct sampled {
+    const struct plan_group *group;
+    const struct plan_member *member;
+};
+
+/* The totals list events in the plan's order, so the search goes on from the last one found. */
+static bool find_next(const struct plan *plan, const char *name, size_t *next,
+                      struct sampled *found)
+{
+    while (*next < plan->events.count) {
+        const struct plan_event *event = plan->events.items[(*next)++];
+
+        VEC_FOREACH (group, &plan->groups) {
+            VEC_FOREACH (member, &(*group)->members) {
+                *found = (struct sampled){*group, member};
+                if (member->event == event && plan_member_samples(member) &&
+                    !strcmp(event->name, name))
+                    return true;
+            }
+        }
+    }
+    return false;
+}
+
+static double usual_period(const struct plan_member *member,
+                           const struct perfrig_event_samples *samples)
+{
+    if (!(member->attr.flags & PERFRIG_ATTR_FREQ))
+        return (double)member->attr.sample_period;
+    if (plan_event_has(member->event, PERFRIG_EVENT_COUNTS_ALL_MODES))
+        return (double)NS_PER_S / (double)member->attr.sample_period;
+    return samples->count ? (double)samples->period / (double)samples->count : INFINITY;
+}
+
+static const char *likely_cause(const struct sampled *sampled,
+                                const struct perfrig_sample_totals *totals, double coverage)
+{
+    const struct perfrig_attr *attr = &sampled->member->attr;
+
+    if (coverage > 1)
+        return "a frequency misjudges the period of short-lived tasks; set a period";
+    if (sampled->group->job->sampling->max_rate)
+        return "max_rate kept sampling off for the rest";
+    if (totals->lost || totals->throttled)
+        return "samples were lost or throttled; lower the rate, or enlarge `buffer`";
+    if (plan_event_has(sampled->member->event, PERFRIG_EVENT_COUNTS_ALL_MODES) &&
+        (attr->flags &
+         (PERFRIG_ATTR_EXCLUDE_KERNEL | PERFRIG_ATTR_EXCLUDE_USER | PERFRIG_ATTR_EXCLUDE_IDLE)))
+        return "the count takes in every mode, and the samples do not";
+    if (plan_group_follows_tasks(sampled->group))
+        return "each new task starts its period afresh, so short ones are missed; raise the rate, "
+               "or "
+               "make a cgroup the target";
+    return "idle CPUs are not always sampled";
+}
+
+static void set_coverage(struct run *run, const struct sampled *sampled,
+                         const struct perfrig_sample_totals *totals,
+                         struct perfrig_event_samples *samples)
+{
+    const struct plan_event *event = sampled->member->event;
+    const count_list *counts = &run->counts[event->index];
+    double scale = event->resolution.event.scale * sampled->member->source->weight;
+    double truth = counts->count ? counts->items[0]->value / scale : NAN;
+
+    samples->coverage = truth > 0 ? (double)samples->period / truth : NAN;
+    /* A flight recorder is meant to keep only a part. */
+    if (sampled->group->is_backward ||
+        !(samples->coverage < LEAST_COVERAGE || samples->coverage > MOST_COVERAGE) ||
+        fmax(truth / usual_period(sampled->member, samples), (double)samples->count) <
+            LEAST_SAMPLES_DUE)
+        return;
+    notices_warn(run->rig->notices, "the samples of %s stand for %.3g %% of its true count: %s",
+                 event->name, 100 * samples->coverage,
+                 likely_cause(sampled, totals, samples->coverage));
+}
+
+/* Throttling stops the counters along with the samples. Up to a hundredth is let pass. */
+static void mark_throttled(struct run *run, const struct plan_group *group, uint64_t throttled,
+                           struct perfrig_event_samples *samples)
+{
+    VEC_FOREACH (member, &group->members) {
+        const count_list *counts = &run->counts[member->event->index];
+
+        if (!member->event->job || !counts->count ||
+            throttled * LONGEST_TICK_NS * 100 <= counts->items[0]->enabled_ns)
+            continue;
+        samples->coverage = NAN;
+        VEC_FOREACH (count, counts)
+            count_withhold(
+                (struct perfrig_count *)*count, PERFRIG_NOT_COUNTED,
+                "the kernel throttled its group's sampling, which stops the counters too; "
+                "lower the rate");
+    }
+}
+
+static void check_losses(struct run *run, const struct job_sampling *policy,
+                         const struct perfrig_sample_totals *totals)
+{
+    uint64_t taken = totals->count + totals->lost;
+    double allowed = policy->max_lost_share > 0 ? policy->max_lost_share * (double)taken
+                                                : (double)policy->max_lost;
+
+    if (!policy->has_max_lost || (double)totals->lost <= allowed)
+        return;
+    notices_fail(run->rig->notices,
+                 error_at(error_remedy(error_new(PERFRIG_UNAVAILABLE,
+                                                 "%" PRIu64 " of %" PRIu64
+                                                 " samples were lost, more than max_lost allows",
+                                                 totals->lost, taken),
+                                       "lower the rate, enlarge `buffer`, or set max_rate"),
+                          policy->place));
+}
+
+struct perfrig_error *coverage_judge(struct run *run, const struct perfrig_sample_totals *totals)
+{
+    struct perfrig_sample_totals *copy = arena_copy(&run->arena, totals, sizeof(*totals));
+    const struct perfrig_event_samples **events =
+        ARENA_ARRAY(&run->arena, const struct perfrig_event_samples *, totals->event_count);
+    size_t next = 0;
+
+    TRY_ALLOC(copy && events);
+    for (size_t i = 0; i < totals->event_count; i++) {
+        struct perfrig_event_samples *samples =
+            arena_copy(&run->arena, totals->events[i], sizeof(*samples));
+        struct sampled sampled;
+
+        TRY_ALLOC(samples && (samples->name = arena_strdup(&run->arena, samples->name)));
+        events[i] = samples;
+        if (!find_next(run->rig->plan, samples->name, &next, &sampled))
+            continue;
+        set_coverage(run, &sampled, totals, samples);
+        if (totals->throttled && sampled.group->uses_counters &&
+            (sampled.group->roles & ROLE_COUNT))
+            mark_throttled(run, sampled.group, totals->throttled, samples);
+        check_losses(run, sampled.group->job->sampling, totals);
+    }
+    copy->events = events;
+    run->result.samples = copy;
+    return NULL;
+}
