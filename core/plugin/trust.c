@@ -103,13 +103,26 @@ static bool others_can_write(const struct trusted *trusted, const char *path,
                                            !trusts_group(trusted, status->st_gid));
 }
 
+/*
+ * Whoever owns a folder above the binary owns that in effect, as when root builds in a user's
+ * checkout. Not so for an elevated one, whose replacement would have no privileges.
+ */
+static bool is_above_binary(const char *path)
+{
+    char binary[PATH_MAX];
+    size_t length = strlen(path);
+
+    return !trust_is_elevated() && realpath("/proc/self/exe", binary) &&
+           !strncmp(binary, path, length) && binary[length] == '/';
+}
+
 static struct perfrig_error *check_entry(const struct trusted *trusted, const char *path)
 {
     struct stat status;
 
     if (lstat(path, &status))
         return error_errno(PERFRIG_UNAVAILABLE, errno, "cannot look at %s", path);
-    if (!trusts_user(trusted, status.st_uid))
+    if (!trusts_user(trusted, status.st_uid) && !is_above_binary(path))
         return error_remedy(
             error_new(PERFRIG_UNAVAILABLE,
                       "perfrig has privileges, and user %u, who owns %s, could replace it",

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 from rig import (BUILD, PERFRIG, first_run, named, needs_counting, needs_root, perfrig, program,
                  results, write_job)
+from sdk_rig import tool
 
 pytestmark = needs_counting
 FIXTURE_FOLDER = program("plugins")
@@ -212,6 +213,22 @@ def test_without_privileges_any_plugin_loads():
     run("-o", "faulty", path="own")
 
 
+def copy_build():
+    shutil.copy(PERFRIG, "perfrig")
+    shutil.copy(BUILD / "perfrig-uninstalled", ".")
+    shutil.copytree(BUILD / "plugins", "plugins", ignore=shutil.ignore_patterns("*.p", "*.a"))
+
+
+@needs_root
+@pytest.mark.once
+def test_root_can_build_and_run_in_a_users_checkout():
+    copy_build()
+    os.chown(".", OTHER_USER, OTHER_USER)
+    tool("./perfrig", "run", "-e", "page-faults", "--", "true")
+    os.chown("plugins", OTHER_USER, OTHER_USER)
+    assert "could replace it" in tool("./perfrig", "run", "--", "true", status=3)
+
+
 @needs_root
 @pytest.mark.once
 def test_a_binary_with_borrowed_privileges_loads_only_installed_plugins():
@@ -219,9 +236,7 @@ def test_a_binary_with_borrowed_privileges_loads_only_installed_plugins():
     status = Path("/proc/self/status").read_text()
     if os.statvfs(".").f_flag & os.ST_NOSUID or "NoNewPrivs:\t1" in status:
         pytest.skip("setgid bits have no effect here")
-    shutil.copy(PERFRIG, "perfrig")
-    shutil.copy(BUILD / "perfrig-uninstalled", ".")
-    shutil.copytree(BUILD / "plugins", "plugins", ignore=shutil.ignore_patterns("*.p", "*.a"))
+    copy_build()
     place("own", "sink-json.so")
 
     def first_letters():
