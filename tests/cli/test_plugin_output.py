@@ -87,6 +87,17 @@ def test_the_files_own_permissions_decide():
     assert Path("closed/out").read_text() == TEXT
 
 
+@needs_root
+def test_a_mounted_file_is_written_in_place():
+    if subprocess.run(["unshare", "-m", "true"], capture_output=True).returncode:
+        pytest.skip("cannot make a mount namespace")
+    Path("outside").write_text("old" * 100)
+    Path("out").touch()
+    mounted = ["unshare", "-m", "sh", "-c", 'mount --bind outside out && exec "$@"', "sh"]
+    run("-o", "faulty:out", prefix=mounted)
+    assert Path("outside").read_text() == TEXT
+
+
 @both_kinds
 def test_append_starts_on_a_fresh_line(kind):
     Path("out").write_text("no newline")

@@ -14,6 +14,7 @@ subdir('plan')
 subdir('stream')
 subdir('measure')
 subdir('replay')
+subdir('api')
 subdir('common')
 
 foreach name : unit_tests

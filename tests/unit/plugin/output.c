@@ -1,6 +1,7 @@
 /* Random calls of the output service, against the same calls on a plain array. */
 #include "../unit.h"
 
+#include <signal.h>
 #include <stdio.h>
 
 #include "base/file.h"
@@ -135,9 +136,28 @@ static void a_failed_rename_leaves_no_temporary_file(void **state)
     assert_int_equal(rmdir(rig->folder), 0);
 }
 
+/* The library runs in programs that leave SIGPIPE fatal. */
+static void a_closed_pipe_raises_no_signal(void **state)
+{
+    struct rig *rig = *state;
+    char path[32];
+    int ends[2];
+
+    signal(SIGPIPE, SIG_DFL);
+    assert_int_equal(pipe(ends), 0);
+    close(ends[0]);
+    snprintf(path, sizeof(path), "/dev/fd/%d", ends[1]);
+    assert_ok(destination_find(path, &rig->destination));
+    assert_ok(output_start(rig->output, &rig->destination, true, false));
+    output_write(rig->output, "abc", 3);
+    assert_fails(output_finish(rig->output), PERFRIG_SYSTEM_ERROR, "Broken pipe");
+    close(ends[1]);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test_setup_teardown(a_closed_pipe_raises_no_signal, set_up, tear_down),
         cmocka_unit_test_setup_teardown(files_hold_what_was_written, set_up, tear_down),
         cmocka_unit_test_setup_teardown(publishing_replaces_the_file, set_up, tear_down),
         cmocka_unit_test_setup_teardown(writing_past_the_end_fails_the_document, set_up, tear_down),

@@ -54,6 +54,16 @@ struct perfrig_symbol_api {
     struct perfrig_error *(*source_line)(const struct perfrig_host *host,
                                          const struct perfrig_frame *frame, const char **file,
                                          uint32_t *line);
+    /*
+     * For sinks that add samples up in any order. It is like `stack`, but does not wait while the
+     * kernel's names are being read: it then clears *is_settled. Copy those frames, and pass each
+     * to `settle`, which does wait, from any callback up to end_run.
+     */
+    struct perfrig_error *(*quick_stack)(const struct perfrig_host *host,
+                                         const struct perfrig_sample *sample,
+                                         const struct perfrig_frame **frames, size_t *count,
+                                         int *is_settled);
+    struct perfrig_error *(*settle)(const struct perfrig_host *host, struct perfrig_frame *frame);
 };
 
 #ifdef __cplusplus
