@@ -35,6 +35,8 @@ packages_test=(
     python3-pytest
     python3-pytest-xdist
     strace
+    time
+    tmux
 )
 
 # Tests skip without these, so they are installed only where the distribution has them.
@@ -76,7 +78,6 @@ packages_vm=(
 packages_bench=(
     "${packages_test[@]}"
     hyperfine
-    time
 )
 
 packages_package=(

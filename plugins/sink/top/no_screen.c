@@ -9,8 +9,13 @@ struct perfrig_error *screen_open(struct top *top, struct screen **screen)
                             "this perfrig was built without ncurses");
 }
 
-struct perfrig_error *screen_close(struct screen *screen, bool waits_for_user)
+void screen_wait(const struct screen *screen, const sigset_t *mask)
 {
-    (void)screen, (void)waits_for_user;
+    (void)screen, (void)mask;
+}
+
+struct perfrig_error *screen_close(struct screen *screen)
+{
+    (void)screen;
     return NULL;
 }

@@ -1,4 +1,5 @@
 /* The terminal: a thread that draws with ncurses, and takes keys. */
+#define NCURSES_WIDECHAR 1
 #include <curses.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -10,6 +11,7 @@
 #include <stdlib.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
+#include <wctype.h>
 
 #include "common/escape.h"
 #include "common/try.h"
@@ -32,7 +34,7 @@ struct screen {
     SCREEN *terminal;
     struct sigaction actions[ARRAY_LENGTH(signals)];
     pthread_t thread;
-    atomic_bool must_end;
+    atomic_bool is_over;
     struct perfrig_error *error;
 };
 
@@ -57,7 +59,14 @@ static size_t put(const char *words, size_t length, size_t room)
 {
     size_t fitting = utf8_fit(words, length, room);
 
-    addnstr(words, (int)fitting);
+    /* As wide characters: ncurses takes bytes by the process's locale, and this is a thread's. */
+    for (const char *at = words; at < words + fitting;) {
+        wchar_t character = (wchar_t)utf8_next(&at, words + fitting);
+
+        if (!iswprint(character))
+            character = L'?';
+        addnwstr(&character, 1);
+    }
     return fitting < length ? 0 : room - utf8_width(words, length);
 }
 
@@ -213,7 +222,7 @@ static void *serve(void *self)
     bool is_stale = true, goes_on = true;
 
     uselocale(screen->locale);
-    for (unsigned ticks = 0; goes_on && !screen->must_end; ticks++) {
+    for (unsigned ticks = 0; goes_on && !screen->is_over; ticks++) {
         pthread_mutex_lock(&top->lock);
         is_stale |= top->changes != drawn && (top->changes == seen || ticks >= TICKS_BETWEEN_PAGES);
         seen = top->changes;
@@ -231,6 +240,7 @@ static void *serve(void *self)
         goes_on = !screen->error && take_keys(screen, &is_stale);
     }
     endwin();
+    screen->is_over = true;
     if (!goes_on)
         top->host->command(top->host, PERFRIG_COMMAND_STOP);
     uselocale(LC_GLOBAL_LOCALE);
@@ -318,9 +328,17 @@ struct perfrig_error *screen_open(struct top *top, struct screen **opened)
     return error;
 }
 
-struct perfrig_error *screen_close(struct screen *screen, bool waits_for_user)
+void screen_wait(const struct screen *screen, const sigset_t *mask)
 {
-    screen->must_end = !waits_for_user;
+    const struct timespec tick = {.tv_nsec = TICK_MS * 1000000L};
+
+    while (!screen->is_over && !ppoll(NULL, 0, &tick, mask))
+        continue;
+}
+
+struct perfrig_error *screen_close(struct screen *screen)
+{
+    screen->is_over = true;
     pthread_join(screen->thread, NULL);
 
     struct perfrig_error *error = screen->error;

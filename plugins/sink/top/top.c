@@ -39,7 +39,7 @@ static void unlock(struct top **top)
 static void top_close(void *self)
 {
     struct top *top = self;
-    struct perfrig_error *error = top->screen ? screen_close(top->screen, false) : NULL;
+    struct perfrig_error *error = top->screen ? screen_close(top->screen) : NULL;
 
     if (error)
         top->host->free_error(top->host, error);
@@ -197,17 +197,42 @@ static struct perfrig_error *finish(void *self, const struct perfrig_results *re
     return print_page(top);
 }
 
+/* Signals are held from before the last page shows, so that none is missed. */
+static struct perfrig_error *finish_and_wait(struct top *top, const struct perfrig_results *results)
+{
+    sigset_t all, before;
+
+    if (top->is_live || !top->screen || top->was_interrupted)
+        return finish(top, results);
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+
+    struct perfrig_error *error = finish(top, results);
+    if (!error)
+        screen_wait(top->screen, &before);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    return error;
+}
+
+static struct perfrig_error *top_end_run(void *self, const struct perfrig_run *run)
+{
+    struct top *top = self;
+
+    top->was_interrupted = run->flags & PERFRIG_RUN_INTERRUPTED;
+    return NULL;
+}
+
 static struct perfrig_error *top_end(void *self, const struct perfrig_results *results)
 {
     struct top *top = self;
     struct screen *screen = top->screen;
     LOCAL_TEXT(text);
 
-    TRY(finish(top, results));
+    TRY(finish_and_wait(top, results));
     if (!screen)
         return NULL;
     top->screen = NULL;
-    TRY(screen_close(screen, !top->is_live));
+    TRY(screen_close(screen));
     for (size_t i = top->warnings_before; i < results->warning_count; i++) {
         text_puts(&text, "perfrig: ");
         escape_terminal(&text, results->warnings[i]);
@@ -228,6 +253,7 @@ const struct perfrig_plugin *perfrig_plugin_entry(void)
         .dump = top_dump,
         .samples = top_samples,
         .records = top_records,
+        .end_run = top_end_run,
         .end = top_end,
     };
     static const struct perfrig_plugin plugin = {

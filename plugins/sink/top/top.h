@@ -3,6 +3,7 @@
 #define SINK_TOP_H
 
 #include <pthread.h>
+#include <signal.h>
 
 #include "common/profile.h"
 
@@ -13,6 +14,7 @@ struct top {
     const struct perfrig_host *host;
     bool is_live;
     bool uses_colour;
+    bool was_interrupted;
     struct screen *screen;  /* NULL without a terminal */
     size_t warnings_before; /* those that were told before the screen hid the rest */
 
@@ -52,7 +54,9 @@ struct perfrig_error *view_draw(struct top *top, const struct canvas *canvas, st
 
 /* screen.c. Takes over the terminal, with a thread for keys and drawing. */
 struct perfrig_error *screen_open(struct top *top, struct screen **screen);
-/* Gives it back: at once, or when the user has quit. Returns what failed on that thread. */
-struct perfrig_error *screen_close(struct screen *screen, bool waits_for_user);
+/* Waits, with that signal mask, until the user has quit or a signal has been handled. */
+void screen_wait(const struct screen *screen, const sigset_t *mask);
+/* Gives the terminal back. Returns what failed on that thread. */
+struct perfrig_error *screen_close(struct screen *screen);
 
 #endif

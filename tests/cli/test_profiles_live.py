@@ -1,0 +1,99 @@
+"""Profiles of runs that perfrig samples itself."""
+
+import os
+import re
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+from profiles import parse_stacks, rows_of, stacks_of
+from rig import needs_counting, needs_root, perfrig, program, wait_until, write_job
+
+pytestmark = needs_counting
+JOB = """
+[group hot]
+events = cpu-clock
+sampling = profile
+
+[sampling profile]
+frequency = 2000
+callchain = {}
+"""
+
+
+def run(method, *words):
+    done = perfrig("run", write_job(JOB.format(method)), "-o", "folded:stacks", *words)
+    return parse_stacks(Path("stacks").read_text()), done
+
+
+@pytest.mark.parametrize("method, binary", [("fp", "hot-paths"), ("dwarf", "hot-paths-bare")])
+def test_a_live_run_and_its_recording_give_the_same_stacks(method, binary):
+    stacks, _ = run(method, "-o", "perfdata:run.data", "--", program(binary), 20)
+    assert any(re.search(r"^worker;.*in_thread;repeat;outer;.*inner$", stack) for stack in stacks)
+    assert any(stack.endswith(";__vdso_clock_gettime") or "[vdso]" in stack for stack in stacks)
+    assert stacks == stacks_of("run.data")
+
+
+def test_each_workload_has_a_table_of_its_own():
+    job = JOB.format("fp") + "[run]\nrepeat = 2\n"
+    for path in "outer", "time":
+        job += f"[workload {path}]\ncommand = {program('hot-paths')} 20 {path}\n"
+    first, second, _ = perfrig("run", write_job(job), "-o", "hotspots").stderr.split("\n\n")
+    tables = {text.split(",")[0]: [row[-1] for row in rows_of(text)] for text in (first, second)}
+    assert tables["outer"][0] == "inner" and "inner" not in tables["time"]
+
+
+def test_page_faults_are_shown_by_page():
+    job = "[group g]\nevents = minor-faults\nsampling = s\n[sampling s]\nperiod = 1\n"
+    job += "fields = ip, tid, time, addr, data_page_size\n"
+    only = "-s", "sink.memory.symbol=touch_pages", "-s", "sink.memory.limit=0"
+    done = perfrig("run", write_job(job), "-o", "memory", *only, "--", program("touch-pages"), 50)
+    pages = sorted(int(row[-1], 16) for row in rows_of(done.stderr.split("By data page")[1]))
+    assert pages == list(range(pages[0], pages[0] + 50 * 4096, 4096))
+
+
+def test_generated_code_is_named_as_it_runs():
+    stacks, done = run("dwarf", "--", program("hot-paths"), 40, "jit")
+    os.remove(done.stdout.strip())
+    assert stacks.most_common(1)[0][0].endswith(";Ljava/util/List: add")
+
+
+def profile_of_running(command, is_ready, find_pid=lambda child: child.pid):
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as child:
+        try:
+            wait_until(lambda: child.poll() is not None or is_ready(child))
+            if child.poll() is not None:
+                pytest.skip(f"the process cannot be set up: {child.stderr.read().decode()}")
+            target = "-s", f"run.target=pid:{find_pid(child)}", "-s", "run.duration=200ms"
+            return run("fp", *target)[0]
+        finally:
+            child.kill()
+
+
+@needs_root
+@pytest.mark.once
+@pytest.mark.parametrize("path, name", [("outer", "inner"), ("jit", "Ljava/util/List: add")])
+def test_a_process_in_a_container_is_named_from_its_own_files(path, name):
+    inside = f"exec 3<{program('hot-paths')}; mount -t tmpfs none /tmp; cat <&3 >/tmp/boxed"
+    inside += f"; chmod +x /tmp/boxed; exec /tmp/boxed 99000 {path}"
+
+    def boxed(child):
+        pids = Path(f"/proc/{child.pid}/task/{child.pid}/children").read_text().split()
+        return pids and Path(f"/proc/{pids[0]}/comm").read_text() == "boxed\n" and pids[0]
+
+    command = ["unshare", "--mount", "--pid", "--kill-child", "sh", "-ec", inside]
+    assert any(stack.endswith(f";{name}") for stack in profile_of_running(command, boxed, boxed))
+
+
+@needs_root
+def test_a_deleted_binary_is_named_while_it_runs():
+    def delete(child):
+        is_running = "r-xp" in Path(f"/proc/{child.pid}/maps").read_text()
+        if is_running:
+            os.remove("app")
+        return is_running
+
+    shutil.copy(program("hot-paths"), "app")
+    stacks = profile_of_running(["./app", "99000", "outer"], delete)
+    assert any(stack.endswith(";inner") for stack in stacks)
