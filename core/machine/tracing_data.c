@@ -87,7 +87,7 @@ static bool tick_off(struct search *search, uint64_t id)
 static struct perfrig_error *visit_event(void *context, const char *name)
 {
     struct search *search = context;
-    const char *folder, *id, *format;
+    const char *folder, *id = NULL, *format = NULL;
 
     if (!search->wanted.count)
         return NULL;
@@ -147,7 +147,7 @@ struct perfrig_error *machine_tracing_data(struct machine *machine,
                                            struct buffer *data)
 {
     CLEANUP(free_search) struct search search = {.machine = machine};
-    const char *header_page, *header_event = NULL;
+    const char *header_page = NULL, *header_event = NULL;
 
     for (size_t i = 0; i < count; i++)
         if (attrs[i]->type == PERF_TYPE_TRACEPOINT)

@@ -50,18 +50,17 @@ static struct perfrig_error *add_event(struct description *description,
 }
 
 /* A recording of several runs declares its events again, in order, with each run's ids. */
-static struct perfrig_error *find_event(struct description *description,
-                                        const struct perfrig_attr *attr,
-                                        struct described_event **found)
+static struct described_event *find_event(struct description *description,
+                                          const struct perfrig_attr *attr)
 {
     for (size_t tries = description->events.count; tries; tries--) {
-        *found = description->events.items[description->next_match++ % description->events.count];
-        if (!memcmp(&(*found)->attr, attr, sizeof(*attr)))
-            return NULL;
+        struct described_event *event =
+            description->events.items[description->next_match++ % description->events.count];
+
+        if (!memcmp(&event->attr, attr, sizeof(*attr)))
+            return event;
     }
-    return error_remedy(
-        error_new(PERFRIG_BAD_INPUT, "a new event is declared after the records have begun"),
-        "record to a file, not to a pipe");
+    return NULL;
 }
 
 struct perfrig_error *description_add_attr(struct description *description, const void *bytes,
@@ -73,8 +72,12 @@ struct perfrig_error *description_add_attr(struct description *description, cons
     if (size < ATTR_SIZE_MIN)
         return error_new(PERFRIG_BAD_INPUT, "an attr has the impossible size %zu", size);
     decode_attr(bytes, size, description->is_swapped, &attr);
-    TRY(description->is_settled ? find_event(description, &attr, &event)
-                                : add_event(description, &attr, &event));
+    if (description->is_settled)
+        event = find_event(description, &attr);
+    else
+        TRY(add_event(description, &attr, &event));
+    if (!event)
+        return error_new(PERFRIG_BAD_INPUT, "a new event is declared after the records have begun");
     while (cursor_left(&ids) >= sizeof(uint64_t)) {
         uint64_t id = cursor_u64(&ids);
 

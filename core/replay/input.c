@@ -135,10 +135,8 @@ struct perfrig_error *input_spool(struct input *input)
         if (code)
             return spool_failure(input, code);
     }
-
-    int pipe_fd = input->fd;
-    input->fd = copy;
-    copy = pipe_fd;
+    if (dup3(copy, input->fd, O_CLOEXEC) < 0)
+        return spool_failure(input, errno);
     input->is_seekable = true;
     input->size = input->offset;
     input_seek(input, 0);

@@ -90,7 +90,7 @@ struct perfrig_error *schedule_push_next(struct schedule *schedule, struct part 
 {
     const struct block *block = &schedule->blocks.items[schedule->next++];
     struct part *part = &parts[block->part];
-    struct span span;
+    struct span span = {0};
     size_t used;
 
     TRY(read_block(schedule, block, part, &span));

@@ -7,7 +7,6 @@ import subprocess
 QUICKLY = ["-f", "--no-itrace", "--kallsyms=/dev/null", "--symfs=/dev"]
 
 
-
 def perf(*args, **options):
     done = subprocess.run(
         ["perf", *map(str, args)], capture_output=True, text=True, errors="replace", **options

@@ -154,7 +154,8 @@ def test_losses_throttling_and_unknown_records():
     assert lines[2] == dict(type="lost", count=40, time_ns=2, event="cpu-clock", cpu=3)
     totals = of_type(lines, "run")[0]["samples"]
     assert totals == first_run(results("report", "in.data"))["samples"]
-    assert [totals[key] for key in ("count", "lost", "throttled", "unknown_records")] == [1, 42, 1, 2]
+    assert (totals["count"], totals["lost"]) == (1, 42)
+    assert (totals["throttled"], totals["unknown_records"]) == (1, 2)
 
 
 def test_losses_that_perf_restates_at_the_end_count_once():

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from perf_file import DIR_FORMAT, ROUND, Event, Writer, of_type, report, saved, times
-from rig import PERFRIG, TIMEOUT, first_run, perfrig, results
+from rig import PERFRIG, TIMEOUT, first_run, needs_tool, perfrig, results
 
 WRITER = Writer()
 TIMES = list(range(1, 101))
@@ -116,6 +116,21 @@ def test_a_pipe_that_cannot_be_ordered_says_so():
     lines, messages = report(writer.pipe(records), prefix=["prlimit", f"--data={32 << 20}"])
     assert sorted(sample["time_ns"] for sample in of_type(lines, "sample")) == list(range(1, 6001))
     assert "out of time order" in messages and "20 MB" in lines[-1]["warnings"][0]
+
+
+@pytest.mark.once
+@needs_tool("time")
+def test_a_million_samples_take_under_40_mb():
+    writer = Writer(Event(fields="ip tid time callchain"))
+    head, tail = writer.sample(time=b"the time", callchain=[6, *range(6)]).split(b"the time")
+    order = [*range(2, 10**6 + 1, 2), *range(1, 10**6, 2)]
+    body = (tail + head).join(time.to_bytes(8, "little") for time in order)
+    path = saved(writer.file([head, body, tail]))
+    sinks = "-o", "jsonl:/dev/null", "-o", "perfdata:/dev/null", "-s", "sink.jsonl.symbols=yes"
+    document = results("report", path, *sinks, prefix=["time", "--format=%M", "--output=peak"])
+    Path(path).unlink()
+    assert first_run(document)["samples"]["count"] == 10**6 and not document["warnings"]
+    assert int(Path("peak").read_text()) * 1024 < 40e6
 
 
 def test_later_runs_of_a_pipe_bring_new_ids():

@@ -18,6 +18,16 @@ static const struct perfrig_attr attr = {
  */
 static size_t build(uint8_t *bytes, bool is_big_endian, const char *shape, uint64_t number)
 {
+    static const struct {
+        char letter;
+        size_t size;
+        char bytes[25];
+    } literals[] = {
+        {'t', 8, "name"},
+        {'b', 8, "rawbytes"},
+        {'z', 4, ""},
+        {'i', 24, "\024\0\0\0abcdefghijklmnopqrst"},
+    };
     size_t size = 0;
 
     for (; *shape; shape++) {
@@ -26,12 +36,11 @@ static size_t build(uint8_t *bytes, bool is_big_endian, const char *shape, uint6
         for (size_t i = 0; i < width; i++)
             bytes[size++] = (uint8_t)(number >> 8 * (is_big_endian ? width - 1 - i : i));
         number += width != 0;
-        if (*shape == 't' || *shape == 'b')
-            memcpy(bytes + (size += 8) - 8, *shape == 't' ? "name\0\0\0" : "rawbytes", 8);
-        if (*shape == 'z')
-            memset(bytes + (size += 4) - 4, 0, 4);
-        if (*shape == 'i')
-            memcpy(bytes + (size += 24) - 24, "\024\0\0\0abcdefghijklmnopqrst", 24);
+        for (size_t i = 0; i < ARRAY_LENGTH(literals); i++)
+            if (*shape == literals[i].letter) {
+                memcpy(bytes + size, literals[i].bytes, literals[i].size);
+                size += literals[i].size;
+            }
     }
     return size;
 }
