@@ -43,6 +43,28 @@ struct perfrig_error *binary_read_functions(struct symbols *symbols, struct dso 
     return NULL;
 }
 
+/* One mapping of a file may come with its build id, and another with its inode. */
+static struct perfrig_error *find_same(struct symbols *symbols, struct dso *dso)
+{
+    const struct stat *status = &dso->files[0].status;
+    struct {
+        uint64_t path, device, inode, changed_ns;
+        struct build_id build_id;
+    } key = {.path = (uintptr_t)dso->path, .build_id = dso->facts->build_id};
+
+    if (!key.build_id.length) {
+        key.device = status->st_dev;
+        key.inode = status->st_ino;
+        key.changed_ns = timespec_ns(status->st_ctim);
+    }
+
+    void **slot = map_slot(&symbols->dsos_by_file, &key, sizeof(key));
+    TRY_ALLOC(slot);
+    if (!(dso->same_as = *slot))
+        *slot = dso;
+    return NULL;
+}
+
 static struct perfrig_error *load(struct symbols *symbols, struct dso *dso, int32_t pid,
                                   const struct region *region)
 {
@@ -51,7 +73,9 @@ static struct perfrig_error *load(struct symbols *symbols, struct dso *dso, int3
     struct elf_facts debug;
 
     TRY(search_binary(symbols, dso, pid, region, &fd));
-    if (fd < 0)
+    if (fd >= 0)
+        TRY(find_same(symbols, dso));
+    if (fd < 0 || dso->same_as)
         return NULL;
     if (!dso->facts->has_symtab || !dso->facts->has_lines)
         TRY(search_debug_file(symbols, dso, pid, &debug_fd, &debug));

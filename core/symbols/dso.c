@@ -51,6 +51,15 @@ static struct identity identify(const struct symbols *symbols,
     return identity;
 }
 
+/* Copying over a file keeps its inode, which without a build id is all that tells files apart. */
+static bool has_been_overwritten(const struct symbols *symbols, const struct dso *dso)
+{
+    struct stat status;
+
+    return symbols->run.is_live && dso->identity.inode && !stat(dso->path, &status) &&
+           status.st_ino == dso->identity.inode && timespec_ns(status.st_ctim) > dso->seen_ns;
+}
+
 static struct perfrig_error *find_or_add(struct symbols *symbols, enum dso_kind kind,
                                          const char *path, const struct identity *identity,
                                          struct dso **dso)
@@ -64,10 +73,10 @@ static struct perfrig_error *find_or_add(struct symbols *symbols, enum dso_kind 
 
     void **slot = map_slot(&symbols->dsos_by_key, key.data, key.length);
     TRY_ALLOC(slot);
-    if ((*dso = *slot))
+    if ((*dso = *slot) && !has_been_overwritten(symbols, *dso))
         return NULL;
     TRY_ALLOC(*dso = ARENA_NEW(&symbols->arena, struct dso));
-    TRY_ALLOC((*dso)->path = arena_strdup(&symbols->arena, path));
+    TRY_ALLOC((*dso)->path = shared_name(symbols, path));
     TRY_ALLOC(VEC_PUSH(NULL, &symbols->dsos, *dso));
     (*dso)->kind = kind;
     (*dso)->identity = *identity;

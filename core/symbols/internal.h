@@ -5,6 +5,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "base/clock.h"
 #include "base/map.h"
 #include "symbols/kallsyms.h"
 #include "symbols/module.h"
@@ -56,6 +57,7 @@ struct dso {
     struct symbol *whole; /* of one that is a single function */
 
     bool was_searched;
+    struct dso *same_as;      /* one that led to the same file before, and stands in for this one */
     const char *failure;      /* why it has no table; else NULL */
     struct elf_facts *facts;  /* NULL until it is found */
     struct found_file *files; /* then also these: itself, and its debug file */
@@ -101,8 +103,9 @@ struct symbols {
     uint64_t last_stamp;
 
     struct map dsos_by_key;
+    struct map dsos_by_file;
     VEC(struct dso *) dsos;
-    struct map names;       /* of threads */
+    struct map names;       /* of threads and files */
     struct map jit_symbols; /* by name */
     struct dso nowhere;     /* owns the symbols of addresses in no mapping */
     struct dso kernel_nowhere;
@@ -125,6 +128,14 @@ static inline bool build_id_equal(const struct build_id *a, const struct build_i
 {
     return a->length && b->length && !memcmp(a->bytes, b->bytes, BUILD_ID_SIZE);
 }
+
+static inline uint64_t timespec_ns(struct timespec time)
+{
+    return (uint64_t)time.tv_sec * NS_PER_S + (uint64_t)time.tv_nsec;
+}
+
+/* symbols.c: a lasting copy, the same for equal names. NULL without memory. */
+const char *shared_name(struct symbols *symbols, const char *name);
 
 /* dso.c */
 struct perfrig_error *dso_for_mapping(struct symbols *symbols,

@@ -77,6 +77,8 @@ static struct perfrig_error *in_file(struct symbols *symbols, struct process *pr
         dso->was_searched = region->was_searched = true;
         TRY(binary_load(symbols, dso, process->link.id, region));
     }
+    if (dso->same_as)
+        dso = dso->same_as;
     /* Old kernels gave the vdso's address as its offset. */
     place->dso_address += (dso->kind == DSO_VDSO ? 0 : region->offset) - region->start;
     if (dso->failure)

@@ -40,11 +40,6 @@ int open_regular_file(const char *path, struct stat *status)
     return MAX(fd, -1);
 }
 
-static uint64_t to_ns(struct timespec time)
-{
-    return (uint64_t)time.tv_sec * NS_PER_S + (uint64_t)time.tv_nsec;
-}
-
 static bool is_on_recorded_device(const struct identity *identity, const struct stat *status)
 {
     return status->st_dev == makedev(identity->major, identity->minor);
@@ -77,7 +72,8 @@ static const char *objection(const struct search *search, int fd)
             return "the file's build id differs from the recording's";
         /* perf lists the build ids of whatever files have those paths when it ends. */
         if (identity->inode && is_this_host && !search->is_trusted &&
-            is_on_recorded_device(identity, status) && to_ns(status->st_ctim) < dso->seen_ns &&
+            is_on_recorded_device(identity, status) &&
+            timespec_ns(status->st_ctim) < dso->seen_ns &&
             !has_recorded_inode(identity, fd, status))
             return "the file was replaced during the recording";
         return NULL;
@@ -88,7 +84,7 @@ static const char *objection(const struct search *search, int fd)
         return "the recording has no build id to check the file by (symfs=/ trusts it)";
     if (!has_recorded_inode(identity, fd, status))
         return "the file has been replaced since it was mapped";
-    if (dso->seen_ns && to_ns(status->st_mtim) > dso->seen_ns)
+    if (dso->seen_ns && timespec_ns(status->st_mtim) > dso->seen_ns)
         return "the file has been changed since it was mapped";
     return NULL;
 }
@@ -294,6 +290,6 @@ void search_again(const struct found_file *file, int *fd)
 
     *fd = open_regular_file(file->path, &status);
     if (*fd >= 0 && (status.st_dev != file->status.st_dev || status.st_ino != file->status.st_ino ||
-                     to_ns(status.st_ctim) != to_ns(file->status.st_ctim)))
+                     timespec_ns(status.st_ctim) != timespec_ns(file->status.st_ctim)))
         close_fd(fd);
 }

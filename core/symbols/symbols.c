@@ -38,6 +38,7 @@ void symbols_close(struct symbols *symbols)
     VEC_FREE(&symbols->dsos);
     VEC_FREE(&symbols->frames);
     map_free(&symbols->dsos_by_key);
+    map_free(&symbols->dsos_by_file);
     map_free(&symbols->names);
     map_free(&symbols->jit_symbols);
     kallsyms_close(symbols->kernel_list);
@@ -204,6 +205,15 @@ struct perfrig_error *symbols_take_record(struct symbols *symbols,
     }
 }
 
+const char *shared_name(struct symbols *symbols, const char *name)
+{
+    void **slot = map_slot(&symbols->names, name, strlen(name));
+
+    if (slot && !*slot)
+        *slot = arena_strdup(&symbols->arena, name);
+    return slot ? *slot : NULL;
+}
+
 const char *symbols_comm(struct symbols *symbols, const struct perfrig_sample *sample)
 {
     if (!(sample->fields & PERFRIG_FIELD_TID))
@@ -212,12 +222,7 @@ const char *symbols_comm(struct symbols *symbols, const struct perfrig_sample *s
     struct thread *thread = tasks_get(&symbols->tasks, sample->pid, sample->tid);
     if (!thread || !thread->name)
         return sample->tid == 0 ? "swapper" : NULL;
-    if (!thread->shared_name) {
-        void **slot = map_slot(&symbols->names, thread->name, strlen(thread->name));
-
-        if (slot && !*slot)
-            *slot = arena_strdup(&symbols->arena, thread->name);
-        thread->shared_name = slot ? *slot : NULL;
-    }
+    if (!thread->shared_name)
+        thread->shared_name = shared_name(symbols, thread->name);
     return thread->shared_name;
 }

@@ -7,6 +7,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from made_up import compile_program
 from profiles import parse_stacks, rows_of, stacks_of
 from rig import needs_counting, needs_root, perfrig, program, wait_until, write_job
 
@@ -57,6 +58,15 @@ def test_generated_code_is_named_as_it_runs():
     stacks, done = run("dwarf", "--", program("hot-paths"), 40, "jit")
     os.remove(done.stdout.strip())
     assert stacks.most_common(1)[0][0].endswith(";Ljava/util/List: add")
+
+
+@pytest.mark.once
+def test_a_binary_with_no_build_id_may_be_copied_over():
+    compile_program("app", "-Wl,--build-id=none", "-O0")
+    compile_program("new", "-Wl,--build-id=none", "-Dinner=renamed", "-O0")
+    stacks, _ = run("fp", "--", "sh", "-c", "./app 300 outer; cp new app; ./app 100 recurse")
+    assert any(stack.endswith(";renamed") for stack in stacks)
+    assert not any(re.search("descend;inner|middle;renamed", stack) for stack in stacks)
 
 
 def profile_of_running(command, is_ready, find_pid=lambda child: child.pid):

@@ -167,6 +167,15 @@ def test_without_a_build_id_the_inode_and_its_age_decide(app):
     assert_unnamed(path, "replaced since")
 
 
+def test_a_file_is_one_library_however_it_was_identified(app):
+    recording = Recording()
+    recording.load(7, app)
+    recording.load(8, app, status=os.stat("app"))
+    for pid in 7, 8:
+        recording.sample(pid, app.at("inner"))
+    assert rows_of(report("hotspots", recording.save()).stdout) == [["100%", "2", "app", "inner"]]
+
+
 def test_another_hosts_file_needs_a_build_id_or_the_users_word(app):
     assert_named(one_sample(app, host="elsewhere"))
     path = one_sample(app, host="elsewhere", status=os.stat("app"))
