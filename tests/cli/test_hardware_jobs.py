@@ -1,0 +1,114 @@
+"""The ready jobs for hardware counters: planned for other machines, and run on this one."""
+
+import json
+import re
+from pathlib import Path
+
+import pytest
+
+import sysroots as roots
+from rig import SOURCE, first_run, needs_counting, perfrig, results, write_job
+
+# Each job, a machine that has all it requires, and an event that a virtual machine lacks.
+JOBS = {
+    "membw": (roots.ice_lake_sp, "imc/total_bytes/"),
+    "frequency": (roots.skylake, "msr/aperf/"),
+    "energy": (roots.sapphire_rapids, "msr/energy-pkg/"),
+    "ipc": (roots.alder_lake, "cycles"),
+    "cache": (roots.skylake, "cache-misses"),
+    "branches": (roots.yitian, "branch-misses"),
+    "topdown": (roots.alder_lake, "topdown-retiring"),
+    "topdown-legacy": (roots.skylake, "topdown-total-slots"),
+    "mem-latency": (roots.alder_lake, "slow_loads"),
+}
+
+
+@pytest.mark.parametrize("job", JOBS)
+def test_planned_where_the_counters_are(job):
+    make, event = JOBS[job]
+    assert event in {entry["name"] for entry in make().plan(job)}
+
+
+@pytest.mark.parametrize("job", JOBS)
+def test_says_what_is_missing(job):
+    message = roots.guest().refusal(3, job)
+    assert f"cannot measure {JOBS[job][1]}" in message and "virtual machine" in message
+
+
+@pytest.mark.parametrize("job", JOBS)
+def test_runs_here_or_says_why_not(job):
+    done = perfrig("run", job, "--", "true", status=None)
+    assert done.returncode in (0, 3), done.stderr
+    assert done.returncode == 0 or re.search(rf"{job}\.ini:\d+: \S", done.stderr)
+
+
+def test_membw_gives_what_it_can_on_zen_3():
+    plan = json.loads(roots.zen(0x19, 0x01).perfrig("plan", "membw", "--json").stdout)
+    assert {entry["name"] for entry in plan["events"]} == {"imc/total_bytes/"}
+    assert len(plan["unsupported"]) == 2
+
+
+def test_leader_sampling_reads_the_registers_in_each_sample():
+    entries = roots.skylake().plan("leader-sampling")
+    assert {"clock", "instructions", "msr/aperf/", "msr/mperf/"} <= {e["name"] for e in entries}
+    assert {e["name"] for e in entries if e["attr"].get("sample_freq")} == {"clock"}
+
+
+@needs_counting
+def test_leader_sampling_runs_on_any_machine():
+    assert first_run(results("run", "leader-sampling"))["samples"]["count"] > 0
+
+
+@needs_counting
+def test_the_flight_recorder_runs_on_any_machine():
+    perfrig("run", "flight-recorder")
+    assert Path("flight-1.data").read_bytes().startswith(b"PERFILE2")
+
+
+# Counts, and the metrics that they come to over two seconds.
+FORMULAS = {
+    "membw": (
+        {"imc/read_bytes/": 8e9, "imc/write_bytes/": 2e9, "imc/total_bytes/": 1e10},
+        {"read_bandwidth": 4, "write_bandwidth": 1, "total_bandwidth": 5},
+    ),
+    "frequency": (
+        {"cpu-clock": 2e9, "msr/tsc/": 4e9, "msr/mperf/": 1e9, "msr/aperf/": 1.5e9},
+        {"tsc_mhz": 2000, "avg_mhz": 750, "busy": 25, "busy_mhz": 3000},
+    ),
+    "energy": ({"msr/energy-pkg/": 90, "msr/energy-ram/": 8}, {"package_power": 45, "dram_power": 4}),
+    "ipc": (
+        {"cycles": 3e9, "instructions": 6e9, "task-clock": 1e9},
+        {"ipc": 2, "cpi": 0.5, "ghz": 3},
+    ),
+    "cache": (
+        {"cache-references": 200, "cache-misses": 50, "instructions": 1e4},
+        {"cache_miss_rate": 25, "cache_mpki": 5},
+    ),
+    "branches": (
+        {"branches": 200, "branch-misses": 10, "instructions": 1000},
+        {"branch_miss_rate": 5, "branch_mpki": 10, "instructions_per_branch": 5},
+    ),
+    "topdown": (
+        dict(zip(roots.CLASSES, [80, 20, 40, 60])),
+        {"retiring": 40, "bad_speculation": 10, "frontend_bound": 20, "backend_bound": 30},
+    ),
+    "topdown-legacy": (
+        dict(zip(roots.LEGACY_TOPDOWN, [200, 95, 80, 40, 5])),
+        {"retiring": 40, "bad_speculation": 10, "frontend_bound": 20, "backend_bound": 30},
+    ),
+}
+
+
+@needs_counting
+@pytest.mark.parametrize("job", FORMULAS)
+def test_formulas(job):
+    """Runs the job's metrics, with numbers written in place of the events."""
+    counts, expected = FORMULAS[job]
+    values = {"seconds": 2, **counts}
+    text = (SOURCE / "conf" / f"{job}.ini").read_text()
+    sections = [f"[metric {part}" for part in text.split("[metric ")[1:]]
+    metrics = "".join(s for s in sections if s.split()[1][:-1] in [*expected, "total_slots"])
+    metrics = re.sub(r'"?([a-z][\w/-]*)"?', lambda word: str(values.get(word[1], word[0])), metrics)
+    document = results("run", write_job(metrics), "-e", "page-faults", "--", "true")
+    computed = {metric["name"]: metric["value"] for metric in first_run(document)["metrics"]}
+    assert {name: computed[name] for name in expected} == pytest.approx(expected)
