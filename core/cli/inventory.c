@@ -71,7 +71,10 @@ struct perfrig_error *inventory_find_events(struct inventory *inventory)
 
 json_t *inventory_text(const char *text)
 {
-    json_t *string = text ? json_string(text) : json_null();
+    if (!text)
+        return json_null();
+
+    json_t *string = json_string(text);
     AUTO_FREE char *plain = string ? NULL : strdup(text);
 
     if (!plain)

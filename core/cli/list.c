@@ -127,7 +127,7 @@ static struct perfrig_error *list_pmu(void *context, const char *name)
 {
     struct listing *listing = context;
     const struct perfrig_sysfs_pmu *pmu;
-    struct names terms, events;
+    struct names terms = {0}, events = {0};
 
     TRY(machine_pmu(listing->inventory.services.machine, name, &pmu));
     if (!pmu || !is_wanted(listing, name))

@@ -114,7 +114,7 @@ static struct perfrig_error *blame_level(const struct machine_rights *rights,
         buffer_puts(&cause, "; capabilities inside a user namespace do not count");
     TRY_ALLOC(!cause.failed);
     return error_remedy(error_new(PERFRIG_UNAVAILABLE, "%s", cause.data),
-                        "%s: sudo sysctl kernel.perf_event_paranoid=%d",
+                        "%s with: sudo sysctl kernel.perf_event_paranoid=%d",
                         rights->in_user_namespace ? "allow it on the host" : "allow it",
                         rights->has_perfmon ? 2 : accesses[access].highest_level);
 }

@@ -105,7 +105,7 @@ static bool core_ids_collide(const struct placed_cpu *cpus, size_t count)
 
 static struct perfrig_error *read_topology(struct machine *machine)
 {
-    const struct cpuset *online;
+    const struct cpuset *online = NULL;
 
     TRY(machine_online(machine, &online));
 

@@ -75,7 +75,10 @@ FORMULAS = {
         {"cpu-clock": 2e9, "msr/tsc/": 4e9, "msr/mperf/": 1e9, "msr/aperf/": 1.5e9},
         {"tsc_mhz": 2000, "avg_mhz": 750, "busy": 25, "busy_mhz": 3000},
     ),
-    "energy": ({"msr/energy-pkg/": 90, "msr/energy-ram/": 8}, {"package_power": 45, "dram_power": 4}),
+    "energy": (
+        {"msr/energy-pkg/": 90, "msr/energy-ram/": 8},
+        {"package_power": 45, "dram_power": 4},
+    ),
     "ipc": (
         {"cycles": 3e9, "instructions": 6e9, "task-clock": 1e9},
         {"ipc": 2, "cpi": 0.5, "ghz": 3},

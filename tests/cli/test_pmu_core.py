@@ -69,7 +69,8 @@ def test_a_hybrid_cpu_gets_a_group_on_each_core_pmu():
 
 
 def test_offline_cpus_are_left_out():
-    entries = roots.alder_lake(offline=(1, 4, 5, 6, 7)).plan("-e", "cycles", "-s", "run.target=system")
+    machine = roots.alder_lake(offline=(1, 4, 5, 6, 7))
+    entries = machine.plan("-e", "cycles", "-s", "run.target=system")
     assert [(entry["pmu"], entry["cpus"]) for entry in entries] == [("cpu_core", [0, 2, 3])]
 
 
@@ -173,7 +174,8 @@ def test_a_misspelt_vendor_name_gets_a_suggestion(skylake):
 
 
 def test_vendor_names_are_listed_with_descriptions(skylake):
-    (event,) = json.loads(skylake.perfrig("list", "events", "d_retired.l3_miss", "--json").stdout)["events"]
+    done = skylake.perfrig("list", "events", "d_retired.l3_miss", "--json")
+    (event,) = json.loads(done.stdout)["events"]
     assert event["name"] == "mem_load_retired.l3_miss" and event["available"]
     assert "L3" in event["description"]
 

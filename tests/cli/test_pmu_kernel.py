@@ -35,7 +35,8 @@ def test_names_mean_what_they_do_in_perf():
     if not attrs:
         pytest.skip("perf does not run on this kernel")
     theirs = [re.search(r"^\s+config\s+(\w+)|\Z", attr, re.M)[1] or "0" for attr in attrs]
-    assert [config(entry) for entry in roots.guest().plan("-e", names)] == [int(c, 0) for c in theirs]
+    ours = [config(entry) for entry in roots.guest().plan("-e", names)]
+    assert ours == [int(code, 0) for code in theirs]
 
 
 @needs_counting

@@ -33,6 +33,12 @@ def test_then_the_module_reading_shared_registers_once():
     ]
 
 
+def test_one_die_is_not_taken_for_the_whole_package():
+    machine = Machine(INTEL, 6, 0x55).module_msr()
+    machine.put("sys/devices/system/cpu/cpu7/topology/die_id", 1)
+    assert "each die" in machine.refusal(3, "-e", "msr/energy-pkg/")
+
+
 def test_amd_counts_each_cores_energy():
     machine = roots.zen(0x19, 0x11)
     events = {"energy-core": ("event=0x01", roots.JOULES)}
@@ -108,7 +114,7 @@ class Device:
     def count(self, spec, address, value, status=0):
         """The event's count on CPU 0, while the workload sets a register."""
         Path("value").write_bytes(value.to_bytes(8, "little"))
-        command = f"dd if=value of=registers seek={address} oflag=seek_bytes conv=notrunc status=none"
+        command = f"dd if=value of=registers seek={address} oflag=seek_bytes conv=notrunc"
         document = results("run", "-e", spec, "-s", "pmu.msr.via=device", "-s", "run.cpus=0",
                            "--", *command.split(), prefix=self.prefix, status=status)
         return named(first_run(document)["counts"], spec)

@@ -25,3 +25,18 @@ struct perfrig_error *vendor_list_missing(const char *reason, perfrig_listing_fn
 
     return visit(context, &example);
 }
+
+#ifndef HAVE_LIBPFM
+#define REASON "vendor event names need libpfm4, and this perfrig was built without it"
+
+struct perfrig_error *vendor_encode(const struct core *core, struct core_event *event)
+{
+    return vendor_refuse(core, event->name, REASON, "install libpfm4-dev and build it again");
+}
+
+struct perfrig_error *vendor_list(const struct core *core, perfrig_listing_fn visit, void *context)
+{
+    (void)core;
+    return vendor_list_missing(REASON " (libpfm4-dev)", visit, context);
+}
+#endif

@@ -38,6 +38,20 @@ static void add_reason(struct outcome *outcome, const char *reason)
              length ? "; " : "", reason);
 }
 
+/* Only the kernel's PMUs know to read such a register once on each die. */
+static struct perfrig_error *is_per_die(const struct request *request, bool *per_die)
+{
+    const struct perfrig_cpu *const *cpus;
+    size_t count = 0;
+
+    if (request->scope == SCOPE_PACKAGE && msr_dies_count_apart(request->model))
+        TRY(request->host->machine->cpus(request->host, &cpus, &count));
+    *per_die = false;
+    for (size_t i = 0; i < count; i++)
+        *per_die |= cpus[i]->die > 0;
+    return NULL;
+}
+
 static struct perfrig_error *find_way(const struct request *request, struct outcome *outcome)
 {
     uint64_t via = request->host->option_number(request->host, "via");
@@ -50,8 +64,16 @@ static struct perfrig_error *find_way(const struct request *request, struct outc
         return NULL;
     }
     for (size_t i = 0; i < ARRAY_LENGTH(ways); i++) {
+        bool per_die = false;
+
         if (via && via != i + 1)
             continue;
+        if (ways[i] != ask_kernel)
+            TRY(is_per_die(request, &per_die));
+        if (per_die) {
+            add_reason(outcome, "each die has its own, which only the kernel's PMUs add up");
+            break;
+        }
         outcome->answer = (struct answer){0};
         TRY(ways[i](request, &outcome->answer));
         if (outcome->answer.event.kind)

@@ -32,6 +32,8 @@ extern const size_t msr_count;
 
 /* Intel's and AMD's addresses differ; 0 if this CPU has none. */
 uint32_t msr_address(const struct msr *msr, const struct perfrig_cpu_model *model);
+/* Whether, in a package of several dies, each has its own "package" registers. */
+bool msr_dies_count_apart(const struct perfrig_cpu_model *model);
 /* 0 if this CPU has no RAPL units that we understand. */
 uint32_t rapl_units_address(const struct perfrig_cpu_model *model);
 double rapl_joules(const struct msr *msr, const struct perfrig_cpu_model *model, uint64_t units);

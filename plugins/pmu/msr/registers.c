@@ -61,6 +61,13 @@ uint32_t msr_address(const struct msr *msr, const struct perfrig_cpu_model *mode
     return is_intel(model) ? msr->intel : 0;
 }
 
+bool msr_dies_count_apart(const struct perfrig_cpu_model *model)
+{
+    static const uint8_t cascade_lake[] = {0x55, 0};
+
+    return is_intel_model(model, cascade_lake);
+}
+
 uint32_t rapl_units_address(const struct perfrig_cpu_model *model)
 {
     if (is_amd(model))

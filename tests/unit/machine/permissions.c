@@ -83,7 +83,7 @@ UNIT_TEST(root_in_a_user_namespace_has_no_capabilities)
 {
     put("/proc/self/uid_map", "         0       1000          1");
     expect(&(struct denial){"2", OTHER, ALL, 0, ACCESS_CPU_WIDE, 0, EACCES, "user namespace",
-                            "on the host: " SYSCTL "0"});
+                            "on the host with: " SYSCTL "0"});
 }
 
 UNIT_TEST(a_sysroot_allows_everything)
