@@ -148,14 +148,3 @@ struct perfrig_error *sysfs_add_source(const struct perfrig_host *host,
                            "the PMU %s has no online CPU", pmu->name);
     return host->resolve->add_source(resolution, &source);
 }
-
-struct perfrig_error *sysfs_why_absent(const struct perfrig_host *host, const char *on_bare_metal,
-                                       const char **reason)
-{
-    const struct perfrig_cpu_model *model;
-
-    TRY(host->machine->cpu_model(host, &model));
-    *reason = model->is_guest ? "this is a virtual machine, and its hypervisor does not provide it"
-                              : on_bare_metal;
-    return NULL;
-}

@@ -51,8 +51,4 @@ struct perfrig_error *sysfs_add_source(const struct perfrig_host *host,
                                        const struct perfrig_sysfs_pmu *pmu,
                                        const struct perfrig_attr *attr, double weight);
 
-/* Why hardware counters may be missing here, given the reason that holds on bare metal. */
-struct perfrig_error *sysfs_why_absent(const struct perfrig_host *host, const char *on_bare_metal,
-                                       const char **reason);
-
 #endif

@@ -8,6 +8,7 @@
 #include "kernel.h"
 
 #define UNCORE_PREFIX "uncore_"
+#define NO_SUCH_UNIT "this CPU has no such unit, or its driver is not loaded"
 #define READ_IN_SOFTWARE                                                                           \
     (PERFRIG_EVENT_ANY_GROUP | PERFRIG_EVENT_NO_SAMPLING | PERFRIG_EVENT_NO_EXCLUDE)
 
@@ -15,26 +16,32 @@
 static const struct traits {
     const char *pattern;
     uint32_t flags;
+    bool is_hardware; /* of the kind that hypervisors withhold */
     const char *why_absent;
     const char *remedy;
     const char *optional_events; /* a pattern: those that only some CPUs have */
 } known[] = {
-    {"msr", READ_IN_SOFTWARE, "only x86 kernels have it", NULL, NULL},
-    {"perfrig_msr", READ_IN_SOFTWARE, "perfrig's kernel module is not loaded",
-     "sudo modprobe perfrig", NULL},
-    {"perfrig_imc*", 0, "perfrig's kernel module is not loaded, or does not know this host bridge",
-     "sudo modprobe perfrig", NULL},
-    {"tracepoint", PERFRIG_EVENT_ANY_GROUP, "this kernel was built without tracing", NULL, NULL},
-    {"power", 0, "the CPU has no RAPL, or its driver is not loaded", "try `sudo modprobe rapl`",
-     "energy-@(cores|pkg|ram|gpu|psys)"},
-    {"cstate_*", 0, "only Intel CPUs have it, with the driver loaded",
-     "try `sudo modprobe intel_cstate`", "c+([0-9])-residency"},
-    {UNCORE_PREFIX "*", 0, "this CPU has no such unit, or its driver is not loaded",
-     "on an Intel CPU, try `sudo modprobe intel_uncore`", NULL},
-    {"amd_*", 0, "this CPU has no such unit, or its driver is not loaded",
-     "on an AMD CPU, try `sudo modprobe amd_uncore`", NULL},
-    {"ibs_*", PERFRIG_EVENT_NO_EXCLUDE, "only AMD CPUs have it", NULL, NULL},
-    {"*", 0, "the hardware lacks it, or its driver is not loaded", NULL, NULL},
+    {"msr", READ_IN_SOFTWARE, .why_absent = "only x86 kernels have it"},
+    {"perfrig_msr", READ_IN_SOFTWARE, .why_absent = "perfrig's kernel module is not loaded",
+     .remedy = "sudo modprobe perfrig"},
+    {"perfrig_imc*",
+     .why_absent = "perfrig's kernel module is not loaded, or does not know this host bridge",
+     .remedy = "sudo modprobe perfrig"},
+    {"tracepoint", PERFRIG_EVENT_ANY_GROUP, .why_absent = "this kernel was built without tracing"},
+    {"power", .is_hardware = true, .why_absent = "the CPU has no RAPL, or its driver is not loaded",
+     .remedy = "try `sudo modprobe rapl`", .optional_events = "energy-@(cores|pkg|ram|gpu|psys)"},
+    {"cstate_*", .is_hardware = true, .why_absent = NO_SUCH_UNIT,
+     .remedy = "on an Intel CPU, try `sudo modprobe intel_cstate`",
+     .optional_events = "c+([0-9])-residency"},
+    {UNCORE_PREFIX "*", .is_hardware = true, .why_absent = NO_SUCH_UNIT,
+     .remedy = "on an Intel CPU, try `sudo modprobe intel_uncore`"},
+    {"amd_*", .is_hardware = true, .why_absent = NO_SUCH_UNIT,
+     .remedy = "on an AMD CPU, try `sudo modprobe amd_uncore`"},
+    {"ibs_*", PERFRIG_EVENT_NO_EXCLUDE, .is_hardware = true, .why_absent = "only AMD CPUs have it"},
+    {"cpu_*", .is_hardware = true, .why_absent = "only Intel's hybrid CPUs have such PMUs",
+     .remedy = "write cpu/.../, which means the core PMUs of any machine"},
+    {"*", .why_absent = "its name may be misspelt, its driver not loaded, or the hardware missing "
+                        "or hidden by a hypervisor"},
 };
 
 static const struct traits *traits_of(const char *name)
@@ -130,15 +137,16 @@ static struct perfrig_error *add_instances(const struct perfrig_host *host,
 static struct perfrig_error *explain_absence(const struct perfrig_host *host, const char *name)
 {
     const struct traits *traits = traits_of(name);
-    const char *reason = traits->why_absent;
+    const char *reason = traits->why_absent, *remedy = traits->remedy;
+    const struct perfrig_cpu_model *model;
 
-    if (strncmp(name, "perfrig_", strlen("perfrig_")) != 0)
-        TRY(sysfs_why_absent(host, traits->why_absent, &reason));
-
-    bool has_remedy = reason == traits->why_absent && traits->remedy;
+    TRY(host->machine->cpu_model(host, &model));
+    if (model->is_guest && traits->is_hardware) {
+        reason = "this is a virtual machine, and its hypervisor does not provide it";
+        remedy = "measure on bare metal";
+    }
     return host->error(host, PERFRIG_UNAVAILABLE,
-                       has_remedy ? traits->remedy
-                                  : "`perfrig list pmus` shows those that are here",
+                       remedy ? remedy : "`perfrig list pmus` shows those that are here",
                        "the PMU '%s' is absent: %s", name, reason);
 }
 
