@@ -62,7 +62,7 @@ def test_leader_sampling_runs_on_any_machine():
 @needs_counting
 def test_the_flight_recorder_runs_on_any_machine():
     perfrig("run", "flight-recorder")
-    assert Path("flight-1.data").read_bytes().startswith(b"PERFILE2")
+    assert Path("flight-0.data").read_bytes().startswith(b"PERFILE2")
 
 
 # Counts, and the metrics that they come to over two seconds.

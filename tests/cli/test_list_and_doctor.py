@@ -124,3 +124,12 @@ def test_a_snapshot_overwrites_nothing():
     shutil.copy(__file__, "used")
     assert "not empty" in perfrig("doctor", "--snapshot", "used", status=2).stderr
     assert "cannot write" in perfrig("doctor", "--snapshot", "/proc/new", status=5).stderr
+
+
+@needs_counting
+@pytest.mark.once
+def test_the_examples_of_the_hardware_page():
+    examples = (SOURCE / "docs" / "hardware.md").read_text().split("```")[1].splitlines()[1:]
+    assert examples
+    for example in examples:
+        assert perfrig(*example.split()[1:]).stdout

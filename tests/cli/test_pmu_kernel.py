@@ -60,6 +60,16 @@ def test_tracepoints():
     assert "wildcards" in machine.refusal(2, "-e", "sched:*")
 
 
+def test_a_real_tracepoint_counts_exactly_even_in_user_mode():
+    script = 'mount -t tracefs nodev /sys/kernel/tracing; ls "$0" >&2 && exec "$@"'
+    prefix = ["unshare", "-m", "sh", "-c", script, "/sys/kernel/tracing/events/syscalls/enable"]
+    if subprocess.run([*prefix, "true"], capture_output=True).returncode:
+        pytest.skip("needs the right to mount tracefs, and system call tracepoints")
+    command = "dd if=/dev/zero of=/dev/null count=1000 status=none".split()
+    document = results("run", "-e", "syscalls:sys_enter_write:u", "--", *command, prefix=prefix)
+    assert first_run(document)["counts"][0]["value"] == 1000
+
+
 def test_tracefs_is_found_where_it_is_mounted():
     machine = with_tracepoints(roots.guest(), "mnt/t")
     assert "mount -t tracefs" in machine.refusal(3, "-e", "sched:sched_switch")
