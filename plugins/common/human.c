@@ -96,7 +96,7 @@ struct human human_change(double ratio)
         return (struct human){"-"};
     if (ratio == 1)
         return (struct human){"0%"};
-    if (ratio >= 2 || ratio < 0)
+    if (ratio >= 10 || ratio < 0)
         return with_suffix(significant(ratio), "", "x");
     return with_suffix(rounded(ratio < 1 ? "-" : "+", percent, percent < 0.995 ? 2 : 1), "", "%");
 }

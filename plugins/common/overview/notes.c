@@ -1,5 +1,7 @@
 #include "common/overview/notes.h"
 
+#define MOST_COLONS 8
+
 void notes_add(struct notes *notes, const char *measure, struct text *remark)
 {
     size_t index = names_add(&notes->remarks, text_string(remark));
@@ -9,16 +11,40 @@ void notes_add(struct notes *notes, const char *measure, struct text *remark)
     remark->length = 0;
 }
 
+static void set_remark(struct text *remark, uint32_t status, const char *reason)
+{
+    remark->length = 0;
+    text_puts(remark,
+              status > PERFRIG_NOT_COUNTED ? perfrig_count_status_name(status) : "not counted");
+    if (reason)
+        text_printf(remark, ": %s", reason);
+}
+
+/* A metric's reason ends in that of the event which it lacks. It then joins that event's note. */
+static bool find_cause(const struct notes *notes, const char *reason, struct text *remark)
+{
+    const char *colon = reason;
+
+    for (int tries = 0; tries < MOST_COLONS && colon && (colon = strstr(colon, ": "));
+         tries++, colon++)
+        for (uint32_t status = PERFRIG_NOT_COUNTED; status <= PERFRIG_IMPLAUSIBLE; status++) {
+            set_remark(remark, status, colon + 2);
+            if (names_find(&notes->remarks, text_string(remark)) != NO_NAME)
+                return true;
+        }
+    remark->length = 0;
+    return false;
+}
+
 void notes_add_missing(struct notes *notes, const struct figure *figure)
 {
     LOCAL_TEXT(remark);
 
-    if (figure->kind == FIGURE_COUNT && figure->status > PERFRIG_NOT_COUNTED)
-        text_puts(&remark, perfrig_count_status_name(figure->status));
-    else
-        text_puts(&remark, figure->kind == FIGURE_COUNT ? "not counted" : "no value");
-    if (figure->reason)
-        text_printf(&remark, ": %s", figure->reason);
+    if (figure->kind == FIGURE_COUNT)
+        set_remark(&remark, figure->status, figure->reason);
+    else if (!find_cause(notes, figure->reason, &remark))
+        text_printf(&remark, "no value%s%s", figure->reason ? ": " : "",
+                    figure->reason ? figure->reason : "");
     notes_add(notes, figure->name, &remark);
 }
 

@@ -91,6 +91,12 @@ static unsigned style_of(const struct perfrig_check *check)
                                                                               : STYLE_BAD;
 }
 
+static bool names_its_measure(const struct perfrig_check *check)
+{
+    return !check->measure ||
+           (check->reason && !strncmp(check->reason, check->measure, strlen(check->measure)));
+}
+
 void overview_checks(struct page *page, const struct perfrig_results *results)
 {
     static const char *const headings[] = {"verdict", "check", "workload", "scope", "measure", ""};
@@ -106,7 +112,7 @@ void overview_checks(struct page *page, const struct perfrig_results *results)
         grid_cell(&grid, STYLE_PLAIN, check->name);
         grid_cell(&grid, STYLE_PLAIN, results->workload_count > 1 ? check->workload : "");
         grid_cell(&grid, STYLE_PLAIN, scope_is_total(check->scope) ? "" : check->scope);
-        grid_cell(&grid, STYLE_PLAIN, check->measure ? check->measure : "");
+        grid_cell(&grid, STYLE_PLAIN, names_its_measure(check) ? "" : check->measure);
         grid_cell(&grid, check->verdict == PERFRIG_VERDICT_PASS ? STYLE_DIM : STYLE_PLAIN,
                   check->reason ? check->reason : "");
         grid_end_row(&grid);

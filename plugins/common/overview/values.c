@@ -136,7 +136,9 @@ static void add_row(struct grid *grid, const struct figure *figure, const struct
     static const struct perfrig_summary no_statistics;
     bool is_new_scope = !before || before->place != figure->place;
     bool is_new_measure = is_new_scope || strcmp(before->name, figure->name) != 0;
-    struct human_scale scale = human_scale(figure->value, figure->unit);
+    const struct perfrig_summary *summary = figure->summary ? figure->summary : &no_statistics;
+    struct human_scale scale =
+        human_scale(figure->value != 0 ? figure->value : summary->max, figure->unit);
     bool is_exact = figure->flags & PERFRIG_COUNT_INTEGER && scale.divisor == 1;
     LOCAL_TEXT(marks);
 
@@ -149,7 +151,7 @@ static void add_row(struct grid *grid, const struct figure *figure, const struct
               is_exact ? human_count(figure->integer).text
                        : human_scaled(figure->value, scale).text);
     grid_cell(grid, STYLE_JOINED, scale.unit);
-    add_statistics(grid, figure->summary ? figure->summary : &no_statistics, scale, shape);
+    add_statistics(grid, summary, scale, shape);
     add_figure_marks(&marks, figure);
     if (figure->summary && figure->summary->n < workload_repeats(figure->workload) &&
         !(figure->flags & PERFRIG_COUNT_EXACT))

@@ -108,6 +108,7 @@ static void add_rows(struct table *table, struct page *page, struct text *drawn,
     table->run_title.length = table->heading.length = 0;
     text_add(&table->heading, lines, heading_size);
     table->rows = 1;
+    page->text.failed |= table->heading.failed;
 }
 
 static struct perfrig_error *table_interval(void *self, const struct perfrig_interval *interval)
@@ -134,8 +135,8 @@ static struct perfrig_error *table_interval(void *self, const struct perfrig_int
     /* A file has no edge to keep within. */
     drawn.output.columns = page.output.columns ? page.output.columns : UINT32_MAX;
     size_t tables = matrix_draw(&drawn, &figures, &matrix);
-    page.text.failed = drawn.text.failed || time.failed || figures_failed(&figures) ||
-                       table->measured.failed || table->heading.failed;
+    page.text.failed =
+        drawn.text.failed || time.failed || figures_failed(&figures) || table->measured.failed;
     if (tables && !page.text.failed)
         add_rows(table, &page, &drawn.text, tables);
     text_free(&drawn.text);

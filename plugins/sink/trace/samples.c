@@ -13,7 +13,7 @@ static uint64_t run_time(struct trace *trace, uint64_t fields, uint64_t time_ns)
     if (!(fields & PERFRIG_FIELD_TIME) || !time_ns)
         return run->end_ns;
     if (!run->clock_start_ns)
-        run->clock_start_ns = time_ns;
+        run->clock_start_ns = run->recording->start_ns ? run->recording->start_ns : time_ns;
     return time_ns > run->clock_start_ns ? time_ns - run->clock_start_ns : 0;
 }
 

@@ -61,7 +61,7 @@ static struct perfrig_error *trace_begin_run(void *self, const struct perfrig_ru
     size_t known = trace->workloads.count;
     LOCAL_TEXT(name);
 
-    (void)recording;
+    trace->run.recording = recording;
     text_printf(&name, "perfrig: %s", run->workload);
     if (run->rank >= 0)
         text_printf(&name, ", rank %d", run->rank);

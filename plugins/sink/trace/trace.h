@@ -13,6 +13,7 @@ struct trace {
     uint64_t offset_ns;     /* of the run on the timeline */
 
     struct trace_run {
+        const struct perfrig_recording *recording; /* its start is known once records come */
         int32_t pid;
         uint64_t end_ns;          /* the latest time so far, from the run's start */
         uint64_t interval_end_ns; /* of the last interval */
