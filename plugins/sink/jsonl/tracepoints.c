@@ -68,9 +68,10 @@ static bool parse_format(struct tep_handle *parser, const char *system, const ch
     text_puts(&fields, "\nprint fmt: \"\"\n");
     if (fields.failed)
         return false;
-    /* libtraceevent's result blames memory for some damage too. */
+    /* libtraceevent's result blames memory for some damage, and hides some lack of memory. */
     errno = 0;
-    return !tep_parse_event(parser, text_string(&fields), fields.length, system) || errno != ENOMEM;
+    tep_parse_event(parser, text_string(&fields), fields.length, system);
+    return errno != ENOMEM;
 }
 
 static bool parse_formats(struct tep_handle *parser, const char *system, struct blob *blob)
