@@ -1,4 +1,7 @@
-"""An endless run keeps no history: its memory after 100,000 intervals, beside that after 1,000."""
+"""An endless run keeps no history: its memory after 100,000 intervals, beside that after 1,000.
+
+The shortest interval is 1 ms, so this takes at least 100 s.
+"""
 
 import os
 import subprocess

@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import os
+import re
 import signal
 import subprocess
 from pathlib import Path
@@ -13,7 +14,7 @@ from documents import (
     HOSTILE, count, document, interval, metric, one_run, run, samples, section, through, workload,
 )
 from rig import (
-    PERFRIG, first_run, named, needs_counting, needs_tool, perfrig, program, results,
+    BUILD, PERFRIG, SOURCE, first_run, named, needs_counting, needs_tool, perfrig, program, results,
 )
 
 SINKS = "table csv json junit markdown bencher github-benchmark trace prometheus".split()
@@ -212,3 +213,17 @@ def test_trace_accounts_for_every_sample_of_any_recording():
         (whole,) = events_of(done.stdout, "X")
         missing = whole["args"]["samples"] - sum("cat" in e for e in events_of(done.stdout, "i"))
         assert not missing or f"{missing} samples have no time" in done.stderr, recording
+
+
+@needs_counting
+@pytest.mark.parametrize("page", ["sinks.md", "results.md"])
+def test_the_manuals_examples_run(page):
+    (example,) = re.findall(r"```sh\n(.*?)```", (SOURCE / "docs" / page).read_text(), re.DOTALL)
+    path = {"PATH": f"{BUILD}:{os.environ['PATH']}"}
+    assert "page-faults" in subprocess.check_output(
+        ["sh", "-ec", example], env={**os.environ, **path}, text=True)
+
+
+def test_the_manual_lists_every_sink():
+    listed = re.findall(r"^\| \[`(.*?)`\]", (SOURCE / "docs" / "sinks.md").read_text(), re.M)
+    assert sorted(listed) == sorted(it.name for it in SOURCE.glob("plugins/sink/*") if it.is_dir())
