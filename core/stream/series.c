@@ -217,22 +217,21 @@ const struct measures *survey_find(const struct survey *survey, const char *name
     return NULL;
 }
 
-const char *survey_only_name(const struct survey *survey)
+bool survey_has_one_name(const struct survey *survey)
 {
-    const char *name = survey->workloads.count ? survey->workloads.items->workload->name : NULL;
-
     VEC_FOREACH (measures, &survey->workloads)
-        if (name && strcmp(name, measures->workload->name) != 0)
-            return NULL;
-    return name;
+        if (strcmp(measures->workload->name, survey->workloads.items->workload->name) != 0)
+            return false;
+    return survey->workloads.count;
 }
 
 const struct measures *survey_counterpart(const struct survey *survey, const struct survey *own,
                                           const struct perfrig_workload *workload)
 {
     /* Two jobs of one workload each leave no doubt, whatever they call it. */
-    const char *name = survey_only_name(own) ? survey_only_name(survey) : NULL;
-    const struct measures *found = survey_find(survey, name ?: workload->name, workload);
+    bool is_plain = survey_has_one_name(own) && survey_has_one_name(survey);
+    const char *name = is_plain ? survey->workloads.items->workload->name : workload->name;
+    const struct measures *found = survey_find(survey, name, workload);
 
     return found && found->workload->param_count == workload->param_count ? found : NULL;
 }

@@ -41,8 +41,8 @@ void survey_free(struct survey *survey);
 /* The workload of that name or label whose params `other` has too, or NULL. */
 const struct measures *survey_find(const struct survey *survey, const char *name,
                                    const struct perfrig_workload *other);
-/* The name that all its workloads share, or NULL. */
-const char *survey_only_name(const struct survey *survey);
+/* True of a single workload, and of a sweep of one. */
+bool survey_has_one_name(const struct survey *survey);
 /* What stands in another job's survey for a workload of `own`, or NULL. */
 const struct measures *survey_counterpart(const struct survey *survey, const struct survey *own,
                                           const struct perfrig_workload *workload);

@@ -19,8 +19,9 @@ static const struct measures *first_workload_for(const struct survey *survey,
 {
     const struct measures *first = survey->workloads.items;
     const struct measures *found =
-        survey_only_name(survey) ? first
-                                 : survey_find(survey, first->workload->name, measures->workload);
+        survey_has_one_name(survey)
+            ? first
+            : survey_find(survey, first->workload->name, measures->workload);
 
     return found == measures ? NULL : found;
 }

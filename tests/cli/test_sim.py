@@ -45,6 +45,15 @@ def test_one_run_tells_1_percent_more_instructions(steps, verdict, status):
 
 
 @needs_valgrind
+@pytest.mark.once
+def test_auto_simulates_only_its_first_round():
+    settings = ["-s", "run.repeat=auto", "-s", "check.time.assert=wall_time > 0"]
+    document = results("run", "-e", INSTRUCTIONS, *settings, "--", STEPS, 1)
+    summary = document["workloads"][0]["summary"]
+    assert (named(summary, INSTRUCTIONS)["n"], named(summary, "wall_time")["n"]) == (1, 10)
+
+
+@needs_valgrind
 @needs_counting
 def test_it_agrees_with_cachegrind_and_disturbs_no_other_count(tmp_path):
     folder = tmp_path / "100%p"
