@@ -46,11 +46,19 @@ void error_free(struct perfrig_error *error);
             return try_error;                                                                      \
     } while (0)
 
+/* Says for static analysers what returns_nonnull says for compilers. */
+static inline struct perfrig_error *error_never_null(struct perfrig_error *error)
+{
+    if (!error)
+        __builtin_unreachable();
+    return error;
+}
+
 /* Returns from the calling function if an allocation gave NULL or false. */
 #define TRY_ALLOC(allocation)                                                                      \
     do {                                                                                           \
         if (!(allocation))                                                                         \
-            return error_no_memory();                                                              \
+            return error_never_null(error_no_memory());                                            \
     } while (0)
 
 #endif

@@ -7,6 +7,7 @@ core_sources += files(
   'coverage.c',
   'extract.c',
   'flight.c',
+  'gaps.c',
   'helpers.c',
   'launch.c',
   'loop.c',

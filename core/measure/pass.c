@@ -5,10 +5,7 @@
 
 #include "base/clock.h"
 #include "measure/coverage.h"
-
-/* A CPU whose counters ran this much less than the run has been offline. */
-#define OFFLINE_SHARE 0.05
-#define OFFLINE_SLACK_NS (20 * NS_PER_MS)
+#include "measure/gaps.h"
 
 static uint64_t timeval_ns(struct timeval time)
 {
@@ -81,6 +78,12 @@ static void judge_workload(struct pass *pass, const struct child_report *report)
     }
 }
 
+static bool covers_workload(const struct pass *pass)
+{
+    return pass->child && pass->end == END_EXIT && !pass->was_paused &&
+           !pass->rig->job->run.delay_ns;
+}
+
 /* Times come from the first pass; a status from the first that has something to tell. */
 static void record_workload(struct pass *pass, const struct child_report *report)
 {
@@ -105,7 +108,7 @@ static void record_workload(struct pass *pass, const struct child_report *report
     if (pass->end != END_EXIT || !report->start_ns)
         return;
     result->wall_ns = report->end_ns - report->start_ns;
-    if (!pass->was_paused && !pass->rig->job->run.delay_ns && counters_follow_exec(&pass->counters))
+    if (covers_workload(pass) && counters_follow_exec(&pass->counters))
         result->measured_ns = result->wall_ns;
 }
 
@@ -122,26 +125,6 @@ static struct perfrig_error *end_workload(struct pass *pass, struct child_report
                            pass->number == 0 ? &run->extracted : NULL);
 }
 
-static struct perfrig_error *warn_of_gaps(struct pass *pass)
-{
-    const struct job_run *settings = &pass->rig->job->run;
-    uint64_t slack_ns = OFFLINE_SLACK_NS + (uint64_t)((double)pass->measured_ns * OFFLINE_SHARE);
-    bool has_new = false;
-
-    VEC_FOREACH (slot, &pass->counters.slots)
-        if ((*slot)->group->reach == REACH_CPUS && ((*slot)->group->roles & ROLE_COUNT) &&
-            (*slot)->reading.count && (*slot)->reading.enabled_ns + slack_ns < pass->measured_ns)
-            notices_warn(pass->rig->notices,
-                         "CPU %d went offline during the run, and was not counted from then on",
-                         (*slot)->cpu);
-    if (settings->target == TARGET_PID && settings->per == PER_THREAD)
-        TRY(target_list_threads(&pass->target, &has_new));
-    if (has_new)
-        notices_warn(pass->rig->notices, "threads that started after perfrig attached are in the "
-                                         "total, but have no counts of their own");
-    return NULL;
-}
-
 /* Why a count of 0 would be no measurement at all; or NULL. */
 static const char *why_nothing_counted(const struct pass *pass, const struct child_report *report)
 {
@@ -154,22 +137,20 @@ static const char *why_nothing_counted(const struct pass *pass, const struct chi
     return NULL;
 }
 
-/* The kernel takes a task's events away, before they start, when it executes a setuid program. */
-static void notice_detached(struct pass *pass)
+static void withhold_detached(struct pass *pass)
 {
-    VEC_FOREACH (slot, &pass->counters.slots)
-        if (slot_starts_on_exec(*slot) && ((*slot)->reading.enabled_ns || !(*slot)->reading.count))
-            return;
-    VEC_FOREACH (slot, &pass->counters.slots)
-        for (size_t i = 0; slot_starts_on_exec(*slot) && i < (*slot)->group->members.count; i++)
-            (*slot)->tallies[i].failure =
-                "the kernel does not let a setuid or unreadable program be counted";
+    VEC_FOREACH (tally, &pass->counters.tallies)
+        if ((*tally)->follows_task)
+            (*tally)->failure =
+                "the kernel stops counting a task when it executes a setuid, setcap or "
+                "unreadable program; run perfrig itself with those privileges";
 }
 
 static struct perfrig_error *finish_pass(struct pass *pass)
 {
     struct run *run = pass->run;
     struct child_report report = {0};
+    bool gained_privileges = gaps_gained_privileges(pass);
     bool is_endless = !pass->child && !pass->rig->job->run.duration_ns;
 
     if (pass->number == 0) {
@@ -184,8 +165,11 @@ static struct perfrig_error *finish_pass(struct pass *pass)
 
     TRY(counters_read(&pass->counters));
     TRY(threads_finish(&pass->threads, report.others_run));
-    TRY(warn_of_gaps(pass));
-    notice_detached(pass);
+    TRY(gaps_warn(pass));
+    if (gained_privileges || (covers_workload(pass) &&
+                              gaps_missed_cpu_time(pass, timeval_ns(report.usage.ru_utime) +
+                                                             timeval_ns(report.usage.ru_stime))))
+        withhold_detached(pass);
     TRY(loop_end_interval(pass, pass->end_ns));
     if (pass->sampler)
         TRY(sampler_finish(pass->sampler));

@@ -1,0 +1,79 @@
+#include "measure/gaps.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "base/clock.h"
+#include "base/file.h"
+
+/* A CPU whose counters ran this much less than the run has been offline. */
+#define OFFLINE_SHARE 0.05
+#define OFFLINE_SLACK_NS (20 * NS_PER_MS)
+/* The kernel's work around exec and exit is charged to a task, but not counted for it. */
+#define UNCOUNTED_FACTOR 5
+#define UNCOUNTED_SLACK_NS (50 * NS_PER_MS)
+
+struct perfrig_error *gaps_warn(struct pass *pass)
+{
+    const struct job_run *settings = &pass->rig->job->run;
+    uint64_t slack_ns = OFFLINE_SLACK_NS + (uint64_t)((double)pass->measured_ns * OFFLINE_SHARE);
+    bool has_new = false;
+
+    VEC_FOREACH (slot, &pass->counters.slots)
+        if ((*slot)->group->reach == REACH_CPUS && ((*slot)->group->roles & ROLE_COUNT) &&
+            (*slot)->reading.count && (*slot)->reading.enabled_ns + slack_ns < pass->measured_ns)
+            notices_warn(pass->rig->notices,
+                         "CPU %d went offline during the run, and was not counted from then on",
+                         (*slot)->cpu);
+    if (settings->target == TARGET_PID && settings->per == PER_THREAD)
+        TRY(target_list_threads(&pass->target, &has_new));
+    if (has_new)
+        notices_warn(pass->rig->notices, "threads that started after perfrig attached are in the "
+                                         "total, but have no counts of their own");
+    return NULL;
+}
+
+/* The line has the real id, then the effective one. Only root can change both without an exec. */
+static bool has_gained_id(const char *status, const char *key, unsigned long ours)
+{
+    char *line = strstr(status, key);
+
+    if (!line)
+        return false;
+
+    unsigned long real = strtoul(line + strlen(key), &line, 10);
+    return strtoul(line, NULL, 10) != real || (real != ours && getuid() != 0);
+}
+
+bool gaps_gained_privileges(const struct pass *pass)
+{
+    CLEANUP(buffer_free) struct buffer status = {0};
+    char path[64];
+
+    snprintf(path, sizeof(path), "/proc/%d/status", pass->target.pid);
+    return pass->rig->job->run.target == TARGET_WORKLOAD && !file_read(path, SIZE_MAX, &status) &&
+           (has_gained_id(status.data, "\nUid:", getuid()) ||
+            has_gained_id(status.data, "\nGid:", getgid()));
+}
+
+bool gaps_missed_cpu_time(const struct pass *pass, uint64_t used_ns)
+{
+    const struct job_run *settings = &pass->rig->job->run;
+    const struct plan_group *group = NULL;
+    uint64_t seen_ns = 0, group_ns = 0;
+
+    if (settings->target != TARGET_WORKLOAD || settings->cpus)
+        return false;
+    VEC_FOREACH (item, &pass->counters.slots) {
+        const struct slot *slot = *item;
+
+        if (!plan_group_follows_tasks(slot->group))
+            continue;
+        group_ns = slot->group == group ? group_ns : 0;
+        group = slot->group;
+        group_ns +=
+            group->reach == REACH_TASK ? slot->reading.enabled_ns : slot->reading.running_ns;
+        seen_ns = MAX(seen_ns, group_ns);
+    }
+    return seen_ns && used_ns > seen_ns * UNCOUNTED_FACTOR + UNCOUNTED_SLACK_NS;
+}

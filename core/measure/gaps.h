@@ -1,0 +1,19 @@
+/* Notices when the kernel has silently stopped counting something. */
+#ifndef CORE_MEASURE_GAPS_H
+#define CORE_MEASURE_GAPS_H
+
+#include "measure/pass.h"
+
+/* Warns of CPUs that went offline, and of threads that have no counts of their own. */
+struct perfrig_error *gaps_warn(struct pass *pass);
+
+/*
+ * The kernel takes a task's events away when it executes a setuid, setcap or unreadable program,
+ * and they then read as if it had done nothing. These are two signs of that.
+ */
+/* While the workload's own process can still be looked at. */
+bool gaps_gained_privileges(const struct pass *pass);
+/* For counters that covered the whole workload: they saw little of the CPU time that it used. */
+bool gaps_missed_cpu_time(const struct pass *pass, uint64_t used_ns);
+
+#endif
