@@ -1,0 +1,104 @@
+"""Counters that wrap, levels, and multiplexing, through a backend whose truth is known."""
+
+from pathlib import Path
+
+import pytest
+from live import PRETEND_PMU, TOUCH, pretending, settings, value
+from rig import first_run, named, needs_counting, perfrig, results, write_job
+
+
+def change(before, after, event="pretend/file/", status=0, **options):
+    """The counts of a run during which the counter's file changes."""
+    Path("counter").write_text(before)
+    script = f"echo {after} > new; mv new counter" if after else "rm counter"
+    document = results(
+        "run",
+        "-e",
+        event,
+        *settings("pmu.pretend", **options),
+        "--",
+        "sh",
+        "-c",
+        script,
+        env=PRETEND_PMU,
+        status=status,
+    )
+    return first_run(document)["counts"]
+
+
+def test_a_32_bit_counter_across_its_wrap():
+    (count,) = change("0xF0000000", "0x180DB000", width=32, halvings=14)
+    assert (count["value"], count["status"]) == (41014.75, "counted")
+    assert count["machine_wide"]
+
+
+def test_the_same_readings_without_a_width_give_no_number():
+    (count,) = change("0xF0000000", "0x180DB000", halvings=14, status=3)
+    assert (count["value"], count["status"]) == (None, "implausible")
+
+
+def test_a_delta_above_the_highest_rate_is_implausible():
+    (count,) = change("0", "1000000000", width=32, max_rate=1000, status=3)
+    assert (count["value"], count["status"]) == (None, "implausible")
+
+
+def test_a_count_past_the_precision_of_a_double_stays_exact():
+    assert change("0", str(2**62 + 1), width=64)[0]["value"] == 2**62 + 1
+
+
+def test_a_failed_read_costs_only_its_event():
+    (count,) = change("5", None, width=32, status=3)
+    assert count["status"] == "not_counted" and "the file is gone" in count["reason"]
+
+
+def test_a_gauge_is_neither_subtracted_nor_summed():
+    counts = change("70", "45", event="pretend/level/", width=8)
+    assert {count["value"] for count in counts} == {45}
+    assert len(counts) == 1 or all(count["scope"].startswith("cpu:") for count in counts)
+
+
+@pytest.mark.once
+def test_wraps_between_reports_are_not_lost():
+    # 30 bits of nanoseconds wrap in 1.07 s, and nothing is reported before the end.
+    options = settings("pmu.pretend", width=30, max_rate=10**9) + ["-s", "run.duration=2.3s"]
+    document = results("run", "-e", "pretend/clock/", *options, env=PRETEND_PMU, status=None)
+    (count,) = first_run(document)["counts"]
+    if "held up" in count.get("reason", ""):
+        pytest.skip("the machine stalled for longer than a wrap, and perfrig said so")
+    assert count["value"] > 2**31
+    assert count["value"] == pytest.approx(count["enabled_ns"], abs=2**29)
+
+
+def shared(kernel, *args, status=0):
+    document = results("run", *args, "--", TOUCH, 4000, env=pretending(kernel), status=status)
+    return first_run(document)
+
+
+@needs_counting
+def test_a_multiplexed_count_is_scaled_and_marked():
+    (count,) = shared("half", "-e", "pretend/faults/")["counts"]
+    assert count["status"] == "scaled" and 4000 <= count["value"] < 4400
+    assert count["running_ns"] / count["enabled_ns"] == pytest.approx(0.5, abs=0.001)
+
+
+@needs_counting
+def test_forbid_gives_no_estimate():
+    run = shared("half", "-e", "pretend/faults/", "-s", "run.multiplex=forbid", status=3)
+    assert value(run, "pretend/faults/") is None
+
+
+@needs_counting
+@pytest.mark.parametrize("kernel, words", [("never", "never ran"), ("pushed", "pinned")])
+def test_a_group_that_never_ran_is_not_zero(kernel, words):
+    (count,) = shared(kernel, "-e", "pretend/faults/", status=3)["counts"]
+    assert (count["status"], count["value"]) == ("not_counted", None) and words in count["reason"]
+
+
+@needs_counting
+def test_a_group_too_large_says_how_many_fit():
+    events = "pretend/faults/, minor-faults, task-clock"
+    done = perfrig("run", "-e", f"{{{events}}}", "--", "true", env=pretending("two"), status=3)
+    assert "too large" in done.stderr and "only 2 of its 3" in done.stderr
+    run = shared("two", write_job(f"[group g]\nevents = {events}\nrequired = no\n"))
+    assert named(run["counts"], "task-clock")["status"] == "unsupported"
+    assert value(run, "minor-faults") >= 4000
