@@ -75,7 +75,8 @@ def test_what_this_machine_lacks_is_skipped_with_the_reason():
 
 @pytest.mark.parametrize("setting", ["mode=exact", "sink.faulty.mode=exact"])
 def test_options_reach_the_plugin(setting):
-    done = perfrig("plugin", "test", SINK, "-s", setting, env={"FAULT": "crash-on-option"}, status=1)
+    env = {"FAULT": "crash-on-option"}
+    done = perfrig("plugin", "test", SINK, "-s", setting, env=env, status=1)
     assert any("repeats" in line for line in failures(done))
 
 

@@ -10,7 +10,6 @@
 #include <sys/resource.h>
 #include <sys/wait.h>
 
-#define SECONDS_FOR_A_CHECK 30
 #define QUOTED_BYTES 300
 
 struct shared {
@@ -47,8 +46,6 @@ static void run_check(struct trial *trial, const struct check *check, int printe
                       struct finding *finding)
 {
     char text[QUOTED_BYTES];
-
-    alarm(SECONDS_FOR_A_CHECK);
 
     struct perfrig_error *error = trial_run(trial, check);
     fflush(NULL);
@@ -103,7 +100,7 @@ static void note_death(struct shared *shared, int status, int printed)
     if (WIFEXITED(status))
         snprintf(what, sizeof(what), "exited with status %d", WEXITSTATUS(status));
     else if (WTERMSIG(status) == SIGALRM)
-        snprintf(what, sizeof(what), "hung for %d s", SECONDS_FOR_A_CHECK);
+        snprintf(what, sizeof(what), "hung for %d s", SECONDS_FOR_A_STEP);
     else
         snprintf(what, sizeof(what), "crashed with SIG%s (%s)", sigabbrev_np(WTERMSIG(status)),
                  strsignal(WTERMSIG(status)));

@@ -11,6 +11,7 @@ void trial_step(struct trial *trial, const char *format, ...)
     va_start(args, format);
     vsnprintf(trial->step, TRIAL_TEXT, format, args);
     va_end(args);
+    alarm(SECONDS_FOR_A_STEP);
 }
 
 struct perfrig_error *trial_blame(struct perfrig_error *error)

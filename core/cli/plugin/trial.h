@@ -6,6 +6,7 @@
 #include "plugin/registry.h"
 
 #define TRIAL_TEXT 512
+#define SECONDS_FOR_A_STEP 30
 #define SETTINGS_PLACE "-s"
 
 struct trial {
@@ -38,7 +39,7 @@ extern const struct check common_checks[], pmu_checks[], sink_checks[];
 
 #define FAULT(...) error_new(PERFRIG_CHECK_FAILED, __VA_ARGS__)
 
-/* Says what is about to be done, as in "while STEP". */
+/* Says what is about to be done, as in "while STEP". SIGALRM ends one that takes too long. */
 void trial_step(struct trial *trial, const char *format, ...) PRINTF(2, 3);
 /* Runs one check, between setting up and clearing the trial. */
 struct perfrig_error *trial_run(struct trial *trial, const struct check *check);
