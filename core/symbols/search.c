@@ -99,9 +99,9 @@ static const char *debug_objection(const struct search *search)
     return search->facts.has_symtab || search->facts.has_lines ? NULL : "it is stripped";
 }
 
-static const char *examine(struct search *search, const char *path)
+/* Leaves search->file.path set if it is the file. Otherwise it may say why not. */
+static const char *examine(struct search *search, const char *path, int fd)
 {
-    AUTO_CLOSE int fd = open_regular_file(path, &search->file.status);
     int code = fd < 0 ? errno : search->symbols->elf->facts(fd, &search->facts);
 
     search->ran_out_of_memory |= code == ENOMEM;
@@ -119,8 +119,6 @@ static const char *examine(struct search *search, const char *path)
     search->ran_out_of_memory |= !(search->file.path = arena_strdup(&search->symbols->arena, path));
     search->file.has_lines = search->facts.has_lines;
     search->file.has_debug_frame = search->facts.has_debug_frame;
-    search->fd = fd;
-    fd = -1;
     return NULL;
 }
 
@@ -136,7 +134,11 @@ static PRINTF(2, 3) void try_path(struct search *search, const char *format, ...
     if (search->fd >= 0 || length < 0 || length >= PATH_MAX)
         return;
 
-    const char *failure = examine(search, path);
+    search->fd = open_regular_file(path, &search->file.status);
+
+    const char *failure = examine(search, path, search->fd);
+    if (!search->file.path)
+        close_fd(&search->fd);
     if (!search->failure)
         search->failure = failure;
 }

@@ -78,7 +78,7 @@ static inline struct perfrig_error *find_leaf(struct symbols *symbols, struct pr
 struct perfrig_error *symbols_leaf(struct symbols *symbols, const struct perfrig_sample *sample,
                                    struct perfrig_frame *frame)
 {
-    struct process *process;
+    struct process *process = NULL;
 
     TRY(find_process(symbols, sample, &process));
     return find_leaf(symbols, process, sample, frame);
@@ -204,7 +204,7 @@ struct perfrig_error *symbols_stack(struct symbols *symbols, const struct perfri
                                     const struct perfrig_frame **frames, size_t *count,
                                     int *is_settled)
 {
-    struct process *process;
+    struct process *process = NULL;
 
     TRY(find_process(symbols, sample, &process));
     if (is_settled)

@@ -175,10 +175,14 @@ static inline struct profile_row *take_shortcut(const struct profile_series *ser
 }
 
 static __attribute__((noinline)) struct perfrig_error *
-find_row(struct profile *profile, struct profile_series *series, const struct perfrig_frame *frame,
-         bool is_leaf, struct profile_row **row)
+find_row(struct profile *profile, struct profile_series *series, const struct named_sample *named,
+         size_t depth, struct profile_row **row)
 {
-    TRY(row_of_frame(profile, &series->rows, frame, is_leaf, row));
+    const struct perfrig_frame *frame = &named->frames[depth];
+
+    if (is_by_task(profile))
+        return row_of_task(profile, &series->rows, named, row);
+    TRY(row_of_frame(profile, &series->rows, frame, depth == 0, row));
     TRY_ALLOC(profile->host, add_shortcut(profile, series, frame->symbol, *row));
     return NULL;
 }
@@ -188,25 +192,23 @@ static inline struct perfrig_error *add_to_rows(struct profile *profile,
                                                 const struct named_sample *named)
 {
     uint64_t period = named->sample->period, number = profile->sample_number;
-    const struct perfrig_frame *leaf = named->frames;
-    struct profile_row *row = NULL, *found;
+    bool is_task = is_by_task(profile);
+    size_t count = is_task ? 1 : named->count;
 
-    if (is_by_task(profile)) {
-        TRY(row_of_task(profile, &series->rows, named, &found));
-        add_total(row = found, period, number);
-    } else {
-        for (const struct perfrig_frame *frame = leaf + named->count; frame != leaf;) {
-            frame--;
-            if (!(row = take_shortcut(series, frame->symbol))) {
-                TRY(find_row(profile, series, frame, frame == leaf, &found));
-                row = found;
-            }
-            add_total(row, period, number);
+    for (size_t i = 0; i < count; i++) {
+        struct profile_row *row = is_task ? NULL : take_shortcut(series, named->frames[i].symbol);
+
+        if (!row) {
+            struct profile_row *found = NULL;
+
+            TRY(find_row(profile, series, named, i, &found));
+            TRY_ALLOC(profile->host, row = found);
         }
-        series->has_stacks |= named->count > 1;
+        add_total(row, period, number);
+        if (i == 0)
+            add_self(profile, series, named->sample, row);
     }
-    if (row)
-        add_self(profile, series, named->sample, row);
+    series->has_stacks |= count > 1;
     return NULL;
 }
 

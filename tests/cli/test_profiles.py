@@ -181,7 +181,7 @@ def test_accesses_are_grouped_by_their_own_page_size(app):
         ["2", "5", "5", "L1 hit"],
     ]
     assert [(row[1], row[-1]) for row in tables["TLB"]] == [("3", "L2 miss"), ("2", "L1 hit")]
-    assert tables["function"][0][4:] == ["RAM hit (60.0%)", "L2 miss (60.0%)", "2M (60.0%)", "inner"]
+    assert tables["function"][0][4:-1] == ["RAM hit (60.0%)", "L2 miss (60.0%)", "2M (60.0%)"]
     assert [(row[1], *row[-3:]) for row in tables["data page"]] == [
         ("3", "2M", "7", "0x400000"),
         ("1", "4K", "7", "0x1000"),

@@ -50,7 +50,7 @@ def test_samples_per_symbol_equal_perf_scripts(method, binary):
         """perf does not name the vdso's functions without its cache, nor all of the PLT's."""
         kept = collections.Counter()
         for (library, name), count in counts.items():
-            is_vague = library == "[vdso]" or name.endswith("@plt") or name in ("[unknown]", "_init")
+            is_vague = library == "[vdso]" or re.search(r"@plt$|^_init$|^\[unknown", name)
             kept[library, "" if is_vague else name] += count
         return +kept
 

@@ -26,7 +26,8 @@ class Terminal:
         return done.stdout.decode()
 
     def start(self, *args):
-        command = shlex.join(["sh", "-c", 'echo $$ >pid; exec "$@"', "-", *map(str, [PERFRIG, *args])])
+        words = map(str, [PERFRIG, *args])
+        command = shlex.join(["sh", "-c", 'echo $$ >pid; exec "$@"', "-", *words])
         script = f"echo before; stty -g >modes; {command}; s=$?; stty -g >>modes; echo exit $s; cat"
         self.tmux("new-session", "-d", "-x", 120, "-y", 20, "sh", "-c", script)
 
@@ -109,7 +110,8 @@ def test_without_a_terminal_it_prints_a_page(recording):
 @needs_counting
 def test_a_workload_is_watched_live(terminal):
     metric = "-s", "metric.double.expr=2 * cpu-clock / cpu-clock"
-    terminal.start("run", *SAMPLED, *metric, "-o", "top", "--", program("hot-paths"), 99000, "outer")
+    workload = program("hot-paths"), 99000, "outer"
+    terminal.start("run", *SAMPLED, *metric, "-o", "top", "--", *workload)
     terminal.shows(r"double 2\b.*cpu-clock \(.s\) +page-faults +double.* 2 +hot-paths +inner")
     terminal.press("a")
     terminal.shows(r"last (0\.[5-9]|[1-9])")

@@ -57,6 +57,14 @@ static uint64_t preserved_registers(Elf *elf)
     }
 }
 
+/* Where sections have names but none is this one, libdw reads the whole file, and leaks. */
+static bool has_eh_frame(Elf *elf)
+{
+    GElf_Shdr header;
+
+    return !elf_nextscn(elf, NULL) || elf_named_section(elf, ".eh_frame", &header);
+}
+
 int frames_open(int fd, bool debug_frame, struct frames **opened)
 {
     struct frames *frames = calloc(1, sizeof(*frames));
@@ -65,7 +73,7 @@ int frames_open(int fd, bool debug_frame, struct frames **opened)
         return ENOMEM;
     frames->elf = elf_open(fd);
     if (frames->elf && !debug_frame)
-        frames->cfi = dwarf_getcfi_elf(frames->elf);
+        frames->cfi = has_eh_frame(frames->elf) ? dwarf_getcfi_elf(frames->elf) : NULL;
     else if (frames->elf && (frames->dwarf = dwarf_begin_elf(frames->elf, DWARF_C_READ, NULL)))
         frames->cfi = dwarf_getcfi(frames->dwarf);
     if (!frames->cfi) {

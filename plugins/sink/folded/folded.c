@@ -143,6 +143,7 @@ static bool fold(struct folding *folding, const struct tally *nodes)
 /* Filled in from its end, since a stack knows only its parent. */
 static void add_line(struct text *text, const struct folding *folding, const struct stack *leaf)
 {
+    uint64_t samples = leaf->samples;
     size_t length = 0;
 
     for (const struct stack *stack = leaf; stack; stack = parent_of(folding, stack))
@@ -160,7 +161,7 @@ static void add_line(struct text *text, const struct folding *folding, const str
         memcpy(end, folding->words.data + label->start, label->length);
     }
     text->length += length;
-    text_u64(text, leaf->samples);
+    text_u64(text, samples);
     text_char(text, '\n');
 }
 
