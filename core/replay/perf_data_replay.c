@@ -57,10 +57,12 @@ struct perfrig_error *perf_data_replay(struct perf_data *data, struct stream *st
 
     struct perfrig_error *error = deliver_all(data, stream);
     bool is_complete = !error;
-    if (error && error->code == EINTR)
+    if (error && error->code == EINTR) {
+        run.flags |= PERFRIG_RUN_INTERRUPTED;
         error_free(error);
-    else
+    } else {
         notices_fail(services->notices, error);
+    }
     run.samples = perf_data_totals(data);
     TRY(stream_end_run(stream, &run));
     return stream_end(stream, is_complete);
