@@ -101,9 +101,10 @@ CURSOR_INLINE bool digest_sample(const struct layout *layout, const uint8_t *byt
     size_t plain_size = layout->plain_size;
 
     if (!plain_size) {
+        struct layout copy = *layout; /* lets a caller keep its own in registers */
         struct perfrig_sample sample;
 
-        if (!decode_sample(layout, bytes, &(uint64_t *){scratch}, &sample))
+        if (!decode_sample(&copy, bytes, &(uint64_t *){scratch}, &sample))
             return false;
     } else if (size < plain_size ||
                (layout->attr->sample_type & PERFRIG_FIELD_CALLCHAIN &&

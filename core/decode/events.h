@@ -31,13 +31,19 @@ const struct layout *event_table_by_id(const struct event_table *table, uint64_t
 const struct layout *event_table_for_record(const struct event_table *table, const void *bytes,
                                             size_t size);
 
+/* Where a sample has the id that tells its event; 0 if there is nothing to tell. */
+static inline size_t event_table_id_at(const struct event_table *table)
+{
+    return table->recording->event_count > 1 ? table->sampler->sample_id_at : 0;
+}
+
 /* NULL if the sample is too short for an id, or has one that no event has. */
 static inline const struct layout *event_table_for_sample(struct event_table *table,
                                                           const void *bytes, size_t size)
 {
     const struct layout *sampler = table->sampler;
 
-    if (table->recording->event_count == 1 || !sampler->sample_id_at)
+    if (!event_table_id_at(table))
         return sampler;
     if (size < sampler->sample_id_at + sizeof(uint64_t))
         return NULL;

@@ -77,48 +77,101 @@ bool record_queue_is_ordered(const struct record_queue *queue)
     return queue->is_ordered;
 }
 
-/* One walk over a run of records. */
-struct intake {
-    struct record_queue *queue;
-    const uint8_t *bytes;
-    size_t offset;
-    bool is_trial; /* nothing is counted or kept */
-    size_t arrival_count;
+/* The records of one walk that are to be held. */
+struct arrivals {
+    struct held_record *next;
+    bool are_ordered;
+    uint64_t previous_ns;
     uint64_t earliest_ns;
     uint64_t latest_ns;
 };
 
-static inline void arrive(struct intake *intake, const struct layout *layout, uint64_t fields,
-                          uint64_t time_ns)
-{
-    struct record_queue *queue = intake->queue;
+/* One walk over a run of records. */
+struct intake {
+    struct record_queue *queue;
+    const uint8_t *bytes;
+    size_t size;
+    size_t offset;
+    bool is_trial; /* nothing is counted or kept */
+    struct arrivals arrivals;
+};
 
-    if (!queue->is_ordered)
-        time_ns = 0;
-    else if (!(fields & PERFRIG_FIELD_TIME) || time_ns == UINT64_MAX)
-        time_ns = queue->previous_ns;
-    queue->previous_ns = time_ns;
-    intake->earliest_ns = MIN(intake->earliest_ns, time_ns);
-    intake->latest_ns = MAX(intake->latest_ns, time_ns);
-    queue->arrivals[intake->arrival_count++] =
-        (struct held_record){time_ns, (uint32_t)intake->offset, layout->event->index};
+static struct intake start_intake(struct record_queue *queue, const void *bytes, size_t size,
+                                  bool is_trial)
+{
+    struct arrivals none = {queue->arrivals, queue->is_ordered, queue->previous_ns, UINT64_MAX, 0};
+
+    return (struct intake){queue, bytes, size, 0, is_trial, none};
 }
 
-static inline struct perfrig_error *take_sample(struct intake *intake, size_t size)
+static inline void arrive(struct arrivals *arrivals, const struct layout *layout, size_t offset,
+                          bool has_time, uint64_t time_ns)
+{
+    if (!arrivals->are_ordered)
+        time_ns = 0;
+    else if (!has_time || time_ns == UINT64_MAX)
+        time_ns = arrivals->previous_ns;
+    arrivals->previous_ns = time_ns;
+    arrivals->earliest_ns = MIN(arrivals->earliest_ns, time_ns);
+    arrivals->latest_ns = MAX(arrivals->latest_ns, time_ns);
+    *arrivals->next++ = (struct held_record){time_ns, (uint32_t)offset, layout->event->index};
+}
+
+/* Takes the sound samples with one id that come next. It works on copies, which fit in registers.
+ */
+CURSOR_INLINE void take_like_samples(struct intake *intake, const struct layout *shared,
+                                     bool is_swapped, bool are_kept)
 {
     struct record_queue *queue = intake->queue;
-    const uint8_t *bytes = intake->bytes + intake->offset;
-    const struct layout *layout = event_table_for_sample(&queue->events, bytes, size);
+    const uint8_t *bytes = intake->bytes;
+    size_t offset = intake->offset, size = intake->size, end = MIN(size, QUEUE_PUSH_SIZE);
+    size_t id_at = event_table_id_at(&queue->events);
+    uint64_t id = id_at ? load_u64(bytes + offset + id_at, false) : 0;
+    struct arrivals arrivals = intake->arrivals;
+    struct layout layout = *shared;
     struct sample_digest digest;
+    uint64_t count = 0, period = 0;
+
+    layout.is_swapped = is_swapped;
+    while (offset < end && size - offset >= RECORD_HEADER_SIZE) {
+        struct record_header header = record_header_at(bytes + offset, is_swapped);
+
+        if (header.type != PERFRIG_RECORD_SAMPLE || header.size > size - offset ||
+            header.size < id_at + sizeof(id) ||
+            (id_at && load_u64(bytes + offset + id_at, false) != id) ||
+            !digest_sample(&layout, bytes + offset, header.size, queue->scratch, &digest))
+            break;
+        count++;
+        period += digest.period;
+        if (are_kept)
+            arrive(&arrivals, &layout, offset, layout.sample_time_at, digest.time_ns);
+        offset += header.size;
+    }
+    if (!intake->is_trial)
+        tally_samples(&queue->tally, layout.event->index, count, period);
+    intake->arrivals = arrivals;
+    intake->offset = offset;
+}
+
+static struct perfrig_error *take_samples(struct intake *intake, size_t first_size)
+{
+    struct record_queue *queue = intake->queue;
+    size_t start = intake->offset;
+    const struct layout *layout =
+        event_table_for_sample(&queue->events, intake->bytes + start, first_size);
 
     if (!layout)
         return error_new(PERFRIG_BAD_INPUT, "a sample has no id of the recording's events");
-    if (!digest_sample(layout, bytes, size, queue->scratch, &digest))
-        return error_new(PERFRIG_BAD_INPUT, "a sample's fields do not fit its %zu bytes", size);
-    if (!intake->is_trial)
-        tally_sample(&queue->tally, layout->event->index, digest.period);
-    if (queue->wants_samples)
-        arrive(intake, layout, layout->attr->sample_type, digest.time_ns);
+    /* A copy of the loop for each common case. */
+    if (layout->is_swapped)
+        take_like_samples(intake, layout, true, queue->wants_samples);
+    else if (queue->wants_samples)
+        take_like_samples(intake, layout, false, true);
+    else
+        take_like_samples(intake, layout, false, false);
+    if (intake->offset == start)
+        return error_new(PERFRIG_BAD_INPUT, "a sample's fields do not fit its %zu bytes",
+                         first_size);
     return NULL;
 }
 
@@ -140,7 +193,7 @@ static struct perfrig_error *take_record(struct intake *intake, struct record_he
         return NULL;
     if (header.type == PERFRIG_RECORD_CALLCHAIN_DEFERRED && !intake->is_trial)
         TRY_ALLOC(deferred_add(&queue->chains, record));
-    arrive(intake, layout, record->fields, record->time_ns);
+    arrive(&intake->arrivals, layout, intake->offset, layout->trailer_time_at, record->time_ns);
     return NULL;
 }
 
@@ -155,8 +208,9 @@ static struct perfrig_error *skip_record(struct intake *intake, struct record_he
     return NULL;
 }
 
-static struct perfrig_error *walk(struct intake *intake, size_t size)
+static struct perfrig_error *walk(struct intake *intake)
 {
+    size_t size = intake->size;
     bool is_swapped = intake->queue->source.is_swapped;
 
     TRY_ALLOC(event_table_update(&intake->queue->events));
@@ -169,9 +223,11 @@ static struct perfrig_error *walk(struct intake *intake, size_t size)
         struct record_header header = record_header_at(intake->bytes + intake->offset, is_swapped);
         if (header.size < RECORD_HEADER_SIZE || header.size > left)
             return error_new(PERFRIG_BAD_INPUT, "a record has the impossible size %u", header.size);
-        if (header.type == PERFRIG_RECORD_SAMPLE)
-            TRY(take_sample(intake, header.size));
-        else if (header.type && header.type <= DECODE_LAST_RECORD_TYPE)
+        if (header.type == PERFRIG_RECORD_SAMPLE) {
+            TRY(take_samples(intake, header.size));
+            continue;
+        }
+        if (header.type && header.type <= DECODE_LAST_RECORD_TYPE)
             TRY(take_record(intake, header));
         else
             TRY(skip_record(intake, header));
@@ -191,19 +247,21 @@ static void start_afresh(struct record_queue *queue)
 struct perfrig_error *record_queue_push(struct record_queue *queue, const void *bytes, size_t size,
                                         size_t *used)
 {
-    struct intake intake = {.queue = queue, .bytes = bytes};
+    struct intake intake = start_intake(queue, bytes, size, false);
 
     if (queue->is_flushing)
         start_afresh(queue);
 
-    struct perfrig_error *error = walk(&intake, size);
+    struct perfrig_error *error = walk(&intake);
+    size_t count = (size_t)(intake.arrivals.next - queue->arrivals);
     *used = intake.offset;
-    queue->latest_ns = MAX(queue->latest_ns, intake.latest_ns);
-    if (!intake.arrival_count)
+    queue->previous_ns = intake.arrivals.previous_ns;
+    queue->latest_ns = MAX(queue->latest_ns, intake.arrivals.latest_ns);
+    if (!count)
         return error;
 
-    struct parcel *parcel = order_add(&queue->order, queue->position++, bytes, intake.offset,
-                                      queue->arrivals, intake.arrival_count);
+    struct parcel *parcel =
+        order_add(&queue->order, queue->position++, bytes, intake.offset, queue->arrivals, count);
     if (!parcel)
         return error_worst(error, error_no_memory());
     parcel->gaps_before = queue->gaps;
@@ -213,11 +271,12 @@ struct perfrig_error *record_queue_push(struct record_queue *queue, const void *
 struct perfrig_error *record_queue_inspect(struct record_queue *queue, const void *bytes,
                                            size_t size, size_t *used, uint64_t *earliest_ns)
 {
-    struct intake intake = {queue, bytes, .is_trial = true, .earliest_ns = UINT64_MAX};
-    struct perfrig_error *error = walk(&intake, size);
+    struct intake intake = start_intake(queue, bytes, size, true);
+    struct perfrig_error *error = walk(&intake);
 
     *used = intake.offset;
-    *earliest_ns = intake.arrival_count ? intake.earliest_ns : queue->previous_ns;
+    queue->previous_ns = intake.arrivals.previous_ns;
+    *earliest_ns = MIN(intake.arrivals.earliest_ns, queue->previous_ns);
     return error;
 }
 

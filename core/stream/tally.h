@@ -20,12 +20,11 @@ struct tally {
 struct perfrig_error *tally_init(struct tally *tally, const struct perfrig_recording *recording);
 void tally_free(struct tally *tally);
 
-static inline void tally_sample(struct tally *tally, uint32_t index, uint64_t period)
+static inline void tally_samples(struct tally *tally, uint32_t event, uint64_t count,
+                                 uint64_t period)
 {
-    struct perfrig_event_samples *event = tally->by_event[index];
-
-    event->count++;
-    event->period += period;
+    tally->by_event[event]->count += count;
+    tally->by_event[event]->period += period;
 }
 
 /* False for a record that only says again what others have said, and is not to be passed on. */
