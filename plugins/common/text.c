@@ -6,6 +6,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "common/digits.h"
+
 bool text_grow(struct text *text, size_t more)
 {
     char *data = NULL;
@@ -92,13 +94,10 @@ void text_printf(struct text *text, const char *format, ...)
 
 void text_u64(struct text *text, uint64_t value)
 {
-    char digits[20];
-    size_t start = sizeof(digits);
+    char *room = text_room(text, DIGITS_ROOM);
 
-    do
-        digits[--start] = (char)('0' + value % 10);
-    while (value /= 10);
-    text_add(text, digits + start, sizeof(digits) - start);
+    if (room)
+        text->length += (size_t)(put_decimal(room, value) - room);
 }
 
 void text_i64(struct text *text, int64_t value)
@@ -110,15 +109,10 @@ void text_i64(struct text *text, int64_t value)
 
 void text_hex(struct text *text, uint64_t value)
 {
-    char digits[18];
-    size_t start = sizeof(digits);
+    char *room = text_room(text, DIGITS_ROOM);
 
-    do
-        digits[--start] = "0123456789abcdef"[value & 15];
-    while (value >>= 4);
-    digits[--start] = 'x';
-    digits[--start] = '0';
-    text_add(text, digits + start, sizeof(digits) - start);
+    if (room)
+        text->length += (size_t)(put_hex(room, value) - room);
 }
 
 void text_real(struct text *text, double value)

@@ -1,5 +1,7 @@
 """What jsonl makes of samples and records, from bytes that were written from the ABI."""
 
+import random
+
 import pytest
 
 from perf_file import BITS, Event, Writer, of_type, report, samples, saved
@@ -87,6 +89,16 @@ def test_powerpc_has_its_own_third_weight():
     (sample,) = samples(saved(full_recording(">", arch="ppc64")))
     assert (sample["weight"], sample["ins_lat"], sample["p_stage_cyc"]) == (17, 18, 19)
     assert "retire_lat" not in sample
+
+
+def test_numbers_of_every_length():
+    chance = random.Random(1)
+    numbers = [base**power + step for base in (10, 16) for power in range(20) for step in (-1, 0)]
+    numbers += [chance.getrandbits(bits) for bits in range(65) for _ in range(20)]
+    numbers = [min(number, 2**64 - 1) for number in numbers]
+    writer = Writer(Event(fields="addr weight"))
+    found = samples(saved(writer.file([writer.sample(addr=n, weight=n) for n in numbers])))
+    assert [(s["addr"], s["weight"]) for s in found] == [(hex(n), n) for n in numbers]
 
 
 def test_a_frequency_is_not_taken_for_a_period():

@@ -28,8 +28,7 @@ static struct perfrig_error *jsonl_open(const struct perfrig_host *host, void **
 
 static void forget_run(struct jsonl *jsonl)
 {
-    tracepoints_close(jsonl->writer.tracepoints);
-    jsonl->writer.tracepoints = NULL;
+    sample_writer_reset(&jsonl->writer);
     json_decref(jsonl->run);
     jsonl->run = NULL;
 }
@@ -39,7 +38,6 @@ static void jsonl_close(void *self)
     struct jsonl *jsonl = self;
 
     forget_run(jsonl);
-    text_free(&jsonl->writer.description);
     text_free(&jsonl->text);
     free(jsonl);
 }

@@ -2,6 +2,7 @@
 #ifndef SINK_JSONL_MEMBERS_H
 #define SINK_JSONL_MEMBERS_H
 
+#include "common/digits.h"
 #include "common/escape.h"
 
 /* What stands before a member's value, unless it is the first. */
@@ -9,24 +10,51 @@
 
 #define MEMBER_INLINE static inline __attribute__((always_inline))
 
+/* Adds the key, and returns the room for a number after it; NULL without memory. */
+MEMBER_INLINE char *start_member(struct text *text, const char *key)
+{
+    char *room = text_room(text, strlen(key) + DIGITS_ROOM + 2);
+
+    return room ? mempcpy(room, key, strlen(key)) : NULL;
+}
+
+MEMBER_INLINE void end_member(struct text *text, const char *end)
+{
+    text->length = (size_t)(end - text->data);
+}
+
 MEMBER_INLINE void add_number(struct text *text, const char *key, uint64_t value)
 {
-    text_puts(text, key);
-    text_u64(text, value);
+    char *at = start_member(text, key);
+
+    if (at)
+        end_member(text, put_decimal(at, value));
 }
 
 MEMBER_INLINE void add_signed(struct text *text, const char *key, int64_t value)
 {
-    text_puts(text, key);
-    text_i64(text, value);
+    if (value >= 0) {
+        add_number(text, key, (uint64_t)value);
+    } else {
+        text_puts(text, key);
+        text_i64(text, value);
+    }
+}
+
+MEMBER_INLINE char *put_address(char *at, uint64_t value)
+{
+    *at = '"';
+    at = put_hex(at + 1, value);
+    *at = '"';
+    return at + 1;
 }
 
 MEMBER_INLINE void add_address(struct text *text, const char *key, uint64_t value)
 {
-    text_puts(text, key);
-    text_char(text, '"');
-    text_hex(text, value);
-    text_char(text, '"');
+    char *at = start_member(text, key);
+
+    if (at)
+        end_member(text, put_address(at, value));
 }
 
 MEMBER_INLINE void add_string(struct text *text, const char *key, const char *value)

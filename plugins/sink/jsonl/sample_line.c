@@ -45,17 +45,51 @@ static void add_place(struct text *text, const struct perfrig_sample *sample)
         add_number(text, KEY("code_page_size"), sample->code_page_size);
 }
 
-static struct perfrig_error *add_symbols(struct text *text, const struct perfrig_host *host,
+/* If it was made for another subject, it is emptied for the caller to fill. */
+static bool is_phrased(struct phrase *phrase, uint64_t subject)
+{
+    if (phrase->text.length && phrase->subject == subject)
+        return true;
+    phrase->subject = subject;
+    phrase->text.length = 0;
+    return false;
+}
+
+static void add_phrase(struct text *text, const struct phrase *phrase)
+{
+    text_add(text, phrase->text.data, phrase->text.length);
+    text->failed |= phrase->text.failed;
+}
+
+static void add_event(struct text *text, struct sample_writer *writer,
+                      const struct perfrig_sampled_event *event)
+{
+    if (!is_phrased(&writer->event, event->index))
+        add_string(&writer->event.text, "{\"type\":\"sample\"" KEY("event"), event->name);
+    add_phrase(text, &writer->event);
+}
+
+static struct perfrig_error *add_symbols(struct text *text, struct sample_writer *writer,
                                          const struct perfrig_sample *sample)
 {
+    const struct perfrig_host *host = writer->host;
+    const char *comm = host->symbols->comm(host, sample);
     struct perfrig_frame frame;
 
-    add_string(text, KEY("comm"), host->symbols->comm(host, sample));
+    if (!is_phrased(&writer->comm, (uintptr_t)comm))
+        add_string(&writer->comm.text, KEY("comm"), comm);
+    add_phrase(text, &writer->comm);
     TRY(host->symbols->leaf(host, sample, &frame));
-    add_string(text, KEY("dso"), frame.symbol->dso);
-    add_string(text, KEY("sym"), frame.symbol->name);
-    if (frame.symbol->reason)
-        add_string(text, KEY("sym_reason"), frame.symbol->reason);
+
+    const struct perfrig_symbol *symbol = frame.symbol;
+    struct phrase *phrase = &writer->symbols[symbol->index % ARRAY_LENGTH(writer->symbols)];
+    if (!is_phrased(phrase, symbol->index)) {
+        add_string(&phrase->text, KEY("dso"), symbol->dso);
+        add_string(&phrase->text, KEY("sym"), symbol->name);
+        if (symbol->reason)
+            add_string(&phrase->text, KEY("sym_reason"), symbol->reason);
+    }
+    add_phrase(text, phrase);
     return NULL;
 }
 
@@ -85,15 +119,9 @@ static void describe_source(struct text *text, const struct perfrig_host *host, 
 
 static void add_data_source(struct text *text, struct sample_writer *writer, uint64_t data_src)
 {
-    struct text *description = &writer->description;
-
-    if (!description->length || writer->described_source != data_src) {
-        description->length = 0;
-        writer->described_source = data_src;
-        describe_source(description, writer->host, data_src);
-    }
-    text_add(text, description->data, description->length);
-    text->failed |= description->failed;
+    if (!is_phrased(&writer->data_source, data_src))
+        describe_source(&writer->data_source.text, writer->host, data_src);
+    add_phrase(text, &writer->data_source);
 }
 
 static void add_memory_access(struct text *text, struct sample_writer *writer,
@@ -143,18 +171,21 @@ static void add_values(struct text *text, const struct perfrig_sample *sample)
 
 static void add_callchain(struct text *text, const struct perfrig_sample *sample)
 {
-    bool is_first = true;
+    const uint64_t *entry = sample->callchain;
 
     text_puts(text, KEY("callchain") "[");
-    for (size_t i = 0; i < sample->callchain_length; i++) {
-        if (sample->callchain[i] >= PERFRIG_CALLCHAIN_MARKER_MIN)
-            continue;
-        if (!is_first)
-            text_char(text, ',');
-        add_address(text, "", sample->callchain[i]);
-        is_first = false;
-    }
-    text_char(text, ']');
+
+    char *start = text_room(text, (sample->callchain_length + 1) * (DIGITS_ROOM + 3)), *at = start;
+    if (!start)
+        return;
+    for (size_t left = sample->callchain_length; left; left--, entry++)
+        if (*entry < PERFRIG_CALLCHAIN_MARKER_MIN) {
+            at = put_address(at, *entry);
+            *at++ = ',';
+        }
+    at -= at > start;
+    *at = ']';
+    end_member(text, at + 1);
 }
 
 static void add_payloads(struct text *text, const struct perfrig_sample *sample)
@@ -172,10 +203,10 @@ struct perfrig_error *add_sample_line(struct text *text, struct sample_writer *w
 {
     uint64_t fields = sample->fields;
 
-    add_string(text, "{\"type\":\"sample\"" KEY("event"), sample->event->name);
+    add_event(text, writer, sample->event);
     add_place(text, sample);
     if (writer->with_symbols)
-        TRY(add_symbols(text, writer->host, sample));
+        TRY(add_symbols(text, writer, sample));
     add_memory_access(text, writer, sample);
     if (sample->flags & PERFRIG_SAMPLE_HAS_DELTAS)
         add_values(text, sample);
@@ -193,4 +224,15 @@ struct perfrig_error *add_sample_line(struct text *text, struct sample_writer *w
         add_payloads(text, sample);
     text_puts(text, "}\n");
     return NULL;
+}
+
+void sample_writer_reset(struct sample_writer *writer)
+{
+    tracepoints_close(writer->tracepoints);
+    writer->tracepoints = NULL;
+    text_free(&writer->event.text);
+    text_free(&writer->comm.text);
+    text_free(&writer->data_source.text);
+    for (size_t i = 0; i < ARRAY_LENGTH(writer->symbols); i++)
+        text_free(&writer->symbols[i].text);
 }

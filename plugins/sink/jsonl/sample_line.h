@@ -5,17 +5,27 @@
 #include "machine_state.h"
 #include "tracepoints.h"
 
+/* Members that were formatted for one sample, and will do for the next with the same subject. */
+struct phrase {
+    uint64_t subject;
+    struct text text;
+};
+
 struct sample_writer {
     const struct perfrig_host *host;
     bool with_symbols;
     bool with_payloads;
     enum architecture architecture;
     struct tracepoints *tracepoints; /* of this run; may be NULL */
-    uint64_t described_source;       /* the data_src that `description` is of */
-    struct text description;
+    struct phrase event;
+    struct phrase comm;
+    struct phrase data_source;
+    struct phrase symbols[256];
 };
 
 struct perfrig_error *add_sample_line(struct text *text, struct sample_writer *writer,
                                       const struct perfrig_sample *sample);
+/* Frees all that it keeps of a run. */
+void sample_writer_reset(struct sample_writer *writer);
 
 #endif
