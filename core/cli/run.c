@@ -70,6 +70,8 @@ static struct perfrig_error *run_job(struct cli *cli, const struct job *job)
     TRY(control_open(&control));
     TRY(session_open(&options, &session));
     catch_signals();
+    if (!job->workloads.count && !job->run.duration_ns && isatty(STDERR_FILENO))
+        fputs("perfrig: measuring until Ctrl-C\n", stderr);
 
     struct perfrig_error *error = session_run(session);
     cli->stop_signal = session_stop_signal(session);

@@ -28,10 +28,11 @@ static struct perfrig_error *fork_shepherd(struct child *child, const struct lau
 
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &usual);
+    pid_t owner = getpid();
     pid_t pid = fork();
     if (pid == 0) {
         const struct shepherd_links links = {
-            its_socket, its_gate, {launch->capture_fds[0], launch->capture_fds[1]}, report};
+            its_socket, its_gate, {launch->capture_fds[0], launch->capture_fds[1]}, report, owner};
 
         close(our_socket);
         close(our_gate);

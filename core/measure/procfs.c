@@ -52,7 +52,8 @@ bool pid_list_has(const pid_list *sorted, int pid)
     return sorted->count && bsearch(&pid, sorted->items, sorted->count, sizeof(pid), compare_pids);
 }
 
-int procfs_parent(int pid)
+/* 0 if the process is gone. */
+static int parent_of(int pid)
 {
     CLEANUP(buffer_free) struct buffer status = {0};
     char path[64];
@@ -65,9 +66,9 @@ int procfs_parent(int pid)
     return name_end && strlen(name_end) > 4 ? (int)strtol(name_end + 4, NULL, 10) : 0;
 }
 
-static bool descends_from(int pid, int ancestor)
+bool procfs_descends_from(int pid, int ancestor)
 {
-    for (int depth = 0; depth < DEEPEST_TREE && (pid = procfs_parent(pid)) > 1; depth++)
+    for (int depth = 0; depth < DEEPEST_TREE && (pid = parent_of(pid)) > 1; depth++)
         if (pid == ancestor)
             return true;
     return false;
@@ -80,7 +81,7 @@ void procfs_signal_descendants(int signal)
 
     procfs_list("/proc", &pids);
     VEC_FOREACH (pid, &pids)
-        if (descends_from(*pid, self))
+        if (procfs_descends_from(*pid, self))
             kill(*pid, signal);
     VEC_FREE(&pids);
 }

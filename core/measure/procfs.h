@@ -12,8 +12,7 @@ int procfs_list(const char *folder, pid_list *pids);
 int procfs_list_threads(int pid, pid_list *tids);
 bool pid_list_has(const pid_list *sorted, int pid);
 
-/* 0 if the process is gone. */
-int procfs_parent(int pid);
+bool procfs_descends_from(int pid, int ancestor);
 /* Sends the signal to every descendant of this process. */
 void procfs_signal_descendants(int signal);
 

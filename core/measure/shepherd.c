@@ -107,11 +107,15 @@ static bool reap(struct herd *herd)
     }
 }
 
-static void clear_signals(const struct herd *herd)
+/* A workload that signals its parent means perfrig. Signals from others reach perfrig anyway. */
+static void take_signals(const struct herd *herd)
 {
     struct signalfd_siginfo info;
 
-    (void)!read(herd->signal_fd, &info, sizeof(info));
+    while (read(herd->signal_fd, &info, sizeof(info)) == sizeof(info))
+        if (info.ssi_code == SI_USER && getppid() == herd->links->owner &&
+            procfs_descends_from((int)info.ssi_pid, getpid()))
+            kill(herd->links->owner, (int)info.ssi_signo);
 }
 
 static void end_all(struct herd *herd, int signal)
@@ -128,7 +132,7 @@ static void end_all(struct herd *herd, int signal)
             procfs_signal_descendants(SIGKILL);
         }
         poll(&(struct pollfd){herd->signal_fd, POLLIN, 0}, 1, RECHECK_MS);
-        clear_signals(herd);
+        take_signals(herd);
     }
 }
 
@@ -191,13 +195,18 @@ static bool obey(struct herd *herd, const sigset_t *child_mask)
 _Noreturn void shepherd_main(const struct shepherd_links *links, const sigset_t *child_mask)
 {
     struct herd herd = {.links = links};
-    sigset_t exits;
+    sigset_t wanted;
 
     close_inherited(links);
     reset_handlers();
-    sigemptyset(&exits);
-    sigaddset(&exits, SIGCHLD);
-    herd.signal_fd = signalfd(-1, &exits, SFD_CLOEXEC | SFD_NONBLOCK);
+    sigemptyset(&wanted);
+    sigaddset(&wanted, SIGCHLD);
+    sigaddset(&wanted, SIGUSR2);
+    sigaddset(&wanted, SIGINT);
+    sigaddset(&wanted, SIGTERM);
+    /* So that `pkill perfrig` finds one process. */
+    prctl(PR_SET_NAME, "shepherd");
+    herd.signal_fd = signalfd(-1, &wanted, SFD_CLOEXEC | SFD_NONBLOCK);
     if (herd.signal_fd < 0 || prctl(PR_SET_CHILD_SUBREAPER, 1) || !drop_privileges())
         _exit(1);
 
@@ -206,7 +215,7 @@ _Noreturn void shepherd_main(const struct shepherd_links *links, const sigset_t 
 
         poll(fds, ARRAY_LENGTH(fds), -1);
         if (fds[0].revents) {
-            clear_signals(&herd);
+            take_signals(&herd);
             notice_exits(&herd);
         }
         if (fds[1].revents && !obey(&herd, child_mask))

@@ -43,6 +43,7 @@ struct shepherd_links {
     int gate;
     int kept_fds[2]; /* all other descriptors that close on exec are closed */
     struct child_report *report;
+    pid_t owner;
 };
 
 /* Serves until the socket closes. */

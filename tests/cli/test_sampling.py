@@ -172,6 +172,14 @@ def test_dumps_on_a_signal_and_a_command_never_repeat_a_sample():
     assert sum(sizes) == run["samples"]["count"] and [size // 1000 for size in sizes] == [1, 2, 3]
 
 
+def test_a_workload_can_ask_its_parent_for_a_dump():
+    script = "kill -USR2 $PPID; read line; true"
+    with live(*every(1, mode="overwrite"), "--", "sh", "-c", script) as running:
+        wait_until(lambda: lines_of("dump"))
+        running.finish()
+    assert [dump["cause"] for dump in lines_of("dump")] == ["signal", "end"]
+
+
 @pytest.mark.parametrize("holdoff, dumps", [("1ms", 2), ("1h", 1)])
 def test_a_trigger_fires_once_until_it_has_been_false_and_held_off(holdoff, dumps):
     options = every(100, mode="overwrite", trigger="minor-faults > 0", holdoff=holdoff)
