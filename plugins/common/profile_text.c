@@ -156,7 +156,7 @@ void profile_draw_footer(struct text *text, const struct profile *profile,
         text_printf(&lines, "incomplete: the run was cut short, or its recording is damaged%c",
                     '\0');
     if (!profile->series && results->origin->is_live)
-        text_printf(&lines, "nothing was sampled: give a group `sampling = NAME`%c", '\0');
+        text_printf(&lines, PROFILE_NOTHING_SAMPLED "%c", '\0');
     profile_draw_notes(text, output, &lines);
     add_sample_totals(&lines, totals);
     style_add(text, output, totals->lost || totals->throttled ? STYLE_CAUTION : STYLE_DIM,

@@ -5,6 +5,9 @@
 #include "common/grid.h"
 #include "common/profile.h"
 
+#define PROFILE_NOTHING_SAMPLED                                                                    \
+    "the job samples nothing: add -e '{cpu-clock}:S', or give a group `sampling = NAME`"
+
 /* The last part of its file's path, or "[unknown]". */
 const char *profile_library(const struct perfrig_symbol *symbol);
 /* A node's label: a thread's name, a function's, "libc.so.6+0x1f0a2" or "[libc.so.6]". */

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 from made_up import compile_program, output_of
 from profiles import number, report, rows_of, stacks_of
-from rig import needs_counting, needs_tool, program
+from rig import needs_counting, needs_tool, paranoid_level, program
 
 pytestmark = needs_tool("perf")
 PATHS = [
@@ -27,7 +27,8 @@ PATHS = [
 def record(*words):
     """What the workload printed. -N keeps perf from copying binaries into the home folder."""
     perf = "perf", "record", "-q", "-N", "--no-bpf-event", "-o", "perf.data"
-    return output_of(*perf, "-e", "cpu-clock", "-F", "2000", *words)
+    permitted = ["--all-user", "--user-callchains"] if paranoid_level() > 1 else []
+    return output_of(*perf, *permitted, "-e", "cpu-clock", "-F", "2000", *words)
 
 
 def script(*words):

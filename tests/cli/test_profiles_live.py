@@ -45,6 +45,13 @@ def test_each_workload_has_a_table_of_its_own():
     assert tables["outer"][0] == "inner" and "inner" not in tables["time"]
 
 
+@pytest.mark.parametrize("sink", ["hotspots", "top"])
+def test_a_job_that_samples_nothing_is_told_how_to(sink):
+    timing = "-s", "run.interval=10ms", "-s", "run.duration=50ms"
+    done = perfrig("run", "-e", "cpu-clock", *timing, "-o", f"{sink}:page", "--", "sleep", "99")
+    assert "add -e '{cpu-clock}:S'" in Path("page").read_text(), done.stderr
+
+
 def test_page_faults_are_shown_by_page():
     job = "[group g]\nevents = minor-faults\nsampling = s\n[sampling s]\nperiod = 1\n"
     job += "fields = ip, tid, time, addr, data_page_size\n"

@@ -131,6 +131,12 @@ static struct perfrig_error *top_interval(void *self, const struct perfrig_inter
     TRY(print_page(top));
     if (!top->is_frozen)
         view_take_interval(top, interval);
+    if (top->is_live && !top->profiles[0].series) {
+        top->since_ns = top->time_ns;
+        top->time_ns = interval->time_ns;
+        top->has_samples = true;
+        TRY(print_page(top));
+    }
     top->host->command(top->host, PERFRIG_COMMAND_SNAPSHOT);
     TRY_ALLOC(top->host, !top->counts.failed);
     return NULL;

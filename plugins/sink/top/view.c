@@ -175,7 +175,9 @@ static void draw_heading(const struct top *top, const struct canvas *canvas,
 
     if (!series) {
         style_add(text, &canvas->output, STYLE_DIM,
-                  top->has_samples ? "no samples" : "waiting for samples");
+                  top->is_live && !top->profiles[0].series ? PROFILE_NOTHING_SAMPLED
+                  : top->has_samples                       ? "no samples"
+                                                           : "waiting for samples");
         text_char(text, '\n');
         return;
     }
