@@ -41,6 +41,7 @@ packages_test=(
 
 # Tests skip without these, so they are installed only where the distribution has them.
 packages_wanted=(
+    chromium
     cmark-gfm
     locales
     linux-perf

@@ -241,3 +241,37 @@ void grid_draw_markdown(const struct grid *grid, struct text *text)
     }
     free(columns);
 }
+
+const char *style_class(unsigned style)
+{
+    static const char *const names[STYLE_COLOUR_MASK + 1] = {
+        "plain", "bold", "dim", "good", "bad", "caution", "accent", "plain",
+    };
+
+    return names[style & STYLE_COLOUR_MASK];
+}
+
+void grid_draw_html(const struct grid *grid, struct text *text)
+{
+    struct column *columns = measure(grid, text);
+
+    if (!columns)
+        return;
+    text_puts(text, "<div class=\"table\"><table>");
+    for (const struct cell *cell = first_cell(grid); cell < end_of_cells(grid); cell++) {
+        const struct column *column = &columns[cell->column];
+        const char *tag = cell->is_heading ? "th" : "td";
+
+        text_puts(text, cell->column == 0 ? "\n<tr>" : "");
+        if (!column->is_used)
+            continue;
+        text_printf(text, "<%s class=\"%s%s%s%s\">", tag, style_class(cell->style),
+                    cell->style & STYLE_RIGHT ? " right" : "",
+                    column->style & STYLE_JOINED ? " joined" : "",
+                    column->style & STYLE_SHRINK ? " shrink" : "");
+        escape_xml(text, grid->words.data + cell->start);
+        text_printf(text, "</%s>", tag);
+    }
+    text_puts(text, "</table></div>\n");
+    free(columns);
+}

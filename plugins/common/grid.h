@@ -38,12 +38,15 @@ void grid_printf(struct grid *grid, unsigned style, const char *format, ...) PRI
 void grid_take(struct grid *grid, unsigned style, struct text *text);
 void grid_end_row(struct grid *grid);
 
-/* Both set text->failed if the grid lost anything. */
+/* These set text->failed if the grid lost anything. */
 void grid_draw(const struct grid *grid, const struct perfrig_output_info *output, size_t indent,
                struct text *text);
 void grid_draw_markdown(const struct grid *grid, struct text *text);
+void grid_draw_html(const struct grid *grid, struct text *text);
 void grid_free(struct grid *grid);
 
+/* The name of the style's colour in a style sheet. */
+const char *style_class(unsigned style);
 /* Adds users' text for a terminal, in colour if the output takes it. */
 void style_add(struct text *text, const struct perfrig_output_info *output, unsigned style,
                const char *string);

@@ -35,6 +35,12 @@ void page_title(struct page *page, const char *title, struct text *detail)
         text_puts(&page->text, detail->length ? " (" : "");
         escape_markdown(&page->text, text_string(detail));
         text_puts(&page->text, detail->length ? ")" : "");
+    } else if (page->is_html) {
+        text_puts(&page->text, "<h3>");
+        escape_xml(&page->text, title);
+        text_puts(&page->text, " <small>");
+        escape_xml(&page->text, text_string(detail));
+        text_puts(&page->text, "</small></h3>");
     } else {
         style_add(&page->text, &page->output, STYLE_BOLD, title);
         if (detail->length) {
@@ -78,6 +84,12 @@ void page_note(struct page *page, unsigned style, const char *lead, struct text 
         escape_markdown(&page->text, lead);
         text_puts(&page->text, "** ");
         escape_markdown(&page->text, text_string(note));
+    } else if (page->is_html) {
+        text_printf(&page->text, "<p class=\"note\"><b class=\"%s\">", style_class(style));
+        escape_xml(&page->text, lead);
+        text_puts(&page->text, "</b> ");
+        escape_xml(&page->text, text_string(note));
+        text_puts(&page->text, "</p>");
     } else {
         text_repeat(&page->text, ' ', INDENT);
         style_add(&page->text, &page->output, style, lead);
@@ -95,6 +107,8 @@ void page_grid(struct page *page, const struct grid *grid)
     page_gap(page);
     if (page->is_markdown)
         grid_draw_markdown(grid, &page->text);
+    else if (page->is_html)
+        grid_draw_html(grid, &page->text);
     else
         grid_draw(grid, &page->output, INDENT, &page->text);
 }

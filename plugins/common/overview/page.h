@@ -1,4 +1,4 @@
-/* Blocks of text and tables, for a terminal or as Markdown. */
+/* Blocks of text and tables, for a terminal, as Markdown or as HTML. */
 #ifndef COMMON_OVERVIEW_PAGE_H
 #define COMMON_OVERVIEW_PAGE_H
 
@@ -7,6 +7,7 @@
 struct page {
     struct perfrig_output_info output;
     bool is_markdown;
+    bool is_html;
     struct text text;
 };
 

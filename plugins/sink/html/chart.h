@@ -1,0 +1,40 @@
+/* What the charts share. They are SVG, in whole units, so that no locale has a say. */
+#ifndef SINK_HTML_CHART_H
+#define SINK_HTML_CHART_H
+
+#include "common/human.h"
+#include "common/text.h"
+
+#define CHART_WIDTH 1000
+#define CHART_LEFT 90
+#define CHART_RIGHT 960
+#define CHART_COLOURS 8
+
+/* Maps values to a stretch of the chart. Its ends and ticks are round numbers. */
+struct axis {
+    struct human_scale scale;
+    double first; /* in steps */
+    double step;  /* in the scale's unit */
+    int steps;
+    int from;
+    int to;
+};
+
+struct axis axis_over(double low, double high, const char *unit, int from, int to);
+int axis_place(const struct axis *axis, double value);
+/* Ticks and their lines: of a level axis between two heights, or of an upright one. */
+void axis_draw_level(struct text *text, const struct axis *axis, int top, int bottom);
+void axis_draw_upright(struct text *text, const struct axis *axis);
+
+/* Opens a figure and its drawing. Both texts are escaped here, like all below. */
+void chart_open(struct text *text, const char *title, const char *detail, int height);
+/* The anchor is "start", "middle" or "end". */
+void chart_label(struct text *text, const char *class, const char *anchor, int x, int y,
+                 const char *words);
+/* What the pointer shows over the open element. Empties the words. */
+void chart_tip(struct text *text, struct text *words);
+void add_element(struct text *text, const char *tag, const char *class, const char *words);
+/* "1.234 ms" */
+void add_quantity(struct text *text, double value, const char *unit);
+
+#endif

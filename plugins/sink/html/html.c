@@ -1,0 +1,201 @@
+/* One page that needs nothing but itself. Only the flame graph is drawn in the browser. */
+#include "html.h"
+
+#include "assets.h"
+#include "chart.h"
+#include "common/escape.h"
+#include "common/overview/overview.h"
+#include "common/profile_sink.h"
+#include "common/try.h"
+
+static const struct perfrig_option options[] = {
+    {.name = "title", .help = "the page's heading", .fallback = "perfrig report"},
+    {.name = "by",
+     .help = "what a row of hot spots stands for",
+     .fallback = "symbol",
+     .choices = PROFILE_BY_CHOICES,
+     .type = PERFRIG_OPTION_CHOICE},
+    {.name = "limit",
+     .help = "the most rows of hot spots for an event; 0 for all",
+     .fallback = "200",
+     .type = PERFRIG_OPTION_INTEGER},
+    {.name = "addresses",
+     .help = "a frame and a row for each address that has no name, rather than one for its library",
+     .fallback = "no",
+     .type = PERFRIG_OPTION_BOOL},
+    PROFILE_FILTER_OPTIONS,
+    PERFRIG_SYMBOL_OPTIONS,
+    {0},
+};
+
+static struct perfrig_error *html_open(const struct perfrig_host *host, void **self)
+{
+    struct profile_settings settings = {
+        .parts = PROFILE_ROWS | PROFILE_TREE | PROFILE_LATENCIES,
+        .by = host->option_number(host, "by"),
+        .settles_late = true,
+        .joins_unnamed = !host->option_number(host, "addresses"),
+    };
+
+    return profile_sink_open(host, settings, sizeof(struct report), self);
+}
+
+static void html_close(void *self)
+{
+    timeline_free(&((struct report *)self)->timeline);
+    profile_sink_close(self);
+}
+
+static struct perfrig_error *html_begin(void *self, const struct perfrig_results *results)
+{
+    ((struct report *)self)->timeline.names_workloads = results->workload_count > 1;
+    return NULL;
+}
+
+static struct perfrig_error *html_begin_run(void *self, const struct perfrig_run *run,
+                                            const struct perfrig_recording *recording)
+{
+    struct report *report = self;
+
+    TRY_ALLOC(report->profile.host, timeline_begin_run(&report->timeline, run));
+    return profile_begin_run(&report->profile, run, recording);
+}
+
+static struct perfrig_error *html_interval(void *self, const struct perfrig_interval *interval)
+{
+    struct report *report = self;
+
+    TRY_ALLOC(report->profile.host, timeline_add(&report->timeline, interval));
+    return NULL;
+}
+
+static void draw_checks(struct page *page, const struct report *report)
+{
+    overview_checks(page, report->results);
+    draw_comparisons(page, report);
+}
+
+static void draw_summary(struct page *page, const struct report *report)
+{
+    overview_title(page, report->results);
+    overview_faults(page, report->results);
+    overview_warnings(page, report->results);
+    overview_figures(page, report->results);
+    overview_ranks(page, report->results);
+    overview_samples(page, report->results);
+}
+
+static const struct section {
+    const char *name;
+    void (*draw)(struct page *page, const struct report *report); /* NULL for the profiles */
+} sections[] = {
+    {"Checks", draw_checks},   {"Summary", draw_summary}, {"Repeats", draw_repeats},
+    {"Intervals", draw_plots}, {"Profile", NULL},         {"Machine", draw_machine},
+    {"Job", draw_job},
+};
+
+/* A section with nothing in it is taken back. */
+static struct perfrig_error *add_section(struct page *page, struct text *links,
+                                         const struct report *report, const struct section *section)
+{
+    size_t before = page->text.length;
+
+    text_printf(&page->text, "<section id=\"%s\"><h2>%s</h2>\n\n", section->name, section->name);
+
+    size_t opened = page->text.length;
+    if (section->draw)
+        section->draw(page, report);
+    else
+        TRY(draw_profiles(page, report));
+    if (page->text.length == opened) {
+        page->text.length = before;
+        return NULL;
+    }
+    text_puts(&page->text, "</section>\n");
+    text_printf(links, "<a href=\"#%s\">%s</a>", section->name, section->name);
+    return NULL;
+}
+
+static void add_badges(struct text *text, const struct perfrig_results *results)
+{
+    static const char *const words[] = {
+        [PERFRIG_VERDICT_PASS] = "passed",
+        [PERFRIG_VERDICT_FAIL] = "failed",
+        [PERFRIG_VERDICT_INCONCLUSIVE] = "inconclusive",
+        [PERFRIG_VERDICT_ERROR] = "not judged",
+    };
+
+    for (uint32_t verdict = 0; verdict < ARRAY_LENGTH(words); verdict++) {
+        size_t count = 0;
+
+        for (size_t i = 0; i < results->check_count; i++)
+            count += results->checks[i]->verdict == verdict;
+        if (count)
+            text_printf(text, "<span class=\"badge %s\">%zu %s</span>",
+                        perfrig_verdict_name(verdict), count, words[verdict]);
+    }
+    if (!results->complete)
+        add_element(text, "span", "badge inconclusive", "incomplete");
+}
+
+static void add_head(struct text *text, const char *title)
+{
+    text_puts(text, "<!DOCTYPE html>\n<html lang=\"en\"><head><meta charset=\"utf-8\">\n"
+                    "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
+                    "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; "
+                    "style-src 'unsafe-inline'; script-src 'unsafe-inline'; img-src data:\">\n"
+                    "<link rel=\"icon\" href=\"data:,\"><title>");
+    escape_xml(text, title);
+    text_puts(text, "</title>\n<style>\n" PAGE_CSS "</style></head>\n<body><header>");
+    add_element(text, "h1", "plain", title);
+}
+
+static struct perfrig_error *html_end(void *self, const struct perfrig_results *results)
+{
+    struct report *report = self;
+    const struct perfrig_host *host = report->profile.host;
+    struct page page = {.is_html = true};
+    struct perfrig_error *error = NULL;
+    LOCAL_TEXT(head);
+
+    report->results = results;
+    add_head(&head, host->option(host, "title"));
+    add_badges(&head, results);
+    text_puts(&head, "<nav>");
+    for (size_t i = 0; !error && i < ARRAY_LENGTH(sections); i++)
+        error = add_section(&page, &head, report, &sections[i]);
+    text_puts(&head, "</nav><button id=\"theme\">Light / dark</button></header>\n<main>\n");
+    text_puts(&page.text, "</main>\n<script>\n" PAGE_JS FLAME_JS "</script></body></html>\n");
+    if (!error)
+        error = text_write(&head, host);
+    if (!error)
+        error = text_write(&page.text, host);
+    text_free(&page.text);
+    return error;
+}
+
+const struct perfrig_plugin *perfrig_plugin_entry(void)
+{
+    static const struct perfrig_sink sink = {
+        .size = sizeof(sink),
+        .needs = profile_sink_needs,
+        .begin = html_begin,
+        .begin_run = html_begin_run,
+        .interval = html_interval,
+        .samples = profile_sink_samples,
+        .end_run = profile_sink_end_run,
+        .end = html_end,
+    };
+    static const struct perfrig_plugin plugin = {
+        PERFRIG_PLUGIN_HEAD(PERFRIG_PLUGIN_SINK),
+        .name = "html",
+        .version = PERFRIG_VERSION,
+        .description = "one offline page: checks, repeats, intervals, flame graph and hot spots",
+        .options = options,
+        .open = html_open,
+        .close = html_close,
+        .sink = &sink,
+    };
+
+    return &plugin;
+}

@@ -1,0 +1,168 @@
+#include "timeline.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "common/facts.h"
+#include "common/figures.h"
+
+bool timeline_begin_run(struct timeline *timeline, const struct perfrig_run *run)
+{
+    timeline->run_number++;
+    timeline->workload.length = 0;
+    text_puts(&timeline->workload, timeline->names_workloads ? run->workload : "");
+    if (run->rank >= 0)
+        text_printf(&timeline->workload, "%srank %d", timeline->names_workloads ? ", " : "",
+                    run->rank);
+    return !timeline->workload.failed;
+}
+
+static void join(struct step *step, const struct step *next)
+{
+    double seconds = step->seconds + next->seconds;
+
+    if (next->seconds > 0)
+        step->mean =
+            step->mean * (step->seconds / seconds) + next->mean * (next->seconds / seconds);
+    step->seconds = seconds;
+    step->min = fmin(step->min, next->min);
+    step->max = fmax(step->max, next->max);
+    step->end_ns = next->end_ns;
+    step->intervals += next->intervals;
+}
+
+static void extend(struct track *track, const struct step *step)
+{
+    if (track->count && !(track->steps[track->count - 1].intervals >> track->halvings)) {
+        join(&track->steps[track->count - 1], step);
+        return;
+    }
+    if (track->count == MOST_STEPS_OF_TRACK) {
+        track->count /= 2;
+        track->halvings++;
+        for (size_t i = 0; i < track->count; i++) {
+            track->steps[i] = track->steps[2 * i];
+            join(&track->steps[i], &track->steps[2 * i + 1]);
+        }
+    }
+    track->steps[track->count++] = *step;
+}
+
+/* NO_NAME for a new name if there are too many already. */
+static size_t number_of(struct names *names, struct text *key, size_t most)
+{
+    return names->count < most ? names_add(names, text_string(key))
+                               : names_find(names, text_string(key));
+}
+
+/* A total has a plot of its own, since it would dwarf its parts. */
+static struct plot *plot_of(struct timeline *timeline, const struct figure *figure,
+                            struct text *key)
+{
+    size_t known = timeline->plot_keys.count;
+
+    key->length = 0;
+    text_puts(key, figure->name);
+    if (!scope_is_total(figure->scope))
+        text_printf(key, " by %.*s", (int)strcspn(figure->scope, ":"), figure->scope);
+
+    size_t index = number_of(&timeline->plot_keys, key, MOST_PLOTS);
+    timeline->lacks_plots |= index == NO_NAME;
+    if (index == NO_NAME)
+        return NULL;
+
+    struct plot *plot = &timeline->plots[index];
+    if (index == known) {
+        struct figure lasting = *figure;
+
+        /* The share that was counted differs from one interval to the next. */
+        lasting.status = figure->status == PERFRIG_SIMULATED ? figure->status : PERFRIG_COUNTED;
+        lasting.share = NAN;
+        add_figure_marks(&plot->marks, &lasting);
+        text_puts(&plot->title, text_string(key));
+        text_puts(&plot->unit, figure->unit);
+        plot->is_rate = figure->kind == FIGURE_COUNT && !(figure->flags & PERFRIG_COUNT_GAUGE);
+        /* Ended now, so that they can be read as they are. */
+        text_char(&plot->marks, '\0');
+        text_char(&plot->title, '\0');
+        text_char(&plot->unit, '\0');
+        key->failed |= plot->marks.failed || plot->title.failed || plot->unit.failed;
+    }
+    return plot;
+}
+
+static struct track *track_of(struct timeline *timeline, struct plot *plot, const char *scope,
+                              struct text *key)
+{
+    key->length = 0;
+    text_printf(key, "%zu %s", timeline->run_number, scope);
+
+    size_t index = number_of(&plot->track_keys, key, MOST_TRACKS);
+    plot->lacks_tracks |= index == NO_NAME;
+    key->failed |= plot->track_keys.failed;
+    if (index == NO_NAME)
+        return NULL;
+    if (!plot->tracks[index] && (plot->tracks[index] = calloc(1, sizeof(struct track)))) {
+        key->length = 0;
+        text_puts(key, text_string(&timeline->workload));
+        if (!scope_is_total(scope))
+            text_printf(key, "%s%s", key->length ? ", " : "", scope);
+        plot->tracks[index]->legend = names_add(&plot->legends, text_string(key));
+    }
+    key->failed |= !plot->tracks[index] || plot->legends.failed;
+    return plot->tracks[index];
+}
+
+static struct step step_of(const struct perfrig_interval *interval, double value, bool is_rate)
+{
+    double seconds = (double)interval->length_ns / 1e9;
+    double level = is_rate ? value / seconds : value;
+    bool has_value = seconds > 0 && isfinite(level);
+
+    return (struct step){
+        .start_ns =
+            interval->time_ns > interval->length_ns ? interval->time_ns - interval->length_ns : 0,
+        .end_ns = interval->time_ns,
+        .intervals = 1,
+        .seconds = has_value ? seconds : 0,
+        .mean = has_value ? level : 0,
+        .min = has_value ? level : NAN,
+        .max = has_value ? level : NAN,
+    };
+}
+
+bool timeline_add(struct timeline *timeline, const struct perfrig_interval *interval)
+{
+    LOCAL_FIGURES(figures);
+    LOCAL_TEXT(key);
+
+    figures_add_interval(&figures, interval);
+    FOR_EACH_FIGURE (figure, &figures) {
+        struct plot *plot = plot_of(timeline, figure, &key);
+        struct track *track = plot ? track_of(timeline, plot, figure->scope, &key) : NULL;
+
+        if (!track)
+            continue;
+
+        struct step step = step_of(interval, figure->value, plot->is_rate);
+        plot->is_scaled |= figure->status == PERFRIG_SCALED;
+        plot->lacks_values |= step.seconds == 0;
+        extend(track, &step);
+    }
+    return !figures_failed(&figures) && !key.failed && !timeline->plot_keys.failed;
+}
+
+void timeline_free(struct timeline *timeline)
+{
+    for (struct plot *plot = timeline->plots; plot < timeline->plots + MOST_PLOTS; plot++) {
+        for (size_t i = 0; i < MOST_TRACKS; i++)
+            free(plot->tracks[i]);
+        text_free(&plot->title);
+        text_free(&plot->unit);
+        text_free(&plot->marks);
+        names_free(&plot->legends);
+        names_free(&plot->track_keys);
+    }
+    names_free(&timeline->plot_keys);
+    text_free(&timeline->workload);
+}
