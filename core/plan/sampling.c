@@ -71,10 +71,6 @@ static struct perfrig_error *check_fields(struct plan *plan, uint64_t fields)
 {
     bool allowed = true;
 
-    if ((fields & PERFRIG_FIELD_WEIGHT) && (fields & PERFRIG_FIELD_WEIGHT_STRUCT))
-        return error_remedy(error_new(PERFRIG_BAD_INPUT, "a sample cannot have both weight and "
-                                                         "weight_struct"),
-                            "keep weight_struct, which includes the weight");
     if (fields & PERFRIG_FIELD_AUX)
         return error_remedy(error_new(PERFRIG_BAD_INPUT,
                                       "the field aux needs a hardware trace, "
@@ -184,6 +180,13 @@ struct perfrig_error *attrs_for_sampling(struct plan *plan, struct plan_group *g
 
     group->roles |= ROLE_SAMPLE;
     group->is_backward = sampling->overwrite || (plan->needs & PERFRIG_NEED_SNAPSHOTS);
+
+    if (group->is_backward && sampling->max_rate)
+        return error_at(
+            error_remedy(error_new(PERFRIG_BAD_INPUT,
+                                   "max_rate cannot watch a ring that is only read for dumps"),
+                         "set a frequency instead"),
+            sampling->place);
 
     uint64_t fields = needed_fields(plan, group);
     TRY(error_at(check_fields(plan, fields), sampling->place));

@@ -128,6 +128,7 @@ def test_added_events_come_last_and_only_when_needed():
     "events, keys, words",
     [
         ("cycles", {"fields": "weight, weight_struct"}, "weight_struct"),
+        ("cycles", {"mode": "overwrite", "max_rate": 100}, "max_rate"),
         ("msr/aperf/", {}, "cannot take samples"),
         ("{cycles,msr/aperf/}", {"by": "each"}, "cannot take samples"),
     ],
