@@ -18,7 +18,6 @@ struct machine {
     const struct perfrig_cpu *const *cpus;
     size_t cpu_count;
     const struct perfrig_cpu_model *model;
-    const struct machine_rights *rights;
 };
 
 static inline void machine_unlock(struct machine **machine)

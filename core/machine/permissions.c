@@ -37,7 +37,7 @@ static bool maps_every_user(const char *uid_map)
     return !uid_map || strstr(uid_map, " 4294967295");
 }
 
-static struct perfrig_error *read_rights(struct machine *machine, struct machine_rights *rights)
+struct perfrig_error *machine_rights(struct machine *machine, struct machine_rights *rights)
 {
     const char *status, *uid_map, *version = NULL;
     long level = 2;
@@ -61,18 +61,6 @@ static struct perfrig_error *read_rights(struct machine *machine, struct machine
         rights->patched_by = "Ubuntu", rights->closed_level = 4;
     else if (version && strstr(version, "Debian"))
         rights->patched_by = "Debian", rights->closed_level = 3;
-    return NULL;
-}
-
-struct perfrig_error *machine_rights(struct machine *machine, struct machine_rights *rights)
-{
-    MACHINE_LOCK(machine);
-
-    if (!machine->rights) {
-        TRY(read_rights(machine, rights));
-        TRY_ALLOC(machine->rights = arena_copy(&machine->arena, rights, sizeof(*rights)));
-    }
-    *rights = *machine->rights;
     return NULL;
 }
 

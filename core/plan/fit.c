@@ -6,6 +6,17 @@
 #define MODE_MODIFIERS (SPEC_USER | SPEC_KERNEL | SPEC_HYPERVISOR)
 #define FILTER_MODIFIERS (MODE_MODIFIERS | SPEC_NOT_IDLE | SPEC_GUEST | SPEC_HOST)
 
+struct perfrig_error *fit_allows(struct plan *plan, enum machine_access access, bool *allowed)
+{
+    if (!(plan->asked_access >> access & 1)) {
+        TRY(machine_allows(plan->machine, access, allowed));
+        plan->asked_access |= 1U << access;
+        plan->allowed_access |= (unsigned)*allowed << access;
+    }
+    *allowed = plan->allowed_access >> access & 1;
+    return NULL;
+}
+
 bool fit_takes_samples(const struct plan_event *event)
 {
     const struct job_sampling *sampling = event->group->sampling;
@@ -108,12 +119,12 @@ static struct perfrig_error *fit_permissions(struct plan *plan, struct plan_even
     bool allowed;
 
     if (event->is_machine_wide || !plan_targets_tasks(plan)) {
-        TRY(machine_allows(plan->machine, ACCESS_CPU_WIDE, &allowed));
+        TRY(fit_allows(plan, ACCESS_CPU_WIDE, &allowed));
         return allowed ? NULL : machine_explain_denial(plan->machine, ACCESS_CPU_WIDE, 0, EACCES);
     }
     if (event->attr_flags & PERFRIG_ATTR_EXCLUDE_KERNEL)
         return NULL;
-    TRY(machine_allows(plan->machine, ACCESS_KERNEL_MODE, &allowed));
+    TRY(fit_allows(plan, ACCESS_KERNEL_MODE, &allowed));
     return allowed && !(plan->lacks & LACKS_KERNEL_MODE) ? NULL : narrow_to_user_mode(plan, event);
 }
 

@@ -80,7 +80,9 @@ struct plan {
     const struct job *job;
     struct machine *machine;
     struct notices *notices;
-    uint32_t needs; /* of the sinks */
+    uint32_t needs;        /* of the sinks */
+    unsigned asked_access; /* bits by enum machine_access, like the next: asking costs files */
+    unsigned allowed_access;
     unsigned lacks; /* enum plan_lack */
     enum plan_following following;
     struct cpuset cpus; /* online, and chosen by the job */

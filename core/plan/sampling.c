@@ -77,7 +77,7 @@ static struct perfrig_error *check_fields(struct plan *plan, uint64_t fields)
                                       "which perfrig reads past but does not take"),
                             "leave it out");
     if (fields & PERFRIG_FIELD_PHYS_ADDR)
-        TRY(machine_allows(plan->machine, ACCESS_KERNEL_MODE, &allowed));
+        TRY(fit_allows(plan, ACCESS_KERNEL_MODE, &allowed));
     if (allowed)
         return NULL;
     return error_context(machine_explain_denial(plan->machine, ACCESS_KERNEL_MODE, 0, EACCES),

@@ -11,6 +11,9 @@ struct perfrig_error *route_spec(struct plan *plan, const struct spec *spec,
 /* Fits a resolved event to the job and to our permissions, or says why it cannot be used. */
 struct perfrig_error *fit_event(struct plan *plan, struct plan_event *event);
 
+/* machine_allows, asked once. */
+struct perfrig_error *fit_allows(struct plan *plan, enum machine_access access, bool *allowed);
+
 /* Whether the event's group wants it to take samples. */
 bool fit_takes_samples(const struct plan_event *event);
 
