@@ -1,5 +1,12 @@
 subdir('fixtures')
 subdir('unit')
-if get_option('fuzzers')
-  subdir('fuzz')
-endif
+subdir('fuzz')
+
+# What stands in for absent libraries is compiled too, though the tests have those libraries.
+static_library(
+  'stand-ins',
+  '../plugins/sink/jsonl/tracepoints_absent.c',
+  '../plugins/sink/prometheus/no_server.c',
+  '../plugins/sink/top/no_screen.c',
+  dependencies: plugin_common,
+)

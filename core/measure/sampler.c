@@ -198,8 +198,8 @@ static struct perfrig_error *drain_round(struct sampler *sampler)
         buffer_clear(side_band);
     }
     /* Taking turns at being first keeps one CPU from spending all of a budget. */
-    for (size_t i = 0, first = sampler->due_ns % count; i < count; i++) {
-        struct tap *tap = sampler->taps.items[(first + i) % count];
+    for (size_t i = 0; i < count; i++) {
+        struct tap *tap = sampler->taps.items[(sampler->due_ns + i) % count];
         size_t size = tap->policy && !tap->group->is_backward ? ring_waiting(&tap->ring) : 0;
 
         if (size)

@@ -1,11 +1,16 @@
-# NAME.c is built as fuzz-NAME, and starts from the files in seeds/NAME/.
+# NAME.c is built as fuzz-NAME, and starts from the files in seeds/NAME/. Without the option it is
+# still compiled, so that it cannot rot unnoticed.
 foreach name : [
-  'results',
   'decode',
-  'perf-data',
   'event',
   'expr',
   'job',
+  'perf-data',
+  'results',
 ]
-  executable('fuzz-' + name, name + '.c', dependencies: core, link_args: '-fsanitize=fuzzer')
+  if get_option('fuzzers')
+    executable('fuzz-' + name, name + '.c', dependencies: core, link_args: '-fsanitize=fuzzer')
+  else
+    static_library('fuzz-' + name, name + '.c', dependencies: core)
+  endif
 endforeach
