@@ -28,6 +28,7 @@ common_sources += files(
   'profile_table.c',
   'profile_tally.c',
   'profile_text.c',
+  'profile_twins.c',
 )
 
 plugin_common = declare_dependency(

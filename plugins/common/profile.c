@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 
+#include "common/profile_twins.h"
 #include "common/try.h"
 
 #define WEIGHT_FIELDS (PERFRIG_FIELD_WEIGHT | PERFRIG_FIELD_WEIGHT_STRUCT)
@@ -16,12 +17,13 @@ struct named_sample {
     const char *comm; /* only where it is needed */
     const struct perfrig_frame *frames;
     size_t count;
+    uint64_t samples; /* itself and its twins */
+    uint64_t weight;
 };
 
 struct waiting_sample {
+    struct named_sample named;
     struct perfrig_sample sample; /* its pointers, but for the event, have lapsed */
-    const char *comm;
-    size_t count;
     struct perfrig_frame frames[];
 };
 
@@ -131,17 +133,17 @@ static bool is_by_task(const struct profile *profile)
 }
 
 static inline void add_self(const struct profile *profile, struct profile_series *series,
-                            const struct perfrig_sample *sample, struct profile_row *row)
+                            const struct named_sample *named, struct profile_row *row)
 {
-    row->samples++;
-    row->weight += sample->period;
+    row->samples += named->samples;
+    row->weight += named->weight;
     if (series->member_count)
-        add_deltas(profile, series, sample, row);
+        add_deltas(profile, series, named->sample, row);
 }
 
-static inline void add_total(struct profile_row *row, uint64_t period, uint64_t sample_number)
+static inline void add_total(struct profile_row *row, uint64_t weight, uint64_t sample_number)
 {
-    row->total_weight += row->last_sample != sample_number ? period : 0;
+    row->total_weight += row->last_sample != sample_number ? weight : 0;
     row->last_sample = sample_number;
 }
 
@@ -191,7 +193,6 @@ static inline struct perfrig_error *add_to_rows(struct profile *profile,
                                                 struct profile_series *series,
                                                 const struct named_sample *named)
 {
-    uint64_t period = named->sample->period, number = profile->sample_number;
     bool is_task = is_by_task(profile);
     size_t count = is_task ? 1 : named->count;
 
@@ -204,9 +205,9 @@ static inline struct perfrig_error *add_to_rows(struct profile *profile,
             TRY(find_row(profile, series, named, i, &found));
             TRY_ALLOC(profile->host, row = found);
         }
-        add_total(row, period, number);
+        add_total(row, named->weight, profile->sample_number);
         if (i == 0)
-            add_self(profile, series, named->sample, row);
+            add_self(profile, series, named, row);
     }
     series->has_stacks |= count > 1;
     return NULL;
@@ -243,8 +244,8 @@ static inline bool add_to_tree(const struct profile *profile, struct profile_ser
                               address_of(profile, frame, i == 0))))
             return false;
     }
-    node->samples++;
-    node->weight += named->sample->period;
+    node->samples += named->samples;
+    node->weight += named->weight;
     series->has_stacks |= named->count > 1;
     return true;
 }
@@ -271,11 +272,10 @@ static bool add_latencies(struct profile_series *series, const struct perfrig_sa
 }
 
 /* An unmapped caller is no gap in the names: it is where the stack could not be followed. */
-static inline bool add_gaps(struct profile *profile, const struct perfrig_frame *frames,
-                            size_t count)
+static inline bool add_gaps(struct profile *profile, const struct named_sample *named)
 {
-    for (size_t i = 0; i < count; i++) {
-        const struct perfrig_symbol *symbol = frames[i].symbol;
+    for (size_t i = 0; i < named->count; i++) {
+        const struct perfrig_symbol *symbol = named->frames[i].symbol;
 
         if (symbol->name || (i > 0 && !symbol->dso))
             continue;
@@ -284,30 +284,30 @@ static inline bool add_gaps(struct profile *profile, const struct perfrig_frame 
         if (!gap)
             return false;
         gap->symbol = symbol;
-        gap->samples += gap->last_sample != profile->sample_number;
+        gap->samples += gap->last_sample != profile->sample_number ? named->samples : 0;
         gap->last_sample = profile->sample_number;
     }
     return true;
 }
 
 /* Counts it, or else makes *taken_by NULL. */
-static inline __attribute__((always_inline)) struct perfrig_error *
-add_named(struct profile *profile, const struct named_sample *named,
-          struct profile_series **taken_by)
+static inline struct perfrig_error *add_named(struct profile *profile,
+                                              const struct named_sample *named,
+                                              struct profile_series **taken_by)
 {
     struct profile_series *series = *taken_by;
     unsigned parts = profile->settings.parts;
 
     if (profile->filter.is_set && !profile_filter_takes(&profile->filter, named->sample,
                                                         named->comm, named->frames, named->count)) {
-        series->filtered_out++;
+        series->filtered_out += named->samples;
         *taken_by = NULL;
         return NULL;
     }
     profile->sample_number++;
-    series->samples++;
-    series->weight += named->sample->period;
-    TRY_ALLOC(profile->host, add_gaps(profile, named->frames, named->count));
+    series->samples += named->samples;
+    series->weight += named->weight;
+    TRY_ALLOC(profile->host, add_gaps(profile, named));
     TRY_ALLOC(profile->host, !(parts & PROFILE_TREE) || add_to_tree(profile, series, named));
     TRY_ALLOC(profile->host, !(parts & PROFILE_LATENCIES) || add_latencies(series, named->sample));
     return parts & PROFILE_ROWS ? add_to_rows(profile, series, named) : NULL;
@@ -332,7 +332,8 @@ struct perfrig_error *profile_add_one(struct profile *profile, const struct perf
                                       struct profile_series **series, struct perfrig_frame *leaf)
 {
     const struct perfrig_host *host = profile->host;
-    struct named_sample named = {sample, comm_if_needed(profile, sample), leaf, 1};
+    struct named_sample named = {sample,        comm_if_needed(profile, sample), leaf, 1, 1,
+                                 sample->period};
 
     if (!(*series = series_of(profile, sample)))
         return NULL;
@@ -353,21 +354,22 @@ struct perfrig_error *profile_settle(struct profile *profile)
     profile->backlog.length = 0;
     for (size_t at = 0; at < length;) {
         struct waiting_sample *waiting = (void *)(profile->backlog.data + at);
-        struct named_sample named = {&waiting->sample, waiting->comm, waiting->frames,
-                                     waiting->count};
-        struct profile_series *series = series_of(profile, named.sample);
+        struct named_sample *named = &waiting->named;
+        struct profile_series *series = series_of(profile, &waiting->sample);
 
-        for (size_t i = 0; i < waiting->count; i++)
+        named->sample = &waiting->sample;
+        named->frames = waiting->frames;
+        for (size_t i = 0; i < named->count; i++)
             TRY(host->symbols->settle(host, &waiting->frames[i]));
-        TRY(add_named(profile, &named, &series));
-        at += sizeof(*waiting) + waiting->count * sizeof(*waiting->frames);
+        TRY(add_named(profile, named, &series));
+        at += sizeof(*waiting) + named->count * sizeof(*waiting->frames);
     }
     return NULL;
 }
 
 static struct perfrig_error *put_off(struct profile *profile, const struct named_sample *named)
 {
-    struct waiting_sample waiting = {*named->sample, named->comm, named->count};
+    struct waiting_sample waiting = {*named, *named->sample};
 
     text_add(&profile->backlog, &waiting, sizeof(waiting));
     text_add(&profile->backlog, named->frames, named->count * sizeof(*named->frames));
@@ -378,22 +380,32 @@ static struct perfrig_error *put_off(struct profile *profile, const struct named
     return NULL;
 }
 
+static struct perfrig_error *add_twins(struct profile *profile, const struct twins *twins)
+{
+    const struct perfrig_host *host = profile->host;
+    struct profile_series *series = series_of(profile, twins->first);
+    struct named_sample named = {
+        .sample = twins->first, .samples = twins->count, .weight = twins->weight};
+    int is_settled;
+
+    if (!series)
+        return NULL;
+    named.comm = comm_if_needed(profile, named.sample);
+    TRY(host->symbols->quick_stack(host, named.sample, &named.frames, &named.count, &is_settled));
+    return is_settled ? add_named(profile, &named, &series) : put_off(profile, &named);
+}
+
 struct perfrig_error *profile_add(struct profile *profile,
                                   const struct perfrig_sample *const *samples, size_t count)
 {
-    const struct perfrig_host *host = profile->host;
+    struct twins sets[TWINS_AT_ONCE];
 
-    for (size_t i = 0; i < count; i++) {
-        struct profile_series *series = series_of(profile, samples[i]);
-        struct named_sample named = {.sample = samples[i]};
-        int is_settled;
+    for (size_t at = 0; at < count; at += TWINS_AT_ONCE) {
+        size_t set_count =
+            find_twins(samples + at, count - at < TWINS_AT_ONCE ? count - at : TWINS_AT_ONCE, sets);
 
-        if (!series)
-            continue;
-        named.comm = comm_if_needed(profile, named.sample);
-        TRY(host->symbols->quick_stack(host, named.sample, &named.frames, &named.count,
-                                       &is_settled));
-        TRY(is_settled ? add_named(profile, &named, &series) : put_off(profile, &named));
+        for (size_t i = 0; i < set_count; i++)
+            TRY(add_twins(profile, &sets[i]));
     }
     return NULL;
 }

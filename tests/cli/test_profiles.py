@@ -1,5 +1,6 @@
 """hotspots, folded and memory, on samples whose sums are known."""
 
+import collections
 import random
 import re
 
@@ -61,6 +62,23 @@ def test_shares_weigh_periods_and_count_recursion_once(calls):
     assert [row[-1] for row in table(calls, sort="total")] == ["main", "inner", "middle", "descend"]
     assert perfrig("report", calls).stdout == report("hotspots", calls).stdout
     assert "and 3 more, with 20.0%" in report("hotspots", calls, limit=1).stdout
+
+
+def test_many_samples_of_few_stacks_add_up(app):
+    chance, names = random.Random(1), ["inner", "middle", "outer"]
+    recording = started(app, events=["cycles", "misses"], fields=USUAL | CALLCHAIN)
+    recording.comm(7, "worker", tid=9)
+    stacks, weights = collections.Counter(), collections.Counter()
+    for _ in range(3000):
+        stack, tid = chance.choices(names, k=chance.choice([1, 3])), chance.choice([7, 9])
+        event, period = chance.randrange(2), chance.randrange(1, 100) * len(stack[0]) ** 9
+        recording.sample(7, *map(app.at, stack), tid=tid, event=event, period=period)
+        if event == 0:
+            stacks[";".join(["app" if tid == 7 else "worker", *reversed(stack)])] += 1
+            weights[stack[0]] += period
+    assert stacks_of(recording.save()) == stacks
+    shares = {row[-1]: row[0] for row in table(recording.save(), event="cycles")}
+    assert shares == {name: f"{weights[name] / sum(weights.values()):.1%}" for name in names}
 
 
 def test_rows_by_library_thread_and_process(calls, app):
