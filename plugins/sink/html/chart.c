@@ -26,8 +26,13 @@ struct axis axis_over(double low, double high, const char *unit, int from, int t
     double least = high / MOST_STEPS - low / MOST_STEPS, power = pow(10, floor(log10(least)));
     axis.step = power * (least <= power ? 1 : least <= 2 * power ? 2 : least <= 5 * power ? 5 : 10);
     axis.first = floor(low / axis.step);
-    axis.steps = (int)fmin(fmax(ceil(high / axis.step) - axis.first, 1), MOST_STEPS + 2);
+    axis.steps = fmin(fmax(ceil(high / axis.step) - axis.first, 1), MOST_STEPS + 2);
     return axis;
+}
+
+void axis_end_at(struct axis *axis, double value)
+{
+    axis->steps = fmax(value / axis->scale.divisor / axis->step - axis->first, 1);
 }
 
 int axis_place(const struct axis *axis, double value)
@@ -58,7 +63,7 @@ static void draw_tick(struct text *text, const struct axis *axis, int tick, cons
 
 static int tick_place(const struct axis *axis, int tick)
 {
-    return axis->from + (axis->to - axis->from) * tick / axis->steps;
+    return axis->from + (int)lround((axis->to - axis->from) * tick / axis->steps);
 }
 
 void axis_draw_level(struct text *text, const struct axis *axis, int top, int bottom)

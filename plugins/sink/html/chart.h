@@ -15,12 +15,14 @@ struct axis {
     struct human_scale scale;
     double first; /* in steps */
     double step;  /* in the scale's unit */
-    int steps;
+    double steps;
     int from;
     int to;
 };
 
 struct axis axis_over(double low, double high, const char *unit, int from, int to);
+/* Makes it end at that value, rather than at the next tick. */
+void axis_end_at(struct axis *axis, double value);
 int axis_place(const struct axis *axis, double value);
 /* Ticks and their lines: of a level axis between two heights, or of an upright one. */
 void axis_draw_level(struct text *text, const struct axis *axis, int top, int bottom);

@@ -1,4 +1,4 @@
-/* Histograms of latency, with a bar for each power of two. */
+/* Histograms of latency, on a logarithmic scale. */
 #include <math.h>
 
 #include "chart.h"
@@ -7,33 +7,44 @@
 #define TOP 16
 #define BOTTOM 250
 #define HEIGHT 292
-#define MOST_LABELS 10
+#define BARS 252         /* enough for 64 bits */
+#define DIGITS_ACROSS 56 /* of the labels, with their gaps */
 
-static int power_of(uint64_t value)
+/* Values below 8 have a bar each. From there on, four bars share a doubling. */
+static int bar_of(uint64_t value)
 {
-    return 63 - __builtin_clzll(value);
+    int shift = value < 8 ? 0 : 61 - __builtin_clzll(value);
+
+    return 4 * shift + (int)(value >> shift);
+}
+
+/* Past the last bar this wraps to 0, so that one less is still the most of that bar. */
+static uint64_t least_of(int bar)
+{
+    return bar < 8 ? (uint64_t)bar : (uint64_t)(4 + bar % 4) << (bar / 4 - 1);
 }
 
 static void draw_bars(struct text *text, const struct axis *level, const uint64_t *counts,
                       int first, int last)
 {
-    int bars = last - first + 1, width = (CHART_RIGHT - CHART_LEFT) / bars;
-    int stride = last > 16 ? (bars + 2) / 3 : (bars + MOST_LABELS - 1) / MOST_LABELS;
+    int bars = last - first + 1, width = (CHART_RIGHT - CHART_LEFT) / (bars < 8 ? 8 : bars);
+    int digits = (int)strlen(human_count(least_of(last)).text) + 2, stride = 1;
     LOCAL_TEXT(tip);
 
-    for (int power = first; power <= last; power++) {
-        int x = CHART_LEFT + (power - first) * width, y = axis_place(level, (double)counts[power]);
-        uint64_t least = UINT64_C(1) << power;
+    while (bars * digits > stride * DIGITS_ACROSS)
+        stride *= 2;
+    for (int bar = first; bar <= last; bar++) {
+        int x = CHART_LEFT + (bar - first) * width, y = axis_place(level, (double)counts[bar]);
 
-        if ((power - first) % stride == 0)
-            chart_label(text, "tick", "middle", x, BOTTOM + 28, human_count(least).text);
-        if (!counts[power])
+        if (bar % stride == 0)
+            chart_label(text, "tick", "middle", x, BOTTOM + 28, human_count(least_of(bar)).text);
+        if (!counts[bar])
             continue;
         y = y > BOTTOM - 2 ? BOTTOM - 2 : y;
         text_printf(text, "<rect class=\"bar\" x=\"%d\" y=\"%d\" width=\"%d\" height=\"%d\">",
-                    x + 2, y, width - 4, BOTTOM - y);
-        text_printf(&tip, "%s to %s cycles: %s", human_count(least).text,
-                    human_count(least + (least - 1)).text, human_count(counts[power]).text);
+                    x + 1, y, width - 2, BOTTOM - y);
+        text_printf(&tip, "%s to %s cycles: %s", human_count(least_of(bar)).text,
+                    human_count(least_of(bar + 1) - 1).text, human_count(counts[bar]).text);
         chart_tip(text, &tip);
         text_puts(text, "</rect>");
     }
@@ -41,15 +52,15 @@ static void draw_bars(struct text *text, const struct axis *level, const uint64_
 
 static void draw_histogram(struct text *text, const char *title, const struct histogram *histogram)
 {
-    uint64_t counts[64] = {0};
+    uint64_t counts[BARS] = {0};
     double highest = 5; /* so that ticks are whole */
     LOCAL_TEXT(detail);
 
     for (size_t i = 0; i < histogram->bin_count; i++) {
         const struct bin *bin = histogram->bins[i];
 
-        counts[power_of(bin_value(bin))] += bin->count;
-        highest = fmax(highest, (double)counts[power_of(bin_value(bin))]);
+        counts[bar_of(bin_value(bin))] += bin->count;
+        highest = fmax(highest, (double)counts[bar_of(bin_value(bin))]);
     }
     text_printf(&detail, "%s samples by cycles; median %s, 99th percentile %s",
                 human_count(histogram->count).text,
@@ -59,8 +70,8 @@ static void draw_histogram(struct text *text, const char *title, const struct hi
     struct axis level = axis_over(0, highest, "", BOTTOM, TOP);
     chart_open(text, title, text_string(&detail), HEIGHT);
     axis_draw_upright(text, &level);
-    draw_bars(text, &level, counts, power_of(bin_value(histogram->bins[0])),
-              power_of(bin_value(histogram->bins[histogram->bin_count - 1])));
+    draw_bars(text, &level, counts, bar_of(bin_value(histogram->bins[0])),
+              bar_of(bin_value(histogram->bins[histogram->bin_count - 1])));
     text_puts(text, "</svg></figure>\n");
     text->failed |= detail.failed;
 }

@@ -105,6 +105,7 @@ static void draw_plot(struct text *text, const struct plot *plot, const struct e
     const char *per = !plot->is_rate ? "" : *level.scale.unit ? " per second" : "per second";
     LOCAL_TEXT(words);
 
+    axis_end_at(&time, extent->end_ns);
     text_printf(&words, "%s%s", level.scale.unit, per);
     text_printf(&words, "%s%s", words.length && *plot->marks.data ? ", " : "", plot->marks.data);
     text_printf(&words, "%speak ", words.length ? "; " : "");

@@ -7,7 +7,7 @@
 #include "common/figures.h"
 #include "html.h"
 
-#define ROW_HEIGHT 84
+#define ROW_HEIGHT 88
 #define ROW_LEFT 40
 #define AXIS_HEIGHT 40
 #define MOST_DOTS 200
@@ -155,6 +155,7 @@ static void draw_measure(struct text *text, const struct perfrig_results *result
                          const char *measure, struct figure *runs, size_t count)
 {
     double low = runs->value, high = low;
+    struct figure least_certain = *runs;
     size_t rows = 1;
     LOCAL_TEXT(detail);
     LOCAL_TEXT(marks);
@@ -162,11 +163,14 @@ static void draw_measure(struct text *text, const struct perfrig_results *result
     for (size_t i = 1; i < count; i++) {
         low = fmin(low, runs[i].value);
         high = fmax(high, runs[i].value);
+        least_certain.share = fmin(least_certain.share, runs[i].share);
+        if (runs[i].status > least_certain.status)
+            least_certain.status = runs[i].status;
         rows += runs[i].workload != runs[i - 1].workload;
     }
 
     struct axis axis = axis_over(low, high, runs->unit, ROW_LEFT, CHART_RIGHT);
-    add_figure_marks(&marks, runs);
+    add_figure_marks(&marks, &least_certain);
     text_printf(&detail, "%s%s%s", axis.scale.unit, *runs->unit && marks.length ? ", " : "",
                 text_string(&marks));
     chart_open(text, runs->name, text_string(&detail), (int)rows * ROW_HEIGHT + AXIS_HEIGHT);
