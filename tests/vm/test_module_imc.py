@@ -2,9 +2,8 @@
 
 import pytest
 
-from harness.pc import MIB_PER_LINE, PMUS, mmio, play
+from harness.pc import ALDER_LAKE, MIB_PER_LINE, PMUS, SKYLAKE, TIGER_LAKE_U, mmio, play, set_online
 
-SKYLAKE, TIGER_LAKE_U, ALDER_LAKE = 0x191f, 0x9a14, 0x4660
 TWO_CONTROLLERS = ["perfrig_imc_0", "perfrig_imc_1"]
 
 
@@ -73,15 +72,14 @@ def test_refuses_what_it_cannot_count(pc):
 
 
 def test_keeps_counting_when_its_cpu_goes_offline(pc):
-    if pc.attempt("test -e /sys/devices/system/cpu/cpu0/online").status:
-        pytest.skip("this kernel cannot take CPU 0, the reader, offline")
+    pc.require_unpluggable_cpu0()
     pc.load(bridge=SKYLAKE)
     # The counter also runs while the events are between the two CPUs.
     pc.write("unplug.sh", f"""
         {play(400, 5, mmio(0x5050, 32, 1000), cpu=1)} &
-        echo 0 > /sys/devices/system/cpu/cpu0/online
+        {set_online(0, False)}
         wait
         {play(4, 200, mmio(0x5050, 32, 1_500_000_000), cpu=1)}
-        echo 1 > /sys/devices/system/cpu/cpu0/online""")
+        {set_online(0, True)}""")
     assert pc.perf_stat(["perfrig_imc/event=1/"], "sh -e unplug.sh") == [(6_000_400_000, "")]
     assert pc.run(f"cat {PMUS}/perfrig_imc/cpumask") == "1"

@@ -2,6 +2,8 @@
 
 import pytest
 
+from harness.pc import SKYLAKE
+
 
 def test_an_unknown_bridge_leaves_the_msr_pmu(pc):
     pc.load()
@@ -10,7 +12,7 @@ def test_an_unknown_bridge_leaves_the_msr_pmu(pc):
 
 
 def test_the_imc_can_be_switched_off(pc):
-    pc.load("imc_layout=off", bridge=0x191f)
+    pc.load("imc_layout=off", bridge=SKYLAKE)
     assert pc.pmus("perfrig") == ["perfrig_msr"]
 
 
@@ -34,7 +36,7 @@ def test_an_unusable_mchbar_is_not_mapped(pc, enabled):
     pc.run(pc.set_mchbar(1 if enabled else pc.registers))
     assert pc.attempt("insmod /modules/perfrig.ko imc_layout=snb").status
     assert "has not enabled MCHBAR" in pc.run("dmesg")
-    pc.load(bridge=0x191f)
+    pc.load(bridge=SKYLAKE)
     assert pc.pmus("perfrig") == ["perfrig_msr"]
 
 

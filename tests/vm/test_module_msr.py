@@ -2,7 +2,7 @@
 
 import pytest
 
-from harness.pc import AS_USER, PMUS, WITH_CAP_PERFMON, msr, play
+from harness.pc import AS_USER, PMUS, WITH_CAP_PERFMON, msr, play, set_online
 
 
 def test_lists_only_what_counts_here(pc):
@@ -87,7 +87,7 @@ def test_survives_its_cpu_going_offline(pc):
     pc.load("msr_allow=0x402:32")
     pc.write("unplug.sh", f"""
         {play(1, 0, msr(32, 600), cpu=1)}
-        echo 0 > /sys/devices/system/cpu/cpu1/online
+        {set_online(1, False)}
         {play(1, 300, msr(32, 40), cpu=0)}
-        echo 1 > /sys/devices/system/cpu/cpu1/online""")
+        {set_online(1, True)}""")
     assert pc.perf_stat(["perfrig_msr/addr=0x402/"], "sh -e unplug.sh") == [(640, "")]

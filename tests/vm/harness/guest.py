@@ -46,6 +46,9 @@ class Run:
     def count(self, name, scope="total"):
         return named(first_run(self.document)["counts"], name, scope)
 
+    def metric(self, name, scope="total"):
+        return named(first_run(self.document)["metrics"], name, scope)["value"]
+
     def value(self, name, scope="total"):
         """The value of an event that was counted in full."""
         count = self.count(name, scope)
@@ -133,6 +136,9 @@ class Guest:
             exit $status""")
         assert result.status == status, result.err
         return Run(json.loads(result.out) if result.out else None, result.err)
+
+    def results(self, path):
+        return Run(json.loads(self.run(f"cat {path}")), "")
 
     def plan(self, arguments):
         """The events that `perfrig run` would open."""

@@ -3,16 +3,23 @@
 import csv
 import re
 
+import pytest
+
 from .guest import Guest
 
 PMUS = "/sys/bus/event_source/devices"
 MIB_PER_LINE = 64 / 2**20
+
+# Host bridges.
+SKYLAKE, TIGER_LAKE_U, ALDER_LAKE = 0x191f, 0x9a14, 0x4660
 
 # A machine-check bank's address register: in QEMU, 64 bits for each CPU that anyone may write.
 SCRATCH_MSR = 0x402
 
 AS_USER = "/usr/bin/setpriv --reuid 1000 --regid 1000 --clear-groups"
 WITH_CAP_PERFMON = "--inh-caps +cap_38 --ambient-caps +cap_38"
+
+PERF_STAT = "perf stat -x ';' -o stat.csv"
 
 KERNEL_COMPLAINT = re.compile(r"WARNING:|BUG:|Oops|Call Trace|unchecked MSR|sanity check|leak")
 
@@ -21,6 +28,10 @@ def play(steps, pause_ms, *registers, cpu=0):
     """The command that plays counters. On the reader's CPU, its pauses and the timers that fold
     wraps keep their order, however the host schedules the guest."""
     return f"taskset -c {cpu} play {steps} {pause_ms} {' '.join(registers)}"
+
+
+def set_online(cpu, online):
+    return f"echo {int(online)} > /sys/devices/system/cpu/cpu{cpu}/online"
 
 
 def mmio(offset, width, step):
@@ -63,6 +74,13 @@ class Pc(Guest):
         disguise = f"insmod /modules/bridge_id.ko id={bridge:#x}" if bridge else ""
         self.run(f"{disguise}\ninsmod /modules/{module}.ko {parameters}")
 
+    def load_kernel_uncore(self):
+        self.run(f"insmod /modules/bridge_id.ko id={SKYLAKE:#x}; insmod /modules/intel-uncore.ko")
+
+    def require_unpluggable_cpu0(self):
+        if self.attempt("test -e /sys/devices/system/cpu/cpu0/online").status:
+            pytest.skip("this kernel cannot take CPU 0, the reader, offline")
+
     def load_with_rapl(self):
         """Loads the module on a made-up CPU whose energy counters are the scratch MSR."""
         for cpu in (0, 1):
@@ -83,7 +101,10 @@ class Pc(Guest):
     def perf_stat(self, events, command, options="-a"):
         """What `perf stat` counts, as a list of (value, unit) in the order of `events`."""
         specs = " ".join(f"-e '{event}'" for event in events)
-        text = self.run(f"perf stat -x ';' -o stat.csv {options} {specs} -- {command}\n"
-                        "cat stat.csv")
-        rows = [row for row in csv.reader(text.splitlines(), delimiter=";") if len(row) > 2]
+        self.run(f"{PERF_STAT} {options} {specs} -- {command}")
+        return self.last_perf_stat()
+
+    def last_perf_stat(self):
+        lines = self.run("cat stat.csv").splitlines()
+        rows = [row for row in csv.reader(lines, delimiter=";") if len(row) > 2]
         return [(float(value) if "." in value else int(value), unit) for value, unit, *_ in rows]

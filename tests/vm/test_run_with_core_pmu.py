@@ -1,0 +1,84 @@
+"""perfrig on the arm64 guest's PMU, which has six counters and one for cycles."""
+
+import pytest
+
+# programs/loop.c. The emulator books a few instructions to the wrong mode at each switch.
+LOOP_INSTRUCTIONS = 2 * 100_000_000 + 5
+
+
+def events(count):
+    """Sections that name `count` events alike but for their names, and those names."""
+    names = [f"i{number}" for number in range(count)]
+    return "".join(f"[event {name}]\nspec = instructions:u\n" for name in names), names
+
+
+def separate_groups(count):
+    sections, names = events(count)
+    return sections + "".join(f"[group g{name}]\nevents = {name}\n" for name in names), names
+
+
+def one_group(count, extra=""):
+    sections, names = events(count)
+    return f"{sections}[group all]\nevents = {', '.join(names)}\n{extra}", names
+
+
+@pytest.mark.parametrize("spec", [
+    "instructions:u", "inst_retired:u", "r8:u", "armv8_pmuv3/event=0x8/u", "INST_RETIRED:u"])
+def test_instructions_are_exact(arm, spec):
+    assert arm.perfrig(f"-e {spec} -- loop").value(spec) == LOOP_INSTRUCTIONS
+
+
+def test_children_are_added(arm):
+    count = arm.perfrig("-e instructions:u -- sh -c 'loop; loop; loop'").value("instructions:u")
+    assert 0 < count - 3 * LOOP_INSTRUCTIONS < 1_000_000
+
+
+def test_cycle_samples_land_in_the_loop(arm):
+    job = "[group hot]\nevents = cycles:u\nsampling = p\n[sampling p]\nperiod = 1000000\n"
+    arm.perfrig("-o jsonl:samples.jsonl -- loop", job)
+    entry = int(arm.run("od -A n -t u8 -j 24 -N 8 /usr/bin/loop"))
+    addresses = [int(sample["ip"], 16) for sample in arm.records("samples.jsonl", "sample")]
+    assert len(addresses) == pytest.approx(200, abs=1)
+    assert set(addresses) <= {entry + 8, entry + 12}
+
+
+def test_twelve_multiplexed_events_are_scaled_within_a_percent(arm):
+    job, names = separate_groups(12)
+    run = arm.perfrig("-- loop", job)
+    for count in map(run.count, names):
+        assert count["status"] == "scaled"
+        assert count["running_ns"] / count["enabled_ns"] == pytest.approx(0.5, abs=0.15)
+        assert count["value"] == pytest.approx(LOOP_INSTRUCTIONS, rel=0.01)
+
+
+def test_twelve_events_are_exact_in_passes(arm):
+    job, names = separate_groups(12)
+    run = arm.perfrig("-s run.multiplex=passes -- loop", job)
+    assert [run.value(name) for name in names] == [LOOP_INSTRUCTIONS] * 12
+
+
+def test_multiplexing_can_be_forbidden(arm):
+    arguments = "-s run.multiplex=forbid -- loop"
+    assert arm.perfrig(arguments, separate_groups(6)[0]).value("i5") == LOOP_INSTRUCTIONS
+    assert "multiplex" in arm.perfrig(arguments, separate_groups(12)[0], status=3).messages
+
+
+def test_a_group_that_is_accepted_but_never_runs_is_reported(arm):
+    """The driver leaves a disabled leader out when it checks that a group fits."""
+    run = arm.perfrig("-- loop", one_group(7)[0], status=3)
+    assert "never" in run.messages
+
+    job, names = one_group(7, "required = no\n")
+    for count in map(arm.perfrig("-- loop", job).count, names):
+        assert (count["status"], count["value"]) == ("not_counted", None)
+
+
+def test_a_group_too_large_is_named_with_how_many_fit(arm):
+    run = arm.perfrig("-- loop", one_group(9)[0], status=3)
+    assert "6 fit" in run.messages
+
+
+def test_an_event_that_the_cpu_lacks_gives_way_to_the_next(arm):
+    job = "[event e]\nspec = branch-misses:u | instructions:u\n[group g]\nevents = e\n"
+    run = arm.perfrig("-- loop", job)
+    assert (run.count("e")["event"], run.value("e")) == ("instructions:u", LOOP_INSTRUCTIONS)
