@@ -92,6 +92,14 @@ def test_two_64_bit_controllers(pc):
         assert {scope: traffic(run, scope) for scope in scopes} == scopes
 
 
+def test_the_membw_job(pc):
+    pc.load(bridge=SKYLAKE)
+    run = pc.perfrig(f"membw -- {play(2, 200, *TWELVE_STEPS)}")
+    assert traffic(run) == in_bytes(3_000_000_000, 14)
+    seconds = run.count(READS)["enabled_ns"] / 1e9
+    assert run.metric("read_bandwidth") == pytest.approx(192 / seconds, rel=0.3)
+
+
 def test_without_a_driver_it_says_what_to_load(pc):
     assert "load perfrig's module" in pc.perfrig(f"-e {READS} -- true", status=3).messages
 

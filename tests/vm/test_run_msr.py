@@ -32,9 +32,11 @@ def test_a_register_that_only_reads_zero_is_not_a_count_of_zero(pc):
 def test_energy_is_read_once_a_package(pc):
     pc.load_with_rapl()
     on_both_cpus = "; ".join(play(1, 0, msr(32, 3 << 14), cpu=cpu) for cpu in (0, 1))
-    run = pc.perfrig(f"-e msr/energy-pkg/ -- sh -ec '{on_both_cpus}'")
+    run = pc.perfrig(f"energy -- sh -ec '{on_both_cpus}'")
     assert run.value("msr/energy-pkg/") == 3
     assert run.count("msr/energy-pkg/")["unit"] == "Joules"
+    assert run.metric("package_power") > 0
+    assert run.count("msr/energy-gpu/")["status"] == "unsupported"
 
 
 def test_a_member_under_a_sampling_leader_on_a_backward_ring(pc):

@@ -82,3 +82,9 @@ def test_an_event_that_the_cpu_lacks_gives_way_to_the_next(arm):
     job = "[event e]\nspec = branch-misses:u | instructions:u\n[group g]\nevents = e\n"
     run = arm.perfrig("-- loop", job)
     assert (run.count("e")["event"], run.value("e")) == ("instructions:u", LOOP_INSTRUCTIONS)
+
+
+def test_the_ipc_job(arm):
+    """An emulated instruction takes one cycle and one nanosecond."""
+    run = arm.perfrig("ipc -- loop")
+    assert [run.metric("ipc"), run.metric("ghz")] == pytest.approx([1, 1], rel=0.01)
