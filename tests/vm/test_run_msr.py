@@ -100,3 +100,11 @@ def test_a_cpu_goes_offline_mid_run(pc, via):
 
     # It is still offline when the next run starts.
     assert pc.perfrig(f"{arguments} -- {play(1, 0, msr(32, 5))}").value(PLAYED) == 5
+
+
+def test_a_cpu_that_comes_back_is_named_as_missing(pc):
+    """The kernel does not restart the events of a CPU that has been offline."""
+    pc.load("msr_allow=0x402")
+    command = f"{set_online(1, False)}; {set_online(1, True)}; {play(1, 0, msr(32, 9), cpu=1)}"
+    run = pc.perfrig(f"-s run.target=system -e {PLAYED} -- sh -ec '{command}'")
+    assert "CPU 1 went offline" in run.messages

@@ -31,6 +31,6 @@ def test_children_are_sampled_with_their_members_deltas(pc):
 def test_a_user_who_can_make_no_cgroup_is_told_what_is_left_out(pc):
     run, _, children, sampled = sampled_children(pc, AS_USER)
     if pc.kernel.release.startswith("6.1."):
-        assert not sampled and "child" in run.messages
+        assert not sampled and "only the workload's first thread is sampled" in run.messages
     else:
         assert sampled == children

@@ -64,18 +64,30 @@ def test_multiplexing_can_be_forbidden(arm):
 
 
 def test_a_group_that_is_accepted_but_never_runs_is_reported(arm):
-    """The driver leaves a disabled leader out when it checks that a group fits."""
-    run = arm.perfrig("-- loop", one_group(7)[0], status=3)
-    assert "never" in run.messages
-
-    job, names = one_group(7, "required = no\n")
-    for count in map(arm.perfrig("-- loop", job).count, names):
+    """When it checks that a group fits, the driver leaves out a leader that no exec will enable."""
+    arguments = "-s run.target=system -- loop"
+    job, names = one_group(7)
+    run = arm.perfrig(arguments, job, status=3)
+    for count in map(run.count, names):
         assert (count["status"], count["value"]) == ("not_counted", None)
+        assert "never" in count["reason"]
+    assert "never" in run.messages
+    arm.perfrig(arguments, one_group(7, "required = no\n")[0])
 
 
-def test_a_group_too_large_is_named_with_how_many_fit(arm):
-    run = arm.perfrig("-- loop", one_group(9)[0], status=3)
-    assert "6 fit" in run.messages
+@pytest.mark.parametrize("pinned", ["no", "yes"])
+def test_a_group_crowded_out_by_another_program_is_reported(arm, pinned):
+    arm.write("hog.ini", one_group(4, "pinned = yes\n[run]\ntarget = system\n")[0])
+    run = arm.perfrig("-- loop", one_group(4, f"pinned = {pinned}\n")[0], status=3,
+                      runner="sh -c 'perfrig run hog.ini -s workload.expect_status=3 -- \"$@\" "
+                             "&& exit 3' hog")
+    assert (run.count("i0")["status"], run.count("i0")["value"]) == ("not_counted", None)
+
+
+@pytest.mark.parametrize("target", ["workload", "system"])
+def test_a_group_too_large_is_named_with_how_many_fit(arm, target):
+    run = arm.perfrig(f"-s run.target={target} -- loop", one_group(9)[0], status=3)
+    assert "only 6 of its 9 events fit" in run.messages
 
 
 def test_an_event_that_the_cpu_lacks_gives_way_to_the_next(arm):
