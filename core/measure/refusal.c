@@ -124,17 +124,37 @@ static struct perfrig_error *explain_frequency(const struct refusal *refusal)
         "lower the frequency, or raise kernel.perf_event_max_sample_rate with sysctl");
 }
 
+/*
+ * How many members, from `next` on, the PMU takes. Arm's driver gives a disabled leader no counter
+ * when it checks a group, unless an exec is to enable it, so this asks with such a leader.
+ */
+static size_t count_fitting(const struct plan_member *next, const struct plan_member *refused,
+                            struct perf_place place)
+{
+    struct perfrig_attr attr = next->attr;
+
+    if (place.group_fd < 0)
+        attr.flags |= PERFRIG_ATTR_ENABLE_ON_EXEC;
+
+    CLEANUP(close_fd) int fd = next < refused ? perf_open(&attr, place) : -1;
+    if (place.group_fd < 0)
+        place.group_fd = fd;
+    return fd < 0 ? 0 : 1 + count_fitting(next + 1, refused, place);
+}
+
 static struct perfrig_error *explain_group(const struct refusal *refusal)
 {
     const struct plan_group *group = refusal->group;
+    struct perf_place fresh = refusal->place;
 
     if (refusal->place.group_fd < 0 || try_alone(refusal, refusal->attr))
         return NULL;
+    fresh.group_fd = -1;
     return error_remedy(error_new(PERFRIG_UNAVAILABLE,
                                   "group %s is too large for the %s PMU: only %zu of its %zu "
                                   "events fit",
                                   group->job->name, group->instance,
-                                  (size_t)(refusal->member - group->members.items),
+                                  count_fitting(group->members.items, refusal->member, fresh),
                                   group->members.count),
                         "split it; with multiplex = passes each part is still counted in full");
 }
