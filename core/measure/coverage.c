@@ -47,13 +47,15 @@ static double usual_period(const struct plan_member *member,
     return samples->count ? (double)samples->period / (double)samples->count : INFINITY;
 }
 
-static const char *likely_cause(const struct sampled *sampled,
+static const char *likely_cause(const struct plan *plan, const struct sampled *sampled,
                                 const struct perfrig_sample_totals *totals, double coverage)
 {
     const struct perfrig_attr *attr = &sampled->member->attr;
 
     if (coverage > 1)
         return "a frequency misjudges the period of short-lived tasks; set a period";
+    if (plan->following == FOLLOW_FIRST_TASKS && (attr->sample_type & PERFRIG_FIELD_READ))
+        return "new threads and children are counted, but not sampled";
     if (sampled->group->job->sampling->max_rate)
         return "max_rate kept sampling off for the rest";
     if (totals->lost || totals->throttled)
@@ -64,8 +66,7 @@ static const char *likely_cause(const struct sampled *sampled,
         return "the count takes in every mode, and the samples do not";
     if (plan_group_follows_tasks(sampled->group))
         return "each new task starts its period afresh, so short ones are missed; raise the rate, "
-               "or "
-               "make a cgroup the target";
+               "or make a cgroup the target";
     return "idle CPUs are not always sampled";
 }
 
@@ -87,7 +88,7 @@ static void set_coverage(struct run *run, const struct sampled *sampled,
         return;
     notices_warn(run->rig->notices, "the samples of %s stand for %.3g %% of its true count: %s",
                  event->name, 100 * samples->coverage,
-                 likely_cause(sampled, totals, samples->coverage));
+                 likely_cause(run->rig->plan, sampled, totals, samples->coverage));
 }
 
 /* Throttling stops the counters along with the samples. Up to a hundredth is let pass. */

@@ -187,6 +187,18 @@ static struct perfrig_error *explain_policy(const struct refusal *refusal)
     return NULL;
 }
 
+/* On a fresh cgroup2 mount, perf_event reaches new cgroups only once another controller does. */
+static struct perfrig_error *explain_cgroup(const struct refusal *refusal)
+{
+    const struct perf_place whole_cpu = {-1, refusal->place.cpu, -1, false};
+
+    if (!refusal->place.is_cgroup || perf_try(refusal->attr, whole_cpu) == ENOENT)
+        return NULL;
+    return error_new(PERFRIG_UNAVAILABLE,
+                     "the perf_event controller is not active in that cgroup (on cgroup2, enabling "
+                     "any controller in the root's cgroup.subtree_control activates it)");
+}
+
 static struct perfrig_error *explain_descriptors(int code)
 {
     struct rlimit limit = {0};
@@ -215,8 +227,8 @@ struct perfrig_error *refusal_explain(const struct refusal *refusal)
     case EBUSY:
         return error_new(PERFRIG_UNAVAILABLE, "another program has its PMU to itself");
     case ENOENT:
-        return error_remedy(error_new(PERFRIG_UNAVAILABLE, "this machine has no such counter%s",
-                                      refusal->place.is_cgroup ? " for that cgroup" : ""),
+        TRY(explain_cgroup(refusal));
+        return error_remedy(error_new(PERFRIG_UNAVAILABLE, "this machine has no such counter"),
                             "`perfrig doctor` says what it can measure");
     case EINVAL:
     case E2BIG:
