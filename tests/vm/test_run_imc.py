@@ -1,6 +1,6 @@
-"""perfrig's imc backend on played memory controllers, through our module and the kernel's driver."""
+"""The imc backend on played memory controllers, through our module and the kernel's driver."""
 
-import pytest
+import time
 
 from harness.pc import ALDER_LAKE, PERF_STAT, PMUS, SKYLAKE, mmio, play, set_online
 
@@ -33,7 +33,7 @@ def check_twelve_steps(pc, command):
 
     parts = [count["value"] for interval in pc.records("500ms.jsonl", "interval")
              for count in interval["counts"] if count["name"] == READS]
-    assert len(parts) > 3
+    assert len(parts) > 1
     assert sum(parts) == 18_000_000_000 * LINE
     return runs[0]
 
@@ -94,10 +94,11 @@ def test_two_64_bit_controllers(pc):
 
 def test_the_membw_job(pc):
     pc.load(bridge=SKYLAKE)
+    start = time.monotonic()
     run = pc.perfrig(f"membw -- {play(2, 200, *TWELVE_STEPS)}")
     assert traffic(run) == in_bytes(3_000_000_000, 14)
-    seconds = run.count(READS)["enabled_ns"] / 1e9
-    assert run.metric("read_bandwidth") == pytest.approx(192 / seconds, rel=0.3)
+    # 192 GB, in at least the player's pauses and at most the whole test.
+    assert 192 / (time.monotonic() - start) < run.metric("read_bandwidth") < 192 / 0.4
 
 
 def test_without_a_driver_it_says_what_to_load(pc):

@@ -44,21 +44,23 @@ def test_a_member_under_a_sampling_leader_on_a_backward_ring(pc):
     pc.load("msr_allow=0x402")
     pc.write("steps.sh", f"""
         {play(1, 0, msr(32, 1))}
-        taskset -c 0 spin 1500
-        {play(2, 50, msr(32, 2_000_000_000))}""")
+        taskset -c 0 touch-pages 2000
+        {play(1, 0, msr(32, 3_000_000_000))}
+        {play(1, 0, msr(32, 3_000_000_000))}
+        taskset -c 0 true""")
     job = f"""
         [run]
         target = system
         cpus = 0
         [group hot]
-        events = cpu-clock, {PLAYED}
+        events = page-faults, {PLAYED}
         sampling = recorder
         [sampling recorder]
-        period = 2000000
+        period = 1
         mode = overwrite
-        buffer = 32K
+        buffer = 64K
         """
-    pc.perfrig("-o jsonl:samples.jsonl -- sh -e steps.sh", job)
+    pc.perfrig("-o jsonl:samples.jsonl -- sh -e steps.sh", job, runner="taskset -c 1")
     leader, member = pc.plan("job.ini -- true")[:2]
     assert leader["attr"]["write_backward"]
     assert member["pmu"] == "perfrig_msr" and not member["attr"].get("write_backward")
@@ -67,7 +69,7 @@ def test_a_member_under_a_sampling_leader_on_a_backward_ring(pc):
     times = [sample["time_ns"] for sample in samples]
     assert times == sorted(times)
     assert "values" not in samples[0]
-    assert sum(sample["values"][PLAYED] for sample in samples[1:]) == 4_000_000_000
+    assert sum(sample["values"][PLAYED] for sample in samples[1:]) == 6_000_000_000
 
 
 def test_an_unlisted_register_is_refused(pc):
@@ -105,6 +107,6 @@ def test_a_cpu_goes_offline_mid_run(pc, via):
 def test_a_cpu_that_comes_back_is_named_as_missing(pc):
     """The kernel does not restart the events of a CPU that has been offline."""
     pc.load("msr_allow=0x402")
-    command = f"{set_online(1, False)}; {set_online(1, True)}; {play(1, 0, msr(32, 9), cpu=1)}"
+    command = f"{set_online(1, False)}; {set_online(1, True)}; sleep 0.5"
     run = pc.perfrig(f"-s run.target=system -e {PLAYED} -- sh -ec '{command}'")
     assert "CPU 1 went offline" in run.messages

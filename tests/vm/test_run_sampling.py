@@ -23,8 +23,10 @@ def test_children_are_sampled_with_their_members_deltas(pc):
     run, samples, children, sampled = sampled_children(pc)
     assert sampled == children
     faults = sum(sample["values"]["page-faults"] for sample in samples)
-    assert 0.5 * run.value("page-faults") < faults <= run.value("page-faults")
-    assert ("per CPU" in run.messages) == pc.kernel.release.startswith("6.1.")
+    # A cgroup's events start a little before the workload's exec, and so see a few faults more.
+    by_cgroup = pc.kernel.release.startswith("6.1.")
+    assert 0.5 < faults / run.value("page-faults") <= (1.2 if by_cgroup else 1)
+    assert {sample.get("values_per_cpu", False) for sample in samples} == {by_cgroup}
     assert pc.run("find /sys/fs/cgroup -mindepth 1 -type d") == ""
 
 
@@ -32,5 +34,6 @@ def test_a_user_who_can_make_no_cgroup_is_told_what_is_left_out(pc):
     run, _, children, sampled = sampled_children(pc, AS_USER)
     if pc.kernel.release.startswith("6.1."):
         assert not sampled and "only the workload's first thread is sampled" in run.messages
+        assert "children are counted, but not sampled" in run.messages
     else:
         assert sampled == children

@@ -2,7 +2,7 @@
 
 import pytest
 
-# programs/loop.c. The emulator books a few instructions to the wrong mode at each switch.
+# See programs/loop.c.
 LOOP_INSTRUCTIONS = 2 * 100_000_000 + 5
 
 
@@ -40,6 +40,17 @@ def test_cycle_samples_land_in_the_loop(arm):
     addresses = [int(sample["ip"], 16) for sample in arm.records("samples.jsonl", "sample")]
     assert len(addresses) == pytest.approx(200, abs=1)
     assert set(addresses) <= {entry + 8, entry + 12}
+
+
+def test_leader_samples_of_children_carry_their_instructions(arm):
+    """All but what follows each child's last sample."""
+    job = ("[group hot]\nevents = cycles:u, instructions:u\nsampling = p\n"
+           "[sampling p]\nperiod = 4000000\n")
+    arm.perfrig("-o jsonl:samples.jsonl -- sh -c 'loop; loop; true'", job)
+    samples = arm.records("samples.jsonl", "sample")
+    assert len({sample["pid"] for sample in samples}) >= 2
+    assert sum(sample["values"]["instructions:u"] for sample in samples) == pytest.approx(
+        2 * LOOP_INSTRUCTIONS, abs=2 * 4_000_000)
 
 
 def test_twelve_multiplexed_events_are_scaled_within_a_percent(arm):

@@ -9,6 +9,8 @@ mount -t proc proc /proc
 mount -t sysfs sysfs /sys
 mount -t devtmpfs devtmpfs /dev
 mount -t cgroup2 cgroup2 /sys/fs/cgroup
+# As under systemd. Until some controller is on, new cgroups lack perf_event too.
+echo +pids >/sys/fs/cgroup/cgroup.subtree_control
 mount -t tmpfs -o mode=1777 tmpfs /tmp
 mkdir -p /run /dev/shm
 mount -t tmpfs -o mode=1777 tmpfs /dev/shm
