@@ -227,11 +227,19 @@ static struct perfrig_error *try_plan(struct counters *counters, struct target *
     return error ?: plan_regroup(plan);
 }
 
+static bool needs_clock(const struct plan_group *group)
+{
+    bool is_pinned = group->members.items[0].attr.flags & PERFRIG_ATTR_PINNED;
+
+    return group->uses_counters &&
+           (group->reach == REACH_TASK_ON_CPUS || (group->reach == REACH_TASK && is_pinned));
+}
+
 static struct perfrig_error *link_clocks(struct counters *counters)
 {
     CLEANUP(map_free) struct map clocks = {0};
 
-    /* The clock is the plan's last group, so going backwards meets it first. */
+    /* The clocks are the plan's last groups, so going backwards meets them first. */
     for (size_t i = counters->slots.count; i > 0; i--) {
         struct slot *slot = counters->slots.items[i - 1];
         const int key[] = {slot->tid, slot->cpu, slot->is_own_share};
@@ -241,7 +249,7 @@ static struct perfrig_error *link_clocks(struct counters *counters)
 
             TRY_ALLOC(entry);
             *entry = slot;
-        } else if (slot->group->uses_counters && slot->group->reach == REACH_TASK_ON_CPUS) {
+        } else if (needs_clock(slot->group)) {
             slot->clock = map_get(&clocks, key, sizeof(key));
         }
     }

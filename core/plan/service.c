@@ -65,20 +65,33 @@ static struct perfrig_error *add_side_band(struct plan *plan)
     return NULL;
 }
 
+/* The kernel forgets that a pinned group lost its place when the task ends; only its time shows. */
+static bool can_stop_unnoticed(const struct plan_group *group)
+{
+    return (group->roles & ROLE_COUNT) && group->uses_counters && group->reach == REACH_TASK &&
+           (group->members.items[0].attr.flags & PERFRIG_ATTR_PINNED);
+}
+
 struct perfrig_error *add_service_groups(struct plan *plan)
 {
-    bool samples = false, needs_clock = false;
+    bool samples = false, needs_clock = false, needs_task_clock = false;
     struct plan_group *clock;
 
     VEC_FOREACH (group, &plan->groups) {
         samples |= (*group)->roles & ROLE_SAMPLE;
         needs_clock |= ((*group)->roles & ROLE_COUNT) && (*group)->uses_counters &&
                        (*group)->reach == REACH_TASK_ON_CPUS;
+        needs_task_clock |= can_stop_unnoticed(*group);
     }
     if (samples && (plan->needs & (PERFRIG_NEED_RECORDS | PERFRIG_NEED_SYMBOLS)))
         TRY(add_side_band(plan));
     if (needs_clock)
         TRY(add_group(plan, ROLE_CLOCK, "time-on-cpu",
                       "it tells multiplexing from time spent on other CPUs", &clock));
+    if (needs_task_clock) {
+        TRY(add_group(plan, ROLE_CLOCK, "time-running",
+                      "it shows whether a pinned group kept its place", &clock));
+        clock->reach = REACH_TASK;
+    }
     return NULL;
 }

@@ -95,6 +95,20 @@ def test_a_group_crowded_out_by_another_program_is_reported(arm, pinned):
     assert (run.count("i0")["status"], run.count("i0")["value"]) == ("not_counted", None)
 
 
+def test_a_pinned_group_with_room_is_exact(arm):
+    run = arm.perfrig("-- loop", one_group(4, "pinned = yes\n")[0])
+    assert run.value("i0") == LOOP_INSTRUCTIONS
+
+
+def test_a_pinned_group_pushed_out_midway_is_not_passed_off_as_whole(arm):
+    arm.write("hog.ini", one_group(4, "pinned = yes\n[run]\ntarget = system\n")[0])
+    run = arm.perfrig("-- sh -c 'loop; perfrig run hog.ini -- loop'",
+                      one_group(4, "pinned = yes\n")[0])
+    count = run.count("i0")
+    assert count["status"] == "scaled"
+    assert count["running_ns"] / count["enabled_ns"] == pytest.approx(0.5, abs=0.05)
+
+
 @pytest.mark.parametrize("target", ["workload", "system"])
 def test_a_group_too_large_is_named_with_how_many_fit(arm, target):
     run = arm.perfrig(f"-s run.target={target} -- loop", one_group(9)[0], status=3)
