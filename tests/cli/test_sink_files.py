@@ -17,7 +17,7 @@ from rig import (
     BUILD, PERFRIG, SOURCE, first_run, named, needs_counting, needs_tool, perfrig, program, results,
 )
 
-SINKS = "table csv json junit markdown bencher github-benchmark trace prometheus".split()
+SINKS = "table csv json junit markdown bencher github-benchmark trace prometheus html".split()
 HEADER = "workload,repeat,time_ns,scope,name,value,unit,status,enabled_ns,running_ns"
 
 

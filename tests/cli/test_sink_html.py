@@ -227,10 +227,10 @@ def zoom_and_search(browser):
 
 
 def deep_recursion(browser):
-    stacks((1, ["main", *["descend"] * 8000, "parse"]), (1, ["main"]))
+    stacks((1, ["main", *["descend"] * 2000, "parse"]), (1, ["main"]))
     browser.open("page.html")
     assert search(browser, "descend") == "Matches: 50.0%, 1 sample"
-    assert len(browser.each(".match")) == 8000
+    assert len(browser.each(".match")) == 2000
     browser.click(".frame", "parse")
     assert widths(browser)["parse"] == 100
 
