@@ -1,5 +1,6 @@
 """Compares jsonl's samples with what perf makes of the same file."""
 
+import json
 import re
 import subprocess
 
@@ -78,11 +79,18 @@ def callchains(path):
 
 def assert_agree(path, samples, leave_out=()):
     """Compares each field that all the samples have, and returns those fields."""
+
+    def timed(values):
+        """Two CPUs can sample in the same nanosecond, and then either may come first."""
+        pairs = zip(samples, values, strict=True)
+        return sorted((s["time_ns"], json.dumps(value, sort_keys=True)) for s, value in pairs)
+
+    assert [s["time_ns"] for s in samples] == sorted(s["time_ns"] for s in samples)
     shared = set.intersection(*map(set, samples)) - set(leave_out)
     for key in shared & set(FIELDS):
         field, read, reduce = FIELDS[key]
         theirs = [read(line.strip()) for line in script(path, field)]
-        assert [reduce(sample[key]) for sample in samples] == theirs, key
+        assert timed(reduce(sample[key]) for sample in samples) == timed(theirs), key
     if "callchain" in shared:
-        assert [sample["callchain"] for sample in samples] == callchains(path)
+        assert timed(sample["callchain"] for sample in samples) == timed(callchains(path))
     return shared & {"callchain", *FIELDS}
