@@ -20,7 +20,7 @@ static size_t build(uint8_t *bytes, bool is_big_endian, const char *shape, uint6
 {
     static const struct {
         char letter;
-        size_t size;
+        uint8_t size;
         char bytes[25];
     } literals[] = {
         {'t', 8, "name"},
