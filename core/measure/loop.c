@@ -5,6 +5,8 @@
 #define PAUSED "measuring was paused"
 /* Often enough for 50,000 threads to end in a second. */
 #define THREAD_COLLECT_NS (10 * NS_PER_MS)
+#define READ_SLACK_DIVISOR 100
+#define READ_ATTEMPTS 4
 
 enum {
     POLL_END = ORDERS_POLL_COUNT,
@@ -88,6 +90,27 @@ struct perfrig_error *loop_end_interval(struct pass *pass, uint64_t now_ns)
     return error;
 }
 
+/*
+ * An interval's end must be the moment of its readings, or its rates are wrong. So if we were held
+ * up while reading, which shows against the quickest read so far, we read again.
+ */
+static struct perfrig_error *read_at_one_moment(struct pass *pass, uint64_t *moment_ns)
+{
+    uint64_t slack_ns = pass->rig->plan->interval_ns / READ_SLACK_DIVISOR;
+
+    for (int attempt = 1;; attempt++) {
+        uint64_t before_ns = clock_now_ns();
+
+        TRY(counters_read(&pass->counters));
+        uint64_t took_ns = clock_now_ns() - before_ns;
+        bool is_sharp = took_ns <= 2 * pass->quickest_read_ns + slack_ns;
+        pass->quickest_read_ns = MIN(pass->quickest_read_ns ?: took_ns, took_ns);
+        *moment_ns = before_ns + took_ns / 2;
+        if (is_sharp || attempt == READ_ATTEMPTS)
+            return NULL;
+    }
+}
+
 static struct perfrig_error *serve_deadlines(struct pass *pass, struct deadlines *due)
 {
     uint64_t interval_ns = pass->rig->plan->interval_ns;
@@ -103,14 +126,15 @@ static struct perfrig_error *serve_deadlines(struct pass *pass, struct deadlines
         return NULL;
     }
     if (now_ns >= MIN(due->interval, due->read)) {
-        TRY(counters_read(&pass->counters));
+        TRY(now_ns >= due->interval ? read_at_one_moment(pass, &now_ns)
+                                    : counters_read(&pass->counters));
         due->read = after(now_ns, pass->counters.read_period_ns);
     }
     if (now_ns >= due->interval) {
         due->interval += ((now_ns - due->interval) / interval_ns + 1) * interval_ns;
         /* While the sinks are behind, this interval just goes on: its counts are not lost. */
         if (!pass->courier || !courier_is_full(pass->courier))
-            TRY(loop_end_interval(pass, MAX(now_ns, pass->on_since_ns)));
+            TRY(loop_end_interval(pass, now_ns));
     }
     return NULL;
 }

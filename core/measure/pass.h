@@ -33,6 +33,7 @@ struct pass {
     bool is_delayed;
     bool is_paused;
     bool was_paused;
+    uint64_t quickest_read_ns;
     uint64_t on_since_ns;
     uint64_t measured_ns; /* up to on_since_ns */
     uint64_t reported_ns; /* the part of it that intervals have covered */

@@ -7,7 +7,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from live import TOUCH, cued, lines_of, live, new_cgroup, settings, value
+from live import TOUCH, cued, lines_of, live, new_cgroup, pretending, settings, value
 from rig import (
     first_run,
     named,
@@ -200,6 +200,15 @@ def test_intervals_add_up_and_an_idle_one_is_a_counted_zero():
     # However late one is, each ends in a later step of the same grid.
     steps = [interval["time_ns"] // 10_000_000 for interval in intervals[:-1]]
     assert steps == sorted(set(steps)) and steps[0] >= 1
+
+
+@needs_cpu_wide
+def test_an_interval_ends_when_it_was_read_even_if_reading_was_held_up():
+    with live("-e", "cpu-clock", "-s", "run.cpus=0", env=pretending("stall")) as running:
+        running.await_intervals(4)
+        running.finish(signal.SIGINT)
+    third = lines_of("interval")[2]
+    assert third["counts"][0]["value"] < third["length_ns"] + 100e6
 
 
 def test_control_counts_only_while_enabled():
