@@ -1,6 +1,6 @@
 core_include = include_directories('.')
 core_sources = []
-core_dependencies = [sdk, libm, threads, jansson, cc.find_library('dl', required: false)]
+core_dependencies = [sdk, region_layout, libm, threads, jansson, cc.find_library('dl', required: false)]
 
 # Private modules keep heavy libraries out of start-up: name -> {sources, dependencies}.
 private_modules = {}

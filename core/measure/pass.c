@@ -28,6 +28,17 @@ static void warn_if_nothing_counts(const struct plan *plan)
     }
 }
 
+static struct perfrig_error *offer_regions(struct pass *pass)
+{
+    struct rig *rig = pass->rig;
+    enum region_share share = SHARE_ALL;
+
+    if (rig->job->run.multiplex == MULTIPLEX_PASSES && !rig->plan->interval_ns)
+        share = pass->number < rig->pass_count ? SHARE_WITHOUT_COUNTERS : SHARE_WITH_COUNTERS;
+    return region_board_open(&pass->board, &rig->region_link, &pass->run->commands->main, rig->plan,
+                             pass->number % rig->pass_count, share, &pass->run->arena);
+}
+
 static struct perfrig_error *open_pass(struct pass *pass)
 {
     struct run *run = pass->run;
@@ -44,6 +55,8 @@ static struct perfrig_error *open_pass(struct pass *pass)
     TRY(sheet_build(&pass->counters, &pass->sheet));
     if (!run->is_warm_up)
         TRY(sampler_open(&pass->counters, &pass->sampler));
+    if (pass->child)
+        TRY(offer_regions(pass));
     TRY(counters_prepare(&pass->counters));
 
     TRY(run_begin(run, sampler_recording(pass->sampler)));
@@ -180,7 +193,10 @@ static struct perfrig_error *finish_pass(struct pass *pass)
         if (!(*event)->is_unsupported)
             TRY(sheet_counts(&pass->sheet, *event, SPAN_RUN, why_nothing_counted(pass, &report),
                              &run->arena, &run->counts[(*event)->index]));
-    return NULL;
+    if (run->is_warm_up || !region_board_was_used(&pass->board))
+        return NULL;
+    run->needs_region_pass = pass->board.has_left_groups;
+    return region_collect(&pass->board, &run->arena, &run->regions);
 }
 
 struct perfrig_error *pass_measure(struct run *run, size_t number)
@@ -194,6 +210,7 @@ struct perfrig_error *pass_measure(struct run *run, size_t number)
     if (pass.sampler && !error)
         error = coverage_judge(run, sampler_totals(pass.sampler));
     sampler_close(pass.sampler);
+    region_board_close(&pass.board);
     threads_close(&pass.threads);
     counters_close(&pass.counters);
     target_close(&pass.target);

@@ -24,6 +24,7 @@ struct pass {
     struct counters counters;
     struct threads threads;
     struct sheet sheet;
+    struct region_board board;
     struct sampler *sampler;
     struct courier *courier; /* NULL if nothing goes out before the end */
 

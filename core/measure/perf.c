@@ -31,6 +31,15 @@ static uint64_t kernel_flags(uint64_t flags)
     return turned;
 }
 
+struct perfrig_attr perf_attr_for_kernel(const struct perfrig_attr *attr)
+{
+    struct perfrig_attr copy = *attr;
+
+    copy.size = perf_attr_size(attr);
+    copy.flags = kernel_flags(attr->flags);
+    return copy;
+}
+
 static bool raise_descriptor_limit(void)
 {
     struct rlimit limit;
@@ -44,11 +53,9 @@ static bool raise_descriptor_limit(void)
 int perf_open(const struct perfrig_attr *attr, struct perf_place place)
 {
     unsigned long flags = PERF_FLAG_FD_CLOEXEC | (place.is_cgroup ? PERF_FLAG_PID_CGROUP : 0);
-    struct perfrig_attr copy = *attr; /* the kernel may write to it */
+    struct perfrig_attr copy = perf_attr_for_kernel(attr); /* the kernel may write to it */
     long fd;
 
-    copy.size = perf_attr_size(attr);
-    copy.flags = kernel_flags(attr->flags);
     do
         fd = syscall(SYS_perf_event_open, &copy, place.pid, place.cpu, place.group_fd, flags);
     while (fd < 0 && errno == EMFILE && raise_descriptor_limit());

@@ -20,6 +20,8 @@ int perf_try(const struct perfrig_attr *attr, struct perf_place place);
 
 /* The attr's size as the kernel, or perf, should be told: no more than its set fields need. */
 uint32_t perf_attr_size(const struct perfrig_attr *attr);
+/* The same with that size, and with its flags in the kernel's order. */
+struct perfrig_attr perf_attr_for_kernel(const struct perfrig_attr *attr);
 
 struct perf_value {
     uint64_t raw;

@@ -54,14 +54,21 @@ static bool is_settled(const struct run *run, const struct plan_event *event)
            plan_event_has(event, PERFRIG_EVENT_EXACT);
 }
 
+static struct perfrig_error *run_pass(struct run *run, size_t number)
+{
+    run->needs_region_pass = false;
+    TRY(run_prepare(run));
+    return is_cut_short(run) ? NULL : pass_measure(run, number);
+}
+
 static struct perfrig_error *run_passes(struct run *run)
 {
     size_t pass_count = run->is_warm_up ? 1 : run->rig->pass_count;
 
     for (size_t pass = 0; pass < pass_count && !is_cut_short(run); pass++) {
-        TRY(run_prepare(run));
-        if (!is_cut_short(run))
-            TRY(pass_measure(run, pass));
+        TRY(run_pass(run, pass));
+        if (run->needs_region_pass && !is_cut_short(run))
+            TRY(run_pass(run, pass_count + pass));
     }
     VEC_FOREACH (event, &run->rig->plan->events) {
         if (run->is_warm_up || is_cut_short(run) || !plan_event_is(*event, PERFRIG_EVENT_WRAPPED) ||
@@ -106,6 +113,12 @@ static struct perfrig_error *report(struct run *run)
             TRY_ALLOC(VEC_PUSH(&run->arena, &all, *count));
         }
     }
+    if (!run->regions.is_incomplete) {
+        VEC_FOREACH (count, &run->regions.counts)
+            TRY_ALLOC(VEC_PUSH(&run->arena, &all, *count));
+        run->result.regions = run->regions.regions.items;
+        run->result.region_count = run->regions.regions.count;
+    }
     run->result.counts = all.items;
     run->result.count_count = all.count;
     run->result.metrics = run->extracted.items;
@@ -123,6 +136,7 @@ struct perfrig_error *run_measure(struct run *run)
     TRY_ALLOC(run->counts = ARENA_ARRAY(&run->arena, count_list, rig->plan->events.count));
 
     struct perfrig_error *error = run_passes(run);
+    map_free(&run->regions.known);
     if (error)
         run->result.flags |= PERFRIG_RUN_FAILED;
     return run->has_begun ? error_worst(error, report(run)) : error;

@@ -5,7 +5,7 @@
 #include "measure/child.h"
 #include "measure/extract.h"
 #include "measure/orders.h"
-#include "measure/sheet.h"
+#include "measure/region.h"
 #include "stream/stream.h"
 
 /* A workload's commands, made once for all its runs. */
@@ -26,6 +26,7 @@ struct rig {
     struct orders orders;
     struct child child;
     struct capture capture;
+    struct region_link region_link;
     size_t pass_count;
     struct perfrig_origin origin;
     struct perfrig_results outline;
@@ -40,7 +41,9 @@ struct run {
     struct perfrig_run result;
     count_list *counts; /* for each of the plan's events */
     metric_list extracted;
-    bool has_begun; /* the sinks know of it */
+    struct region_findings regions;
+    bool needs_region_pass; /* the last pass found regions, and left some of their groups out */
+    bool has_begun;         /* the sinks know of it */
     bool could_not_start;
 };
 
@@ -54,7 +57,10 @@ struct perfrig_error *run_begin(struct run *run, const struct perfrig_recording 
 /* For the passes: reports the workload's failure, and marks the run. */
 void run_fail(struct run *run, struct perfrig_error *error);
 
-/* Runs the workload, or waits, under the counters of one pass. */
+/*
+ * Runs the workload, or waits, under the counters of one pass. With the number of passes added to
+ * its number, only the workload's regions count.
+ */
 struct perfrig_error *pass_measure(struct run *run, size_t number);
 /* Runs the workload once more for the wrapped events of that event's backend. */
 struct perfrig_error *wrapped_measure(struct run *run, const struct plan_event *first);

@@ -73,6 +73,7 @@ static struct perfrig_error *add_workload(struct session *session,
     *commands = (struct commands){.workload = section, .label = section->label};
     TRY_ALLOC(params && (commands->title = arena_printf(arena, "workload %s", section->label)));
     TRY(launch_prepare(arena, section, section->argv, &commands->main));
+    TRY(launch_set_variable(arena, &commands->main, session->rig.region_link.setting));
     TRY(launch_prepare_aside(arena, section, section->prepare, &commands->prepare));
     for (size_t i = 0; i < ARRAY_LENGTH(session->rig.capture.fds); i++)
         commands->main.capture_fds[i] = commands->prepare.capture_fds[i] =
@@ -129,6 +130,7 @@ static struct perfrig_error *run_job(struct session *session, struct schedule *s
                                             .seed = schedule->random};
     TRY(orders_open(&rig->orders, &job->run, session->options.control, rig->notices));
     TRY(capture_open(job, &rig->capture));
+    TRY(region_link_open(&rig->region_link));
     TRY(add_workloads(session, schedule));
     TRY(passes_assign(rig->plan, &rig->pass_count));
     TRY(helpers_start(&session->helpers, job, &rig->orders, &session->arena));
@@ -154,6 +156,7 @@ struct perfrig_error *session_run(struct session *session)
     child_close(&rig->child);
     helpers_stop(&session->helpers);
     capture_close(&rig->capture);
+    region_link_close(&rig->region_link);
     orders_close(&rig->orders);
     if (!complete)
         session->stop_signal = rig->orders.stop_signal;

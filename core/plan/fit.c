@@ -107,11 +107,16 @@ static struct perfrig_error *narrow_to_user_mode(struct plan *plan, struct plan_
     if (plan_event_has(event, PERFRIG_EVENT_COUNTS_ALL_MODES) && !fit_takes_samples(event))
         return NULL;
 
-    bool has_letters = (spec->modifiers & ~(unsigned)SPEC_SAMPLE_READ) || spec->precise;
     event->is_narrowed = true;
-    TRY_ALLOC(event->measured =
-                  arena_printf(&plan->arena, "%s%su", event->measured, has_letters ? "" : ":"));
+    TRY_ALLOC(event->measured = plan_event_narrowed(event, &plan->arena));
     return NULL;
+}
+
+const char *plan_event_narrowed(const struct plan_event *event, struct arena *arena)
+{
+    bool has_letters = (event->spec.modifiers & ~(unsigned)SPEC_SAMPLE_READ) || event->spec.precise;
+
+    return arena_printf(arena, "%s%su", event->measured, has_letters ? "" : ":");
 }
 
 static struct perfrig_error *fit_permissions(struct plan *plan, struct plan_event *event)

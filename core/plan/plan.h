@@ -108,6 +108,9 @@ struct perfrig_error *plan_source_cpus(struct plan *plan, const struct plan_even
                                        const struct perfrig_source *source, struct cpuset *cpus,
                                        bool *per_socket);
 
+/* The spec that is measured, with the modifier u added. NULL without memory. */
+const char *plan_event_narrowed(const struct plan_event *event, struct arena *arena);
+
 static inline bool plan_event_has(const struct plan_event *event, uint32_t flags)
 {
     return event->resolution.event.flags & flags;

@@ -36,6 +36,7 @@ def environment_of(prefix):
 def check_files(prefix):
     for pattern in (
         "lib*/**/libperfrig.so.1",
+        "lib*/**/libperfrig-region.a",
         "include/perfrig/perfrig.h",
         "share/man/man1/perfrig.1*",
         "share/man/man5/perfrig-job.5*",
@@ -62,6 +63,13 @@ def check_library(env):
     assert re.search(r"^([1-9]\d+) samples, period \1, 0 lost$", periods, re.M)
 
 
+def check_regions(env):
+    (source,) = code_blocks("regions.md", "c")
+    Path("phases.c").write_text(source)
+    table, checked = follow("regions.md", env)
+    assert "fill" in table and "sum" in table and "warm" in checked
+
+
 def check_installation(prefix, monkeypatch):
     env = environment_of(prefix)
     check_files(prefix)
@@ -70,6 +78,7 @@ def check_installation(prefix, monkeypatch):
     assert f" {prefix}/lib" in tool("perfrig", "list", "plugins", env=env)
     check_tutorial(env)
     check_library(env)
+    check_regions(env)
 
 
 def check_packages(deb, dkms):

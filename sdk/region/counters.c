@@ -1,0 +1,234 @@
+/* A thread's own copy of the job's groups. */
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "user_read.h"
+
+#define HIGH_DESCRIPTOR 256
+
+/* Out of the program's way: if it closes ours, its next files do not get their numbers. */
+static int move_up(int fd)
+{
+    int moved = fd < HIGH_DESCRIPTOR ? fcntl(fd, F_DUPFD_CLOEXEC, HIGH_DESCRIPTOR) : -1;
+
+    if (moved < 0)
+        return fd;
+    syscall(SYS_close, fd);
+    return moved;
+}
+
+/* The last quarter of the descriptors is left to the program. */
+static bool is_affordable(int fd)
+{
+    struct rlimit limit;
+
+    return getrlimit(RLIMIT_NOFILE, &limit) || (rlim_t)fd < limit.rlim_cur - limit.rlim_cur / 4;
+}
+
+static int open_member(struct member *member, const char *wanted, int leader_fd, uint32_t mode,
+                       uint64_t config1)
+{
+    union {
+        struct perf_event_attr fields;
+        char bytes[BOARD_ATTR_SIZE];
+    } attr;
+
+    memcpy(attr.bytes, wanted, sizeof(attr.bytes));
+    attr.fields.disabled = leader_fd < 0;
+    attr.fields.config1 |= config1;
+    attr.fields.read_format = PERF_FORMAT_GROUP | PERF_FORMAT_ID | PERF_FORMAT_TOTAL_TIME_ENABLED |
+                              PERF_FORMAT_TOTAL_TIME_RUNNING;
+    if (mode == MODE_USER_ONLY)
+        attr.fields.exclude_kernel = attr.fields.exclude_hv = 1;
+
+    int fd = (int)syscall(SYS_perf_event_open, &attr, 0, -1, leader_fd, PERF_FLAG_FD_CLOEXEC);
+    if (fd < 0)
+        return errno;
+    member->fd = fd = move_up(fd);
+
+    int code = !is_affordable(fd) ? EMFILE : ioctl(fd, PERF_EVENT_IOC_ID, &member->id) ? errno : 0;
+    if (code)
+        syscall(SYS_close, fd);
+    return code;
+}
+
+static void unmap(struct member *member)
+{
+    if (member->page)
+        munmap((void *)member->page, (size_t)getpagesize());
+    member->page = NULL;
+}
+
+void perfrig_region_close(struct member *members, size_t count, bool has_mappings)
+{
+    while (count--) {
+        struct member *member = &members[count];
+        uint64_t id;
+
+        if (has_mappings)
+            unmap(member);
+        if (member->id && !ioctl(member->fd, PERF_EVENT_IOC_ID, &id) && id == member->id)
+            syscall(SYS_close, member->fd);
+        *member = (struct member){0};
+    }
+}
+
+static bool map_pages(struct group *group)
+{
+    bool is_readable = true;
+
+    for (uint32_t i = 0; is_readable && i < group->member_count; i++) {
+        struct member *member = &group->members[i];
+        void *page = mmap(NULL, (size_t)getpagesize(), PROT_READ, MAP_SHARED, member->fd, 0);
+
+        member->page = page == MAP_FAILED ? NULL : page;
+        is_readable = member->page && member->page->cap_user_rdpmc;
+    }
+    for (uint32_t i = 0; !is_readable && i < group->member_count; i++)
+        unmap(&group->members[i]);
+    return is_readable;
+}
+
+static int try_group(struct group *group, const char *attrs, uint32_t mode, bool maps)
+{
+    int code = 0;
+
+    for (size_t i = 0; !code && i < group->member_count; i++)
+        code = open_member(&group->members[i], attrs + i * BOARD_ATTR_SIZE,
+                           i ? group->members[0].fd : -1, mode, maps ? USER_READ_CONFIG1 : 0);
+    group->is_mapped = !code && maps && map_pages(group);
+    if (!code && ioctl(group->members[0].fd, PERF_EVENT_IOC_ENABLE, 0))
+        code = errno;
+    if (code) {
+        perfrig_region_close(group->members, group->member_count, true);
+        group->is_mapped = false;
+    }
+    return code;
+}
+
+static int open_in_mode(struct group *group, const char *attrs, uint32_t mode, bool maps)
+{
+    int code = try_group(group, attrs, mode, maps);
+
+    return code && maps ? try_group(group, attrs, mode, false) : code;
+}
+
+/* The program may have fewer rights than perfrig, which planned for its own. */
+static struct board_outcome open_group(struct group *group, const char *attrs, bool maps)
+{
+    int code = open_in_mode(group, attrs, MODE_AS_ASKED, maps);
+
+    if (!code)
+        return (struct board_outcome){.modes = MODE_AS_ASKED};
+    if ((code == EACCES || code == EPERM) && !open_in_mode(group, attrs, MODE_USER_ONLY, maps))
+        return (struct board_outcome){.modes = MODE_USER_ONLY};
+    return (struct board_outcome){.error = (uint32_t)code};
+}
+
+void perfrig_region_open(struct thread *thread)
+{
+    const struct board *board = &perfrig_region_board;
+    const char *base = (const char *)board->shared;
+    const struct board_group *wanted = (const void *)(base + board->header.groups_offset);
+    uint32_t first = 0;
+
+    for (uint32_t i = 0; i < board->header.group_count; i++) {
+        struct group *group = &thread->groups[i];
+        uint32_t count = wanted[i].member_count;
+
+        *group = (struct group){.outcome.error = EINVAL};
+        if (!count || count > board->header.member_count - first)
+            continue;
+        group->members = thread->members + first;
+        group->member_count = count;
+        group->word = READING_GROUPS + i * GROUP_VALUES + first;
+        group->outcome =
+            open_group(group, base + board->header.attrs_offset + (size_t)first * BOARD_ATTR_SIZE,
+                       HAS_USER_READ && wanted[i].tries_user_read);
+        first += count;
+    }
+    thread->epoch++;
+}
+
+/* Not read(), at which a thread can be cancelled. */
+static inline long read_plainly(int fd, void *buffer, size_t size)
+{
+#if defined(__x86_64__) && !defined(__ILP32__)
+    /* Inline: after a system call, each return to a caller is mispredicted. */
+    long result = SYS_read;
+
+    __asm__ volatile("syscall"
+                     : "+a"(result)
+                     : "D"((long)fd), "S"(buffer), "d"(size)
+                     : "rcx", "r11", "memory");
+    return result;
+#else
+    int usual = errno;
+    long result = syscall(SYS_read, fd, buffer, size);
+
+    if (result < 0)
+        errno = usual;
+    return result;
+#endif
+}
+
+static inline bool kernel_read(const struct group *group, uint64_t *buffer, uint64_t *words)
+{
+    size_t size = (KERNEL_VALUES + 2 * (size_t)group->member_count) * sizeof(*buffer);
+
+    if (read_plainly(group->members[0].fd, buffer, size) != (long)size ||
+        buffer[KERNEL_VALUES + 1] != group->members[0].id)
+        return false;
+    words[GROUP_ENABLED] = buffer[KERNEL_ENABLED];
+    words[GROUP_WAITED] = buffer[KERNEL_ENABLED] - buffer[KERNEL_RUNNING];
+    for (size_t i = 0; i < group->member_count; i++)
+        words[GROUP_VALUES + i] = buffer[KERNEL_VALUES + 2 * i];
+    return true;
+}
+
+static inline __attribute__((always_inline)) bool read_groups(struct thread *thread,
+                                                              uint64_t *reading, bool mapped)
+{
+    bool is_whole = true;
+
+    for (size_t i = 0; i < perfrig_region_board.shape.groups; i++) {
+        const struct group *group = &thread->groups[i];
+        uint64_t *words = reading + group->word;
+
+        if (group->is_mapped == mapped && !group->outcome.error)
+            is_whole &= (mapped && user_read(group, words)) ||
+                        kernel_read(group, thread->from_kernel, words);
+    }
+    return is_whole;
+}
+
+static __attribute__((noinline)) void reopen(struct thread *thread, uint64_t *reading)
+{
+    int usual = errno;
+
+    perfrig_region_close(thread->members, perfrig_region_board.header.member_count, true);
+    perfrig_region_open(thread);
+    if (!read_groups(thread, reading, false) || !read_groups(thread, reading, true))
+        for (size_t i = 0; i < perfrig_region_board.shape.groups; i++)
+            thread->groups[i].outcome.error = EIO;
+    errno = usual;
+}
+
+void perfrig_region_read(struct thread *thread, uint64_t *reading, bool is_end)
+{
+    struct timespec now;
+
+    if (!read_groups(thread, reading, is_end))
+        reopen(thread, reading);
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    reading[READING_WALL] = (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+    if (!read_groups(thread, reading, !is_end))
+        reopen(thread, reading);
+}
