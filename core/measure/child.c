@@ -8,19 +8,35 @@
 #include <sys/socket.h>
 #include <sys/wait.h>
 
+/* Sockets rather than pipes, so that writing to a dead process raises no SIGPIPE. */
+struct link {
+    int ours;
+    int its;
+};
+
+static struct perfrig_error *link_open(struct link *link)
+{
+    int pair[2];
+
+    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, pair))
+        return error_errno(PERFRIG_SYSTEM_ERROR, errno, "cannot prepare to run a command");
+    *link = (struct link){pair[0], pair[1]};
+    return NULL;
+}
+
+static void link_close(struct link *link)
+{
+    close_fd(&link->ours);
+    close_fd(&link->its);
+}
+
 static struct perfrig_error *fork_shepherd(struct child *child, const struct launch *launch)
 {
-    AUTO_CLOSE int our_socket = -1, its_socket = -1, our_gate = -1, its_gate = -1;
-    int pair[2];
+    CLEANUP(link_close) struct link orders = {-1, -1}, gate = {-1, -1};
     sigset_t all, usual;
 
-    /* Sockets rather than pipes, so that writing to a dead process raises no SIGPIPE. */
-    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, pair))
-        return error_errno(PERFRIG_SYSTEM_ERROR, errno, "cannot prepare to run a command");
-    our_socket = pair[0], its_socket = pair[1];
-    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, pair))
-        return error_errno(PERFRIG_SYSTEM_ERROR, errno, "cannot prepare to run a command");
-    our_gate = pair[0], its_gate = pair[1];
+    TRY(link_open(&orders));
+    TRY(link_open(&gate));
 
     struct child_report *report =
         mmap(NULL, sizeof(*report), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
@@ -32,10 +48,10 @@ static struct perfrig_error *fork_shepherd(struct child *child, const struct lau
     pid_t pid = fork();
     if (pid == 0) {
         const struct shepherd_links links = {
-            its_socket, its_gate, {launch->capture_fds[0], launch->capture_fds[1]}, report, owner};
+            orders.its, gate.its, {launch->capture_fds[0], launch->capture_fds[1]}, report, owner};
 
-        close(our_socket);
-        close(our_gate);
+        close(orders.ours);
+        close(gate.ours);
         shepherd_main(&links, &usual);
     }
     int code = errno;
@@ -45,8 +61,8 @@ static struct perfrig_error *fork_shepherd(struct child *child, const struct lau
         return launch_explain(launch, LAUNCH_FORK, code);
     }
     *child =
-        (struct child){.shepherd = pid, .socket = our_socket, .gate = our_gate, .report = report};
-    our_socket = our_gate = -1;
+        (struct child){.shepherd = pid, .socket = orders.ours, .gate = gate.ours, .report = report};
+    orders.ours = gate.ours = -1;
     return NULL;
 }
 
