@@ -23,6 +23,9 @@ add_project_arguments(
   language: 'c',
 )
 
+# Binding everything at the start is quicker than binding again in each process that we fork.
+add_project_link_arguments('-Wl,-z,now', language: 'c')
+
 plugin_dir = get_option('libdir') / 'perfrig'
 module_dir = plugin_dir / 'private'
 data_dir = get_option('datadir') / 'perfrig'
