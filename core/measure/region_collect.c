@@ -222,6 +222,13 @@ static struct perfrig_error *report_sum(struct collector *collector, const struc
     return region_counts(collector->board, sum, !known, collector->arena, &findings->counts);
 }
 
+/* Which thread came first is chance, so the order is by name. */
+static int by_name(const void *a, const void *b)
+{
+    return strverscmp((*(struct region_sum *const *)a)->scope,
+                      (*(struct region_sum *const *)b)->scope);
+}
+
 struct perfrig_error *region_collect(const struct region_board *board, struct arena *arena,
                                      struct region_findings *findings)
 {
@@ -233,6 +240,8 @@ struct perfrig_error *region_collect(const struct region_board *board, struct ar
         notices_fail(collector.notices,
                      error_new(PERFRIG_UNAVAILABLE, "no regions are reported: %s", collector.loss));
     }
+    if (collector.sums.count)
+        qsort(collector.sums.items, collector.sums.count, sizeof(struct region_sum *), by_name);
     VEC_FOREACH (sum, &collector.sums)
         if (!error && !collector.loss)
             error = report_sum(&collector, *sum, findings);

@@ -13,17 +13,6 @@
 
 #define HIGH_DESCRIPTOR 256
 
-/* Out of the program's way: if it closes ours, its next files do not get their numbers. */
-static int move_up(int fd)
-{
-    int moved = fd < HIGH_DESCRIPTOR ? fcntl(fd, F_DUPFD_CLOEXEC, HIGH_DESCRIPTOR) : -1;
-
-    if (moved < 0)
-        return fd;
-    syscall(SYS_close, fd);
-    return moved;
-}
-
 /* The last quarter of the descriptors is left to the program. */
 static bool is_affordable(int fd)
 {
@@ -32,8 +21,21 @@ static bool is_affordable(int fd)
     return getrlimit(RLIMIT_NOFILE, &limit) || (rlim_t)fd < limit.rlim_cur - limit.rlim_cur / 4;
 }
 
+/* Out of the program's way: if it closes ours, its next files do not get their numbers. */
+static int move_up(int fd)
+{
+    int moved = fd < HIGH_DESCRIPTOR ? fcntl(fd, F_DUPFD_CLOEXEC, HIGH_DESCRIPTOR) : -1;
+
+    if (moved < 0)
+        return fd;
+
+    bool takes_it = is_affordable(moved);
+    syscall(SYS_close, takes_it ? fd : moved);
+    return takes_it ? moved : fd;
+}
+
 static int open_member(struct member *member, const char *wanted, int leader_fd, uint32_t mode,
-                       uint64_t config1)
+                       bool maps)
 {
     union {
         struct perf_event_attr fields;
@@ -42,7 +44,8 @@ static int open_member(struct member *member, const char *wanted, int leader_fd,
 
     memcpy(attr.bytes, wanted, sizeof(attr.bytes));
     attr.fields.disabled = leader_fd < 0;
-    attr.fields.config1 |= config1;
+    if (maps)
+        attr.fields.config1 |= USER_READ_CONFIG1;
     attr.fields.read_format = PERF_FORMAT_GROUP | PERF_FORMAT_ID | PERF_FORMAT_TOTAL_TIME_ENABLED |
                               PERF_FORMAT_TOTAL_TIME_RUNNING;
     if (mode == MODE_USER_ONLY)
@@ -102,7 +105,7 @@ static int try_group(struct group *group, const char *attrs, uint32_t mode, bool
 
     for (size_t i = 0; !code && i < group->member_count; i++)
         code = open_member(&group->members[i], attrs + i * BOARD_ATTR_SIZE,
-                           i ? group->members[0].fd : -1, mode, maps ? USER_READ_CONFIG1 : 0);
+                           i ? group->members[0].fd : -1, mode, maps);
     group->is_mapped = !code && maps && map_pages(group);
     if (!code && ioctl(group->members[0].fd, PERF_EVENT_IOC_ENABLE, 0))
         code = errno;

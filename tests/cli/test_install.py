@@ -67,7 +67,8 @@ def check_regions(env):
     (source,) = code_blocks("regions.md", "c")
     Path("phases.c").write_text(source)
     table, checked = follow("regions.md", env)
-    assert "fill" in table and "sum" in table and "warm" in checked
+    assert re.search(r"region:fill +1 .* [1-9][\d,]*\n +region:sum +10 ", table)
+    assert re.search(r"pass +warm +region:sum", checked)
 
 
 def check_installation(prefix, monkeypatch):

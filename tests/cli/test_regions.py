@@ -63,6 +63,7 @@ def test_regions_nest_overlap_and_recurse():
     document = measure("+a touch=1 +b touch=20 +a touch=300 -a -a touch=4000 -b +c -c +c -c")
     assert faults(document) == {"a": 321, "b": 4320, "c": 0}
     assert regions(document) == {"a": (2, 1), "b": (1, 1), "c": (2, 1)}
+    assert list(regions(measure("+b10 -b10 +b9 -b9 +a -a"))) == ["a", "b9", "b10"]
 
 
 def test_setting_up_inner_regions_is_not_charged_to_the_outer():
@@ -123,6 +124,8 @@ def test_a_program_short_of_descriptors_keeps_them():
     events = "{page-faults,minor-faults,major-faults,task-clock}"
     document = results("run", "-e", events, "--", "sh", "-c", script)
     assert "ulimit -n" in count(document)["reason"] and regions(document) == {"r": (1, 1)}
+    document = results("run", "-e", events, "--", "sh", "-c", script.replace("-n 8", "-n 300"))
+    assert faults(document) == {"r": 100}
 
 
 def test_too_many_names_give_no_regions():
@@ -234,7 +237,7 @@ def test_version_1_bytes_and_multiplexing(changes, multiplex, status, number):
 
 @pytest.mark.parametrize(
     "changes",
-    ["name=128", "name=0", "ready=9", "token=1", f"taken={2**32 - 1}", f"calls={2**63}", "troubles=2"],
+    f"name=128 name=0 ready=9 token=1 taken={2**32 - 1} calls={2**63} troubles=2".split(),
 )
 def test_damaged_or_full_memory_gives_no_regions(changes):
     document = written(changes, status=3)

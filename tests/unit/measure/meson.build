@@ -1,1 +1,1 @@
-unit_tests += ['measure/ring', 'measure/tally']
+unit_tests += ['measure/ring', 'measure/tally', 'measure/user_read']
