@@ -1,5 +1,6 @@
 """Regions of known cost, on the real kernel."""
 
+import json
 import os
 import shutil
 import subprocess
@@ -108,9 +109,11 @@ def test_a_new_thread_does_not_continue_the_call_of_an_ended_one():
 
 def test_short_threads_and_children_keep_no_descriptors():
     steps = f"fds serial=500 +r touch=2 -r join fds {TOUCH} fork fds".split()
-    done = perfrig("run", "-e", "page-faults,task-clock", "-o", "csv:-", "--", MARKS, *steps)
-    assert len(set(done.stdout.splitlines()[:3])) == 1
-    assert ",region:r,page-faults,1100," in done.stdout and ",region:r,calls,501," in done.stdout
+    done = perfrig("run", "-e", "page-faults,task-clock", "-o", "json:-", "--", MARKS, *steps)
+    first, second, third, rest = done.stdout.split("\n", 3)
+    assert first == second == third
+    assert faults(json.loads(rest)) == {"r": 1100}
+    assert regions(json.loads(rest)) == {"r": (501, 501)}
 
 
 def test_closed_counters_cost_only_the_region_that_was_open():
