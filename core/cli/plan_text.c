@@ -93,6 +93,8 @@ static struct perfrig_error *print_event(const struct plan_event *event, const c
     TRY(line("  %s%s%s", event->name, is_renamed ? " = " : "", is_renamed ? event->measured : ""));
     if (purpose)
         return line("    added: %s", purpose);
+    if (event->is_left_to_another)
+        return line("    %s", event->passed_over);
     if (event->passed_over)
         TRY(line("    %s: %s", event->is_unsupported ? "unsupported" : "passed over",
                  event->passed_over));

@@ -6,6 +6,7 @@ core_sources += files(
   'origin.c',
   'permissions.c',
   'pmu.c',
+  'ranks.c',
   'topology.c',
   'tracing_data.c',
 )

@@ -1,60 +1,23 @@
 /* Where and when a measurement is made. */
-#include <ctype.h>
 #include <sys/utsname.h>
 
 #include "base/clock.h"
 #include "machine/internal.h"
+#include "machine/ranks.h"
 
-/* -1 unless the variable holds a number that fits. */
-static int32_t number_from(const char *variable)
+static struct perfrig_error *find_rank(struct machine *machine, struct perfrig_origin *origin)
 {
-    const char *text = getenv(variable);
-    char *end;
+    MACHINE_LOCK(machine);
+    struct rank rank = rank_find();
+    char launch[LAUNCH_NAME_SIZE] = "";
 
-    if (!text || !isdigit((unsigned char)text[0]))
-        return -1;
-
-    unsigned long long number = strtoull(text, &end, 10);
-    return *end || number > INT32_MAX ? -1 : (int32_t)number;
-}
-
-/*
- * Slurm also calls a batch script or an interactive shell task 0. Those have no step, or one with
- * a special number near 2^32.
- */
-static int32_t slurm_rank(void)
-{
-    int32_t rank = number_from("SLURM_PROCID");
-    bool in_step = number_from("SLURM_STEP_ID") >= 0 || number_from("SLURM_STEPID") >= 0;
-
-    return in_step || rank > 0 ? rank : -1;
-}
-
-static void find_rank(struct perfrig_origin *origin)
-{
-    /* MPI launchers come first: inside an allocation, Slurm's variables describe their daemons. */
-    static const struct {
-        const char *rank;
-        const char *count;
-    } launchers[] = {
-        {"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE"},
-        {"PMI_RANK", "PMI_SIZE"},
-        {"PMIX_RANK", "PMIX_SIZE"},
-    };
-    int32_t rank = -1, count = -1;
-
-    for (size_t i = 0; rank < 0 && i < ARRAY_LENGTH(launchers); i++)
-        if ((rank = number_from(launchers[i].rank)) >= 0)
-            count = number_from(launchers[i].count);
-    if (rank < 0)
-        rank = slurm_rank();
-    if (count < 0 && rank >= 0 && rank == slurm_rank()) {
-        count = number_from("SLURM_STEP_NUM_TASKS");
-        if (count < 0)
-            count = number_from("SLURM_NTASKS");
-    }
-    origin->rank = rank;
-    origin->rank_count = count > rank ? (uint32_t)count : 0;
+    origin->rank = rank.number;
+    origin->rank_count = rank.count;
+    if (rank.number >= 0)
+        rank_name_launch(launch);
+    if (launch[0])
+        TRY_ALLOC(origin->launch = arena_strdup(&machine->arena, launch));
+    return NULL;
 }
 
 static struct perfrig_error *find_names(struct machine *machine, struct perfrig_origin *origin)
@@ -89,6 +52,6 @@ struct perfrig_error *machine_origin(struct machine *machine, struct perfrig_ori
         .cpu_count = (uint32_t)cpuset_count(online),
         .is_live = machine_is_live(machine),
     };
-    find_rank(origin);
+    TRY(find_rank(machine, origin));
     return find_names(machine, origin);
 }

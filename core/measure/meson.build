@@ -13,6 +13,7 @@ core_sources += files(
   'loop.c',
   'open.c',
   'orders.c',
+  'own_files.c',
   'pass.c',
   'passes.c',
   'perf.c',

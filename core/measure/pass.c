@@ -16,7 +16,7 @@ static uint64_t timeval_ns(struct timeval time)
 static void warn_if_nothing_counts(const struct plan *plan)
 {
     VEC_FOREACH (event, &plan->events)
-        if (!(*event)->is_unsupported)
+        if (!(*event)->is_unsupported || (*event)->is_left_to_another)
             return;
     if (plan->events.count) {
         const struct plan_event *first = plan->events.items[0];

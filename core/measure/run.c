@@ -87,6 +87,7 @@ static void check_required(struct run *run, const struct plan_event *event,
     bool has_samples = event->group->sampling && run->result.samples && run->result.samples->count;
 
     if (!count->reason || !event->group->required || is_cut_short(run) || has_samples ||
+        event->is_left_to_another ||
         (!plan_event_has(event, PERFRIG_EVENT_GAUGE) && strcmp(count->scope, "total") != 0))
         return;
     notices_fail(run->rig->notices, error_at(error_new(PERFRIG_UNAVAILABLE, "%s has no value: %s",

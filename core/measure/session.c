@@ -1,6 +1,7 @@
 #include "measure/session.h"
 
 #include "base/clock.h"
+#include "measure/own_files.h"
 #include "measure/passes.h"
 #include "measure/schedule.h"
 
@@ -22,6 +23,8 @@ static struct perfrig_error *open_parts(struct session *session)
 {
     struct rig *rig = &session->rig;
 
+    TRY(own_files_choose(&session->arena, rig->notices, session->options.job, &rig->job));
+    session->options.job = session->services.job = rig->job;
     TRY(machine_open(session->options.sysroot, &session->services.machine));
     TRY(registry_open(&session->services, &session->registry));
     TRY(stream_open(session->registry, &rig->stream));
@@ -115,6 +118,17 @@ static struct perfrig_error *add_workloads(struct session *session, struct sched
     return NULL;
 }
 
+static uint64_t choose_seed(const struct rig *rig)
+{
+    if (rig->job->run.has_seed)
+        return rig->job->run.seed;
+    /* Ranks must run the workloads in the same order, and cannot agree on a random one. */
+    if (rank_has_others(rig->plan->rank))
+        return 0;
+    /* A seed of our own is short enough to type, and for any JSON reader to keep whole. */
+    return (uint32_t)clock_now_ns();
+}
+
 static struct perfrig_error *run_job(struct session *session, struct schedule *schedule)
 {
     struct rig *rig = &session->rig;
@@ -122,8 +136,11 @@ static struct perfrig_error *run_job(struct session *session, struct schedule *s
 
     TRY(machine_origin(session->services.machine, &rig->origin));
     rig->origin.is_live = true;
-    /* A seed of our own is short enough to type, and for any JSON reader to keep whole. */
-    schedule->random = job->run.has_seed ? job->run.seed : (uint32_t)clock_now_ns();
+    schedule->random = choose_seed(rig);
+    if (rank_has_others(rig->plan->rank) && job->run.budget_ns)
+        notices_warn(
+            rig->notices,
+            "with `budget` or `repeat = auto`, each rank decides for itself how often it runs");
     rig->outline = (struct perfrig_results){.origin = &rig->origin,
                                             .job = job->sections.items,
                                             .section_count = job->sections.count,

@@ -133,7 +133,7 @@ struct perfrig_count *count_for_event(const struct plan_event *event, const char
                                     .group = event->group->name,
                                     .scope = scope,
                                     .unit = ""};
-    if (event->is_unsupported) {
+    if (event->is_unsupported && !event->is_left_to_another) {
         count_withhold(count, PERFRIG_UNSUPPORTED,
                        event->remedy
                            ? arena_printf(arena, "%s; %s", event->passed_over, event->remedy)
@@ -143,7 +143,9 @@ struct perfrig_count *count_for_event(const struct plan_event *event, const char
     count->unit = event->resolution.event.unit;
     count->flags = (plan_event_has(event, PERFRIG_EVENT_GAUGE) ? PERFRIG_COUNT_GAUGE : 0) |
                    (plan_event_has(event, PERFRIG_EVENT_EXACT) ? PERFRIG_COUNT_EXACT : 0) |
-                   (event->is_machine_wide ? PERFRIG_COUNT_MACHINE_WIDE : 0);
+                   (event->covers_host ? PERFRIG_COUNT_MACHINE_WIDE : 0);
+    if (event->is_left_to_another)
+        count_withhold(count, PERFRIG_NOT_COUNTED, LEFT_TO_ANOTHER_RANK);
     return count;
 }
 

@@ -6,5 +6,6 @@ core_sources += files(
   'route.c',
   'sampling.c',
   'service.c',
+  'share.c',
   'split.c',
 )

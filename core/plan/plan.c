@@ -46,7 +46,7 @@ static struct perfrig_error *choose(struct plan *plan, struct plan_event *event)
             route_spec(plan, &event->spec, &event->resolution) ?: fit_event(plan, event);
         if (!reason) {
             set_precise(event);
-            return NULL;
+            return share_event(plan, event);
         }
         TRY(pass_over(plan, event, reason));
     }
@@ -71,7 +71,8 @@ static struct perfrig_error *check_required(struct plan *plan)
     struct perfrig_error *last = NULL;
 
     VEC_FOREACH (event, &plan->events) {
-        if ((*event)->is_unsupported && (*event)->group->required) {
+        if ((*event)->is_unsupported && !(*event)->is_left_to_another &&
+            (*event)->group->required) {
             notices_fail(plan->notices, last);
             last = missing(*event);
         }
@@ -178,7 +179,10 @@ struct perfrig_error *plan_open(struct registry *registry, uint32_t needs, struc
                            .job = services->job,
                            .machine = services->machine,
                            .notices = services->notices,
-                           .needs = needs};
+                           .needs = needs,
+                           .rank = rank_find(),
+                           .machine_claim.fd = -1,
+                           .target_claim.fd = -1};
 
     struct perfrig_error *error = build(*plan);
     if (error) {
@@ -190,7 +194,9 @@ struct perfrig_error *plan_open(struct registry *registry, uint32_t needs, struc
 
 void plan_close(struct plan *plan)
 {
-    if (plan)
-        arena_free(&plan->arena);
+    if (!plan)
+        return;
+    share_release(plan);
+    arena_free(&plan->arena);
     free(plan);
 }

@@ -2,6 +2,7 @@
 #ifndef CORE_PLAN_PLAN_H
 #define CORE_PLAN_PLAN_H
 
+#include "machine/ranks.h"
 #include "plugin/registry.h"
 
 /* An event of the job in one of its groups, or one that the planner added. */
@@ -19,7 +20,9 @@ struct plan_event {
     unsigned precise;
     bool is_narrowed;        /* to user mode, for want of permission */
     bool is_machine_wide;    /* counts for CPUs, though the job's target is something smaller */
+    bool covers_host;        /* that, or in a parallel job the target is the whole system */
     bool is_unsupported;     /* no alternative is left */
+    bool is_left_to_another; /* rank on this host; it is then unsupported here, and not missed */
     const char *passed_over; /* why earlier alternatives were not taken, or NULL */
     const char *remedy;      /* for the last of them, or NULL */
     size_t pass;
@@ -74,6 +77,12 @@ enum plan_lack {
     LACKS_BUILD_IDS = 1 << 2,
 };
 
+/* Whether this rank counts something that others on its host would count too. */
+struct plan_claim {
+    bool is_asked;
+    int fd; /* -1 unless it does */
+};
+
 struct plan {
     struct arena arena;
     struct registry *registry;
@@ -87,6 +96,8 @@ struct plan {
     enum plan_following following;
     struct cpuset cpus; /* online, and chosen by the job */
     uint64_t interval_ns;
+    struct rank rank;
+    struct plan_claim machine_claim, target_claim;
     VEC(struct plan_event *) events; /* the job's, in order */
     VEC(struct plan_group *) groups;
 };

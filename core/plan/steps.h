@@ -14,6 +14,10 @@ struct perfrig_error *fit_event(struct plan *plan, struct plan_event *event);
 /* machine_allows, asked once. */
 struct perfrig_error *fit_allows(struct plan *plan, enum machine_access access, bool *allowed);
 
+/* In a parallel job, leaves a fitted event to another rank if that counts the same. */
+struct perfrig_error *share_event(struct plan *plan, struct plan_event *event);
+void share_release(struct plan *plan);
+
 /* Whether the event's group wants it to take samples. */
 bool fit_takes_samples(const struct plan_event *event);
 

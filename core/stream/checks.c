@@ -4,6 +4,7 @@
 #include <string.h>
 #include <strings.h>
 
+#include "machine/ranks.h"
 #include "stream/verdict.h"
 
 /* One judging of all checks. */
@@ -291,6 +292,16 @@ static void warn_of_weakness(const struct checks *checks, const struct trial *tr
         warn_of_gaps(checks, trial, expr_name(assertion, i));
 }
 
+/* The rank that has the count judges the check. */
+static void excuse_if_left_to_another(const struct checks *checks, struct perfrig_check *check)
+{
+    if (check->verdict != PERFRIG_VERDICT_ERROR || checks->store->results.origin->rank < 0 ||
+        checks->common_path || !strstr(check->reason, LEFT_TO_ANOTHER_RANK))
+        return;
+    check->verdict = PERFRIG_VERDICT_INCONCLUSIVE;
+    check->is_fatal = false;
+}
+
 struct perfrig_error *checks_judge(struct checks *checks, const struct survey *survey)
 {
     CLEANUP(hearing_free) struct hearing hearing = {.checks = checks, .survey = survey};
@@ -304,6 +315,7 @@ struct perfrig_error *checks_judge(struct checks *checks, const struct survey *s
         TRY(hear(&hearing, is_sequence ? STATS_LAST_LOOK_SHARE : 1, true));
     VEC_FOREACH (trial, &hearing.trials) {
         warn_of_weakness(checks, trial);
+        excuse_if_left_to_another(checks, &trial->check);
         TRY(keep_verdict(checks, &trial->check));
     }
     results->checks = checks->verdicts.items;

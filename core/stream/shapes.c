@@ -259,11 +259,8 @@ static const struct field host_fields[] = {
     {0},
 };
 static const struct field origin_fields[] = {
-    FIELD(tool, TEXT, .text = ""),
-    FIELD(start_ns, U64),
-    FIELD(rank, RANK),
-    FIELD(rank_count, U32),
-    {0},
+    FIELD(tool, TEXT, .text = ""), FIELD(start_ns, U64), FIELD(rank, RANK),
+    FIELD(rank_count, U32),        FIELD(launch, TEXT),  {0},
 };
 #undef OWNER
 

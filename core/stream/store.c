@@ -86,6 +86,7 @@ static void adopt_origin(struct store *store, void *item)
     ADOPT_TEXT(origin->cpu);
     ADOPT_TEXT(origin->arch);
     ADOPT_TEXT(origin->tool);
+    ADOPT_TEXT(origin->launch);
 }
 
 static void adopt_count(struct store *store, void *item)

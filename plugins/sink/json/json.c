@@ -183,6 +183,8 @@ static void put_head(struct document *document, const struct perfrig_results *re
         document_put(document, "rank", json_integer(origin->rank));
     if (origin->rank_count)
         document_put(document, "rank_count", json_integer(origin->rank_count));
+    if (origin->launch)
+        document_put(document, "launch", value_text(origin->launch));
     document_put(document, "host", host_item(origin));
 }
 

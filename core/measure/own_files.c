@@ -1,0 +1,86 @@
+#include "measure/own_files.h"
+
+#include <string.h>
+#include <strings.h>
+#include <sys/stat.h>
+
+#include "machine/ranks.h"
+#include "plugin/path_codes.h"
+
+struct renaming {
+    struct arena *arena;
+    struct notices *notices;
+    const struct job *job;
+    struct rank rank;
+};
+
+/* As in `stdout = log.${PMI_RANK}`. */
+static bool names_rank_variable(const struct job *job, const char *name, const char *key)
+{
+    VEC_FOREACH (section, &job->sections) {
+        for (size_t i = 0; i < (*section)->key_count; i++) {
+            const struct perfrig_pair *pair = (*section)->keys[i];
+
+            if (!strcasecmp(pair->key, key) && (!name || !strcmp((*section)->name, name)) &&
+                (strstr(pair->value, "_RANK}") || strstr(pair->value, "{SLURM_PROCID}")))
+                return true;
+        }
+    }
+    return false;
+}
+
+/* A device, a pipe or a descriptor of ours takes the output of any number of ranks. */
+static bool can_be_shared(const char *path)
+{
+    static const char *const descriptors[] = {"/dev/std", "/dev/fd/", "/proc/"};
+    struct stat status;
+
+    for (size_t i = 0; i < ARRAY_LENGTH(descriptors); i++)
+        if (!strncmp(path, descriptors[i], strlen(descriptors[i])))
+            return true;
+    return !stat(path, &status) && !S_ISREG(status.st_mode);
+}
+
+/* `name` is that of the workload or helper, or NULL for the control FIFO. */
+static struct perfrig_error *make_own(const struct renaming *how, const char *name, const char *key,
+                                      const char **path)
+{
+    CLEANUP(buffer_free) struct buffer with_rank = {0};
+
+    if (*path && !strstr(*path, "%r") && rank_has_others(how->rank) &&
+        !(name && can_be_shared(*path)) && !names_rank_variable(how->job, name, key)) {
+        path_codes_add_rank(*path, &with_rank);
+        TRY_ALLOC(!with_rank.failed);
+        notices_warn(how->notices, "ranks cannot share %s, so each has %s, %%r being its rank",
+                     *path, with_rank.data);
+        TRY_ALLOC(*path = arena_strdup(how->arena, with_rank.data));
+    }
+    for (const char *code; *path && (code = strstr(*path, "%r"));)
+        TRY_ALLOC(*path = arena_printf(how->arena, "%.*s%d%s", (int)(code - *path), *path,
+                                       MAX(how->rank.number, 0), code + 2));
+    return NULL;
+}
+
+static struct perfrig_error *make_outputs_own(const struct renaming *how,
+                                              struct job_workload **list, size_t count)
+{
+    TRY_ALLOC(*list = arena_copy(how->arena, *list, count * sizeof(**list)));
+    for (struct job_workload *item = *list; item < *list + count; item++) {
+        TRY(make_own(how, item->name, "stdout", &item->stdout_path));
+        TRY(make_own(how, item->name, "stderr", &item->stderr_path));
+    }
+    return NULL;
+}
+
+struct perfrig_error *own_files_choose(struct arena *arena, struct notices *notices,
+                                       const struct job *job, const struct job **own)
+{
+    struct renaming how = {arena, notices, job, rank_find()};
+    struct job *copy = arena_copy(arena, job, sizeof(*job));
+
+    TRY_ALLOC(copy);
+    *own = copy;
+    TRY(make_own(&how, NULL, "control", &copy->run.control));
+    TRY(make_outputs_own(&how, &copy->workloads.items, copy->workloads.count));
+    return make_outputs_own(&how, &copy->helpers.items, copy->helpers.count);
+}
