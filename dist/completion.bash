@@ -51,6 +51,11 @@ _perfrig() {
     list:2:*) _perfrig_offer "$typed" 0 < <(printf '%s\n' events pmus plugins jobs) ;;
     plugin:2:*) _perfrig_offer "$typed" 0 < <(printf '%s\n' new test) ;;
     plugin:3:new:*) _perfrig_offer "$typed" 0 < <(printf '%s\n' pmu sink) ;;
+    merge:* | compare:*)
+        compopt -o filenames 2>/dev/null
+        _perfrig_offer "$typed" 0 < <(compgen -d -- "$typed"
+            compgen -f -X '!*.json' -- "$typed")
+        ;;
     run:* | plan:*)
         compopt -o filenames 2>/dev/null
         _perfrig_offer "$typed" 0 < <(_perfrig_listed "$perfrig" jobs name

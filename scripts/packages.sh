@@ -43,8 +43,10 @@ packages_test=(
 packages_wanted=(
     chromium
     cmark-gfm
+    libmpich-dev
     locales
     linux-perf
+    mpich
     valgrind
 )
 

@@ -25,7 +25,10 @@ static struct perfrig_error *replay(const struct services *services, const char 
 static void report_failed_runs(struct notices *notices, const char *path,
                                const struct perfrig_results *results)
 {
-    if (!results->complete)
+    /* A sum that lacks a rank would pass for an improvement. */
+    if (!results->complete && results->workload_count && results->workloads[0]->merged_count)
+        notices_fail(notices, error_new(PERFRIG_BAD_INPUT, "%s is from an incomplete merge", path));
+    else if (!results->complete)
         notices_warn(notices, "%s is from a job that was cut short", path);
     for (size_t i = 0; i < results->workload_count; i++) {
         const struct perfrig_workload *workload = results->workloads[i];

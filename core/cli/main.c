@@ -6,7 +6,8 @@
 #include "cli/arguments.h"
 
 static const struct cli_command *const commands[] = {
-    &cli_run, &cli_plan, &cli_report, &cli_compare, &cli_list, &cli_doctor, &cli_plugin, NULL,
+    &cli_run,  &cli_plan,   &cli_report, &cli_compare, &cli_merge,
+    &cli_list, &cli_doctor, &cli_plugin, NULL,
 };
 
 static void describe_commands(FILE *file)

@@ -6,6 +6,7 @@ cli_sources = files(
   'list.c',
   'job.c',
   'main.c',
+  'merge.c',
   'plugin.c',
   'plugin/canned.c',
   'plugin/canned_samples.c',

@@ -1,4 +1,11 @@
-core_sources += files('results.c')
+core_sources += files(
+  'merge.c',
+  'merge_files.c',
+  'merge_spreads.c',
+  'merge_sum.c',
+  'merge_verdicts.c',
+  'results.c',
+)
 core_sources += files(
   'description.c',
   'event_names.c',

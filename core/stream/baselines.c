@@ -19,6 +19,11 @@ static void warn_if_different(struct notices *notices, const char *path, const c
                      here);
 }
 
+static uint32_t ranks_summed(const struct perfrig_origin *origin)
+{
+    return origin->rank < 0 && origin->rank_count ? origin->rank_count : 1;
+}
+
 struct perfrig_error *baselines_load(struct baseline **list, const char *path,
                                      const struct job *job, const struct perfrig_origin *origin,
                                      struct notices *notices)
@@ -43,6 +48,9 @@ struct perfrig_error *baselines_load(struct baseline **list, const char *path,
 
     warn_if_different(notices, path, "CPU", results->origin->cpu, origin->cpu);
     warn_if_different(notices, path, "kernel", results->origin->kernel, origin->kernel);
+    if (ranks_summed(results->origin) != ranks_summed(origin))
+        notices_warn(notices, "the baseline %s sums another number of ranks: %u, not %u", path,
+                     ranks_summed(results->origin), ranks_summed(origin));
     if (!results->complete)
         notices_warn(notices, "the baseline %s is from a job that was cut short", path);
     return survey_gather(&baseline->survey, &baseline->store);

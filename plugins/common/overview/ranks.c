@@ -57,19 +57,65 @@ static void draw_spreads(struct page *page, const struct perfrig_workload *workl
     page_grid(page, &grid);
 }
 
-static void draw_slowest(struct page *page, const struct perfrig_workload *workload)
+/* Below these, a difference between ranks is taken for noise. */
+#define LEAST_TIME_IMBALANCE 0.05
+#define LEAST_IMBALANCE 0.2
+#define LEAST_EVENTS 1000
+#define LEAST_SHARE_OF_TIME 0.1
+
+static bool is_uneven_over_ranks(const struct perfrig_spread *spread)
 {
+    return !strcmp(spread->over, "rank") && spread->min < spread->max;
+}
+
+static bool stands_out(const struct perfrig_spread *spread, double wall_ns)
+{
+    double gap = spread->max - spread->min;
+
+    if (!is_uneven_over_ranks(spread) || isnan(spread->sum) ||
+        !(spread->imbalance >= LEAST_IMBALANCE))
+        return false;
+    return gap >= (strcmp(spread->unit, "ns") ? LEAST_EVENTS : LEAST_SHARE_OF_TIME * wall_ns);
+}
+
+/* Ranks that wait for each other end together, and spin meanwhile: only their work tells. */
+static void draw_heaviest(struct page *page, const struct perfrig_workload *workload,
+                          double wall_ns)
+{
+    const struct perfrig_spread *most = NULL;
     LOCAL_TEXT(note);
 
     for (size_t i = 0; i < workload->spread_count; i++) {
         const struct perfrig_spread *spread = workload->spreads[i];
 
-        if (strcmp(spread->name, "wall_time") != 0 || strcmp(spread->over, "rank") != 0 ||
-            !(spread->min < spread->max))
+        if (stands_out(spread, wall_ns) && (!most || spread->imbalance > most->imbalance))
+            most = spread;
+    }
+    if (!most)
+        return;
+    text_printf(&note, "rank %s, with %s more %s than the mean", most->max_at,
+                human_share(most->imbalance).text, most->name);
+    page_note(page, STYLE_BOLD, "heaviest:", &note);
+}
+
+static void draw_slowest(struct page *page, const struct perfrig_workload *workload)
+{
+    LOCAL_TEXT(note);
+
+    for (size_t i = 0; i < workload->spread_count; i++) {
+        const struct perfrig_spread *wall = workload->spreads[i];
+
+        if (strcmp(wall->name, "wall_time") != 0 || strcmp(wall->over, "rank") != 0 || wall->n < 2)
             continue;
-        text_printf(&note, "rank %s took %s, %s more than the mean", spread->max_at,
-                    human_duration(spread->max).text, human_share(spread->imbalance).text);
         page_gap(page);
+        draw_heaviest(page, workload, wall->max);
+        if (!is_uneven_over_ranks(wall))
+            return;
+        text_printf(&note, "rank %s took %s, %s more than the mean", wall->max_at,
+                    human_duration(wall->max).text, human_share(wall->imbalance).text);
+        if (wall->imbalance < LEAST_TIME_IMBALANCE)
+            text_puts(&note,
+                      "; that says little, since ranks that wait for each other end together");
         page_note(page, STYLE_BOLD, "slowest:", &note);
     }
 }
