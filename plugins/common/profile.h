@@ -128,6 +128,7 @@ struct profile {
     struct tally lines;
     struct text backlog; /* samples that wait for the kernel's names */
     uint64_t sample_number;
+    bool is_for_terminal;
 };
 
 /* It reads the sink's PROFILE_FILTER_OPTIONS, if it has them. Free it even after an error. */

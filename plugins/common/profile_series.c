@@ -178,6 +178,7 @@ struct perfrig_error *profile_begin_run(struct profile *profile, const struct pe
     const char *workload = profile->settings.joins_workloads ? "" : run->workload;
     const char *wanted = profile->filter.event;
 
+    profile->is_for_terminal = profile->host->output->info(profile->host)->is_terminal;
     free(profile->events);
     profile->events = NULL;
     profile->event_count = 0;

@@ -128,8 +128,18 @@ static void add_task_names(struct grid *grid, enum profile_by by, const struct p
     grid_cell(grid, STYLE_SHRINK, row->comm ? row->comm : "[unknown]");
 }
 
-static void add_code_names(struct grid *grid, enum profile_by by, const struct profile_row *row)
+/* On a terminal, the kernel's long name would take the room of its functions'. */
+static const char *short_library(const struct profile *profile, const struct perfrig_symbol *symbol)
 {
+    const char *library = profile_library(symbol);
+
+    return !strcmp(library, "[kernel.kallsyms]") && profile->is_for_terminal ? "[kernel]" : library;
+}
+
+static void add_code_names(struct grid *grid, const struct profile *profile,
+                           const struct profile_row *row)
+{
+    enum profile_by by = profile->settings.by;
     const struct perfrig_symbol *symbol = row->symbol;
 
     for (int task_column = 0; task_column < 3; task_column++)
@@ -139,7 +149,7 @@ static void add_code_names(struct grid *grid, enum profile_by by, const struct p
         return;
     }
     grid_cell(grid, STYLE_SHRINK | (symbol->is_kernel ? STYLE_ACCENT : STYLE_DIM),
-              profile_library(symbol));
+              short_library(profile, symbol));
     if (row->file)
         grid_printf(grid, STYLE_SHRINK, "%s:%u", basename(row->file), row->line);
     else
@@ -205,7 +215,10 @@ static struct perfrig_error *add_row(const struct profile *profile,
     for (size_t i = 0; i < has_column->length; i++)
         if (has_column->data[i])
             grid_cell(grid, STYLE_RIGHT, human_number(i < count ? metrics[i]->value : NAN).text);
-    (row->symbol ? add_code_names : add_task_names)(grid, profile->settings.by, row);
+    if (row->symbol)
+        add_code_names(grid, profile, row);
+    else
+        add_task_names(grid, profile->settings.by, row);
     grid_end_row(grid);
     return NULL;
 }

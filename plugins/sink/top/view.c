@@ -10,7 +10,9 @@
 #include "top.h"
 
 #define BAR_WIDTH 10
-#define NARROWEST_WITH_BARS 100
+/* Bars are left out where they would take the room of names. */
+#define NARROWEST_WITH_BARS 80
+#define MEMBER_WIDTH 16
 #define LINES_OF_FIGURES 3
 #define PAGE_WIDTH 100
 
@@ -136,7 +138,7 @@ static struct perfrig_error *draw_table(struct top *top, const struct canvas *ca
     const struct profile_row **rows = profile_sorted_rows(series, top->by_total);
     size_t count = series->rows.count < top->page_rows ? series->rows.count : top->page_rows;
     struct perfrig_output_info output = canvas->output;
-    bool has_bars = output.columns >= NARROWEST_WITH_BARS;
+    bool has_bars = output.columns >= NARROWEST_WITH_BARS + MEMBER_WIDTH * series->member_count;
     LOCAL_GRID(grid);
     LOCAL_TEXT(table);
 
