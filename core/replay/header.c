@@ -9,6 +9,7 @@
 #define SECTION_SIZE 16
 #define ATTR_SIZE_LIMIT 4096
 #define FEATURE_WORDS 4
+#define RECORD_ATTR 64
 
 struct section {
     uint64_t offset;
@@ -127,6 +128,24 @@ static struct perfrig_error *read_features(const struct input *input,
     return NULL;
 }
 
+/* The perfdata sink's tables are at the end, but its records still start as those of a pipe do. */
+static struct perfrig_error *can_do_without_tables(const struct input *input, size_t header_size,
+                                                   struct section attrs, struct section data,
+                                                   bool is_swapped, bool *can)
+{
+    uint8_t type[sizeof(uint32_t)];
+    struct cursor cursor = cursor_over(type, sizeof(type), is_swapped);
+    bool is_cut_off = attrs.offset > input->size || attrs.size > input->size - attrs.offset;
+
+    *can = false;
+    if (!is_cut_off || data.offset <= header_size || attrs.offset < data.offset ||
+        data.size > attrs.offset - data.offset || input->size < header_size + sizeof(type))
+        return NULL;
+    TRY(input_read_at(input, header_size, type, sizeof(type)));
+    *can = cursor_u32(&cursor) == RECORD_ATTR;
+    return NULL;
+}
+
 static struct perfrig_error *read_file_header(struct input *input, size_t size,
                                               struct description *description,
                                               struct extent *extent, struct perfrig_error **damage)
@@ -145,11 +164,20 @@ static struct perfrig_error *read_file_header(struct input *input, size_t size,
     struct section data = take_section(&cursor);
     take_section(&cursor); /* event types, long obsolete */
     take_feature_bits(&cursor, bits);
+
+    bool is_salvaged;
+    TRY(can_do_without_tables(input, size, attrs, data, description->is_swapped, &is_salvaged));
+    if (is_salvaged) {
+        *extent = (struct extent){size, data.offset + data.size, .lost_tables = true};
+        *damage = input_damage(input, input->size, "the file ends before its attrs");
+        input_seek(input, size);
+        return NULL;
+    }
     TRY(read_attrs(input, description, attrs, entry_size));
     if (data.offset < size || data.offset > INT64_MAX || data.size > INT64_MAX - data.offset)
         return input_damage(input, 40, "the records cannot be where the header says");
 
-    *extent = (struct extent){data.offset, data.offset + data.size, !data.size};
+    *extent = (struct extent){data.offset, data.offset + data.size, .is_unfinished = !data.size};
     input_seek(input, data.offset);
     if (!extent->is_unfinished)
         return read_features(input, description, bits, extent->end, damage);
@@ -180,6 +208,6 @@ struct perfrig_error *header_read(struct input *input, struct description *descr
         return input_damage(input, HEADER_MAGIC_SIZE, "the header has the impossible size %" PRIu64,
                             size);
     input_advance(input, PIPE_HEADER_SIZE);
-    *extent = (struct extent){PIPE_HEADER_SIZE, UINT64_MAX, false};
+    *extent = (struct extent){.start = PIPE_HEADER_SIZE, .end = UINT64_MAX};
     return NULL;
 }

@@ -12,6 +12,7 @@ struct extent {
     uint64_t start;
     uint64_t end;       /* UINT64_MAX where they run to the end of the input */
     bool is_unfinished; /* the recorder never wrote that down */
+    bool lost_tables;   /* they were cut off, so the records must describe themselves */
 };
 
 /* Whether those available bytes start perf.data of any version. */

@@ -25,10 +25,16 @@ static bool is_compressed(uint32_t type)
     return type == RECORD_COMPRESSED || type == RECORD_COMPRESSED2;
 }
 
+/* When it has written its tables, the perfdata sink hides the attrs of later runs as obsolete. */
+static bool declares_attr(const struct part *part, uint32_t type)
+{
+    return type == RECORD_ATTR || (type == RECORD_EVENT_TYPE && part->extent.lost_tables);
+}
+
 static bool ends_span(const struct part *part, uint32_t type)
 {
     return type >= RECORD_FIRST_OF_PERF &&
-           (type == RECORD_ATTR || type == RECORD_TRACING_DATA || type == RECORD_AUXTRACE ||
+           (declares_attr(part, type) || type == RECORD_TRACING_DATA || type == RECORD_AUXTRACE ||
             is_compressed(type) || (type == RECORD_FINISHED_ROUND && !part->ignores_rounds));
 }
 
@@ -142,9 +148,9 @@ static struct perfrig_error *take_own_record(struct part *part, struct record_he
 
     cursor_take(&body, RECORD_HEADER_SIZE, 1);
     input_advance(&part->input, header.size);
-    switch (header.type) {
-    case RECORD_ATTR:
+    if (declares_attr(part, header.type))
         return take_attr(part, body);
+    switch (header.type) {
     case RECORD_EVENT_TYPE:
         if (memmem(body.at, cursor_left(&body), unfinished_mark, sizeof(unfinished_mark)))
             part->extent.is_unfinished = true;
