@@ -87,17 +87,21 @@ def test_perf_names_the_functions_of_a_process_that_was_running():
 @with_perf
 @needs_kernel_mode
 @needs_pmu("msr")
-@pytest.mark.parametrize("mode", ["stream", "overwrite"])
-def test_leader_sampling(mode):
-    live = record(job("minor-faults, msr/tsc/", f"period = 10\nmode = {mode}"), *TOUCH)
+@pytest.mark.parametrize("policy", ["mode = stream", "mode = overwrite\nbuffer = 4K"])
+def test_leader_sampling(policy):
+    path = job("minor-faults, msr/tsc/", f"period = 10\n{policy}")
+    live = record(path, "--", program("touch-pages"), 1000, 3)
     assert sum("values" in sample for sample in live) >= 15
     assert [s.get("values") for s in samples("perf.data")] == [s.get("values") for s in live]
 
     attrs = perf("evlist", "-v").splitlines()
     assert len(attrs) >= 2 and all("sample_id_all: 1" in attr for attr in attrs)
-    theirs = [line.split() for line in script("perf.data", "period,event") if "msr" in line]
-    for sample, (period, _) in zip(live, theirs, strict=True):
-        assert sample.get("values", {"msr/tsc/": int(period)})["msr/tsc/"] == int(period)
+    ours = [
+        [str(delta), f"{name}:"]
+        for sample in live
+        for name, delta in sample.get("values", {"minor-faults": 10}).items()
+    ]
+    assert [line.split() for line in script("perf.data", "period,event")] == ours
 
 
 @with_perf
@@ -136,6 +140,23 @@ def test_what_was_flushed_survives_kill_9():
     lines, messages = report("perf.data", "-s", "sink.jsonl.symbols=yes", status=2)
     assert sum(sample["sym"] == "touch_pages" for sample in of_type(lines, "sample")) >= 500
     assert "unfinished" in messages and not lines[-1]["complete"]
+
+
+@needs_counting
+def test_a_finished_file_that_is_cut_short_gives_its_whole_records():
+    path = job("minor-faults, page-faults", "period = 5\nby = each", run="repeat = 2")
+    live = record(path, *TOUCH)
+    data = Path("perf.data").read_bytes()
+    start, size = struct.unpack_from("2Q", data, 40)
+
+    def salvage(length):
+        lines, messages = report(saved(data[:length]), status=2)
+        assert "byte offset" in messages and not lines[-1]["complete"]
+        return of_type(lines, "sample")
+
+    assert salvage(len(data) - 1) == salvage(start + size) == live
+    most = salvage(start + size * 9 // 10)
+    assert len(live) / 2 < len(most) < len(live) and most == live[: len(most)]
 
 
 @with_perf

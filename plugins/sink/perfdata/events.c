@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "totals.h"
 #include "wire.h"
 
 /* For events that come without ids. The kernel counts its own up from 1. */
@@ -21,6 +22,9 @@ static struct perfrig_attr attr_for_file(const struct perfrig_recording *recordi
         ~(PERFRIG_ATTR_WRITE_BACKWARD | PERFRIG_ATTR_DEFER_CALLCHAIN | PERFRIG_ATTR_DEFER_OUTPUT);
     if (recording->event_count > 1)
         attr.sample_type |= PERFRIG_FIELD_IDENTIFIER;
+    /* Readers that know of it would expect each thread to have totals of its own. */
+    if (totals_are_replaced(recording, index))
+        attr.flags &= ~PERFRIG_ATTR_INHERIT;
     return attr;
 }
 
@@ -77,6 +81,7 @@ bool events_begin_run(struct file_events *events, const struct perfrig_recording
         else if (index = events->count, !add_event(events, event, &attr))
             return false;
         events->of_run[i].index = index;
+        events->of_run[i].replaces_totals = totals_are_replaced(recording, i);
         events->of_run[i].first_id = event->id_count ? event->ids[0] : FIRST_MADE_UP_ID + index;
     }
     return true;

@@ -19,6 +19,7 @@ struct run_event {
     size_t index;
     size_t taken_ids;
     uint64_t first_id;
+    bool replaces_totals;
 };
 
 /* A zeroed one is empty. */

@@ -217,6 +217,7 @@ void file_reset(struct file *file)
 {
     events_free(&file->events);
     sections_free(&file->sections);
+    totals_free(&file->totals);
     text_free(&file->bytes);
     text_free(&file->late_attrs);
     *file = (struct file){.host = file->host};

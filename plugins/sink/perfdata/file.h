@@ -7,12 +7,14 @@
 #define SINK_PERFDATA_FILE_H
 
 #include "sections.h"
+#include "totals.h"
 
 /* Set the host, and zero the rest. */
 struct file {
     const struct perfrig_host *host;
     struct file_events events;
     struct sections sections;
+    struct totals totals;
     struct text bytes; /* not yet written */
     uint64_t written;
     uint64_t data_start; /* 0 before the first run */

@@ -1,1 +1,1 @@
-plugins += {'sink-perfdata': {'sources': files('events.c', 'file.c', 'perfdata.c', 'sections.c')}}
+plugins += {'sink-perfdata': {'sources': files('events.c', 'file.c', 'perfdata.c', 'sections.c', 'totals.c')}}

@@ -116,7 +116,7 @@ static struct perfrig_error *put_sample(struct perfdata *perfdata,
     struct file *file = &perfdata->file;
     const struct perfrig_host *host = file->host;
     const struct run_event *event = run_event_of(file, sample->event);
-    struct perfrig_sample identified;
+    struct perfrig_sample identified, summed;
 
     if (!(sample->fields & ANY_ID) && file->events.count > 1) {
         identified = *sample;
@@ -126,6 +126,11 @@ static struct perfrig_error *put_sample(struct perfdata *perfdata,
     perfdata->last_time_ns = sample->time_ns;
     if (sample->value_count && !(sample->flags & PERFRIG_SAMPLE_HAS_DELTAS))
         TRY(put_break(perfdata, sample));
+    if (sample->value_count && event->replaces_totals) {
+        summed = *sample;
+        TRY_ALLOC(host, summed.values = totals_advance(&file->totals, sample));
+        sample = &summed;
+    }
 
     char *room = text_room(&file->bytes, PERFRIG_RECORD_MAX_SIZE);
     TRY_ALLOC(host, room);
