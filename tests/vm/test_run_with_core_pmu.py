@@ -125,3 +125,14 @@ def test_the_ipc_job(arm):
     """An emulated instruction takes one cycle and one nanosecond."""
     run = arm.perfrig("ipc -- loop")
     assert [run.metric("ipc"), run.metric("ghz")] == pytest.approx([1, 1], rel=0.01)
+
+
+@pytest.mark.parametrize("user_access, reads", [(1, 0), (0, 4)], ids=["user-space", "system-call"])
+def test_a_regions_instructions(arm, user_access, reads):
+    arm.run(f"echo {user_access} > /proc/sys/kernel/perf_user_access")
+    run = arm.perfrig("-e '{instructions:u,cycles:u}' -- region_loop")
+    assert f"reads: {reads}\n" in run.messages
+    for name in ("instructions:u", "cycles:u"):
+        for region, rounds in (("short", 1000), ("long", 10_000_000)):
+            # The marks' own instructions, between their two readings.
+            assert 0 < run.value(name, f"region:{region}") - 2 * rounds < 500

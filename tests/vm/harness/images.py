@@ -3,7 +3,7 @@
 import shutil
 from pathlib import Path
 
-from rig import BUILD
+from rig import BUILD, SOURCE
 
 from . import build, debian
 from .initramfs import Initramfs
@@ -29,7 +29,10 @@ def x86(version, work):
 def arm64(work):
     sysroot = debian.arm64_sysroot(ARM64_PACKAGES)
     files = Initramfs(work / "root", sysroot, "aarch64-linux-gnu")
-    build.install_perfrig(build.cross_perfrig(sysroot, work), files.root)
+    cross_build = build.cross_perfrig(sysroot, work)
+    build.install_perfrig(cross_build, files.root)
     compiler = build.arm64_compiler(sysroot)
     build.programs(compiler, ["loop"], files.root / "usr/bin", "-static", "-nostdlib")
+    build.programs(compiler, ["region_loop"], files.root / "usr/bin", f"-I{SOURCE}/sdk/include",
+                   cross_build / "sdk/region/libperfrig-region.a")
     return debian.arm64_kernel(), files.pack(work / "initramfs")
