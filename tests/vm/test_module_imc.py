@@ -74,12 +74,17 @@ def test_refuses_what_it_cannot_count(pc):
 def test_keeps_counting_when_its_cpu_goes_offline(pc):
     pc.require_unpluggable_cpu0()
     pc.load(bridge=SKYLAKE)
+    peek = f"devmem {pc.registers + 0x5050:#x} 32"
+    pc.run(f"{peek} 0")
     # The counter also runs while the events are between the two CPUs.
     pc.write("unplug.sh", f"""
-        {play(400, 5, mmio(0x5050, 32, 1000), cpu=1)} &
+        {play(2**31, 0, mmio(0x5050, 32, 1), cpu=1)} &
+        until [ $({peek}) != 0x00000000 ]; do :; done
         {set_online(0, False)}
-        wait
+        kill $!; wait $! || true
+        {peek} > meanwhile
         {play(4, 200, mmio(0x5050, 32, 1_500_000_000), cpu=1)}
         {set_online(0, True)}""")
-    assert pc.perf_stat(["perfrig_imc/event=1/"], "sh -e unplug.sh") == [(6_000_400_000, "")]
+    counts = pc.perf_stat(["perfrig_imc/event=1/"], "sh -e unplug.sh")
+    assert counts == [(int(pc.run("cat meanwhile"), 16) + 6_000_000_000, "")]
     assert pc.run(f"cat {PMUS}/perfrig_imc/cpumask") == "1"

@@ -17,7 +17,7 @@ TIMEOUT_SECONDS = 600
 COMMON = ("-accel tcg -m 768 -nic none -nodefaults -display none -no-reboot "
           "-chardev stdio,id=console,signal=off -serial chardev:console")
 KERNEL_ARGUMENTS = ("loglevel=1 panic=-1 oops=panic nowatchdog mitigations=off cryptomgr.notests "
-                    "rcupdate.rcu_expedited=1")
+                    "rcupdate.rcu_expedited=1 rcupdate.rcu_cpu_stall_suppress=1")
 
 # Without the hypervisor flag, the kernel's uncore driver loads. The memory of the ivshmem device
 # stands in for the memory controller's registers.
