@@ -9,7 +9,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from live import PRETEND_PMU, is_running, settings, started, value, wait_for_number
+from live import PRETEND_PMU, cued, is_running, settings, started, value, wait_for_number
 from rig import (BUILD, PERFRIG, SOURCE, TIMEOUT, first_run, named, needs_counting,
                  needs_cpu_wide, perfrig, program, results, wait_until)
 
@@ -68,6 +68,27 @@ def test_without_a_local_rank_the_first_to_ask_counts():
         first.stdin.close()
         assert first.wait(TIMEOUT) == 0
     assert [value(rank_run(rank), "pretend/file/") for rank in range(3)] == [None, 7, 0]
+
+
+@needs_counting
+def test_a_process_that_ranks_share_is_counted_once():
+    def job(target):
+        options = settings("run", target=f"pid:{target.pid}")
+        return ["run", "-e", "page-faults", *options, "-o", "json:out.json", "--"]
+
+    text = "PMI_RANK={r} PMI_SIZE=3 MPI_LOCALRANKID={r}"
+    with cued() as shared, cued() as own:
+        waiting = [PERFRIG, *job(shared), "sh", "-c", "echo ready; cat"]
+        with started(waiting, env=os.environ | variables(text, 0)) as first:
+            assert first.stdout.readline() == "ready\n"
+            perfrig(*job(shared), "true", env=variables(text, 1))
+            perfrig(*job(own), "true", env=variables(text, 2))
+            shared.touch(1000)
+            first.stdin.close()
+            assert first.wait(TIMEOUT) == 0
+    assert [value(rank_run(rank), "page-faults") is None for rank in range(3)] == [0, 1, 0]
+    run = results("merge", *FILES[:3])["workloads"][0]["merged"][0]
+    assert 1000 <= value(run, "page-faults") < 1100
 
 
 @needs_cpu_wide

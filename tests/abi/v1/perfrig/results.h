@@ -222,6 +222,7 @@ struct perfrig_origin {
     int32_t rank;        /* -1 outside a parallel job */
     uint32_t rank_count; /* 0 if unknown */
     uint32_t is_live;    /* being measured now, not read from a file */
+    const char *launch;  /* the same for all ranks that were started together; NULL if unknown */
 };
 
 struct perfrig_results {
