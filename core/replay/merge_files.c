@@ -163,9 +163,10 @@ static struct perfrig_error *check_belongs(const struct merge_file *file,
         return error_new(bad, "it is from another launch than %s: %s, not %s", model->path,
                          own->launch ?: "an unnamed one", usual->launch ?: "an unnamed one");
     if (compare_jobs(file, model))
-        return error_new(
-            bad, "it is from another job than %s: the workloads, repeats, events or metrics differ",
-            model->path);
+        return error_new(bad,
+                         "it is from another job than %s: the programs, workloads, repeats, events "
+                         "or metrics differ",
+                         model->path);
     if (file->rank >= 0 && !own->launch && minutes >= MOST_START_MINUTES)
         return error_new(bad, "it is from another launch than %s: they began %llu minutes apart",
                          model->path, (unsigned long long)minutes);

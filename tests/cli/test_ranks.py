@@ -81,8 +81,8 @@ def test_a_process_that_ranks_share_is_counted_once():
         waiting = [PERFRIG, *job(shared), "sh", "-c", "echo ready; cat"]
         with started(waiting, env=os.environ | variables(text, 0)) as first:
             assert first.stdout.readline() == "ready\n"
-            perfrig(*job(shared), "true", env=variables(text, 1))
-            perfrig(*job(own), "true", env=variables(text, 2))
+            perfrig(*job(shared), "sh", "-c", ":", env=variables(text, 1))
+            perfrig(*job(own), "sh", "-c", ":", env=variables(text, 2))
             shared.touch(1000)
             first.stdin.close()
             assert first.wait(TIMEOUT) == 0
