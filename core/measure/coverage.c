@@ -12,6 +12,7 @@
 #define LEAST_SAMPLES_DUE 20
 /* The kernel holds a throttled event until the next tick, which is this long at the most. */
 #define LONGEST_TICK_NS (10 * NS_PER_MS)
+#define LEAST_CLOCK_PERIOD_NS 10000
 
 struct sampled {
     const struct plan_group *group;
@@ -51,6 +52,7 @@ static const char *likely_cause(const struct plan *plan, const struct sampled *s
                                 const struct perfrig_sample_totals *totals, double coverage)
 {
     const struct perfrig_attr *attr = &sampled->member->attr;
+    bool is_clock = plan_event_has(sampled->member->event, PERFRIG_EVENT_COUNTS_ALL_MODES);
 
     if (coverage > 1)
         return "a frequency misjudges the period of short-lived tasks; set a period";
@@ -58,11 +60,17 @@ static const char *likely_cause(const struct plan *plan, const struct sampled *s
         return "new threads and children are counted, but not sampled";
     if (sampled->group->job->sampling->max_rate)
         return "max_rate kept sampling off for the rest";
+    if (is_clock && !(attr->flags & PERFRIG_ATTR_FREQ) &&
+        attr->sample_period < LEAST_CLOCK_PERIOD_NS)
+        return "a clock's period is in nanoseconds, and the kernel takes no less than 10000";
     if (totals->lost || totals->throttled)
         return "samples were lost or throttled; lower the rate, or enlarge `buffer`";
-    if (plan_event_has(sampled->member->event, PERFRIG_EVENT_COUNTS_ALL_MODES) &&
-        (attr->flags &
-         (PERFRIG_ATTR_EXCLUDE_KERNEL | PERFRIG_ATTR_EXCLUDE_USER | PERFRIG_ATTR_EXCLUDE_IDLE)))
+    if (is_clock && (attr->flags & PERFRIG_ATTR_EXCLUDE_KERNEL) &&
+        !(sampled->member->event->spec.modifiers & (SPEC_USER | SPEC_HYPERVISOR)))
+        return "this user may not sample the time spent in the kernel; allow it with: sudo sysctl "
+               "kernel.perf_event_paranoid=1";
+    if (is_clock && (attr->flags & (PERFRIG_ATTR_EXCLUDE_KERNEL | PERFRIG_ATTR_EXCLUDE_USER |
+                                    PERFRIG_ATTR_EXCLUDE_IDLE)))
         return "the count takes in every mode, and the samples do not";
     if (plan_group_follows_tasks(sampled->group))
         return "each new task starts its period afresh, so short ones are missed; raise the rate, "

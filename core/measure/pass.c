@@ -28,6 +28,15 @@ static void warn_if_nothing_counts(const struct plan *plan)
     }
 }
 
+/* Another member is not put in the leader's place: that would be a silent fall-back. */
+static void warn_of_missing_samplers(const struct plan *plan)
+{
+    VEC_FOREACH (event, &plan->events)
+        if ((*event)->is_unsupported && plan_event_samples(*event))
+            notices_warn(plan->notices, "there will be no samples of %s: %s", (*event)->name,
+                         (*event)->passed_over);
+}
+
 static struct perfrig_error *offer_regions(struct pass *pass)
 {
     struct rig *rig = pass->rig;
@@ -51,6 +60,7 @@ static struct perfrig_error *open_pass(struct pass *pass)
     TRY(target_open(rig->plan, rig->child.pid, &pass->target));
     TRY(counters_open(rig->plan, &pass->target, pass->number, &run->arena, &pass->counters));
     warn_if_nothing_counts(rig->plan);
+    warn_of_missing_samplers(rig->plan);
     TRY(threads_open(&pass->counters, &pass->threads));
     TRY(sheet_build(&pass->counters, &pass->sheet));
     if (!run->is_warm_up)

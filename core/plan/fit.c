@@ -17,7 +17,7 @@ struct perfrig_error *fit_allows(struct plan *plan, enum machine_access access, 
     return NULL;
 }
 
-bool fit_takes_samples(const struct plan_event *event)
+bool plan_event_samples(const struct plan_event *event)
 {
     const struct job_sampling *sampling = event->group->sampling;
 
@@ -79,7 +79,7 @@ static struct perfrig_error *apply_modifiers(struct plan *plan, struct plan_even
     bool can_filter = plan_event_is(event, PERFRIG_EVENT_PERF) &&
                       !plan_event_has(event, PERFRIG_EVENT_NO_EXCLUDE);
     bool ignores_modes = plan_event_has(event, PERFRIG_EVENT_COUNTS_ALL_MODES) &&
-                         (event->spec.modifiers & MODE_MODIFIERS) && !fit_takes_samples(event);
+                         (event->spec.modifiers & MODE_MODIFIERS) && !plan_event_samples(event);
 
     event->attr_flags = can_filter ? exclusions(event->spec.modifiers) : 0;
     if (!(event->spec.modifiers & FILTER_MODIFIERS) || (can_filter && !ignores_modes))
@@ -104,7 +104,7 @@ static struct perfrig_error *narrow_to_user_mode(struct plan *plan, struct plan_
         return machine_explain_denial(plan->machine, ACCESS_KERNEL_MODE, 0, EACCES);
 
     event->attr_flags |= exclusions(SPEC_USER);
-    if (plan_event_has(event, PERFRIG_EVENT_COUNTS_ALL_MODES) && !fit_takes_samples(event))
+    if (plan_event_has(event, PERFRIG_EVENT_COUNTS_ALL_MODES) && !plan_event_samples(event))
         return NULL;
 
     event->is_narrowed = true;
@@ -137,7 +137,7 @@ static struct perfrig_error *fit_sampling(const struct plan_event *event)
 {
     bool is_perf = plan_event_is(event, PERFRIG_EVENT_PERF);
 
-    if (fit_takes_samples(event) && (!is_perf || plan_event_has(event, PERFRIG_EVENT_NO_SAMPLING)))
+    if (plan_event_samples(event) && (!is_perf || plan_event_has(event, PERFRIG_EVENT_NO_SAMPLING)))
         return error_remedy(error_new(impossible(event), "its PMU cannot take samples"),
                             "put an event that can first in the group, and sample by that leader");
     if (event->group->sampling && !is_perf)

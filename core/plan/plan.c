@@ -28,7 +28,7 @@ static void set_precise(struct plan_event *event)
 {
     unsigned wanted = 0;
 
-    if (fit_takes_samples(event))
+    if (plan_event_samples(event))
         wanted = event->spec.precise ?: event->group->sampling->precise;
     /* For `max` the kernel is offered the highest level first. Only hardware has any. */
     if (wanted == PRECISE_MAX)

@@ -119,6 +119,8 @@ struct perfrig_error *plan_source_cpus(struct plan *plan, const struct plan_even
                                        const struct perfrig_source *source, struct cpuset *cpus,
                                        bool *per_socket);
 
+/* Whether the job wants samples taken on it. */
+bool plan_event_samples(const struct plan_event *event);
 /* The spec that is measured, with the modifier u added. NULL without memory. */
 const char *plan_event_narrowed(const struct plan_event *event, struct arena *arena);
 

@@ -213,7 +213,7 @@ struct perfrig_error *attrs_for_sampling(struct plan *plan, struct plan_group *g
             fields &
             (PERFRIG_FIELD_IDENTIFIER | PERFRIG_FIELD_IP | PERFRIG_FIELD_TID | PERFRIG_FIELD_TIME |
              PERFRIG_FIELD_CPU | PERFRIG_FIELD_ID | PERFRIG_FIELD_STREAM_ID | PERFRIG_FIELD_READ);
-        if (!fit_takes_samples(member->event))
+        if (!plan_event_samples(member->event))
             continue;
         attr->sample_type = fields;
         attr->sample_regs_user = fields & PERFRIG_FIELD_REGS_USER ? registers : 0;

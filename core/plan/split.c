@@ -184,7 +184,7 @@ static struct perfrig_error *ask_for_leader(struct plan *plan, struct plan_group
 static bool has_sampler(const struct plan_group *group)
 {
     VEC_FOREACH (member, &group->members)
-        if (fit_takes_samples(member->event))
+        if (plan_event_samples(member->event))
             return true;
     return false;
 }
@@ -251,7 +251,7 @@ struct perfrig_error *split_group(struct plan *plan, struct plan_event *const *e
                 plan_event_has(events[i], PERFRIG_EVENT_ANY_GROUP) != any_group)
                 continue;
             TRY(place_event(&split, events[i]));
-            is_sampled |= fit_takes_samples(events[i]);
+            is_sampled |= plan_event_samples(events[i]);
         }
     }
     for (size_t i = split.first, end = plan->groups.count; i < end; i++)

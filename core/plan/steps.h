@@ -18,9 +18,6 @@ struct perfrig_error *fit_allows(struct plan *plan, enum machine_access access, 
 struct perfrig_error *share_event(struct plan *plan, struct plan_event *event);
 void share_release(struct plan *plan);
 
-/* Whether the event's group wants it to take samples. */
-bool fit_takes_samples(const struct plan_event *event);
-
 /*
  * Adds the kernel groups for one of the job's groups, whose events are given. *misfit is set, with
  * the error, where one event is to blame.

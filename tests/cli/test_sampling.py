@@ -18,6 +18,7 @@ from rig import (
     needs_pmu,
     needs_root,
     needs_tool,
+    paranoid_level,
     perfrig,
     program,
     results,
@@ -238,6 +239,25 @@ def test_short_lived_children_draw_a_warning():
     document = results("run", *every(200), "--", "sh", "-c", script)
     assert first_run(document)["samples"]["events"][0]["coverage"] < 0.7
     assert "stand for" in document["warnings"][0]
+
+
+def test_a_clock_period_below_the_kernels_least_is_named():
+    document = results("run", "-e", "cpu-clock", "-s", "sampling.period=100", "--", TOUCH, 500)
+    assert "no less than 10000" in document["warnings"][0]
+
+
+@pytest.mark.skipif(paranoid_level() != 2, reason="needs a user who is kept to user mode")
+def test_kernel_time_that_may_not_be_sampled_is_named():
+    command = "dd", "if=/dev/urandom", "of=/dev/null", "bs=1M", "count=50"
+    document = results("run", "-e", "cpu-clock", "-s", "sampling.period=500000", "--", *command)
+    assert "perf_event_paranoid=1" in document["warnings"][0]
+
+
+def test_an_optional_group_without_its_leader_says_that_nothing_is_sampled():
+    group = settings("group", events="nosuch/a/, minor-faults", required="no", sampling="main")
+    document = results("run", *group, "-s", "sampling.period=1", "--", TOUCH, 100)
+    assert value(first_run(document), "minor-faults") > 100
+    assert "no samples of nosuch/a/" in document["warnings"][0]
 
 
 @pytest.mark.skipif(os.geteuid() == 0, reason="root has no limit on locked memory")
