@@ -175,6 +175,19 @@ PARSER(value_assertion)
     return value_expression(builder, key, text, &check->assertion);
 }
 
+/* The capitalised NAME= of a second assignment, as a shell would take it; or NULL. */
+static const char *second_assignment(const char *value)
+{
+    for (const char *c = value; *(c += strcspn(c, " \t"));) {
+        c += strspn(c, " \t");
+
+        size_t length = text_identifier_length(c);
+        if (length && c[length] == '=' && strspn(c, "ABCDEFGHIJKLMNOPQRSTUVWXYZ_" DIGITS) == length)
+            return c;
+    }
+    return NULL;
+}
+
 PARSER(value_variable)
 {
     int length = (int)text_identifier_length(text);
@@ -188,6 +201,9 @@ PARSER(value_variable)
     const char *value = equals + 1 + (equals > text + length ? strspn(equals + 1, " \t") : 0);
     if (written && is_among(written[1 + strspn(written + 1, " \t")], "\"'"))
         TRY_ALLOC(value = text_unquote(builder->arena, value));
+    else if (written && second_assignment(written + 1))
+        return error_remedy(bad_input("it sets one variable, but seems to hold several"),
+                            "give each an env line of its own, or put the value in quotes");
     TRY_ALLOC(text = arena_printf(builder->arena, "%.*s=%s", length, text, value));
     return value_item(builder, key, text, field);
 }

@@ -1,4 +1,6 @@
 /* Workloads and helpers: one for each combination of `vary`. */
+#include <sys/stat.h>
+
 #include "job/builder.h"
 
 struct axis {
@@ -20,10 +22,28 @@ static struct perfrig_error *too_many(void)
                      JOB_WORKLOADS);
 }
 
+/* As in "1,000, 2,000": a list that has spaces after its commas, or a part such as 000. */
+static bool has_thousands_separator(const char *text)
+{
+    bool is_spaced = strstr(text, ", ");
+
+    if (strpbrk(text, "\"'{"))
+        return false;
+    for (const char *comma = text; (comma = strchr(comma, ',')); comma++)
+        if (comma > text && is_among(comma[-1], DIGITS) && strspn(comma + 1, DIGITS) == 3 &&
+            (is_spaced || comma[1] == '0'))
+            return true;
+    return false;
+}
+
 static struct perfrig_error *read_values(struct arena *arena, const char *text, struct axis *axis)
 {
     string_list *values = &axis->values;
 
+    if (has_thousands_separator(text))
+        return error_remedy(
+            bad_input("a comma in the values of %s looks like part of a number", axis->name),
+            "write 1000 for 1,000, and a space after each comma between values");
     TRY(text_split(arena, text, ',', false, values));
     if (values->count > 1 && !*values->items[values->count - 1])
         values->count--;
@@ -94,6 +114,22 @@ static struct perfrig_error *set_params(struct builder *builder, const struct gr
     return NULL;
 }
 
+static struct perfrig_error *check_files(const struct job_workload *workload)
+{
+    const char *outputs[] = {workload->stdout_path, workload->stderr_path};
+    struct stat input, output;
+
+    if (!workload->stdin_path || stat(workload->stdin_path, &input) || !S_ISREG(input.st_mode))
+        return NULL;
+    for (size_t i = 0; i < ARRAY_LENGTH(outputs); i++)
+        if (outputs[i] && !stat(outputs[i], &output) && output.st_dev == input.st_dev &&
+            output.st_ino == input.st_ino)
+            return error_remedy(
+                bad_input("writing %s would empty the file that 'stdin' reads", outputs[i]),
+                "send the output to another file");
+    return NULL;
+}
+
 static struct perfrig_error *build_one(struct builder *builder, const struct section *section,
                                        struct grid *grid, size_t index)
 {
@@ -108,6 +144,7 @@ static struct perfrig_error *build_one(struct builder *builder, const struct sec
     struct perfrig_error *error = builder_read(builder, section, &draft);
     builder->workload = NULL;
     TRY(error);
+    TRY(check_files(&draft.workload));
     grid->used |= draft.used_params;
     draft.workload.command = section_get(section, "command")->value;
     if (section->kind == KIND_HELPER)

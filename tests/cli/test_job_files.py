@@ -131,3 +131,39 @@ def test_events_on_the_command_line_need_no_job_file():
     perfrig("run", "-e", "task-clock,page-faults", "--", "true", prefix=trace)
     calls = Path("trace").read_text()
     assert "pmu-kernel.so" in calls and ".ini" not in calls
+
+
+@pytest.mark.parametrize(
+    "line, words",
+    [
+        ("vary = n: 1,000, 2,000", "part of a number"),
+        ("vary = n: 1,500, 3000", "part of a number"),
+        ("vary = n: 10,000", "part of a number"),
+        ("env = A=1 OMP_NUM_THREADS=2", "several"),
+        ("env = A=1, B=2", "several"),
+    ],
+)
+def test_a_line_with_two_readings_is_refused(line, words):
+    message = refusal(write_job(f"[workload]\n{line}\ncommand = true\n"))
+    assert "job.ini:2" in message and words in message
+
+
+@pytest.mark.parametrize(
+    "line, shown",
+    [
+        ("vary = n: 100,200", ["100", "200"]),
+        ('vary = n: "1,000", 2', ["1,000", "2"]),
+        ('env = n="1 B=2"', ["1 B=2"]),
+        ("env = n=-O2 -DB=2 size=3", ["-O2 -DB=2 size=3"]),
+    ],
+)
+def test_a_line_with_one_reading_is_taken(line, shown):
+    job = write_job(f'[workload]\n{line}\ncommand = echo "${{n}}"\n' + FAULTS)
+    assert sorted(perfrig("run", job).stdout.splitlines()) == shown
+
+
+def test_a_workloads_input_is_not_emptied_by_its_output():
+    Path("data").write_text("kept")
+    job = write_job("[workload]\ncommand = sort\nstdin = data\nstdout = ./data\n")
+    assert "would empty" in perfrig("run", job, status=2).stderr
+    assert Path("data").read_text() == "kept"
