@@ -54,18 +54,54 @@ static struct perfrig_error *with_usage(const struct cli_command *command,
     return error_remedy(error, "usage: perfrig %s %s", command->name, command->usage);
 }
 
-static struct perfrig_error *unknown_option(const struct cli_command *command, const char *word)
+/* What stands for an option of perf stat or perf record; NULL if it is none of the usual ones. */
+static const char *instead_of_perf_option(const char *word)
+{
+    static const struct {
+        char letter;
+        const char *name;
+        const char *setting;
+    } options[] = {
+        {'a', "all-cpus", "run.target=system"},    {'p', "pid", "run.target=pid:N"},
+        {'G', "cgroup", "run.target=cgroup:PATH"}, {'C', "cpu", "run.cpus=0-3"},
+        {'A', "no-aggr", "run.per=cpu"},           {0, "per-core", "run.per=core"},
+        {0, "per-socket", "run.per=socket"},       {0, "per-thread", "run.per=thread"},
+        {'r', "repeat", "run.repeat=N"},           {'I', "interval-print", "run.interval=100ms"},
+        {'D', "delay", "run.delay=100ms"},         {'F', "freq", "sampling.frequency=N"},
+        {'c', "count", "sampling.period=N"},       {'g', "call-graph", "sampling.callchain=fp"},
+    };
+    size_t length = strcspn(word + 2, "=");
+
+    for (size_t i = 0; i < ARRAY_LENGTH(options); i++)
+        if (word[1] == options[i].letter || (word[1] == '-' && strlen(options[i].name) == length &&
+                                             !strncmp(word + 2, options[i].name, length)))
+            return options[i].setting;
+    return NULL;
+}
+
+static struct perfrig_error *lacks_dashes(struct perfrig_error *error)
+{
+    return error_remedy(error, "to measure a program, put -- before it");
+}
+
+static struct perfrig_error *unknown_option(const struct cli_command *command, const char *word,
+                                            const struct cli *cli)
 {
     struct perfrig_error *error =
         error_new(PERFRIG_BAD_INPUT, "perfrig %s has no option %s", command->name, word);
     struct spelling spelling = {.word = word + strspn(word, "-")};
+    bool runs_commands = command->options & CLI_EVENTS;
 
+    if (runs_commands && instead_of_perf_option(word))
+        return error_remedy(error, "for perf's option, write -s %s%s", instead_of_perf_option(word),
+                            cli->operands.count ? "; for a program's, put -- before the program"
+                                                : "");
     for (size_t i = 0; i < ARRAY_LENGTH(flags); i++)
         if (takes(command, &flags[i]))
             spelling_offer(&spelling, flags[i].name);
     if (spelling.best[0])
         return error_remedy(error, "did you mean --%s?", spelling.best);
-    return with_usage(command, error);
+    return runs_commands && cli->operands.count ? lacks_dashes(error) : with_usage(command, error);
 }
 
 static string_list *list_for(struct cli *cli, int key)
@@ -94,10 +130,13 @@ static struct perfrig_error *take_rest(const struct cli_command *command, char *
 
     if (cli->operands.count < command->min_operands)
         return with_usage(command, error_new(PERFRIG_BAD_INPUT, "an argument is missing"));
-    if (cli->operands.count > command->max_operands)
-        return with_usage(command, error_new(PERFRIG_BAD_INPUT, "unexpected argument '%s'",
-                                             cli->operands.items[command->max_operands]));
-    return NULL;
+    if (cli->operands.count <= command->max_operands)
+        return NULL;
+
+    struct perfrig_error *error = error_new(PERFRIG_BAD_INPUT, "unexpected argument '%s'",
+                                            cli->operands.items[command->max_operands]);
+    return (command->options & CLI_EVENTS) && !cli->request.command ? lacks_dashes(error)
+                                                                    : with_usage(command, error);
 }
 
 struct perfrig_error *arguments_parse(const struct cli_command *command, int argc, char **argv,
@@ -124,7 +163,7 @@ struct perfrig_error *arguments_parse(const struct cli_command *command, int arg
         if (key == -1)
             return take_rest(command, argv + optind, cli);
         if (key == '?')
-            return unknown_option(command, word);
+            return unknown_option(command, word, cli);
         if (key == ':')
             return with_usage(command, error_new(PERFRIG_BAD_INPUT, "%s needs a value", word));
         if ((*wants_help = key == 'h'))

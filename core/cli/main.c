@@ -10,6 +10,16 @@ static const struct cli_command *const commands[] = {
     &cli_list, &cli_doctor, &cli_plugin, NULL,
 };
 
+static const struct {
+    const char *name;
+    const char *instead;
+} perf_commands[] = {
+    {"stat", "run -- COMMAND"},
+    {"record", "run -e 'cycles:S | cpu-clock:S' -o perfdata -- COMMAND"},
+    {"script", "report perf.data -o jsonl"},
+    {"top", "run -e 'cycles:S | cpu-clock:S' -o top"},
+};
+
 static void describe_commands(FILE *file)
 {
     fputs("usage: perfrig COMMAND [ARGUMENTS]\n\n"
@@ -77,6 +87,10 @@ static struct perfrig_error *dispatch(int argc, char **argv, struct cli *cli)
         spelling_offer(&spelling, (*command)->name);
     }
     struct perfrig_error *error = error_new(PERFRIG_BAD_INPUT, "unknown command '%s'", name);
+    for (size_t i = 0; i < ARRAY_LENGTH(perf_commands); i++)
+        if (!strcmp(name, perf_commands[i].name))
+            return error_remedy(error, "for perf %s, use: perfrig %s", name,
+                                perf_commands[i].instead);
     if (spelling.best[0])
         return error_remedy(error, "did you mean `perfrig %s`?", spelling.best);
     return error_remedy(error, "`perfrig --help` lists the commands");

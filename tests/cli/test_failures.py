@@ -201,6 +201,12 @@ def test_a_workload_as_another_user_is_still_counted():
     [
         (["rnu"], "did you mean `perfrig run`?"),
         (["run", "--evnt", "x"], "did you mean --event?"),
+        (["record", "ls"], "-o perfdata"),
+        (["run", "-p", "1"], "-s run.target=pid:N"),
+        (["run", "--repeat=3"], "-s run.repeat=N"),
+        (["run", "ls", "-l"], "put -- before it"),
+        (["run", "sleep", "1"], "put -- before it"),
+        (["run", "-e", "mem:0x1000", "--", "true"], "breakpoints"),
         (["run", "-e"], "needs a value"),
         (["run", "a.ini", "b.ini"], "unexpected argument 'b.ini'"),
         (["run", "\033[2J"], "\\x1b[2J"),

@@ -123,6 +123,8 @@ struct perfrig_error *tracepoint_resolve(const struct perfrig_host *host, const 
     if (strpbrk(name, "*?"))
         return host->error(host, PERFRIG_BAD_INPUT, "name each one; `perfrig list events` has them",
                            "a tracepoint's name cannot hold wildcards");
+    if (!strncmp(name, "mem:0x", strlen("mem:0x")))
+        return host->error(host, PERFRIG_BAD_INPUT, NULL, "perfrig does not set breakpoints");
     TRY(find_tracefs(&tracefs));
     if (!tracefs.root[0])
         return could_be_tracepoint(name) ? refuse(host, tracefs.is_forbidden) : NULL;
