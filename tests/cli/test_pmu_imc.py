@@ -107,3 +107,9 @@ def test_says_what_is_missing(make, words):
 
 def test_an_unknown_event_is_bad_input():
     assert "read_bytes" in roots.skylake().refusal(2, "-e", "imc/reads/")
+
+
+def test_a_sysroot_without_the_cpu_model_says_that_it_is_needed():
+    machine = roots.sapphire_rapids(named=False)
+    (machine.root / "proc/cpuinfo").unlink()
+    assert "cpuinfo" in machine.refusal(3, "-e", "imc/read_bytes/")

@@ -97,6 +97,8 @@ static struct perfrig_error *explain_absence(const struct perfrig_host *host, st
                        "kernel, load perfrig's module";
     else if (!strcmp(model->vendor, "AuthenticAMD"))
         lack->remedy = "try `sudo modprobe amd_uncore`; Zen 5 needs a kernel with amd_umc PMUs";
+    else if (!*model->vendor && !model->family)
+        lack->remedy = "some are known only by the CPU's model, and proc/cpuinfo does not give it";
     else
         lack->remedy = "name the controllers' own events, which `perfrig list events` shows";
     return NULL;
