@@ -1,5 +1,6 @@
 /* Metrics and checks. */
 #include "job/builder.h"
+#include "job/selector.h"
 
 static struct perfrig_error *build_metric(struct builder *builder, const struct section *section)
 {
@@ -14,11 +15,44 @@ static struct perfrig_error *build_metric(struct builder *builder, const struct 
     return NULL;
 }
 
+static size_t count_selected(const struct job *job, const char *selector)
+{
+    size_t count = 0;
+
+    VEC_FOREACH (each, &job->workloads) {
+        const struct perfrig_pair *params[JOB_PARAMS];
+        const struct perfrig_workload workload = {.name = each->name,
+                                                  .label = each->label,
+                                                  .params = params,
+                                                  .param_count = each->params.count};
+
+        for (size_t i = 0; i < each->params.count; i++)
+            params[i] = &each->params.items[i];
+        count += selector_matches(selector, &workload);
+    }
+    return count;
+}
+
+/* The first workload of the sweep that a text such as `sort[threads=4]` starts with, or NULL. */
+static const struct job_workload *find_sweep(const struct job *job, const char *text)
+{
+    size_t length = strcspn(text, "[");
+
+    VEC_FOREACH (workload, &job->workloads)
+        if (workload->params.count && !strncmp(workload->name, text, length) &&
+            !workload->name[length])
+            return workload;
+    return NULL;
+}
+
 static struct perfrig_error *no_workload(const struct builder *builder, struct perfrig_error *error,
                                          const char *name)
 {
+    const struct job_workload *sweep = find_sweep(builder->job, name);
     struct spelling spelling = {.word = name};
 
+    if (sweep)
+        return error_remedy(error, "name values that it has, as in \"%s\"", sweep->label);
     SECTION_FOREACH (section, builder->document, KIND_WORKLOAD)
         spelling_offer(&spelling, section->name);
     return text_suggest(error, &spelling);
@@ -28,7 +62,7 @@ static struct perfrig_error *check_workloads(const struct builder *builder,
                                              const struct job_check *check)
 {
     VEC_FOREACH (name, &check->workloads) {
-        if (!document_find(builder->document, KIND_WORKLOAD, *name))
+        if (!count_selected(builder->job, *name))
             return no_workload(builder, bad_input("there is no [workload %s]", *name), *name);
         if (check->baseline && !strcmp(check->baseline, *name))
             return bad_input("%s would be compared with itself", *name);
@@ -36,29 +70,43 @@ static struct perfrig_error *check_workloads(const struct builder *builder,
     return NULL;
 }
 
+static struct perfrig_error *nothing_to_compare(const struct job *job, const char *baseline)
+{
+    struct perfrig_error *error =
+        baseline ? bad_input("there is no other workload to compare with %s", baseline)
+                 : bad_input("'compare' needs a baseline");
+
+    if (job->workloads.count < 2)
+        return error_remedy(error, "set 'baseline' to a results file, or add a second [workload]");
+    return error_remedy(error,
+                        "set 'baseline' to a results file, or to a part of the sweep such as %s",
+                        job->workloads.items->label);
+}
+
 static struct perfrig_error *settle_baseline(const struct builder *builder, struct job_check *check)
 {
     const struct document *document = builder->document;
-    bool has_several = document_count(document, KIND_WORKLOAD) > 1;
+    const struct job *job = builder->job;
 
-    if (!check->baseline && has_several)
+    check->baseline_is_implied = !check->baseline && document_count(document, KIND_WORKLOAD) > 1;
+    if (check->baseline_is_implied)
         check->baseline = document_first(document, KIND_WORKLOAD)->name;
-    check->baseline_is_file =
-        check->baseline && !document_find(document, KIND_WORKLOAD, check->baseline);
     if (builder->request->is_replay)
         return NULL;
     if (!check->baseline)
-        return error_remedy(bad_input("'compare' needs a baseline"),
-                            "set 'baseline' to a results file, or add a second [workload]");
-    if (!check->baseline_is_file && !has_several)
-        return bad_input("there is no other workload to compare with %s", check->baseline);
+        return nothing_to_compare(job, NULL);
+
+    size_t selected = count_selected(job, check->baseline);
+    if (selected)
+        return selected < job->workloads.count ? NULL : nothing_to_compare(job, check->baseline);
+
     /* What looks like a path is opened later, by whoever can say what is wrong with the file. */
-    if (check->baseline_is_file && !strpbrk(check->baseline, "./") && access(check->baseline, F_OK))
-        return no_workload(
-            builder,
-            bad_input("the baseline '%s' is neither a workload nor a file", check->baseline),
-            check->baseline);
-    return NULL;
+    bool is_like_path = strpbrk(check->baseline, "./") && !find_sweep(job, check->baseline);
+    if (is_like_path || !access(check->baseline, F_OK))
+        return NULL;
+    return no_workload(
+        builder, bad_input("the baseline '%s' is neither a workload nor a file", check->baseline),
+        check->baseline);
 }
 
 static struct perfrig_error *settle_scope(struct arena *arena, struct job_check *check)

@@ -132,7 +132,7 @@ struct job_check {
     string_list compare;
     const char *assertion_text;
     const char *baseline;
-    bool baseline_is_file;
+    bool baseline_is_implied; /* the first workload, since the job names none */
     double tolerance;
     double confidence;
     bool inconclusive_fails;

@@ -14,6 +14,7 @@ core_sources += files(
   'request.c',
   'sampling.c',
   'section.c',
+  'selector.c',
   'spec.c',
   'text.c',
   'values.c',

@@ -4,6 +4,7 @@
 #include <string.h>
 #include <strings.h>
 
+#include "job/selector.h"
 #include "machine/ranks.h"
 #include "stream/verdict.h"
 
@@ -20,15 +21,10 @@ static void hearing_free(struct hearing *hearing)
     arena_free(&hearing->arena);
 }
 
-static bool is_called(const struct perfrig_workload *workload, const char *name)
-{
-    return !strcmp(workload->name, name) || !strcmp(workload->label, name);
-}
-
 static bool has_workload(const struct store *store, const char *name)
 {
     VEC_FOREACH (kept, &store->workloads)
-        if (is_called(&kept->workload, name))
+        if (selector_matches(name, &kept->workload))
             return true;
     return false;
 }
@@ -138,8 +134,6 @@ static struct perfrig_error *add_comparisons(struct hearing *hearing, struct tri
         trial.check.measure = *name;
         if (!baseline)
             trial.comparison.obstacle = "the baseline has no such workload";
-        else if (baseline == trial.measures)
-            trial.comparison.obstacle = "it is its own baseline";
         else
             TRY(comparison_prepare(&hearing->arena, trial.measures, baseline, *name, section->scope,
                                    &trial.comparison));
@@ -148,13 +142,18 @@ static struct perfrig_error *add_comparisons(struct hearing *hearing, struct tri
     return NULL;
 }
 
-static bool applies_to(const struct job_check *section, const struct perfrig_workload *workload)
+static bool applies_to(const struct checks *checks, const struct job_check *section,
+                       const struct perfrig_workload *workload)
 {
+    bool is_baseline = section->baseline && selector_matches(section->baseline, workload);
+
     VEC_FOREACH (name, &section->workloads)
-        if (is_called(workload, *name))
-            return true;
-    return !section->workloads.count &&
-           !(section->baseline && is_called(workload, section->baseline));
+        if (selector_matches(*name, workload))
+            return !is_baseline || checks->common_path;
+    /* Against another file, the first of a suite of workloads is to be checked like the rest. */
+    if (checks->common_path && section->baseline_is_implied)
+        is_baseline = false;
+    return !section->workloads.count && !is_baseline;
 }
 
 static struct perfrig_error *add_void_trial(struct hearing *hearing,
@@ -175,7 +174,7 @@ static struct perfrig_error *add_trials(struct hearing *hearing, const struct jo
     VEC_FOREACH (measures, &hearing->survey->workloads) {
         struct trial trial = new_trial(section, measures->workload->label);
 
-        if (!applies_to(section, measures->workload))
+        if (!applies_to(hearing->checks, section, measures->workload))
             continue;
         trial.measures = measures;
         if (section->assertion)

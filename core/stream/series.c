@@ -3,6 +3,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "job/selector.h"
+
 /* The store keeps one copy of each text, so addresses can stand for its names and scopes. */
 struct series_key {
     const char *name;
@@ -192,28 +194,12 @@ void survey_free(struct survey *survey)
     *survey = (struct survey){0};
 }
 
-static bool has_params_of(const struct perfrig_workload *workload,
-                          const struct perfrig_workload *other)
-{
-    size_t shared = 0;
-
-    for (size_t i = 0; i < other->param_count; i++)
-        for (size_t k = 0; k < workload->param_count; k++)
-            shared += !strcmp(other->params[i]->key, workload->params[k]->key) &&
-                      !strcmp(other->params[i]->value, workload->params[k]->value);
-    return shared == other->param_count;
-}
-
 const struct measures *survey_find(const struct survey *survey, const char *name,
                                    const struct perfrig_workload *other)
 {
-    VEC_FOREACH (measures, &survey->workloads) {
-        const struct perfrig_workload *workload = measures->workload;
-
-        if (!strcmp(workload->label, name) ||
-            (!strcmp(workload->name, name) && has_params_of(other, workload)))
+    VEC_FOREACH (measures, &survey->workloads)
+        if (selector_pairs(name, measures->workload, other))
             return measures;
-    }
     return NULL;
 }
 

@@ -38,7 +38,7 @@ struct survey {
 
 struct perfrig_error *survey_gather(struct survey *survey, struct store *store);
 void survey_free(struct survey *survey);
-/* The workload of that name or label whose params `other` has too, or NULL. */
+/* The workload that the selector `name` pairs with `other`, or NULL. */
 const struct measures *survey_find(const struct survey *survey, const char *name,
                                    const struct perfrig_workload *other);
 /* True of a single workload, and of a sweep of one. */

@@ -127,6 +127,19 @@ def test_without_checks_every_measure_is_shown():
     assert "work" in table and "wall_time" in table and "old.json" in table
 
 
+@pytest.mark.parametrize(
+    "keys, checked, status",
+    [({}, ["parse", "sort"], 1), ({"baseline": "parse"}, ["sort"], 0)],
+)
+def test_the_first_workload_of_a_suite_is_checked_too(keys, checked, status):
+    job = [section("workload", name, command="true") for name in ("parse", "sort")]
+    job.append(section("check", "gate", compare="work", **keys))
+    for path, centre in [("old.json", 1000), ("new.json", 2000)]:
+        save(path, workload("parse", around(centre)), workload("sort", around(1000)), job=job)
+    checks = results("compare", "old.json", "new.json", status=status)["checks"]
+    assert [each["workload"] for each in checks] == checked
+
+
 def test_another_machine_draws_warnings():
     save("old.json", workload("main", [1]), host={"cpu": "Atom", "kernel": "5.4"})
     save("new.json", workload("main", [1]), host={"cpu": "Xeon", "kernel": "6.1"})

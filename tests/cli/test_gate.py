@@ -77,6 +77,45 @@ def test_every_measure_is_summarised_and_set_against_the_first_workload():
     assert new["ratio"] == pytest.approx(new["median"] / old["median"], rel=0.03)
 
 
+SWEEP = f"""
+    [run]
+    repeat = 7
+    [workload s]
+    command = {STEPS} ${{size}}${{tail}}
+    vary = size: 2, 4
+    vary = tail: 0, 00
+    [check faults]
+    compare = page-faults
+    tolerance = 60%
+    [group main]
+    events = page-faults
+"""
+
+
+@pytest.mark.parametrize(
+    "settings, pairs",
+    [
+        (["baseline=s[size=2]"], ["size=4,tail=0 size=2,tail=0", "size=4,tail=00 size=2,tail=00"]),
+        (["baseline=s[tail=0]"], ["size=2,tail=00 size=2,tail=0", "size=4,tail=00 size=4,tail=0"]),
+        (["baseline=s[tail=0, size=2]", "workload=s[tail=0]"], ["size=4,tail=0 size=2,tail=0"]),
+        (["baseline=s[size=2]", 'workload="s[size=4,tail=0]"'], ["size=4,tail=0 size=2,tail=0"]),
+    ],
+)
+def test_a_check_inside_one_sweep_pairs_the_values_left_open(settings, pairs):
+    settings = [f"-scheck.faults.{each}" for each in settings]
+    checks = results("run", write_job(SWEEP), *settings, status=None)["checks"]
+    assert [f"{each['workload'][2:-1]} {each['baseline'][2:-1]}" for each in checks] == pairs
+    assert [each["verdict"] for each in checks] == ["fail" if "00" in p else "pass" for p in pairs]
+
+
+@pytest.mark.parametrize(
+    "setting", ["tolerance=1%", "baseline=s", "baseline=s[size=2.5]", "baseline=s[size=2"]
+)
+def test_a_sweep_without_a_usable_baseline_shows_one(setting):
+    done = perfrig("run", write_job(SWEEP), f"-scheck.faults.{setting}", status=2)
+    assert "s[size=2,tail=0]" in done.stderr
+
+
 def test_an_undecided_job_ends_with_its_budget():
     # At most 10 rounds fit, and nothing can be said with such confidence from so few.
     job = faults_job(1, 1, "repeat = auto\nbudget = 200ms")

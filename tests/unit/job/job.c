@@ -31,9 +31,9 @@ UNIT_TEST(checks_find_their_baseline)
     const struct job_check *checks = job->checks.items;
     assert_true(job->run.repeat == 0 && job->run.budget_ns == 300000000000);
     assert_string_equal(checks[0].baseline, "old");
-    assert_true(!checks[0].baseline_is_file && checks[0].tolerance == 0.02 &&
+    assert_true(checks[0].baseline_is_implied && checks[0].tolerance == 0.02 &&
                 checks[0].confidence == 0.95);
-    assert_true(checks[1].baseline_is_file && checks[1].inconclusive_fails);
+    assert_true(!checks[1].baseline_is_implied && checks[1].inconclusive_fails);
     assert_string_equal(checks[1].scope, "cpu:3");
 }
 
@@ -164,7 +164,7 @@ UNIT_TEST(a_replay_takes_only_metrics_and_checks)
                          job->run.plugin_path.count,
                      0);
     assert_int_equal(job->metrics.items[0].better, PERFRIG_HIGHER_IS_BETTER);
-    assert_false(job->checks.items[0].baseline_is_file);
+    assert_string_equal(job->checks.items[0].baseline, "old");
     assert_string_equal(job->checks.items[1].baseline, "${UNSET_HERE}");
 }
 
