@@ -32,6 +32,7 @@ static struct perfrig_error *add_ratio(const struct measures *measures,
 {
     CLEANUP(arena_free) struct arena scratch = {0};
     struct comparison comparison;
+    struct stats_summary baseline;
     struct stats_ratio ratio;
 
     TRY(comparison_prepare(&scratch, measures, reference->measures, summary->name, summary->scope,
@@ -43,14 +44,14 @@ static struct perfrig_error *add_ratio(const struct measures *measures,
         return NULL;
     TRY(comparison.is_exact ? comparison_span(&comparison, &ratio)
                             : comparison_ratio(&comparison, RISK, true, &ratio));
-    if (!isfinite(ratio.estimate))
+    TRY(series_summarise(comparison.baseline, RISK, &baseline));
+    /* There is no share of nothing, and a figure with no upper bound would look exact. */
+    if (baseline.median == 0 || !isfinite(ratio.estimate) || isinf(ratio.high))
         return NULL;
     summary->relative_to = reference->path ?: reference->measures->workload->label;
     summary->ratio = ratio.estimate;
-    if (isfinite(ratio.high)) {
-        summary->ratio_low = ratio.low;
-        summary->ratio_high = ratio.high;
-    }
+    summary->ratio_low = ratio.low;
+    summary->ratio_high = ratio.high;
     return NULL;
 }
 

@@ -109,6 +109,8 @@ static void describe(const struct trial *trial, const struct stats_ratio *ratio,
     else if (isfinite(ratio->high) && ratio->low != ratio->high)
         buffer_printf(text, " (%+.2f to %+.2f %%)", 100 * (ratio->low - 1),
                       100 * (ratio->high - 1));
+    else if (isinf(ratio->high) && isfinite(ratio->low))
+        buffer_printf(text, " (%+.2f %% or more)", 100 * (ratio->low - 1));
     buffer_printf(text, "; the limit is %c%g %%",
                   series->better == PERFRIG_HIGHER_IS_BETTER ? '-' : '+',
                   100 * trial->section->tolerance);

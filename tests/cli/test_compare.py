@@ -70,6 +70,22 @@ def test_zero_baselines():
     assert check["ratio"] is None and "rose from 0" in check["reason"]
 
 
+@pytest.mark.parametrize(
+    "old, new",
+    [([0] * 8, [0] * 8), ([0] * 5 + [7] * 3, [0] * 5 + [8] * 3), ([0] * 3 + [7] * 5, [8] * 8)],
+    ids=["nothing", "mostly-nothing", "unbounded"],
+)
+def test_zeros_give_no_change_that_looks_exact(old, new):
+    document = compare(workload("main", old), workload("main", new), job=[])
+    assert "ratio" not in summary(document, "work")
+
+
+def test_a_verdict_says_that_its_interval_has_no_end():
+    assert "14.29 % higher (+14.29 % or more)" in verdict(
+        [0] * 3 + [7] * 5, [8] * 8, status=1
+    )["reason"]
+
+
 @pytest.mark.parametrize("measure", ["work", "double"])
 @pytest.mark.parametrize("value, word, status", [(102000, "pass", 0), (102001, "fail", 1)])
 def test_one_exact_run_decides(measure, value, word, status):
