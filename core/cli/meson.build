@@ -22,6 +22,7 @@ cli_sources = files(
   'plan_text.c',
   'run.c',
   'print.c',
+  'progress.c',
   'report.c',
   'snapshot.c',
   'trial.c',

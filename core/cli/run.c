@@ -1,11 +1,8 @@
 #include <signal.h>
 
-#include "base/clock.h"
 #include "cli/cli.h"
+#include "cli/progress.h"
 #include "measure/session.h"
-
-#define BAR_WIDTH 30
-#define REDRAW_NS (100 * NS_PER_MS)
 
 /* Static for the signal handlers, and never closed, since they stay installed. */
 static struct control control;
@@ -34,36 +31,15 @@ static void catch_signals(void)
     }
 }
 
-/* The cursor stays at the start of the line, so whatever is printed next replaces the bar. */
-static void draw_progress(void *context, const struct session_progress *progress)
-{
-    uint64_t *drawn_at_ns = context;
-
-    if (!progress) {
-        if (*drawn_at_ns)
-            fputs("\033[K", stderr);
-    } else if (clock_now_ns() - *drawn_at_ns >= REDRAW_NS) {
-        unsigned long long seconds = (progress->left_ns + NS_PER_S - 1) / NS_PER_S;
-
-        fputc('[', stderr);
-        for (int i = 0; i < BAR_WIDTH; i++)
-            fputc(i < progress->share_done * BAR_WIDTH ? '#' : '.', stderr);
-        fprintf(stderr, "] run %llu, %llu:%02llu left\033[K\r",
-                (unsigned long long)progress->runs_done, seconds / 60, seconds % 60);
-        *drawn_at_ns = clock_now_ns();
-    }
-    fflush(stderr);
-}
-
 static struct perfrig_error *run_job(struct cli *cli, const struct job *job)
 {
-    uint64_t drawn_at_ns = 0;
+    struct progress_bar bar = {0};
     const struct session_options options = {
         .job = job,
         .notices = &cli->notices,
         .control = &control,
-        .progress = !job->run.interval_ns && isatty(STDERR_FILENO) ? draw_progress : NULL,
-        .context = &drawn_at_ns,
+        .progress = !job->run.interval_ns && isatty(STDERR_FILENO) ? progress_draw : NULL,
+        .context = &bar,
     };
     struct session *session;
 

@@ -1,4 +1,4 @@
-"""top, in a real terminal."""
+"""top and the progress bar, in a real terminal."""
 
 import os
 import re
@@ -133,3 +133,16 @@ def test_the_system_is_watched_with_no_job_file(terminal):
             busy.kill()
     terminal.press("q")
     terminal.assert_left_clean(0)
+
+
+@needs_counting
+def test_the_progress_bar_keeps_clear_of_the_workloads_output(terminal):
+    script = "seq 15; test -e ran && until test -e go; do sleep 0.01; done; touch ran"
+    terminal.start("run", "-s", "run.repeat=2", "-o", "json:out", "--", "sh", "-c", script)
+    lines = terminal.shows(r"\n15\n1.*\n15\n").splitlines()
+    Path("go").touch()
+    assert re.fullmatch(r"\[#+\.+\] run 1, \d+:\d\d left", lines[-1])
+    assert "left" not in terminal.shows("exit 0")
+    history = terminal.tmux("capture-pane", "-p", "-S", "-").split()
+    assert history == ["before", *map(str, [*range(1, 16)] * 2), "exit", "0"]
+    assert terminal.tmux("display", "-p", "#{scroll_region_lower}") == "19\n"
