@@ -91,6 +91,16 @@ def test_workloads_are_set_against_the_first():
     assert re.search(r"\n +new +1,104 +1,101 to 1,107 +\+10.0% \(\+9.\d% to \+10.\d%\)\n", text)
 
 
+def test_workloads_with_equal_parameters_stand_together():
+    sweeps = [
+        repeated([1, 2], name, label=f"{name}[n={n}]", params={"n": n})
+        for name in ("old", "new")
+        for n in "12"
+    ]
+    labels = re.findall(r"(?<!vs )(?:old|new)\[n=.\]", table(document(*sweeps)))
+    assert labels[:4] == ["old[n=1]", "new[n=1]", "old[n=2]", "new[n=2]"]
+
+
 def test_intervals_share_a_heading_and_an_idle_one_is_zero():
     absent = count("cycles", None, reason="no core PMU")
     text = table(one_run(count("faults", 7), intervals=[

@@ -208,6 +208,45 @@ static void draw_notes(struct page *page, const struct figures *figures, const s
     notes_draw(&notes, page);
 }
 
+static bool has_same_params(const struct perfrig_workload *a, const struct perfrig_workload *b)
+{
+    if (a->param_count != b->param_count)
+        return false;
+    for (size_t i = 0; i < a->param_count; i++)
+        if (strcmp(a->params[i]->key, b->params[i]->key) != 0 ||
+            strcmp(a->params[i]->value, b->params[i]->value) != 0)
+            return false;
+    return true;
+}
+
+static void add_workload(struct figures *figures, const struct perfrig_workload *workload,
+                         bool has_summaries)
+{
+    figures_add_regions(figures, workload);
+    if (has_summaries)
+        figures_add_summaries(figures, workload);
+    else if (workload->run_count)
+        figures_add_run(figures, workload,
+                        workload->merged_count ? workload->merged[0] : workload->runs[0]);
+}
+
+/* Those with equal parameters are set against each other, so their rows stand together. */
+static void add_workloads(struct figures *figures, const struct perfrig_results *results,
+                          bool has_summaries)
+{
+    const struct perfrig_workload *const *workloads = results->workloads;
+
+    for (size_t i = 0; i < results->workload_count; i++) {
+        size_t first = 0;
+
+        while (!has_same_params(workloads[first], workloads[i]))
+            first++;
+        for (size_t k = i; first == i && k < results->workload_count; k++)
+            if (has_same_params(workloads[i], workloads[k]))
+                add_workload(figures, workloads[k], has_summaries);
+    }
+}
+
 void overview_figures(struct page *page, const struct perfrig_results *results)
 {
     struct shape shape = shape_of(results);
@@ -224,16 +263,7 @@ void overview_figures(struct page *page, const struct perfrig_results *results)
     regions.takes = takes_regions;
     regions.corner = "";
     names_add(&figures.scopes, "total");
-    for (size_t i = 0; i < results->workload_count; i++) {
-        const struct perfrig_workload *workload = results->workloads[i];
-
-        figures_add_regions(&figures, workload);
-        if (has_summaries)
-            figures_add_summaries(&figures, workload);
-        else if (workload->run_count)
-            figures_add_run(&figures, workload,
-                            workload->merged_count ? workload->merged[0] : workload->runs[0]);
-    }
+    add_workloads(&figures, results, has_summaries);
     figures_sort(&figures);
     matrix_draw(page, &figures, &scopes);
     matrix_draw(page, &figures, &regions);
