@@ -161,13 +161,24 @@ static size_t place_in_group(const struct profile *profile,
     return place;
 }
 
+/* Members that a leader's samples only read, and the event that reports mappings, take none. */
+static bool takes_samples(const struct perfrig_sampled_event *event)
+{
+    const struct perfrig_attr *attr = event->attr;
+
+    return (attr->sample_period || event->leader_index == event->index) &&
+           !(attr->type == PERF_TYPE_SOFTWARE && attr->config == PERF_COUNT_SW_DUMMY);
+}
+
 static struct perfrig_error *no_such_event(const struct profile *profile,
                                            const struct perfrig_recording *recording)
 {
     LOCAL_TEXT(remedy);
 
     for (size_t i = 0; i < recording->event_count; i++)
-        text_printf(&remedy, "%s%s", i ? ", " : "the events are ", recording->events[i]->name);
+        if (takes_samples(recording->events[i]))
+            text_printf(&remedy, "%s%s", remedy.length ? ", " : "the sampled events are ",
+                        recording->events[i]->name);
     return profile->host->error(profile->host, PERFRIG_BAD_INPUT, text_string(&remedy),
                                 "no sampled event is named %s", profile->filter.event);
 }
@@ -188,7 +199,8 @@ struct perfrig_error *profile_begin_run(struct profile *profile, const struct pe
               profile->events = calloc(recording->event_count, sizeof(*profile->events)));
     profile->event_count = recording->event_count;
     for (size_t i = 0; i < recording->event_count; i++)
-        if (!wanted || !strcmp(wanted, recording->events[i]->name))
+        if (!wanted ||
+            (!strcmp(wanted, recording->events[i]->name) && takes_samples(recording->events[i])))
             TRY_ALLOC(profile->host, profile->events[i].series = find_series(
                                          profile, workload, recording, recording->events[i]));
     for (size_t i = 0; i < recording->event_count; i++)

@@ -157,6 +157,9 @@ void profile_draw_footer(struct text *text, const struct profile *profile,
                     '\0');
     if (!profile->series && results->origin->is_live)
         text_printf(&lines, PROFILE_NOTHING_SAMPLED "%c", '\0');
+    else if (!profile->series && totals->count)
+        text_printf(&lines, "a results file only counts its samples; `-o perfdata` keeps them%c",
+                    '\0');
     profile_draw_notes(text, output, &lines);
     add_sample_totals(&lines, totals);
     style_add(text, output, totals->lost || totals->throttled ? STYLE_CAUTION : STYLE_DIM,

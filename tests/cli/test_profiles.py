@@ -117,7 +117,17 @@ def test_filters(calls, options, kept):
 
 def test_bad_filters_are_refused(calls):
     assert "regular expression" in report("hotspots", calls, symbol="f(", status=2).stderr
-    assert "the events are cycles" in report("hotspots", calls, event="cycle", status=2).stderr
+    assert "events are cycles" in report("hotspots", calls, event="cycle", status=2).stderr
+
+
+def test_an_empty_profile_says_why(app):
+    recording = started(app, events=["cycles", "instructions"], fields=USUAL | READ, grouped=True)
+    recording.sample(7, app.at("inner"), totals=[100, 300])
+    path = recording.save()
+    refusal = report("hotspots", path, event="instructions", status=2).stderr
+    assert refusal.endswith("the sampled events are cycles\n")
+    perfrig("report", path, "-o", "json:results.json")
+    assert "only counts its samples" in report("hotspots", "results.json").stdout
 
 
 def test_events_are_never_added_together(app):
