@@ -77,9 +77,15 @@ def repeated(values, name="main", **more):
     return workload(*[run(count("faults", value)) for value in values], name=name, **more)
 
 
-def saved(results):
-    Path("saved.json").write_text(json.dumps(results))
-    return "saved.json"
+def saved(results, path="saved.json"):
+    Path(path).write_text(json.dumps(results))
+    return path
+
+
+def save(path, *workloads, **more):
+    """A file with no more fields than a reader needs."""
+    head = {"format": "perfrig-results", "version": 1, "complete": True}
+    return saved({**head, "workloads": workloads, **more}, path)
 
 
 def through(sink, results, *args, **options):

@@ -6,11 +6,26 @@ import statistics
 from pathlib import Path
 
 import pytest
+from documents import count, save, section
 from rig import named, perfrig, results
-from saved import around, count, save, section, workload
 
 CHECK = section("check", "gate", compare="work", tolerance="2%", baseline="${UNSET_BASELINE}")
 RATE = section("metric", "rate", expr="work / seconds", better="higher")
+NOISE = [0, 3, -2, 1, -4, 2, -1, 4, -3, 0, 1, -1]
+
+
+def around(centre, count=12):
+    """Values within 0.4 % of the centre."""
+    return [round(centre * (1 + step / 1000)) for step in NOISE[:count]]
+
+
+def workload(name, values, params=None, **more):
+    """Its runs take a second each, and count the event `work`."""
+    runs = [
+        {"repeat": i, "exit_status": 0, "wall_ns": 10**9, "counts": [count("work", value, **more)]}
+        for i, value in enumerate(values)
+    ]
+    return {"name": name, "params": params or {}, "runs": runs}
 
 
 def compare(old, new, *args, job=(CHECK,), status=0):

@@ -5,8 +5,8 @@ import random
 from pathlib import Path
 
 import pytest
+from documents import count, save, section
 from rig import named, perfrig, results
-from saved import count, save, section
 
 LEFT = "another rank on this host counts it"
 JOB = [section("group", "main", events="work"), section("metric", "rate", expr="work / seconds")]
@@ -66,9 +66,9 @@ def test_integers_stay_exact():
 
 
 def test_a_sum_is_as_certain_as_its_weakest_part():
-    good = count("work", 5)
+    good, missed = count("work", 5), count("work", None, status="not_counted")
     assert total(good, count("work", 6, status="scaled"))["status"] == "scaled"
-    for counts in [(good, count("work", None)), (count("work", None), good)]:
+    for counts in [(good, missed), (missed, good)]:
         found = total(*counts)
         assert found["value"] is None and f"rank {1 - counts.index(good)}" in found["reason"]
     assert total(*[count("work", 5, gauge=True)] * 2)["value"] is None
@@ -77,7 +77,8 @@ def test_a_sum_is_as_certain_as_its_weakest_part():
 
 
 def test_a_host_is_counted_once_and_over_its_own_time():
-    own, left = count("work", 70, machine_wide=True), count("work", None, reason=LEFT)
+    own = count("work", 70, machine_wide=True)
+    left = count("work", None, status="not_counted", reason=LEFT)
     files = [
         rank_file(rank, each, host="aabb"[rank], seconds=2 + 8 * (each is left))
         for rank, each in enumerate([own, own, left, own])
