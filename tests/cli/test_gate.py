@@ -83,10 +83,10 @@ SWEEP = f"""
     [workload s]
     command = {STEPS} ${{size}}${{tail}}
     vary = size: 2, 4
-    vary = tail: 0, 00
+    vary = tail: 0, 000
     [check faults]
     compare = page-faults
-    tolerance = 60%
+    tolerance = 50%
     [group main]
     events = page-faults
 """
@@ -95,16 +95,17 @@ SWEEP = f"""
 @pytest.mark.parametrize(
     "settings, pairs",
     [
-        (["baseline=s[size=2]"], ["size=4,tail=0 size=2,tail=0", "size=4,tail=00 size=2,tail=00"]),
-        (["baseline=s[tail=0]"], ["size=2,tail=00 size=2,tail=0", "size=4,tail=00 size=4,tail=0"]),
-        (["baseline=s[tail=0, size=2]", "workload=s[tail=0]"], ["size=4,tail=0 size=2,tail=0"]),
-        (["baseline=s[size=2]", 'workload="s[size=4,tail=0]"'], ["size=4,tail=0 size=2,tail=0"]),
+        (["baseline=s[size=2]"], ["4,0 2,0", "4,000 2,000"]),
+        (["baseline=s[tail=0]"], ["2,000 2,0", "4,000 4,0"]),
+        (["baseline=s[tail=0, size=2]", "workload=s[tail=0]"], ["4,0 2,0"]),
+        (["baseline=s[size=2]", 'workload="s[size=4,tail=0]"'], ["4,0 2,0"]),
     ],
 )
 def test_a_check_inside_one_sweep_pairs_the_values_left_open(settings, pairs):
     settings = [f"-scheck.faults.{each}" for each in settings]
     checks = results("run", write_job(SWEEP), *settings, status=None)["checks"]
-    assert [f"{each['workload'][2:-1]} {each['baseline'][2:-1]}" for each in checks] == pairs
+    labels = [f"{each['workload']} {each['baseline']}" for each in checks]
+    assert [re.sub(r"[^\d, ]", "", each) for each in labels] == pairs
     assert [each["verdict"] for each in checks] == ["fail" if "00" in p else "pass" for p in pairs]
 
 
