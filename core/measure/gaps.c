@@ -9,9 +9,9 @@
 /* A CPU whose counters ran this much less than the run has been offline. */
 #define OFFLINE_SHARE 0.05
 #define OFFLINE_SLACK_NS (20 * NS_PER_MS)
-/* The kernel's work around exec and exit is charged to a task, but not counted for it. */
+/* Exec, exit, and a hypervisor's stalls in them are charged to a task, but not counted for it. */
 #define UNCOUNTED_FACTOR 5
-#define UNCOUNTED_SLACK_NS (50 * NS_PER_MS)
+#define UNCOUNTED_SLACK_NS (500 * NS_PER_MS)
 
 struct perfrig_error *gaps_warn(struct pass *pass)
 {

@@ -176,7 +176,7 @@ def test_a_process_that_does_not_exist():
 
 
 @needs_root
-@pytest.mark.parametrize("script", ["exec ./setuid 1", "./setuid 300; true"])
+@pytest.mark.parametrize("script", ["exec ./setuid 1", "./setuid 900; true"])
 def test_a_setuid_workload_is_not_counted_as_zero(script):
     shutil.copy(program("spin"), "setuid")
     shutil.chown("setuid", "nobody")
