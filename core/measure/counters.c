@@ -106,6 +106,19 @@ static uint64_t time_waited(struct slot *slot, const struct perf_reading *now, u
     return waited_ns;
 }
 
+/* The kernel's clock for a cgroup can jump, but one CPU cannot count for longer than has passed. */
+static void check_cgroup_time(struct slot *slot, uint64_t elapsed_ns, uint64_t *ran_ns)
+{
+    if (*ran_ns > 2 * elapsed_ns + NS_PER_S) {
+        slot->has_false_times = true;
+        *ran_ns = elapsed_ns;
+    }
+    for (size_t i = 0; slot->has_false_times && slot->waited_ns && i < slot->group->members.count;
+         i++)
+        slot->tallies[i].failure =
+            "it was multiplexed, and the kernel's times for the cgroup are false";
+}
+
 static struct perfrig_error *read_slot(struct slot *slot)
 {
     struct perf_reading now = {0};
@@ -126,6 +139,8 @@ static struct perfrig_error *read_slot(struct slot *slot)
         return NULL;
     uint64_t ran_ns = now.running_ns - slot->reading.running_ns;
     uint64_t waited_ns = time_waited(slot, &now, ran_ns);
+    if (slot->group->reach == REACH_CGROUP)
+        check_cgroup_time(slot, read_at_ns - slot->read_at_ns, &ran_ns);
     for (size_t i = 0; i < slot->group->members.count; i++) {
         tally_add(&slot->tallies[i], slot->values[i].raw,
                   MAX(ran_ns, read_at_ns - slot->read_at_ns));

@@ -12,6 +12,7 @@ struct slot {
     int tid; /* 0 unless it follows a task */
     int cpu;
     bool is_own_share; /* an extra copy that counts this thread without its children */
+    bool has_false_times;
     bool is_on;
     bool is_held; /* kept off by a rate budget */
     int *fds;     /* one for each member, like those below */

@@ -3,8 +3,8 @@
 from pathlib import Path
 
 import pytest
-from live import PRETEND_PMU, TOUCH, pretending, settings, value
-from rig import first_run, named, needs_counting, perfrig, results, write_job
+from live import PRETEND_PMU, TOUCH, new_cgroup, pretending, settings, value
+from rig import first_run, named, needs_counting, needs_root, perfrig, results, write_job
 
 
 def change(before, after, event="pretend/file/", status=0, **options):
@@ -79,6 +79,21 @@ def test_a_multiplexed_count_is_scaled_and_marked():
     (count,) = shared("half", "-e", "pretend/faults/")["counts"]
     assert count["status"] == "scaled" and 4000 <= count["value"] < 4400
     assert count["running_ns"] / count["enabled_ns"] == pytest.approx(0.5, abs=0.001)
+
+
+@needs_root
+def test_a_cgroups_false_times_scale_nothing():
+    with new_cgroup() as folder:
+        if not folder:
+            pytest.skip("cannot make a cgroup")
+        script = f"echo $$ > {folder}/cgroup.procs; exec {TOUCH} 1000"
+        options = ["-e", "pretend/faults/,page-faults", "-s", f"run.target=cgroup:{folder}"]
+        document = results(
+            "run", *options, "--", "sh", "-c", script, env=pretending("jump"), status=3
+        )
+    scaled, counted = first_run(document)["counts"]
+    assert scaled["value"] is None and "false" in scaled["reason"]
+    assert counted["value"] >= 1000 and counted["enabled_ns"] < 3600e9
 
 
 @needs_counting
