@@ -34,7 +34,8 @@ def plan(*args, command=("--", "true"), status=0):
 
 
 def test_a_counting_group():
-    events = plan("-e", "{cycles:u,cpu/event=0x1c2,umask=2/,page-faults},r01c4:kD")
+    *events, clock = plan("-e", "{cycles:u,cpu/event=0x1c2,umask=2/,page-faults},r01c4:kD")
+    assert clock["added"]  # it shows whether the pinned group kept its place
     common = {"read_format": GROUP_READ, "inherit": 1}
     leads = {"disabled": 1, "enable_on_exec": 1, **common}
     assert [event["attr"] for event in events] == [

@@ -108,12 +108,12 @@ function setUpFlame(flame) {
   canvas.onclick = ({ target }) => target.frame && zoom(target.frame).focus();
   canvas.onkeydown = ({ key, target }) => key === "Enter" && target.click();
   canvas.onmouseover = ({ target }) => describe(target.frame);
-  canvas.onmouseleave = () => describe(null);
+  canvas.onmouseleave = () => describe(undefined);
   canvas.addEventListener("focusin", canvas.onmouseover);
   flame.onkeydown = ({ key }) => key === "Escape" && zoom(whole);
   reset.onclick = () => zoom(whole);
   input.oninput = search;
-  describe(null);
+  describe(undefined);
   zoom(whole);
 }
 
