@@ -1,0 +1,42 @@
+"""What a release read and wrote still opens, with nothing lost."""
+
+import json
+
+import pytest
+from rig import FIXTURES, json_lines, perfrig, results
+
+RELEASES = sorted(path for path in (FIXTURES / "released").iterdir() if path.is_dir())
+pytestmark = pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.name)
+
+
+def assert_keeps(new, old, place="document"):
+    """Fields may have been added."""
+    if isinstance(old, dict):
+        for key in old:
+            assert_keeps(new[key], old[key], f"{place}.{key}")
+    elif isinstance(old, list):
+        assert len(new) == len(old), place
+        for index, pair in enumerate(zip(new, old)):
+            assert_keeps(*pair, f"{place}[{index}]")
+    else:
+        assert new == old, place
+
+
+def test_its_results_open_whole(release):
+    stored = release / "results.json"
+    assert_keeps(results("report", stored), json.loads(stored.read_text()))
+
+
+def test_its_recording_opens_whole(release):
+    symbols = ["-s", "sink.jsonl.symbols=yes"]
+    lines = json_lines(
+        perfrig("report", release / "recording.data", "-o", "jsonl", *symbols).stdout
+    )
+    samples = [line for line in lines if line["type"] == "sample"]
+    seen = [f"{sample['comm']} {sample['tid']} {sample['ip'][2:]}" for sample in samples]
+    assert seen == (release / "recording.txt").read_text().splitlines()
+    assert all(sample["callchain"] and "page-faults" in sample["values"] for sample in samples)
+
+
+def test_its_job_still_plans(release):
+    assert "workload large[count=2]" in perfrig("plan", release / "job.ini").stdout
