@@ -38,7 +38,7 @@ static struct perfrig_error *run_job(struct cli *cli, const struct job *job)
         .job = job,
         .notices = &cli->notices,
         .control = &control,
-        .progress = !job->run.interval_ns && isatty(STDERR_FILENO) ? progress_draw : NULL,
+        .progress = isatty(STDERR_FILENO) ? progress_draw : NULL,
         .context = &bar,
     };
     struct session *session;

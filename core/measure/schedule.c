@@ -35,7 +35,8 @@ static void tell_progress(const struct schedule *schedule)
 
     if (settings->budget_ns)
         share = fmin(fmax(share, elapsed_ns / (double)settings->budget_ns), 1);
-    if (schedule->options->progress && share > 0 && share < 1)
+    /* Intervals are shown as they come, and a live view has the terminal to itself. */
+    if (schedule->options->progress && !schedule->rig->plan->interval_ns && share > 0 && share < 1)
         schedule->options->progress(
             schedule->options->context,
             &(struct session_progress){schedule->runs_done, share,

@@ -238,13 +238,14 @@ def test_a_report_repeats_the_job_in_every_format():
     assert len(xml.parse("live.junit").findall(".//failure")) == 1
 
 
-def test_progress_is_shown_on_a_terminal_only():
+@pytest.mark.parametrize("more", [[], ["-e", "cpu-clock:S", "-o", "top:page"]])
+def test_progress_is_shown_on_a_terminal_only_and_not_over_a_live_view(more):
     job = write_job("[run]\nrepeat = 4\n[workload]\ncommand = sleep 0.1\n[sink json]\npath = out")
     assert perfrig("run", job, "-e", "page-faults").stderr.count("\r") == 0
     reader, terminal = pty.openpty()
-    perfrig("run", job, "-e", "page-faults", stderr=terminal, env={"TERM": "xterm"})
+    perfrig("run", job, "-e", "page-faults", *more, stderr=terminal, env={"TERM": "xterm"})
     os.write(terminal, b"end")
-    assert b"left" in os.read(reader, 65536)
+    assert (b"left" in os.read(reader, 65536)) == (not more)
     os.close(reader)
     os.close(terminal)
 
