@@ -80,14 +80,19 @@ class Browser:
     def each(self, selector, expression="e.textContent"):
         return self.value(f"[...document.querySelectorAll({selector!r})].map(e => {expression})")
 
-    def click(self, selector, text=None):
-        """With the mouse, on the first such element, or the first with that text."""
+    def point_at(self, selector, text=None):
+        """Moves the mouse to the first such element, or the first with that text."""
         index = 0 if text is None else self.each(selector).index(text)
         box = self.value(
             f"{{const e = document.querySelectorAll({selector!r})[{index}];"
             "e.scrollIntoView({block: 'center'}); e.getBoundingClientRect().toJSON()}"
         )
         place = {"x": box["x"] + box["width"] / 2, "y": box["y"] + box["height"] / 2}
+        self.call("Input.dispatchMouseEvent", type="mouseMoved", **place)
+        return place
+
+    def click(self, selector, text=None):
+        place = self.point_at(selector, text)
         for kind in "mousePressed", "mouseReleased":
             self.call("Input.dispatchMouseEvent", type=kind, button="left", clickCount=1, **place)
 

@@ -220,8 +220,9 @@ def zoom_and_search(browser):
     assert widths(browser) == whole and browser.each(".match") == ["operator<<"]
     assert search(browser, "(((") == "Matches: 0.0%, 0 samples"
 
-    browser.click(".frame", MARKUP)
+    browser.point_at(".frame", MARKUP)
     assert browser.each(".detail")[0].startswith(f"60.0%, 1 sample: {MARKUP}")
+    browser.click(".frame", MARKUP)
     browser.press("Escape")
     assert widths(browser) == whole
 
