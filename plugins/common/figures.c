@@ -159,12 +159,14 @@ void figures_add_regions(struct figures *figures, const struct perfrig_workload 
     LOCAL_NAMES(regions);
     LOCAL_TEXT(list);
     LOCAL_TEXT(scope);
+    size_t repeats = workload_repeats(workload);
     double runs = 0;
 
-    for (size_t r = 0; r < workload->run_count; r++) {
-        const struct perfrig_run *run = workload->runs[r];
+    for (size_t r = 0; r < repeats; r++) {
+        const struct perfrig_run *run =
+            workload->merged_count ? workload->merged[r] : workload->runs[r];
 
-        if (workload->run_count > 1 && run_went_wrong(run))
+        if (repeats > 1 && run_went_wrong(run))
             continue;
         runs++;
         for (size_t i = 0; i < run->region_count; i++) {

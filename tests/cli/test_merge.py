@@ -100,8 +100,11 @@ def test_regions_and_samples():
     assert run["regions"] == [{"name": "solve", "calls": 6, "threads": 2, "wall_ns": 1250000000}]
     assert named(run["counts"], "work", "region:solve")["value"] == 8
     assert run["samples"]["lost"] == 2 and run["samples"]["events"][0]["coverage"] == 0.4
-    assert "heaviest: rank 1, with 60.0% more time in region:solve" in perfrig(
-        "merge", *files).stdout
+    table = perfrig("merge", *files).stdout
+    assert "heaviest: rank 1, with 60.0% more time in region:solve" in table
+    header, row = [line.split() for line in table.splitlines()[2:4]]
+    assert header == ["calls", "time", "threads", "work", "rate"]
+    assert row == ["region:solve", "6", "1.250", "s", "2", "8", "6.400"]
 
 
 STRANGERS = {
