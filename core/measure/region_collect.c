@@ -1,5 +1,6 @@
 /* Sums what the workload's threads left on the board, trusting none of it. */
 #include <inttypes.h>
+#include <jansson.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -11,8 +12,8 @@
 #define MOST_WARNINGS 20
 #define DAMAGED "the workload wrote over the memory that holds them"
 #define BAD_NAME                                                                                   \
-    "calls were ignored for a bad region name: one has 1 to 127 bytes, no control characters and " \
-    "no \"" THREAD_MARK "\""
+    "calls were ignored for a bad region name: one has 1 to 127 bytes of UTF-8, no control "       \
+    "characters and no \"" THREAD_MARK "\""
 
 struct collector {
     const struct region_board *board;
@@ -48,12 +49,23 @@ static bool copy_entry(struct collector *collector, size_t index)
     return false;
 }
 
+/* Results files hold only UTF-8, in which two other names could become the same. */
+static bool is_utf8(const char *name)
+{
+    json_error_t fault;
+    json_t *text = json_pack_ex(&fault, 0, "s", name);
+    bool is_valid = text || json_error_code(&fault) != json_error_invalid_utf8;
+
+    json_decref(text);
+    return is_valid;
+}
+
 static bool is_good_name(const char *name)
 {
     for (const unsigned char *at = (const void *)name; *at; at++)
         if (*at < ' ' || *at == 0x7f)
             return false;
-    return !strstr(name, THREAD_MARK);
+    return !strstr(name, THREAD_MARK) && is_utf8(name);
 }
 
 static struct region_sum *new_sum(struct collector *collector, const char *name)
@@ -204,7 +216,9 @@ static struct perfrig_error *report_sum(struct collector *collector, const struc
                                         struct region_findings *findings)
 {
     if (sum->unended)
-        warn_of(collector, sum, "was begun and never ended; that call is left out");
+        warn_of(collector, sum,
+                "was begun and never ended; that call is left out, and so are that "
+                "thread's later calls of it");
     if (sum->stray_ends)
         warn_of(collector, sum, "was ended on a thread that had not begun it");
     if (!sum->region.calls)

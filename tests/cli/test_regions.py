@@ -97,9 +97,18 @@ def test_unbalanced_calls_and_bad_names_are_reported():
     assert regions(document) == {"a": (1, 1), longest: (1, 1)}
     for words in ("region a was ended on", "region b was begun", "region c was ended on"):
         assert words in warnings(document)
-    for name in ("", longest + "n", "a\033b", "a/thread:1"):
+    for name in ("", longest + "n", "a\033b", "a/thread:1", os.fsdecode(b"gr\xf6\xdfe")):
         document = measure(f"+{name} -{name}")
         assert not regions(document) and "bad region name" in warnings(document)
+
+
+def test_a_name_may_be_any_utf_8():
+    assert faults(measure("+größe touch=3 -größe")) == {"größe": 3}
+
+
+def test_the_calls_that_follow_a_missing_end_are_said_to_be_left_out():
+    document = measure(f"{TOUCH} +r {TOUCH} {TOUCH}")
+    assert faults(document) == {"r": 100} and "that thread's later calls" in warnings(document)
 
 
 def test_a_new_thread_does_not_continue_the_call_of_an_ended_one():
