@@ -11,6 +11,7 @@ cli_sources = files(
   'plugin/canned.c',
   'plugin/canned_samples.c',
   'plugin/common_checks.c',
+  'plugin/manners.c',
   'plugin/new.c',
   'plugin/pmu_checks.c',
   'plugin/sink_checks.c',

@@ -10,6 +10,7 @@
 #define NS_BETWEEN_READS (20 * NS_PER_MS)
 #define MOST_COUNTERS 256
 #define LONG_SPEC 5000
+#define UNSET_VALUE UINT64_C(0x5e7b1a9c3d2f6e81)
 
 struct listed {
     const char *text;
@@ -255,10 +256,12 @@ static struct perfrig_error *read_counter(struct listing *listing, struct watche
 {
     const struct backend *backend = listing->backend;
     uint64_t start_ns = clock_now_ns();
-    uint64_t value = 0;
+    uint64_t value = UNSET_VALUE;
 
     trial_step(listing->trial, "reading a counter of %s", watched->name);
     TRY(backend->calls.read_counter(backend->self, watched->counter, &value));
+    if (value == UNSET_VALUE)
+        return FAULT("read_counter succeeded without setting the value");
     TRY(judge_reading(watched, value));
     watched->value = value;
     watched->read_ns = start_ns;

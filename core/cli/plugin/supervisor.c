@@ -87,6 +87,7 @@ static void be_child(struct trial *trial, const struct check *checks, size_t cou
     for (; !is_over(findings, count); findings->count++)
         run_check(trial, &checks[findings->count], printed, &findings->items[findings->count]);
     trial_step(trial, "the process was ending");
+    error_free(trial->breach);
     shared->is_finished = true;
     /* Not _exit: the plugin's destructors, and any leak checker, are part of the test. */
     exit(0);

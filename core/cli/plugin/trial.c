@@ -4,10 +4,17 @@
 
 #include "plugin/options.h"
 
+static void watch_manners(struct trial *trial)
+{
+    if (!trial->breach)
+        trial->breach = manners_judge(&trial->manners, trial->step);
+}
+
 void trial_step(struct trial *trial, const char *format, ...)
 {
     va_list args;
 
+    watch_manners(trial);
     va_start(args, format);
     vsnprintf(trial->step, TRIAL_TEXT, format, args);
     va_end(args);
@@ -63,9 +70,16 @@ struct perfrig_error *trial_run(struct trial *trial, const struct check *check)
 {
     trial->notices = (struct notices)NOTICES_INIT;
     trial->machine = NULL;
+    manners_observe(&trial->manners);
 
     struct perfrig_error *error = set_up_and_run(trial, check);
     close_registry(trial);
+    watch_manners(trial);
+    if (trial->breach) {
+        error_free(error);
+        error = trial->breach;
+        trial->breach = NULL;
+    }
     if (trial->machine)
         machine_close(trial->machine);
     notices_free(&trial->notices);

@@ -2,6 +2,7 @@
 #ifndef CORE_CLI_PLUGIN_TRIAL_H
 #define CORE_CLI_PLUGIN_TRIAL_H
 
+#include "cli/plugin/manners.h"
 #include "plugin/load.h"
 #include "plugin/registry.h"
 
@@ -24,6 +25,8 @@ struct trial {
     struct machine *machine;
     struct plugin plugin;
     struct registry *registry;
+    struct manners manners;
+    struct perfrig_error *breach; /* the first of those manners */
 };
 
 /*

@@ -1,0 +1,40 @@
+#include "cli/plugin/manners.h"
+
+#include <fcntl.h>
+#include <locale.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "cli/plugin/trial.h"
+
+void manners_observe(struct manners *manners)
+{
+    *manners = (struct manners){0};
+    for (int number = 1; number < STANDARD_SIGNALS; number++) {
+        struct sigaction action;
+
+        if (!sigaction(number, NULL, &action))
+            manners->handlers[number] = action.sa_handler;
+    }
+    snprintf(manners->locale, sizeof(manners->locale), "%s", setlocale(LC_ALL, NULL));
+    for (int fd = 0; fd < 64; fd++)
+        if (fcntl(fd, F_GETFD) == 0)
+            manners->inherited |= UINT64_C(1) << fd;
+}
+
+struct perfrig_error *manners_judge(const struct manners *before, const char *step)
+{
+    struct manners now;
+
+    manners_observe(&now);
+    for (int number = 1; number < STANDARD_SIGNALS; number++)
+        if (now.handlers[number] != before->handlers[number])
+            return FAULT("it changed the handling of SIG%s while %s", sigabbrev_np(number), step);
+    if (strcmp(now.locale, before->locale) != 0)
+        return FAULT("it changed the locale while %s; use newlocale and uselocale", step);
+    if (now.inherited & ~before->inherited)
+        return FAULT("it opened a descriptor without O_CLOEXEC while %s, so workloads would "
+                     "inherit it",
+                     step);
+    return NULL;
+}
