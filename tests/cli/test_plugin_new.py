@@ -25,6 +25,8 @@ def test_the_source_builds_without_a_warning_and_conforms(kind):
         (["new", "pmu", "a/b", "folder"], "cannot name a plugin"),
         (["new", "pmu", 'a"', "folder"], "cannot name a plugin"),
         (["new", "pmu", "", "folder"], "cannot name a plugin"),
+        (["new", "pmu", "kernel", "folder"], "would hide"),
+        (["new", "sink", "json", "folder"], "would hide"),
         (["new", "pmu", "a", "."], "meson.build already exists"),
         (["new", "pmu", "a"], "usage: perfrig plugin"),
         (["old"], "usage: perfrig plugin"),

@@ -41,6 +41,22 @@ static struct perfrig_error *check_names(const struct project *project)
     return *project->folder ? NULL : error_new(PERFRIG_BAD_INPUT, "the folder's name is empty");
 }
 
+static struct perfrig_error *check_name_is_free(struct project *project)
+{
+    char plugins[PATH_MAX];
+
+    TRY(install_folder(INSTALL_PLUGINS, plugins));
+
+    const char *path =
+        arena_printf(&project->arena, "%s/%s-%s.so", plugins, project->kind, project->name);
+    TRY_ALLOC(path);
+    if (access(path, F_OK))
+        return NULL;
+    return error_remedy(
+        error_new(PERFRIG_BAD_INPUT, "a plugin named '%s' would hide %s", project->name, path),
+        "choose another name");
+}
+
 static void fill_in(const struct project *project, const char *pattern, struct buffer *text)
 {
     static const char kind[] = "@KIND@", name[] = "@NAME@";
@@ -143,6 +159,7 @@ static struct perfrig_error *write_project(struct project *project, struct proje
     struct arena *arena = &project->arena;
 
     TRY(check_names(project));
+    TRY(check_name_is_free(project));
     TRY(prepare(project, arena_printf(arena, "%s.c", project->kind),
                 arena_printf(arena, "%s-%s.c", project->kind, project->name), source));
     TRY(prepare(project, "meson.build.in", "meson.build", build));
