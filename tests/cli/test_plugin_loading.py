@@ -248,3 +248,7 @@ def test_a_binary_with_borrowed_privileges_loads_only_installed_plugins():
     os.chmod("perfrig", 0o2750)
     assert first_letters() == "{"
     assert "only installed plugins" in Path("errors").read_text()
+
+
+def test_a_backend_that_is_not_found_points_to_the_plugin_path():
+    assert "PERFRIG_PLUGIN_PATH" in perfrig("plan", "-e", "mine/x/", "--", "true", status=3).stderr

@@ -40,8 +40,11 @@ static const struct traits {
     {"ibs_*", PERFRIG_EVENT_NO_EXCLUDE, .is_hardware = true, .why_absent = "only AMD CPUs have it"},
     {"cpu_*", .is_hardware = true, .why_absent = "only Intel's hybrid CPUs have such PMUs",
      .remedy = "write cpu/.../, which means the core PMUs of any machine"},
-    {"*", .why_absent = "its name may be misspelt, its driver not loaded, or the hardware missing "
-                        "or hidden by a hypervisor"},
+    {"*",
+     .why_absent = "its name may be misspelt, its driver not loaded, or the hardware missing "
+                   "or hidden by a hypervisor",
+     .remedy = "`perfrig list pmus` shows those that are here; if it is a plugin of yours, name "
+               "its folder in PERFRIG_PLUGIN_PATH"},
 };
 
 static const struct traits *traits_of(const char *name)
