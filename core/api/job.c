@@ -97,12 +97,13 @@ struct perfrig_error *perfrig_job_run(struct perfrig_job *job)
 
 void perfrig_job_stop(struct perfrig_job *job)
 {
-    control_send(&job->control, PERFRIG_COMMAND_STOP, 0);
+    if (job)
+        control_send(&job->control, PERFRIG_COMMAND_STOP, 0);
 }
 
 const struct perfrig_results *perfrig_job_results(const struct perfrig_job *job)
 {
-    return job->has_run ? session_results(job->session) : NULL;
+    return job && job->has_run ? session_results(job->session) : NULL;
 }
 
 void perfrig_job_free(struct perfrig_job *job)

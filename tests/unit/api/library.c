@@ -80,6 +80,8 @@ TEST(an_error_has_a_place_and_a_remedy)
     assert_non_null(strstr(perfrig_error_place(error), "-s"));
     assert_non_null(strstr(perfrig_error_remedy(error), "repeat"));
     assert_outcome(error, PERFRIG_BAD_INPUT, "repaet");
+    perfrig_job_stop(NULL);
+    assert_null(perfrig_job_results(NULL));
     perfrig_job_free(NULL);
 }
 
