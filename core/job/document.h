@@ -35,6 +35,9 @@ struct document {
     VEC(struct section *) sections;
 };
 
+/* The place of a command that was given as arguments. */
+#define COMMAND_PLACE "--"
+
 /* Declares `section` as each section of a kind in turn. */
 #define SECTION_FOREACH(section, document, kind)                                                   \
     for (struct section * section, **section##_at = (document)->sections.items;                    \

@@ -181,7 +181,8 @@ static struct perfrig_error *apply_setting(struct document *document,
 static struct perfrig_error *set_command(struct document *document, const char *const *argv)
 {
     CLEANUP(buffer_free) struct buffer text = {0};
-    struct section model = {KIND_WORKLOAD, "", "--", .origin = FROM_ARGUMENT}, *section = NULL;
+    struct section model = {KIND_WORKLOAD, "", COMMAND_PLACE, .origin = FROM_ARGUMENT},
+                   *section = NULL;
     struct entry entry = {.place = model.place, .origin = FROM_ARGUMENT};
 
     for (const char *const *word = argv; *word; word++) {
@@ -269,7 +270,7 @@ struct perfrig_error *document_from_request(struct document *document,
         TRY(document_include(document, &files));
     }
     if (has_command)
-        TRY(error_at(set_command(document, request->command), "--"));
+        TRY(error_at(set_command(document, request->command), COMMAND_PLACE));
     TRY(add_default_sink(document, request));
     return request->is_replay ? NULL : document_add_default_events(document);
 }

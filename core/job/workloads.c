@@ -133,7 +133,9 @@ static struct perfrig_error *check_files(const struct job_workload *workload)
 static struct perfrig_error *build_one(struct builder *builder, const struct section *section,
                                        struct grid *grid, size_t index)
 {
-    struct workload_draft draft = {.workload = {.place = section->place, .name = section->name}};
+    /* Beside the news that a command has failed, "--" would read as a wrong option. */
+    const char *place = strcmp(section->place, COMMAND_PLACE) ? section->place : NULL;
+    struct workload_draft draft = {.workload = {.place = place, .name = section->name}};
     struct job *job = builder->job;
 
     if (job->workloads.count + job->helpers.count == JOB_WORKLOADS)

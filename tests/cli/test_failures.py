@@ -222,3 +222,8 @@ def test_help_and_version_and_their_failure_to_be_written():
     assert "--event" in perfrig("run", "--help").stdout
     with open("/dev/full", "w") as full:
         perfrig("--help", stdout=full, status=5)
+
+
+def test_a_command_from_the_command_line_has_no_place_to_name():
+    done = perfrig("run", "-e", "page-faults", "--", "false", status=None)
+    assert "perfrig: workload main exited with status 1" in done.stderr
