@@ -1,4 +1,5 @@
 #include "cli/cli.h"
+#include "cli/signals.h"
 #include "replay/results.h"
 
 static struct perfrig_error *replay(const struct services *services, const char *old_path,
@@ -13,6 +14,7 @@ static struct perfrig_error *replay(const struct services *services, const char 
     error = error ?: registry_protect_input(registry, new_path);
     error = error ?: stream_open(registry, &stream);
     if (!error) {
+        signals_catch(NULL);
         stream_compare_with(stream, old_path);
         error = results_replay(results, stream);
     }

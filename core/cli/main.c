@@ -1,4 +1,5 @@
 #include <errno.h>
+#include <fcntl.h>
 #include <signal.h>
 #include <string.h>
 
@@ -111,6 +112,15 @@ static void survive_write_signals(void)
             signal(numbers[i], SIG_IGN);
 }
 
+/* Or a file of ours would get that number, and with it the messages. These still act as closed. */
+static struct perfrig_error *fill_closed_descriptors(void)
+{
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+        if (fcntl(fd, F_GETFD) < 0 && errno == EBADF && open("/dev/null", O_PATH | O_CLOEXEC) < 0)
+            return error_errno(PERFRIG_SYSTEM_ERROR, errno, "descriptor %d is closed", fd);
+    return NULL;
+}
+
 int main(int argc, char **argv)
 {
     static char error_line[BUFSIZ];
@@ -120,7 +130,7 @@ int main(int argc, char **argv)
     setvbuf(stderr, error_line, _IOLBF, sizeof(error_line));
     survive_write_signals();
     cli.notices.show = show_notice;
-    notices_fail(&cli.notices, dispatch(argc, argv, &cli));
+    notices_fail(&cli.notices, fill_closed_descriptors() ?: dispatch(argc, argv, &cli));
     if (fflush(stdout) || ferror(stdout))
         notices_fail(&cli.notices,
                      error_errno(PERFRIG_SYSTEM_ERROR, errno, "cannot write standard output"));

@@ -25,6 +25,7 @@ cli_sources = files(
   'print.c',
   'progress.c',
   'report.c',
+  'signals.c',
   'snapshot.c',
   'trial.c',
 )

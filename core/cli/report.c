@@ -1,5 +1,6 @@
 /* perfrig report: a recording or a results file, through any sinks. */
 #include "cli/cli.h"
+#include "cli/signals.h"
 #include "replay/header.h"
 #include "replay/perf_data.h"
 #include "replay/results.h"
@@ -13,26 +14,6 @@ struct report {
     struct stream *stream;
     struct perf_data *recording;
 };
-
-static volatile sig_atomic_t stop_signal;
-
-static void note_signal(int number)
-{
-    stop_signal = number;
-}
-
-/* The first signal ends the reading, and what was read is reported. A second one kills. */
-static void stop_on_signals(struct input *input)
-{
-    static const int signals[] = {SIGINT, SIGTERM, SIGHUP};
-    struct sigaction action = {.sa_handler = note_signal, .sa_flags = (int)SA_RESETHAND};
-    struct sigaction before;
-
-    for (size_t i = 0; i < ARRAY_LENGTH(signals); i++)
-        if (!sigaction(signals[i], NULL, &before) && before.sa_handler != SIG_IGN)
-            sigaction(signals[i], &action, NULL);
-    input->stop = &stop_signal;
-}
 
 static void close_report(struct report *report)
 {
@@ -62,13 +43,14 @@ static struct perfrig_error *open_stream(struct report *report, struct cli *cli,
 static struct perfrig_error *report_recording(struct report *report, struct cli *cli)
 {
     TRY(open_stream(report, cli, "hotspots"));
-    stop_on_signals(&report->input);
+    signals_catch(NULL);
+    report->input.stop = &signals_stop;
 
     struct perfrig_error *error =
         perf_data_open(&report->input, report->registry, &report->recording);
     if (!error)
         error = perf_data_replay(report->recording, report->stream, &report->services);
-    cli->stop_signal = stop_signal;
+    cli->stop_signal = signals_stop;
     return error;
 }
 
@@ -109,6 +91,7 @@ static struct perfrig_error *report_results(struct report *report, struct cli *c
     TRY(load_results(&report->input, &cli->arena, &results));
     TRY(results_fill_request(&cli->arena, results, &cli->request));
     TRY(open_stream(report, cli, "table"));
+    signals_catch(NULL);
     return results_replay(results, report->stream);
 }
 

@@ -1,35 +1,10 @@
-#include <signal.h>
-
 #include "cli/cli.h"
 #include "cli/progress.h"
+#include "cli/signals.h"
 #include "measure/session.h"
 
 /* Static for the signal handlers, and never closed, since they stay installed. */
 static struct control control;
-
-static void on_signal(int number)
-{
-    if (number == SIGUSR1)
-        control_send(&control, 0, number);
-    else if (number == SIGUSR2)
-        control_send(&control, PERFRIG_COMMAND_SNAPSHOT, number);
-    else
-        control_send(&control, PERFRIG_COMMAND_STOP, number);
-}
-
-static void catch_signals(void)
-{
-    static const int numbers[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2};
-    const struct sigaction action = {.sa_handler = on_signal, .sa_flags = SA_RESTART};
-
-    for (size_t i = 0; i < ARRAY_LENGTH(numbers); i++) {
-        struct sigaction before = {0};
-
-        sigaction(numbers[i], &action, &before);
-        if (numbers[i] == SIGHUP && before.sa_handler == SIG_IGN) /* under nohup */
-            sigaction(SIGHUP, &before, NULL);
-    }
-}
 
 static struct perfrig_error *run_job(struct cli *cli, const struct job *job)
 {
@@ -45,7 +20,7 @@ static struct perfrig_error *run_job(struct cli *cli, const struct job *job)
 
     TRY(control_open(&control));
     TRY(session_open(&options, &session));
-    catch_signals();
+    signals_catch(&control);
     if (!job->workloads.count && !job->run.duration_ns && isatty(STDERR_FILENO))
         fputs("perfrig: measuring until Ctrl-C\n", stderr);
 

@@ -143,8 +143,9 @@ static void close_inherited(const struct shepherd_links *links)
 
     procfs_list("/proc/self/fd", &fds);
     VEC_FOREACH (fd, &fds)
-        if (*fd != links->socket && *fd != links->gate && *fd != links->kept_fds[0] &&
-            *fd != links->kept_fds[1] && fcntl(*fd, F_GETFD) == FD_CLOEXEC)
+        if (*fd > STDERR_FILENO && *fd != links->socket && *fd != links->gate &&
+            *fd != links->kept_fds[0] && *fd != links->kept_fds[1] &&
+            fcntl(*fd, F_GETFD) == FD_CLOEXEC)
             close(*fd);
     VEC_FREE(&fds);
 }
