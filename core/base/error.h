@@ -2,6 +2,7 @@
 #ifndef CORE_BASE_ERROR_H
 #define CORE_BASE_ERROR_H
 
+#include <errno.h>
 #include <stdarg.h>
 
 #include <perfrig/status.h>
@@ -25,6 +26,11 @@ struct perfrig_error *error_newv(enum perfrig_status status, const char *format,
 struct perfrig_error *error_errno(enum perfrig_status status, int code, const char *format, ...)
     PRINTF(3, 4) NEVER_NULL;
 struct perfrig_error *error_no_memory(void) NEVER_NULL;
+/* Whether an errno tells of the system's state, and not of whether a thing is there or allowed. */
+static inline bool is_system_trouble(int code)
+{
+    return code == ENOMEM || code == EIO || code == EMFILE || code == ENFILE;
+}
 
 /* These take an error, which may be NULL, and return it. The first place given stays. */
 struct perfrig_error *error_at(struct perfrig_error *error, const char *place);

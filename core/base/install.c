@@ -88,7 +88,12 @@ struct perfrig_error *install_load_module(const char *name, const char *package,
             "install %s and build it again", package);
 
     void *module = dlopen(path.data, RTLD_NOW | RTLD_LOCAL);
-    if (!module || !(*table = dlsym(module, "perfrig_module")))
-        return error_new(PERFRIG_UNAVAILABLE, "cannot load a part of perfrig: %s", dlerror());
-    return NULL;
+    if (module && (*table = dlsym(module, "perfrig_module")))
+        return NULL;
+
+    /* Only a library that is not installed is something to do without. */
+    const char *why = dlerror();
+    return error_new(why && strstr(why, strerror(ENOENT)) ? PERFRIG_UNAVAILABLE
+                                                          : PERFRIG_SYSTEM_ERROR,
+                     "cannot load a part of perfrig: %s", why ?: path.data);
 }

@@ -292,7 +292,12 @@ static const char *without_outer_quotes(struct builder *builder, const char *tex
 
     if (!inside || inside == text || !strpbrk(inside, BLANKS))
         return inside ? text : NULL;
-    error_free(split_words(builder, text, &words));
+
+    struct perfrig_error *error = split_words(builder, text, &words);
+    bool had_memory = !error || error->code != ENOMEM;
+    error_free(error);
+    if (!had_memory)
+        return NULL;
     if (words.count != 1)
         return inside;
 

@@ -68,12 +68,6 @@ bool machine_path(const struct machine *machine, const char *path, char full[sta
     return false;
 }
 
-/* These say nothing about the file, so they must not pass for its absence. */
-static bool is_exhaustion(int code)
-{
-    return code == ENOMEM || code == EMFILE || code == ENFILE;
-}
-
 static struct perfrig_error *keep_text(struct machine *machine, const struct buffer *contents,
                                        const char **text)
 {
@@ -102,7 +96,7 @@ struct perfrig_error *machine_read_file(struct machine *machine, const char *pat
     *text = NULL;
     if (!code)
         error = keep_text(machine, &contents, text);
-    else if (is_exhaustion(code))
+    else if (is_system_trouble(code))
         error = error_errno(PERFRIG_SYSTEM_ERROR, code, "cannot read %s", path);
     buffer_free(&contents);
     errno = code;
@@ -161,7 +155,7 @@ struct perfrig_error *machine_list_folder(struct machine *machine, const char *p
         return NULL;
 
     int count = scandir(full, &entries, is_not_dots, versionsort);
-    if (count < 0 && is_exhaustion(errno))
+    if (count < 0 && is_system_trouble(errno))
         return error_errno(PERFRIG_SYSTEM_ERROR, errno, "cannot list %s", path);
     for (int i = 0; i < count; i++) {
         if (!error)

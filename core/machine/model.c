@@ -49,10 +49,11 @@ static struct perfrig_error *read_fields(struct machine *machine, const char *fi
     CLEANUP(close_file) FILE *file = NULL;
     AUTO_FREE char *line = NULL;
     size_t capacity = 0;
+    ssize_t length = -1;
 
-    if (!machine_path(machine, "/proc/cpuinfo", path) || !(file = fopen(path, "re")))
-        return NULL;
-    while (getline(&line, &capacity, file) > 1) {
+    if (machine_path(machine, "/proc/cpuinfo", path))
+        file = fopen(path, "re");
+    while (file && (length = getline(&line, &capacity, file)) > 1) {
         char *value = line;
         const char *key = trim(strsep(&value, ":"));
 
@@ -60,6 +61,8 @@ static struct perfrig_error *read_fields(struct machine *machine, const char *fi
             if (!fields[i] && !strcmp(key, keys[i]))
                 TRY_ALLOC(fields[i] = arena_strdup(&machine->arena, trim(value)));
     }
+    if (length < 0 && !(file && feof(file)) && is_system_trouble(errno))
+        return error_errno(PERFRIG_SYSTEM_ERROR, errno, "cannot read /proc/cpuinfo");
     return NULL;
 }
 

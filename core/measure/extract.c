@@ -146,10 +146,14 @@ static struct perfrig_error *extract(const struct job_metric *wanted, const stru
                                       .better = wanted->better};
     /* The job has checked the pattern, so only memory can be lacking. */
     TRY_ALLOC(!regcomp(&pattern, wanted->extract, REG_EXTENDED | REG_NEWLINE));
+    /* glibc's regexec says "no match" when memory runs out. */
+    errno = 0;
     const char *match =
         last_match(&pattern, &texts[0], &length) ?: last_match(&pattern, &texts[1], &length);
+    bool had_memory = errno != ENOMEM;
     regfree(&pattern);
 
+    TRY_ALLOC(had_memory);
     if (match)
         return read_figure(match, length, arena, metric);
     metric->reason = "nothing in the workload's output matches its pattern";

@@ -71,6 +71,25 @@ static struct perfrig_error *read_root(struct arena *arena, json_t *root,
     return error_context(error, "damaged at %s", path);
 }
 
+struct feed {
+    const char *next;
+    const char *end;
+    bool lacked_memory;
+};
+
+/* Without memory jansson drops a byte and goes on. Only errno tells, until the next number. */
+static size_t feed_byte(void *buffer, size_t size, void *context)
+{
+    struct feed *feed = context;
+
+    (void)size;
+    feed->lacked_memory |= errno == ENOMEM;
+    if (feed->next == feed->end)
+        return 0;
+    *(char *)buffer = *feed->next++;
+    return 1;
+}
+
 struct perfrig_error *saved_parse(struct arena *arena, const char *name, const char *bytes,
                                   size_t size, const struct perfrig_results **results)
 {
@@ -80,9 +99,13 @@ struct perfrig_error *saved_parse(struct arena *arena, const char *name, const c
 
     TRY_ALLOC(*results = read);
 
-    json_t *root = json_loadb(bytes + skip, size - skip, JSON_REJECT_DUPLICATES, &fault);
-    struct perfrig_error *error =
-        root ? read_root(arena, root, read) : syntax_error(bytes, size, &fault);
+    struct feed feed = {bytes + skip, bytes + size, false};
+    errno = 0;
+    json_t *root = json_load_callback(feed_byte, &feed, JSON_REJECT_DUPLICATES, &fault);
+    struct perfrig_error *error = error_no_memory();
+
+    if (!feed.lacked_memory && errno != ENOMEM)
+        error = root ? read_root(arena, root, read) : syntax_error(bytes, size, &fault);
     json_decref(root);
     return error_at(error, name);
 }

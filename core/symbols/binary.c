@@ -4,18 +4,21 @@
 #include "base/install.h"
 #include "symbols/internal.h"
 
-bool binary_can_be_read(struct symbols *symbols)
+struct perfrig_error *binary_load_reader(struct symbols *symbols)
 {
-    if (!symbols->elf && !symbols->elf_failure) {
-        const void *table = NULL;
-        struct perfrig_error *error = install_load_module("elf", "libdw-dev", &table);
+    const void *table = NULL;
 
-        symbols->elf = table;
-        if (error && !(symbols->elf_failure = arena_strdup(&symbols->arena, error->cause)))
-            symbols->elf_failure = "out of memory";
-        error_free(error);
-    }
-    return symbols->elf;
+    if (symbols->elf || symbols->elf_failure)
+        return NULL;
+
+    struct perfrig_error *error = install_load_module("elf", "libdw-dev", &table);
+    symbols->elf = table;
+    if (!error || error->status != PERFRIG_UNAVAILABLE)
+        return error;
+    symbols->elf_failure = arena_strdup(&symbols->arena, error->cause);
+    error_free(error);
+    TRY_ALLOC(symbols->elf_failure);
+    return NULL;
 }
 
 /* Of several names for one function, the one that its callers most likely wrote. */
@@ -37,7 +40,7 @@ struct perfrig_error *binary_read_functions(struct symbols *symbols, struct dso 
 {
     int code = symbols->elf->functions(fd, add_function, &dso->table);
 
-    TRY_ALLOC(code != ENOMEM);
+    TRY(check_reading(code, dso->path));
     if (code)
         dso->failure = "the file is damaged";
     return NULL;
@@ -87,7 +90,7 @@ static struct perfrig_error *load(struct symbols *symbols, struct dso *dso, int3
     /* Now, since the file may be within reach only while this process lives. */
     if (symbols->run.needs_frames) {
         dso->tried_frames[0] = true;
-        TRY_ALLOC(symbols->elf->open_frames(fd, false, &dso->frames[0]) != ENOMEM);
+        TRY(check_reading(symbols->elf->open_frames(fd, false, &dso->frames[0]), dso->path));
     }
     return NULL;
 }
@@ -95,14 +98,14 @@ static struct perfrig_error *load(struct symbols *symbols, struct dso *dso, int3
 struct perfrig_error *binary_load(struct symbols *symbols, struct dso *dso, int32_t pid,
                                   const struct region *region)
 {
-    if (!binary_can_be_read(symbols)) {
-        dso->failure = symbols->elf_failure;
-        return NULL;
-    }
+    struct perfrig_error *error = binary_load_reader(symbols);
 
-    struct perfrig_error *error = load(symbols, dso, pid, region);
+    if (symbols->elf)
+        error = load(symbols, dso, pid, region);
+    else
+        dso->failure = symbols->elf_failure;
     if (error)
-        dso->failure = "out of memory";
+        dso->failure = "reading it failed";
     table_settle(&dso->table);
     return error;
 }
@@ -127,10 +130,11 @@ static struct perfrig_error *load_frames(struct symbols *symbols, struct dso *ds
 
     dso->tried_frames[debug_frame] = true;
     if (!debug_frame || file->has_debug_frame)
-        search_again(file, &fd);
-    TRY_ALLOC(fd < 0 ||
-              symbols->elf->open_frames(fd, debug_frame, &dso->frames[debug_frame]) != ENOMEM);
-    return NULL;
+        TRY(search_again(file, &fd));
+    if (fd < 0)
+        return NULL;
+    return check_reading(symbols->elf->open_frames(fd, debug_frame, &dso->frames[debug_frame]),
+                         file->path);
 }
 
 struct perfrig_error *binary_unwind(struct symbols *symbols, struct dso *dso, uint64_t address,
@@ -160,8 +164,9 @@ struct perfrig_error *symbols_source_line(struct symbols *symbols,
 
         dso->tried_lines = true;
         if (found->has_lines)
-            search_again(found, &fd);
-        TRY_ALLOC(fd < 0 || symbols->elf->open_lines(fd, &dso->lines) != ENOMEM);
+            TRY(search_again(found, &fd));
+        if (fd >= 0)
+            TRY(check_reading(symbols->elf->open_lines(fd, &dso->lines), found->path));
     }
     *line = 0;
     *file = dso->lines && frame->symbol->name

@@ -151,18 +151,30 @@ struct perfrig_error *dso_unnamed(struct symbols *symbols, struct dso *dso, cons
     return NULL;
 }
 
+static bool is_mangled(const char *name)
+{
+    return starts_with(name, "_Z") || starts_with(name, "_R");
+}
+
+/* If it is not installed, names stay as they are. */
+static struct perfrig_error *load_demangler(struct symbols *symbols)
+{
+    const void *table = NULL;
+    struct perfrig_error *error = install_load_module("demangle", "libiberty-dev", &table);
+
+    if (error && error->status != PERFRIG_UNAVAILABLE)
+        return error;
+    error_free(error);
+    symbols->demangler = table;
+    symbols->tried_demangler = true;
+    return NULL;
+}
+
 /* The name in the arena, demangled if possible. A version or "@plt" stays at its end. */
 static const char *readable_name(struct symbols *symbols, const char *name)
 {
-    if (!starts_with(name, "_Z") && !starts_with(name, "_R"))
+    if (!is_mangled(name))
         return arena_strdup(&symbols->arena, name);
-    if (!symbols->tried_demangler) {
-        const void *table = NULL;
-
-        error_free(install_load_module("demangle", "libiberty-dev", &table));
-        symbols->demangler = table;
-        symbols->tried_demangler = true;
-    }
 
     size_t length = strcspn(name, "@");
     AUTO_FREE char *mangled = strndup(name, length);
@@ -175,6 +187,8 @@ static const char *readable_name(struct symbols *symbols, const char *name)
 struct perfrig_error *dso_named(struct symbols *symbols, struct dso *dso, const char *name,
                                 struct symbol **symbol)
 {
+    if (!symbols->tried_demangler && is_mangled(name))
+        TRY(load_demangler(symbols));
     TRY_ALLOC(name = readable_name(symbols, name));
     TRY_ALLOC(*symbol = new_symbol(symbols, dso));
     (*symbol)->public.name = name;

@@ -134,6 +134,13 @@ static inline uint64_t timespec_ns(struct timespec time)
     return (uint64_t)time.tv_sec * NS_PER_S + (uint64_t)time.tv_nsec;
 }
 
+/* A file that is absent or unfit only costs names. Trouble in reading one is an error. */
+static inline struct perfrig_error *check_reading(int code, const char *path)
+{
+    return is_system_trouble(code) ? error_errno(PERFRIG_SYSTEM_ERROR, code, "cannot read %s", path)
+                                   : NULL;
+}
+
 /* symbols.c: a lasting copy, the same for equal names. NULL without memory. */
 const char *shared_name(struct symbols *symbols, const char *name);
 
@@ -156,15 +163,15 @@ struct perfrig_error *search_binary(struct symbols *symbols, struct dso *dso, in
 struct perfrig_error *search_debug_file(struct symbols *symbols, struct dso *dso, int32_t pid,
                                         int *fd, struct elf_facts *facts);
 /* Opens a file that was found before, if it is still the same; else *fd is -1. */
-void search_again(const struct found_file *file, int *fd);
+struct perfrig_error *search_again(const struct found_file *file, int *fd);
 /* A descriptor or -1, with errno; never that of a device, which opening could disturb. */
 int open_regular_file(const char *path, struct stat *status);
 
 /* binary.c */
 struct perfrig_error *binary_load(struct symbols *symbols, struct dso *dso, int32_t pid,
                                   const struct region *region);
-/* Loads the ELF module; false, with symbols->elf_failure set, if there is none. */
-bool binary_can_be_read(struct symbols *symbols);
+/* Sets symbols->elf; or symbols->elf_failure, if the module or its library is not installed. */
+struct perfrig_error *binary_load_reader(struct symbols *symbols);
 /* Fills the table from the open file. */
 struct perfrig_error *binary_read_functions(struct symbols *symbols, struct dso *dso, int fd);
 /* From an offset in the file to the address that the linker gave it; false if it holds no code. */

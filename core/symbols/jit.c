@@ -92,7 +92,7 @@ static struct perfrig_error *read_map(const struct symbols *symbols, struct proc
         map->reason = "out of memory";
         return error_no_memory();
     }
-    return NULL;
+    return check_reading(code, "a perf-PID.map");
 }
 
 static struct perfrig_error *refresh(const struct symbols *symbols, struct process *process)

@@ -16,7 +16,7 @@ static struct perfrig_error *read_build_id(const char *path, struct build_id *id
     CLEANUP(buffer_free) struct buffer notes = {0};
     Elf32_Nhdr note;
 
-    TRY_ALLOC(file_read(path, NOTES_LIMIT, &notes) != ENOMEM);
+    TRY(check_reading(file_read(path, NOTES_LIMIT, &notes), path));
     for (uint64_t at = 0; at + sizeof(note) <= notes.length;) {
         memcpy(&note, notes.data + at, sizeof(note));
 
@@ -55,7 +55,7 @@ static struct perfrig_error *borrow_table(struct symbols *symbols, struct dso *d
     TRY(start_kallsyms(symbols));
 
     int code = kallsyms_find(symbols->kernel_list, module, &table);
-    TRY_ALLOC(code != ENOMEM);
+    TRY(check_reading(code, "the kernel's symbols"));
     dso->lent_table = table;
     if (code)
         dso->failure = "kallsyms cannot be read";
@@ -72,7 +72,9 @@ static struct perfrig_error *read_vmlinux(struct symbols *symbols, struct dso *d
     AUTO_CLOSE int fd = -1;
     struct elf_facts facts;
 
-    if (dso->identity.build_id.length && binary_can_be_read(symbols))
+    if (dso->identity.build_id.length)
+        TRY(binary_load_reader(symbols));
+    if (dso->identity.build_id.length && symbols->elf)
         TRY(search_debug_file(symbols, dso, 0, &fd, &facts));
     if (fd < 0)
         return NULL;
@@ -137,7 +139,8 @@ static struct perfrig_error *running_module(const char *label, uint64_t *base, s
     int length = (int)strlen(label) - 2;
 
     buffer_puts(&modules, "\n");
-    TRY_ALLOC(file_read("/proc/modules", SIZE_MAX, &modules) != ENOMEM && !modules.failed);
+    TRY(check_reading(file_read("/proc/modules", SIZE_MAX, &modules), "/proc/modules"));
+    TRY_ALLOC(!modules.failed);
     snprintf(text, sizeof(text), "\n%.*s ", length, label + 1);
 
     const char *line = strstr(modules.data, text);

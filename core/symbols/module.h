@@ -84,8 +84,8 @@ enum unwind_step {
 struct frames;
 struct lines;
 
-/* Calls return 0, ENOEXEC or ENOMEM. None keeps its descriptor or maps the file, which may change.
- */
+/* Calls return 0, ENOEXEC, ENOMEM or EIO. None keeps its descriptor or maps the file, which may
+ * change. */
 struct elf_module {
     int (*facts)(int fd, struct elf_facts *facts);
     /* From .symtab if there is one, else .dynsym, and the PLT. `add` gives false without memory. */

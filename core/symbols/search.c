@@ -19,8 +19,8 @@ struct search {
     struct symbols *symbols;
     struct dso *dso;
     bool wants_debug_file;
-    bool is_trusted; /* the user named the place */
-    bool ran_out_of_memory;
+    bool is_trusted;     /* the user named the place */
+    int trouble;         /* an errno, which matters unless the file is found after all */
     const char *failure; /* the first but for absence */
     int fd;
     struct elf_facts facts;
@@ -104,7 +104,8 @@ static const char *examine(struct search *search, const char *path, int fd)
 {
     int code = fd < 0 ? errno : search->symbols->elf->facts(fd, &search->facts);
 
-    search->ran_out_of_memory |= code == ENOMEM;
+    if (is_system_trouble(code))
+        search->trouble = code;
     if (code == ENOENT || code == ENOTDIR || (fd < 0 && !strncmp(path, "/proc/", 6)))
         return NULL;
     if (code == EACCES)
@@ -116,7 +117,8 @@ static const char *examine(struct search *search, const char *path, int fd)
         search->wants_debug_file ? debug_objection(search) : objection(search, fd);
     if (failure || (!search->wants_debug_file && !search->facts.segment_count))
         return failure;
-    search->ran_out_of_memory |= !(search->file.path = arena_strdup(&search->symbols->arena, path));
+    if (!(search->file.path = arena_strdup(&search->symbols->arena, path)))
+        search->trouble = ENOMEM;
     search->file.has_lines = search->facts.has_lines;
     search->file.has_debug_frame = search->facts.has_debug_frame;
     return NULL;
@@ -159,16 +161,21 @@ static struct perfrig_error *copy_own_vdso(struct symbols *symbols)
     if (symbols->vdso_fd >= 0 || !start)
         return NULL;
 
-    int code = file_read("/proc/self/maps", SIZE_MAX, &maps);
-    TRY_ALLOC(code != ENOMEM);
+    TRY(check_reading(file_read("/proc/self/maps", SIZE_MAX, &maps), "/proc/self/maps"));
     snprintf(prefix, sizeof(prefix), "\n%08" PRIxPTR "-", start);
 
     const char *line = strstr(buffer_text(&maps), prefix);
     uintptr_t end = line ? strtoull(line + strlen(prefix), NULL, 16) : 0;
-    if (end > start && (symbols->vdso_fd = memfd_create("vdso", MFD_CLOEXEC)) >= 0 &&
-        file_write_all(symbols->vdso_fd, (const void *)start, end - start))
+    if (end <= start)
+        return NULL;
+    symbols->vdso_fd = memfd_create("vdso", MFD_CLOEXEC);
+
+    int code = symbols->vdso_fd < 0
+                   ? errno
+                   : file_write_all(symbols->vdso_fd, (const void *)start, end - start);
+    if (code)
         close_fd(&symbols->vdso_fd);
-    return NULL;
+    return check_reading(code, "the vdso");
 }
 
 static struct perfrig_error *search_vdso(struct search *search)
@@ -206,9 +213,8 @@ static struct perfrig_error *conclude(struct search *search, int *fd)
     struct dso *dso = search->dso;
 
     *fd = search->fd;
-    TRY_ALLOC(!search->ran_out_of_memory);
     if (*fd < 0)
-        return NULL;
+        return check_reading(search->trouble, dso->path);
     if (!dso->files)
         TRY_ALLOC(dso->files = ARENA_ARRAY(&search->symbols->arena, struct found_file, 2));
     dso->files[search->wants_debug_file] = search->file;
@@ -286,12 +292,15 @@ struct perfrig_error *search_debug_file(struct symbols *symbols, struct dso *dso
     return conclude(&search, fd);
 }
 
-void search_again(const struct found_file *file, int *fd)
+struct perfrig_error *search_again(const struct found_file *file, int *fd)
 {
     struct stat status;
 
     *fd = open_regular_file(file->path, &status);
-    if (*fd >= 0 && (status.st_dev != file->status.st_dev || status.st_ino != file->status.st_ino ||
-                     timespec_ns(status.st_ctim) != timespec_ns(file->status.st_ctim)))
+    if (*fd < 0)
+        return check_reading(errno, file->path);
+    if (status.st_dev != file->status.st_dev || status.st_ino != file->status.st_ino ||
+        timespec_ns(status.st_ctim) != timespec_ns(file->status.st_ctim))
         close_fd(fd);
+    return NULL;
 }

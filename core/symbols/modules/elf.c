@@ -68,7 +68,7 @@ static int read_facts(int fd, struct elf_facts *facts)
     facts->has_lines = elf_named_section(elf, ".debug_line", &header);
     facts->has_debug_frame = elf_named_section(elf, ".debug_frame", &header);
     elf_end(elf);
-    return errno == ENOMEM ? ENOMEM : 0;
+    return elf_trouble();
 }
 
 /* False for all but code. */
@@ -133,7 +133,7 @@ static int list_functions(int fd, bool (*add)(void *context, const struct elf_fu
     if (!code)
         code = plt_list(elf, &sink);
     elf_end(elf);
-    return errno == ENOMEM ? ENOMEM : code;
+    return elf_trouble() ?: code;
 }
 
 MODULE_EXPORT const struct elf_module perfrig_module = {

@@ -17,10 +17,14 @@ struct function_sink {
 
 /* NULL if it is no ELF file. */
 Elf *elf_open(int fd);
-/* libelf tells of a failed allocation only through errno, which elf_open clears. */
+/* libelf tells of a failed allocation or read only through errno, which elf_open clears. */
+static inline int elf_trouble(void)
+{
+    return errno == ENOMEM || errno == EIO ? errno : 0;
+}
 static inline int elf_failure(void)
 {
-    return errno == ENOMEM ? ENOMEM : ENOEXEC;
+    return elf_trouble() ?: ENOEXEC;
 }
 /* The section of that name, if its contents are in this file; else NULL. */
 Elf_Scn *elf_named_section(Elf *elf, const char *name, GElf_Shdr *header);

@@ -76,7 +76,7 @@ int frames_open(int fd, bool debug_frame, struct frames **opened)
         frames->cfi = has_eh_frame(frames->elf) ? dwarf_getcfi_elf(frames->elf) : NULL;
     else if (frames->elf && (frames->dwarf = dwarf_begin_elf(frames->elf, DWARF_C_READ, NULL)))
         frames->cfi = dwarf_getcfi(frames->dwarf);
-    if (!frames->cfi) {
+    if (!frames->cfi || elf_trouble()) {
         int code = elf_failure();
 
         frames_close(frames);
