@@ -87,7 +87,7 @@ struct perfrig_error *profile_metrics(const struct profile *profile,
 
     struct perfrig_error *error =
         counts && list ? host->metrics->evaluate(host, list, members, NAN, metrics, count)
-                       : host->no_memory(host);
+                       : utf8_explain_failure(host);
     free(counts);
     free(list);
     return error;

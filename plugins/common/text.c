@@ -7,6 +7,7 @@
 #include <stdlib.h>
 
 #include "common/digits.h"
+#include "common/utf8.h"
 
 bool text_grow(struct text *text, size_t more)
 {
@@ -145,7 +146,7 @@ const char *text_string(struct text *text)
 struct perfrig_error *text_write(struct text *text, const struct perfrig_host *host)
 {
     if (text->failed)
-        return host->no_memory(host);
+        return utf8_explain_failure(host);
     if (text->length)
         host->output->write(host, text->data, text->length);
     text->length = 0;

@@ -2,7 +2,7 @@
 #ifndef COMMON_TRY_H
 #define COMMON_TRY_H
 
-#include <perfrig/plugin.h>
+#include "common/utf8.h"
 
 #define ARRAY_LENGTH(array) (sizeof(array) / sizeof((array)[0]))
 
@@ -16,7 +16,7 @@
 #define TRY_ALLOC(host, allocation)                                                                \
     do {                                                                                           \
         if (!(allocation))                                                                         \
-            return (host)->no_memory(host);                                                        \
+            return utf8_explain_failure(host);                                                     \
     } while (0)
 
 #endif

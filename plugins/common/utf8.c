@@ -1,16 +1,20 @@
 #include "common/utf8.h"
 
+#include <errno.h>
 #include <locale.h>
 #include <pthread.h>
+#include <stdatomic.h>
 #include <wchar.h>
 
 #define LAST_CHARACTER 0x10ffff
 
 static locale_t utf8_locale;
+static atomic_bool lacks_locale;
 
 static void load_locale(void)
 {
     utf8_locale = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
+    lacks_locale = !utf8_locale && errno != ENOMEM;
 }
 
 __attribute__((destructor)) static void free_locale(void)
@@ -52,6 +56,15 @@ bool utf8_is_available(void)
     const char *known = "\xc3\xa9";
 
     return utf8_next(&known, known + 2) != UTF8_INVALID;
+}
+
+struct perfrig_error *utf8_explain_failure(const struct perfrig_host *host)
+{
+    if (!lacks_locale)
+        return host->no_memory(host);
+    return host->error(host, PERFRIG_SYSTEM_ERROR,
+                       "install it: on Debian it is in libc-bin, as /usr/lib/locale/C.utf8",
+                       "a name is not ASCII, and the C library cannot load its C.UTF-8 locale");
 }
 
 int utf8_character_width(uint32_t character)

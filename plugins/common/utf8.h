@@ -2,6 +2,7 @@
 #ifndef COMMON_UTF8_H
 #define COMMON_UTF8_H
 
+#include <perfrig/plugin.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -12,6 +13,8 @@
 uint32_t utf8_next(const char **at, const char *end);
 /* False if the C library could not load its C.UTF-8 locale: only ASCII is then valid. */
 bool utf8_is_available(void);
+/* Why something could not be built: that locale was needed and is missing, or else memory is. */
+struct perfrig_error *utf8_explain_failure(const struct perfrig_host *host);
 /* The terminal columns that a character takes; -1 if it cannot be shown. */
 int utf8_character_width(uint32_t character);
 size_t utf8_width(const char *bytes, size_t size);
