@@ -2,6 +2,7 @@
 #include "replay/merge.h"
 
 #include "cli/cli.h"
+#include "cli/signals.h"
 #include "replay/results.h"
 
 struct merging {
@@ -36,6 +37,7 @@ static struct perfrig_error *run_merge(struct cli *cli)
         TRY(registry_protect_input(merging.registry, *path));
     TRY(stream_open(merging.registry, &merging.stream));
     TRY(merge_join(&merge, merging.job, &results));
+    signals_catch(NULL);
     return results_replay(results, merging.stream);
 }
 

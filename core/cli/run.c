@@ -26,6 +26,11 @@ static struct perfrig_error *run_job(struct cli *cli, const struct job *job)
 
     struct perfrig_error *error = session_run(session);
     cli->stop_signal = session_stop_signal(session);
+    /* It was still waiting for a sink's reader. */
+    if (error && error->code == EINTR && signals_stop) {
+        cli->stop_signal = signals_stop;
+        error->status = PERFRIG_OK;
+    }
     session_close(session);
     return error;
 }

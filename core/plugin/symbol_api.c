@@ -25,7 +25,13 @@ static struct perfrig_error *not_asked_for(void)
 
 static const char *comm(const struct perfrig_host *host, const struct perfrig_sample *sample)
 {
-    return symbols_of(host) ? symbols_comm(symbols_of(host), sample) : NULL;
+    errno = 0;
+    const char *name = symbols_of(host) ? symbols_comm(symbols_of(host), sample) : NULL;
+
+    /* The sink cannot tell this from a task that has no name. */
+    if (!name && errno == ENOMEM)
+        notices_fail(instance_of(host)->services->notices, error_no_memory());
+    return name;
 }
 
 static struct perfrig_error *leaf(const struct perfrig_host *host,
