@@ -5,8 +5,14 @@
 #include <stdio.h>
 #include <string.h>
 
+/* With a block each, a sanitizer sees overruns, and tests can make any one allocation fail. */
+#ifdef __SANITIZE_ADDRESS__
+#define SMALLEST_BLOCK 0
+#define LARGEST_SHARED_BLOCK 0
+#else
 #define SMALLEST_BLOCK 1024
 #define LARGEST_SHARED_BLOCK (64 * 1024)
+#endif
 
 struct arena_block {
     struct arena_block *older;
