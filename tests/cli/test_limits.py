@@ -1,0 +1,68 @@
+"""Input past a stated limit is refused within a little memory and CPU time."""
+
+import os
+from pathlib import Path
+
+import pytest
+from perf_file import EVENT_DESC, Writer, saved
+from rig import perfrig, write_job
+
+pytestmark = pytest.mark.once
+
+CAPS = ["prlimit", f"--data={96 << 20}", "--cpu=10"]
+GROUP = "[group]\nevents = page-faults\n"
+
+
+def refusal(*args, **options):
+    return perfrig(*args, prefix=CAPS, status=2, **options).stderr
+
+
+def numbered(form, count):
+    return "".join(form.format(n, n + 1) for n in range(count))
+
+
+JOBS = {
+    "1 MiB": "#\n" * 600_000,
+    "64 KiB": "[run]\ninclude = " + "x" * 70_000,
+    "255": f"[group {'x' * 256}]\nevents = page-faults",
+    "4096 sections": numbered("[pmu p{}]\n", 50_000),
+    "4096 events": "[group]\nevents = a" + numbered(",e{}", 9000),
+    "1024 workloads": "[workload]\ncommand = true\n" + numbered("vary = n{}: 1,2,3,4,5,6\n", 16),
+    "64": GROUP + "[metric m]\nexpr = " + "(" * 30_000,
+    "8 deep": "[workload]\ncwd = " + "${UNSET:-" * 5000 + "}" * 5000 + "\ncommand = true",
+    "16 MiB": "[workload]\ncommand = true\n" + numbered("env = K{}=${{BIG}}\n", 4000),
+    "pattern": GROUP + "[metric m]\nextract = (((a{255}){255}){255}){255}",
+}
+
+
+@pytest.mark.parametrize("limit", JOBS)
+def test_a_job(limit):
+    assert limit in refusal("plan", write_job(JOBS[limit]), env={"BIG": "x" * 60_000})
+
+
+@pytest.mark.parametrize("command", ["run", "report"])
+def test_an_endless_file(command):
+    assert "/dev/zero" in refusal(command, "/dev/zero")
+
+
+def test_a_results_file():
+    Path("big.json").write_text('{"format": "perfrig-results"')
+    os.truncate("big.json", 600 << 20)
+    assert "512" in refusal("report", "big.json")
+
+
+def test_a_recordings_feature_section():
+    writer = Writer()
+    data = writer.file([writer.sample()])
+    size = writer.words([len(writer.features[EVENT_DESC])])
+    assert data.count(size) == 1
+    os.truncate(saved(data.replace(size, writer.words([1 << 30]))), 2 << 30)
+    assert "64 MB" in refusal("report", "in.data", "-o", "json")
+
+
+@pytest.mark.parametrize("sink", ["json", "hotspots", "perfdata:/dev/null"])
+def test_a_recording_that_expands_to_gigabytes(sink):
+    writer = Writer()
+    blocks = [writer.pack("IHH", 50, 0, 65528), (b"\0", 65520)] * 50_000
+    path = saved(writer.file(writer.compressed(blocks)))
+    assert "expand" in refusal("report", path, "-o", sink)
