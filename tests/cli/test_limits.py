@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 import pytest
-from perf_file import EVENT_DESC, Writer, saved
+from perf_file import EVENT_DESC, Event, Writer, saved
 from rig import perfrig, write_job
 
 pytestmark = pytest.mark.once
@@ -49,6 +49,12 @@ def test_a_results_file():
     Path("big.json").write_text('{"format": "perfrig-results"')
     os.truncate("big.json", 600 << 20)
     assert "512" in refusal("report", "big.json")
+
+
+def test_a_recordings_events():
+    events = [Event(config=n, ids=(n + 1,), fields="identifier") for n in range(16385)]
+    path = saved(Writer(*events, named=False).pipe([]))
+    assert "16384 events" in refusal("report", path, "-o", "json:/dev/null")
 
 
 def test_a_recordings_feature_section():
