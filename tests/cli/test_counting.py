@@ -281,10 +281,16 @@ def test_workload_keys():
     assert Path("out.txt").read_text() == f"from a file\n{Path('inside').resolve()}\na b\n"
 
 
+def as_in_the_foreground():
+    """A shell's & ignores these two, and perfrig takes them back so that it can be stopped."""
+    for number in (signal.SIGINT, signal.SIGQUIT):
+        signal.signal(number, signal.SIG_DFL)
+
+
 def test_the_workload_inherits_what_perfrig_did_and_nothing_else():
     script = "ls /proc/$$/fd; grep -E '^Sig(Blk|Ign)' /proc/self/status; ulimit -n"
     with open(os.devnull) as extra:
-        options = {"pass_fds": [extra.fileno()], "text": True}
+        options = {"pass_fds": [extra.fileno()], "text": True, "preexec_fn": as_in_the_foreground}
         alone = subprocess.run(["sh", "-c", script], stdout=subprocess.PIPE, **options).stdout
         assert (
             perfrig("run", "-o", "csv:out.csv", "--", "sh", "-c", script, **options).stdout == alone
