@@ -39,8 +39,9 @@ core = declare_dependency(
   dependencies: core_dependencies,
 )
 
+module_targets = []
 foreach name, module : private_modules
-  shared_module(
+  module_targets += shared_module(
     'module-' + name,
     module['sources'],
     include_directories: core_include,
