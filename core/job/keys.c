@@ -165,7 +165,8 @@ static const struct key check_keys[] = {
      .flags = KEY_LIST | KEY_OF_EVENTS | KEY_REQUIRED, .rival = "assert",
      .help = "Measures, events or metrics that must be no worse than the baseline's."},
     {"baseline", "NAME|PATH", value_path, CHECK(baseline),
-     .help = "A workload, a part of a sweep such as `sort[threads=1]`, or a results file. With several workloads it is the first unless given."},
+     .help = "A workload, a part of a sweep such as `sort[threads=1]`, or a results file. With "
+             "several workloads it is the first unless given."},
     {"tolerance", "SHARE", value_share, CHECK(tolerance), "2%",
      .help = "How much worse than the baseline still passes."},
     {"confidence", "SHARE", value_confidence, CHECK(confidence), "95%",

@@ -40,7 +40,7 @@ def test_each_workload_has_a_table_of_its_own():
     job = JOB.format("fp") + "[run]\nrepeat = 2\n"
     for path in "outer", "time":
         job += f"[workload {path}]\ncommand = {program('hot-paths')} 20 {path}\n"
-    first, second, _ = perfrig("run", write_job(job), "-o", "hotspots").stderr.split("\n\n")
+    first, second, _ = perfrig("run", write_job(job), "-o", "hotspots:-").stdout.split("\n\n")
     tables = {text.split(",")[0]: [row[-1] for row in rows_of(text)] for text in (first, second)}
     assert tables["outer"][0] == "inner" and "inner" not in tables["time"]
 
