@@ -139,3 +139,16 @@ def test_memory_agrees_on_a_recording_from_real_hardware():
         level: [len(weights), sorted(weights)[(len(weights) - 1) // 2], max(weights)]
         for level, weights in by_level.items()
     }
+
+
+@needs_counting
+def test_debug_strings_without_an_end_give_no_lines():
+    binary = Path(shutil.copy(program("hot-paths-bare"), "app")).resolve()
+    record(binary, "20", "outer")
+    assert "hot-paths.c:" in report("hotspots", "perf.data", by="line").stdout
+    sections = subprocess.check_output(["readelf", "-SW", binary], text=True)
+    place = re.search(r"\.debug_str +\S+ +\S+ (\S+) (\S+)", sections)
+    damaged = bytearray(binary.read_bytes())
+    damaged[int(place[1], 16) + int(place[2], 16) - 1] = ord("x")
+    binary.write_bytes(damaged)
+    assert "hot-paths.c:" not in report("hotspots", "perf.data", by="line").stdout

@@ -1,5 +1,6 @@
 /* Source lines, from DWARF. */
 #include <elfutils/libdw.h>
+#include <string.h>
 
 #include "symbols/modules/elf.h"
 
@@ -58,6 +59,27 @@ static int index_units(struct lines *lines)
     return 0;
 }
 
+/* libdw reads past the end of a damaged section of strings. It has decompressed them by now. */
+static bool strings_are_whole(Elf *elf)
+{
+    size_t names;
+
+    if (elf_getshdrstrndx(elf, &names))
+        return false;
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
+        GElf_Shdr header;
+        const char *name =
+            gelf_getshdr(section, &header) ? elf_strptr(elf, names, header.sh_name) : NULL;
+        bool has_strings = name && (strstr(name, "debug_str") || strstr(name, "debug_line_str")) &&
+                           !strstr(name, "_offsets");
+        const Elf_Data *data = has_strings ? elf_getdata(section, NULL) : NULL;
+
+        if (data && data->d_buf && data->d_size && ((const char *)data->d_buf)[data->d_size - 1])
+            return false;
+    }
+    return true;
+}
+
 int lines_open(int fd, struct lines **opened)
 {
     struct lines *lines = calloc(1, sizeof(*lines));
@@ -67,7 +89,7 @@ int lines_open(int fd, struct lines **opened)
     if ((lines->elf = elf_open(fd)))
         lines->dwarf = dwarf_begin_elf(lines->elf, DWARF_C_READ, NULL);
 
-    int code = lines->dwarf ? index_units(lines) : elf_failure();
+    int code = lines->dwarf && strings_are_whole(lines->elf) ? index_units(lines) : elf_failure();
     if (code) {
         lines_close(lines);
         return code;
