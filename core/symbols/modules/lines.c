@@ -1,6 +1,5 @@
 /* Source lines, from DWARF. */
 #include <elfutils/libdw.h>
-#include <string.h>
 
 #include "symbols/modules/elf.h"
 
@@ -62,17 +61,11 @@ static int index_units(struct lines *lines)
 /* libdw reads past the end of a damaged section of strings. It has decompressed them by now. */
 static bool strings_are_whole(Elf *elf)
 {
-    size_t names;
+    static const char *const names[] = {".debug_str", ".debug_line_str"};
 
-    if (elf_getshdrstrndx(elf, &names))
-        return false;
-    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
+    for (size_t i = 0; i < sizeof(names) / sizeof(*names); i++) {
         GElf_Shdr header;
-        const char *name =
-            gelf_getshdr(section, &header) ? elf_strptr(elf, names, header.sh_name) : NULL;
-        bool has_strings = name && (strstr(name, "debug_str") || strstr(name, "debug_line_str")) &&
-                           !strstr(name, "_offsets");
-        const Elf_Data *data = has_strings ? elf_getdata(section, NULL) : NULL;
+        const Elf_Data *data = elf_getdata(elf_named_section(elf, names[i], &header), NULL);
 
         if (data && data->d_buf && data->d_size && ((const char *)data->d_buf)[data->d_size - 1])
             return false;
