@@ -1,3 +1,5 @@
+#include <malloc.h>
+
 #include "cli/cli.h"
 #include "cli/progress.h"
 #include "cli/signals.h"
@@ -5,6 +7,13 @@
 
 /* Static for the signal handlers, and never closed, since they stay installed. */
 static struct control control;
+
+/* Samples pass through blocks of megabytes, which glibc would give back and fault in again. */
+static void keep_freed_memory(void)
+{
+    mallopt(M_MMAP_THRESHOLD, 8 << 20);
+    mallopt(M_TRIM_THRESHOLD, 16 << 20);
+}
 
 static struct perfrig_error *run_job(struct cli *cli, const struct job *job)
 {
@@ -19,6 +28,7 @@ static struct perfrig_error *run_job(struct cli *cli, const struct job *job)
     struct session *session;
 
     TRY(control_open(&control));
+    keep_freed_memory();
     TRY(session_open(&options, &session));
     signals_catch(&control);
     if (!job->workloads.count && !job->run.duration_ns && isatty(STDERR_FILENO))

@@ -177,8 +177,13 @@ static int make_file_ready(struct output *output)
 
     if (now->mode == MODE_REPLACE && now->fd < 0)
         return io_open_temporary(now->destination, output->temporary, &now->fd);
-    if (now->is_unused && !now->append && (ftruncate(now->fd, 0) || lseek(now->fd, 0, SEEK_SET)))
-        return errno;
+    if (now->is_unused && !now->append) {
+        off_t size = lseek(now->fd, 0, SEEK_END);
+
+        /* Not an empty file, since ext4 writes out a truncated one as it is closed. */
+        if (size < 0 || (size && (ftruncate(now->fd, 0) || lseek(now->fd, 0, SEEK_SET))))
+            return errno;
+    }
     now->is_unused = false;
     return 0;
 }
