@@ -136,6 +136,14 @@ bool child_exited_with(const struct child *child, int status)
     return report->end_ns && !report->code && report->wait_status == W_EXITCODE(status, 0);
 }
 
+void child_dismiss(struct child *child)
+{
+    if (child->launch)
+        child_close(child);
+    else if (child->shepherd)
+        shutdown(child->socket, SHUT_RDWR);
+}
+
 void child_close(struct child *child)
 {
     if (!child->shepherd)

@@ -27,6 +27,8 @@ void child_signal(const struct child *child, int signal);
 struct perfrig_error *child_finish(struct child *child, int signal, struct child_report *report);
 /* Once its socket is readable: whether the command has exited with that status. */
 bool child_exited_with(const struct child *child, int status);
+/* Lets the shepherd end while we do something else. Close the child afterwards. */
+void child_dismiss(struct child *child);
 /* Kills a command that was not finished. A zeroed child is closed. */
 void child_close(struct child *child);
 

@@ -1,4 +1,6 @@
 /* The event loop of one pass. */
+#include <sys/prctl.h>
+
 #include "base/clock.h"
 #include "measure/pass.h"
 
@@ -198,6 +200,21 @@ static struct perfrig_error *serve(struct pass *pass, struct deadlines *due, str
     return NULL;
 }
 
+/* The kernel may let a timer be 50 us late. Only for now, as commands would inherit the setting. */
+static struct perfrig_error *serve_punctually(struct pass *pass, struct deadlines *due,
+                                              struct pollfd *fds, size_t fd_count)
+{
+    int usual_ns = due->interval == NO_DEADLINE ? 0 : prctl(PR_GET_TIMERSLACK);
+
+    if (usual_ns > 0)
+        prctl(PR_SET_TIMERSLACK, 1UL);
+
+    struct perfrig_error *error = serve(pass, due, fds, fd_count);
+    if (usual_ns > 0)
+        prctl(PR_SET_TIMERSLACK, (unsigned long)usual_ns);
+    return error;
+}
+
 struct perfrig_error *loop_run(struct pass *pass)
 {
     const struct job_run *settings = &pass->rig->job->run;
@@ -223,7 +240,7 @@ struct perfrig_error *loop_run(struct pass *pass)
         .interval = after(begin_ns, pass->rig->plan->interval_ns),
         .read = after(pass->start_ns, pass->counters.read_period_ns),
     };
-    TRY(serve(pass, &due, fds, fd_count));
+    TRY(serve_punctually(pass, &due, fds, fd_count));
     pass->end_ns = clock_now_ns();
     return apply_state(pass);
 }

@@ -170,7 +170,7 @@ struct perfrig_error *session_run(struct session *session)
         error = NULL;
     }
 
-    child_close(&rig->child);
+    child_dismiss(&rig->child);
     helpers_stop(&session->helpers);
     capture_close(&rig->capture);
     region_link_close(&rig->region_link);
@@ -179,11 +179,12 @@ struct perfrig_error *session_run(struct session *session)
         session->stop_signal = rig->orders.stop_signal;
     if (session->options.progress)
         session->options.progress(session->options.context, NULL);
-    if (!rig->has_begun)
-        return error;
-    TRY(stream_end(rig->stream, complete));
-    session->has_ended = true;
-    return NULL;
+    if (rig->has_begun) {
+        error = stream_end(rig->stream, complete);
+        session->has_ended = !error;
+    }
+    child_close(&rig->child);
+    return error;
 }
 
 struct plan *session_plan(const struct session *session)
