@@ -43,6 +43,7 @@ packages_test=(
 packages_wanted=(
     chromium
     cmark-gfm
+    fonts-dejavu-core
     libmpich-dev
     locales
     linux-perf
@@ -71,6 +72,7 @@ packages_vm=(
     cpio
     gcc-aarch64-linux-gnu
     kmod
+    libc6-dev-arm64-cross
     linux-perf
     make
     qemu-system-arm
