@@ -133,7 +133,7 @@ static struct perfrig_error *can_do_without_tables(const struct input *input, si
                                                    struct section attrs, struct section data,
                                                    bool is_swapped, bool *can)
 {
-    uint8_t type[sizeof(uint32_t)];
+    uint8_t type[sizeof(uint32_t)] = {0};
     struct cursor cursor = cursor_over(type, sizeof(type), is_swapped);
     bool is_cut_off = attrs.offset > input->size || attrs.size > input->size - attrs.offset;
 
