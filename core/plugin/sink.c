@@ -5,7 +5,7 @@
 #include "plugin/output.h"
 #include "plugin/path_codes.h"
 
-#define KNOWN_NEEDS (2 * PERFRIG_NEED_SNAPSHOTS - 1)
+#define KNOWN_NEEDS (2 * PERFRIG_NEED_RAW - 1)
 
 static struct instance *instance_of_sink(struct sink *sink)
 {
@@ -27,6 +27,25 @@ static struct perfrig_error *named(const struct instance *instance, struct perfr
     return error_context(error, "sink '%s'", instance->section.name);
 }
 
+static struct perfrig_error *take_needs(struct sink *sink)
+{
+    sink->needs = sink->calls.needs ? sink->calls.needs(sink->self) : 0;
+    if (sink->needs & ~KNOWN_NEEDS)
+        return plugin_refusal("it needs something that this perfrig lacks (%#x)",
+                              sink->needs & ~KNOWN_NEEDS);
+    if (sink->needs & PERFRIG_NEED_RAW) {
+        /* With only one of the two ways in, it would miss some runs without a word. */
+        if (!sink->calls.raw || !sink->calls.samples)
+            return plugin_refusal("it asks for raw records, but lacks the callback '%s'",
+                                  sink->calls.raw ? "samples" : "raw");
+        sink->needs |= PERFRIG_NEED_SAMPLES | PERFRIG_NEED_RECORDS;
+    }
+    /* Names can only be asked of decoded samples. */
+    if (sink->needs & PERFRIG_NEED_SYMBOLS)
+        sink->needs = (sink->needs | PERFRIG_NEED_TIME_ORDER) & ~(uint32_t)PERFRIG_NEED_RAW;
+    return NULL;
+}
+
 static struct perfrig_error *prepare(struct instance *instance)
 {
     const char *pattern = pattern_of(instance);
@@ -44,12 +63,7 @@ static struct perfrig_error *prepare(struct instance *instance)
     sink->calls = instance->plugin.sink;
     sink->self = instance->self;
     sink->is_per_dump = pattern && path_codes_use(pattern, 'n');
-    sink->needs = sink->calls.needs ? sink->calls.needs(sink->self) : 0;
-    if (sink->needs & ~KNOWN_NEEDS)
-        return plugin_refusal("it needs something that this perfrig lacks (%#x)",
-                              sink->needs & ~KNOWN_NEEDS);
-    if (sink->needs & PERFRIG_NEED_SYMBOLS)
-        sink->needs |= PERFRIG_NEED_TIME_ORDER;
+    TRY(take_needs(sink));
     TRY_ALLOC(VEC_PUSH(&registry->arena, &registry->sinks, instance));
     return NULL;
 }

@@ -4,19 +4,18 @@
 
 #include "stream/state.h"
 
-static bool makes_dumps(const struct stream *stream)
+static bool makes_dumps(const struct stream *stream, uint32_t needs)
 {
     VEC_FOREACH (group, &stream->job->groups)
-        if (group->sampling &&
-            (group->sampling->overwrite || stream->needs & PERFRIG_NEED_SNAPSHOTS))
+        if (group->sampling && (group->sampling->overwrite || needs & PERFRIG_NEED_SNAPSHOTS))
             return true;
     return false;
 }
 
-void dump_files_choose(struct stream *stream)
+void dump_files_choose(struct stream *stream, uint32_t needs)
 {
     VEC_FOREACH (outlet, &stream->outlets) {
-        outlet->is_per_dump = outlet->sink->is_per_dump && makes_dumps(stream);
+        outlet->is_per_dump = outlet->sink->is_per_dump && makes_dumps(stream, needs);
         stream->dumps.are_wanted |= outlet->is_per_dump;
     }
 }

@@ -37,7 +37,7 @@ struct perfrig_error *outlet_begin(struct outlet *outlet, const struct perfrig_r
 
 bool outlet_needs(const struct outlet *outlet, uint32_t need)
 {
-    return outlet->sink && outlet->sink->needs & need;
+    return outlet->sink && !outlet->is_raw && outlet->sink->needs & need;
 }
 
 void outlet_flush(struct outlet *outlet)

@@ -12,6 +12,7 @@ struct outlet {
     bool has_failed;
     bool is_per_dump;
     bool has_begun;
+    bool is_raw; /* in this run, it gets bytes in place of samples and records */
 };
 
 /* Takes an error, or NULL. */
@@ -23,7 +24,7 @@ void outlet_settle(struct outlet *outlet, struct perfrig_error *returned);
     do {                                                                                           \
         if ((outlet)->has_begun && (outlet)->sink->calls.callback)                                 \
             outlet_settle(outlet,                                                                  \
-                          (outlet)->sink->calls.callback((outlet)->sink->self, __VA_ARGS__));      \
+                          (outlet)->sink->calls.callback((outlet)->sink->self, ##__VA_ARGS__));    \
     } while (0)
 
 /* Gives back only a sink's refusal of the job; other failures are settled. */

@@ -5,6 +5,8 @@
 
 /* No writer has come near this type, while damage nearly always gives one above it. */
 #define RECORD_TYPE_LIMIT 0x10000
+/* Deltas and deferred callchains depend on the order, so these need it whatever the sinks ask. */
+#define DISORDERING (PERFRIG_ATTR_DEFER_CALLCHAIN | PERFRIG_ATTR_WRITE_BACKWARD)
 
 static bool any_attr(const struct perfrig_recording *recording, uint64_t flags, uint64_t fields)
 {
@@ -15,12 +17,15 @@ static bool any_attr(const struct perfrig_recording *recording, uint64_t flags, 
     return false;
 }
 
+bool records_stand_alone(const struct perfrig_recording *recording)
+{
+    return !any_attr(recording, DISORDERING, PERFRIG_FIELD_READ);
+}
+
 static struct perfrig_error *set_up(struct record_queue *queue, uint32_t needs)
 {
     const struct record_source *source = &queue->source;
     const struct perfrig_recording *recording = source->recording;
-    /* Deltas and deferred callchains depend on the order, whatever the sinks ask for. */
-    const uint64_t disordering = PERFRIG_ATTR_DEFER_CALLCHAIN | PERFRIG_ATTR_WRITE_BACKWARD;
 
     TRY(event_table_init(&queue->events, recording, source->arch, source->is_swapped));
     TRY(tally_init(&queue->tally, recording));
@@ -30,7 +35,7 @@ static struct perfrig_error *set_up(struct record_queue *queue, uint32_t needs)
     queue->is_ordered = (queue->wants_samples || queue->wants_records) &&
                         queue->events.sampler->sample_time_at &&
                         (needs & (PERFRIG_NEED_TIME_ORDER | PERFRIG_NEED_SYMBOLS) ||
-                         any_attr(recording, disordering, 0));
+                         any_attr(recording, DISORDERING, 0));
 
     TRY_ALLOC(queue->scratch = malloc(SCRATCH_WORDS * sizeof(uint64_t)));
     TRY_ALLOC(queue->arrivals =

@@ -39,6 +39,9 @@ static inline bool record_batch_is_empty(const struct record_batch *batch)
     return !batch->sample_count && !batch->record_count;
 }
 
+/* True if no sample of it needs another record to be understood. */
+bool records_stand_alone(const struct perfrig_recording *recording);
+
 /* needs is enum perfrig_need: what is not needed is only checked and counted. */
 struct perfrig_error *record_queue_open(const struct record_source *source, uint32_t needs,
                                         struct record_queue **queue);

@@ -9,8 +9,10 @@ struct perfrig_error *record_stream_open(struct stream *stream, const struct rec
                                          struct record_stream **records)
 {
     struct record_queue *queue;
+    uint32_t needs =
+        records_stand_alone(source->recording) ? stream_use_raw(stream) : stream_needs(stream);
 
-    TRY(record_queue_open(source, stream_needs(stream), &queue));
+    TRY(record_queue_open(source, needs, &queue));
     if (!(*records = malloc(sizeof(**records)))) {
         record_queue_close(queue);
         return error_no_memory();
@@ -45,8 +47,8 @@ static struct perfrig_error *deliver_what_is_due(struct record_stream *records)
     return NULL;
 }
 
-struct perfrig_error *record_stream_push(struct record_stream *records, const void *bytes,
-                                         size_t size, size_t *used)
+static struct perfrig_error *decode(struct record_stream *records, const void *bytes, size_t size,
+                                    size_t *used)
 {
     for (*used = 0; *used < size;) {
         size_t taken;
@@ -60,11 +62,21 @@ struct perfrig_error *record_stream_push(struct record_stream *records, const vo
     return NULL;
 }
 
+struct perfrig_error *record_stream_push(struct record_stream *records, const void *bytes,
+                                         size_t size, size_t *used)
+{
+    struct perfrig_error *error = decode(records, bytes, size, used);
+
+    /* Only what has been checked and counted. */
+    stream_raw(records->stream, bytes, *used);
+    return error;
+}
+
 struct perfrig_error *record_stream_end_round(struct record_stream *records)
 {
     record_queue_end_round(records->queue);
     TRY(deliver_what_is_due(records));
-    stream_flush(records->stream);
+    stream_end_round(records->stream);
     return NULL;
 }
 

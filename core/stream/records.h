@@ -7,7 +7,7 @@
 
 struct record_stream;
 
-/* Between stream_begin_run and stream_end_run. */
+/* For a live run, between stream_begin_run and stream_end_run. */
 struct perfrig_error *record_stream_open(struct stream *stream, const struct record_source *source,
                                          struct record_stream **records);
 void record_stream_close(struct record_stream *records);

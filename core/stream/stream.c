@@ -5,6 +5,17 @@
 #include "stream/state.h"
 #include "stream/summaries.h"
 
+/* What the sinks need of the decoder, and what the stream needs to serve them. */
+static uint32_t gather_needs(const struct stream *stream)
+{
+    uint32_t needs = stream->dumps.are_wanted ? PERFRIG_NEED_SAMPLES | PERFRIG_NEED_RECORDS : 0;
+
+    VEC_FOREACH (outlet, &stream->outlets)
+        if (outlet->sink && !outlet->is_raw)
+            needs |= outlet->sink->needs;
+    return needs & PERFRIG_NEED_SYMBOLS ? needs | PERFRIG_NEED_RECORDS : needs;
+}
+
 static struct perfrig_error *open_sinks(struct stream *stream)
 {
     VEC_FOREACH (section, &stream->job->sinks) {
@@ -13,15 +24,10 @@ static struct perfrig_error *open_sinks(struct stream *stream)
 
         struct outlet *outlet = &stream->outlets.items[stream->outlets.count - 1];
         TRY(sink_open(stream->registry, section, &outlet->sink));
-        stream->needs |= outlet->sink->needs;
     }
-    dump_files_choose(stream);
-    if (stream->dumps.are_wanted)
-        stream->needs |= PERFRIG_NEED_SAMPLES | PERFRIG_NEED_RECORDS;
-    if (!(stream->needs & PERFRIG_NEED_SYMBOLS))
-        return NULL;
-    stream->needs |= PERFRIG_NEED_TIME_ORDER | PERFRIG_NEED_RECORDS;
-    return symbols_open(&stream->symbols);
+    dump_files_choose(stream, gather_needs(stream));
+    stream->needs = gather_needs(stream);
+    return stream->needs & PERFRIG_NEED_SYMBOLS ? symbols_open(&stream->symbols) : NULL;
 }
 
 struct perfrig_error *stream_open(struct registry *registry, struct stream **opened)
@@ -132,9 +138,18 @@ struct perfrig_error *stream_begin_run(struct stream *stream, const struct perfr
     stream->recording = recording;
     if (stream->symbols)
         TRY(symbols_begin_run(stream->symbols, recording, store->results.origin));
-    VEC_FOREACH (outlet, &stream->outlets)
+    VEC_FOREACH (outlet, &stream->outlets) {
+        outlet->is_raw = false;
         OUTLET_CALL(outlet, begin_run, &stream->run, recording);
+    }
     return NULL;
+}
+
+uint32_t stream_use_raw(struct stream *stream)
+{
+    VEC_FOREACH (outlet, &stream->outlets)
+        outlet->is_raw = outlet_needs(outlet, PERFRIG_NEED_RAW);
+    return gather_needs(stream);
 }
 
 struct perfrig_error *stream_interval(struct stream *stream,
@@ -190,6 +205,21 @@ void stream_records(struct stream *stream, const struct perfrig_record *const *r
     VEC_FOREACH (outlet, &stream->outlets)
         if (outlet_needs(outlet, PERFRIG_NEED_RECORDS))
             OUTLET_CALL(outlet, records, records, count);
+}
+
+void stream_raw(struct stream *stream, const void *bytes, size_t size)
+{
+    VEC_FOREACH (outlet, &stream->outlets)
+        if (outlet->is_raw && size)
+            OUTLET_CALL(outlet, raw, bytes, size);
+}
+
+void stream_end_round(struct stream *stream)
+{
+    VEC_FOREACH (outlet, &stream->outlets)
+        if (outlet->is_raw)
+            OUTLET_CALL(outlet, end_round);
+    stream_flush(stream);
 }
 
 struct perfrig_error *stream_end_run(struct stream *stream, const struct perfrig_run *run)

@@ -28,6 +28,11 @@ struct perfrig_error *stream_begin(struct stream *stream, const struct perfrig_r
 /* The run has its workload (a label), hostname, repeat and rank. recording may be NULL. */
 struct perfrig_error *stream_begin_run(struct stream *stream, const struct perfrig_run *run,
                                        const struct perfrig_recording *recording);
+/*
+ * For the rest of this run, sinks that can take the kernel's bytes get those alone. Returns what
+ * the others still need.
+ */
+uint32_t stream_use_raw(struct stream *stream);
 /* Adds the metrics, unless the interval brings saved ones. Nothing of it is kept. */
 struct perfrig_error *stream_interval(struct stream *stream,
                                       const struct perfrig_interval *interval);
@@ -38,7 +43,11 @@ void stream_samples(struct stream *stream, const struct perfrig_sample *const *s
                     size_t count);
 void stream_records(struct stream *stream, const struct perfrig_record *const *records,
                     size_t count);
-/* Makes what stream sinks have written readable. Intervals, dumps and runs end with this. */
+void stream_raw(struct stream *stream, const void *bytes, size_t size);
+/* Every ring has been read once more. */
+void stream_end_round(struct stream *stream);
+/* Makes what stream sinks have written readable. Intervals, rounds, dumps and runs end with this.
+ */
 void stream_flush(struct stream *stream);
 /* Copies the run, and adds the job's metrics that it does not bring (as it brings `extract`s). */
 struct perfrig_error *stream_end_run(struct stream *stream, const struct perfrig_run *run);

@@ -6,6 +6,9 @@ import signal
 import subprocess
 from pathlib import Path
 
+import pytest
+
+from live import lines_of, settings
 from rig import PERFRIG, TIMEOUT, first_run, json_lines, needs_counting, perfrig, program, results
 from rig import wait_until, write_job
 
@@ -28,6 +31,23 @@ def test_intervals_are_readable_while_the_run_goes_on():
         wait_until(lambda: Path("out").exists() and ",one," in Path("out").read_text())
         assert Path("out").stat().st_size < 4096
     assert child.returncode == 0
+
+
+@pytest.mark.parametrize(
+    "events, mode, form",
+    [
+        ("minor-faults", "stream", "raw"),
+        ("minor-faults", "overwrite", "decoded"),
+        ("{minor-faults,page-faults}", "stream", "decoded"),
+    ],
+)
+def test_a_raw_sink_gets_each_sample_once_in_one_form(events, mode, form):
+    options = ["-e", events, *settings("sampling", period=1, mode=mode), "-s", "run.repeat=2"]
+    options += ["-o", "faulty:forms.txt", "-o", "jsonl:lines.jsonl"]
+    env = {"PERFRIG_PLUGIN_PATH": program("plugins"), "FAULT": "raw"}
+    perfrig("run", *options, "--", program("touch-pages"), 300, env=env)
+    count = len(lines_of("sample"))
+    assert count >= 600 and Path("forms.txt").read_text().splitlines()[1:-1] == [form] * count
 
 
 RECORDER = f"""

@@ -113,6 +113,26 @@ def test_several_runs_are_one_event_to_perf():
 
 
 @with_perf
+def test_readers_that_sort_by_rounds_get_time_order():
+    """Small rings on every CPU make many rounds, whose records interleave."""
+    workload = "sh", "-c", " & ".join([f"{program('refault')} 5000"] * 4) + "; wait"
+    path = job(sampling="period = 1\nbuffer = 64K\nmax_lost = 100%")
+    arguments = "-o", "perfdata:-", "-o", "jsonl:live.jsonl", path, "--", *workload
+    done = perfrig("run", *arguments, text=False)
+    if b"written late" in done.stderr:
+        pytest.skip("a CPU stood still for two rounds, so no reader could keep the order")
+    data, live = done.stdout, of_type(json_lines(Path("live.jsonl").read_text()), "sample")
+    lines, messages = report(data)
+    assert of_type(lines, "sample") == live and "order" not in messages
+    with open(saved(data), "rb") as file:
+        times = perf("script", "-i", "-", "--ns", "-F", "time", stdin=file).split()
+    assert [int(re.sub(r"\D", "", time)) for time in times] == [s["time_ns"] for s in live]
+    with open(saved(data), "rb") as file:
+        stats = perf("report", "--stats", "-i", "-", stdin=file)
+    assert int(re.search(r"FINISHED_ROUND events:\s+(\d+)", stats)[1]) > 1
+
+
+@with_perf
 def test_a_pipe_gets_the_pipe_form():
     arguments = "-o", "perfdata:-", "-o", "jsonl:live.jsonl", job(run="repeat = 2"), *TOUCH
     data = perfrig("run", *arguments, text=False).stdout
@@ -156,7 +176,8 @@ def test_a_finished_file_that_is_cut_short_gives_its_whole_records():
 
     assert salvage(len(data) - 1) == salvage(start + size) == live
     most = salvage(start + size * 9 // 10)
-    assert len(live) / 2 < len(most) < len(live) and most == live[: len(most)]
+    assert len(live) / 2 < len(most) < len(live)
+    assert most == [sample for sample in live if sample in most]
 
 
 @with_perf

@@ -88,7 +88,7 @@ static struct perfrig_error *play_run(struct trial *trial, struct stream *stream
     TRY(stream_begin_run(stream, &run, canned->is_sampled ? &samples->recording : NULL));
     TRY(play_interval(trial, stream, canned, RUN_NS / 2));
     if (canned->is_sampled)
-        canned_recording_play(trial, stream, samples);
+        canned_recording_play(trial, stream, samples, canned->is_raw);
     if (canned->is_abandoned)
         return NULL;
     TRY(play_interval(trial, stream, canned, RUN_NS));

@@ -18,6 +18,7 @@ struct canned {
     bool has_odd_names;
     bool is_sampled;
     uint64_t fields;   /* of the samples */
+    bool is_raw;       /* they come as bytes, if the sink takes that */
     bool is_abandoned; /* the sink is closed in the middle of a run */
 };
 
@@ -37,6 +38,6 @@ struct canned_recording {
 
 void canned_recording_init(struct canned_recording *recording, uint64_t fields, const char *name);
 void canned_recording_play(struct trial *trial, struct stream *stream,
-                           const struct canned_recording *recording);
+                           const struct canned_recording *recording, bool is_raw);
 
 #endif

@@ -2,11 +2,13 @@
 #include <math.h>
 
 #include "cli/plugin/canned.h"
+#include "decode/decode.h"
 
 #define PID 4242
 #define CODE 0x400000
 #define PERIOD 1000
 #define SAMPLES 3
+#define LARGEST_RECORD 1024
 #define TRAILER_FIELDS                                                                             \
     (PERFRIG_FIELD_TID | PERFRIG_FIELD_TIME | PERFRIG_FIELD_ID | PERFRIG_FIELD_STREAM_ID |         \
      PERFRIG_FIELD_CPU | PERFRIG_FIELD_IDENTIFIER)
@@ -77,6 +79,11 @@ static void play_records(struct stream *stream, const struct perfrig_sampled_eve
         list[i] = &records[i];
     }
     stream_records(stream, list, ARRAY_LENGTH(list));
+    for (size_t i = 0; i < ARRAY_LENGTH(records); i++) {
+        uint64_t bytes[LARGEST_RECORD / sizeof(uint64_t)];
+
+        stream_raw(stream, bytes, encode_record(event->attr, false, list[i], bytes, sizeof(bytes)));
+    }
 }
 
 /* Members that `fields` does not name stay NULL, so that a sink which trusts them is found out. */
@@ -106,8 +113,24 @@ static void add_arrays(struct perfrig_sample *sample, const struct perfrig_value
         sample->aux = words, sample->aux_size = sizeof(words);
 }
 
+/* The newest first, and then an empty round. */
+static void play_raw_samples(struct trial *trial, struct stream *stream,
+                             const struct perfrig_sample samples[static SAMPLES])
+{
+    uint64_t bytes[SAMPLES * LARGEST_RECORD / sizeof(uint64_t)];
+    size_t size = 0;
+
+    for (size_t i = SAMPLES; i--;)
+        size += encode_sample(samples[i].event->attr, false, &samples[i], (char *)bytes + size,
+                              LARGEST_RECORD);
+    stream_raw(stream, bytes, size);
+    trial_step(trial, "in the callback 'end_round'");
+    stream_end_round(stream);
+    stream_end_round(stream);
+}
+
 void canned_recording_play(struct trial *trial, struct stream *stream,
-                           const struct canned_recording *canned)
+                           const struct canned_recording *canned, bool is_raw)
 {
     const struct perfrig_sampled_event *event = &canned->events[0];
     const struct perfrig_value values[] = {
@@ -144,8 +167,14 @@ void canned_recording_play(struct trial *trial, struct stream *stream,
             samples[i].flags = PERFRIG_SAMPLE_HAS_DELTAS;
         list[i] = &samples[i];
     }
-    trial_step(trial, "in the callback 'records'");
+    if (is_raw)
+        stream_use_raw(stream);
+    trial_step(trial, "in the callback '%s'", is_raw ? "raw" : "records");
     play_records(stream, event);
+    if (is_raw) {
+        play_raw_samples(trial, stream, samples);
+        return;
+    }
     trial_step(trial, "in the callback 'dump'");
     stream_dump(stream, &(struct perfrig_dump){.cause = "command", .time_ns = PERIOD});
     trial_step(trial, "in the callback 'samples'");

@@ -149,7 +149,12 @@ static struct perfrig_error *check_empty_run(struct trial *trial)
 
 static struct perfrig_error *check_repeats(struct trial *trial)
 {
-    return offer(trial, &(struct canned){.runs = 7, .is_sampled = true, .fields = USUAL_FIELDS});
+    struct canned canned = {.runs = 7, .is_sampled = true, .fields = USUAL_FIELDS};
+
+    TRY(offer(trial, &canned));
+    canned.is_raw = true;
+    canned.fields |= PERFRIG_FIELD_IDENTIFIER | PERFRIG_FIELD_CALLCHAIN;
+    return trial->plugin.sink.raw ? offer(trial, &canned) : NULL;
 }
 
 static struct perfrig_error *check_null_values(struct trial *trial)

@@ -138,7 +138,19 @@ struct perfrig_error *file_declare_events(struct file *file)
 
 struct perfrig_error *file_write_records(struct file *file)
 {
-    if (position(file) - file->round_start >= ROUND_SIZE)
+    return position(file) - file->round_start >= ROUND_SIZE ? file_end_round(file)
+                                                            : write_bytes(file);
+}
+
+void file_write_raw(struct file *file, const void *bytes, size_t size)
+{
+    file->host->output->write(file->host, bytes, size);
+    file->written += size;
+}
+
+struct perfrig_error *file_end_round(struct file *file)
+{
+    if (position(file) > file->round_start)
         end_round(file);
     return write_bytes(file);
 }

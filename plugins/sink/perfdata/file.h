@@ -26,6 +26,9 @@ struct file {
 struct perfrig_error *file_declare_events(struct file *file);
 /* Writes `bytes`, which are whole records in time order. */
 struct perfrig_error *file_write_records(struct file *file);
+/* Records in any order, after file_declare_events. The caller then says where rounds end. */
+void file_write_raw(struct file *file, const void *bytes, size_t size);
+struct perfrig_error *file_end_round(struct file *file);
 struct perfrig_error *file_finish(struct file *file);
 /* Leaves it ready for another output. */
 void file_reset(struct file *file);

@@ -32,7 +32,7 @@ static void perfdata_close(void *self)
 static uint32_t perfdata_needs(void *self)
 {
     (void)self;
-    return PERFRIG_NEED_SAMPLES | PERFRIG_NEED_RECORDS | PERFRIG_NEED_TIME_ORDER;
+    return PERFRIG_NEED_RAW | PERFRIG_NEED_TIME_ORDER;
 }
 
 static struct perfrig_error *perfdata_begin(void *self, const struct perfrig_results *results)
@@ -163,6 +163,20 @@ perfdata_records(void *self, const struct perfrig_record *const *records, size_t
     return file_write_records(&perfdata->file);
 }
 
+static struct perfrig_error *perfdata_raw(void *self, const void *bytes, size_t size)
+{
+    struct file *file = &((struct perfdata *)self)->file;
+
+    TRY(file_declare_events(file));
+    file_write_raw(file, bytes, size);
+    return NULL;
+}
+
+static struct perfrig_error *perfdata_end_round(void *self)
+{
+    return file_end_round(&((struct perfdata *)self)->file);
+}
+
 static struct perfrig_error *perfdata_end(void *self, const struct perfrig_results *results)
 {
     (void)results;
@@ -181,6 +195,8 @@ const struct perfrig_plugin *perfrig_plugin_entry(void)
         .samples = perfdata_samples,
         .records = perfdata_records,
         .end = perfdata_end,
+        .raw = perfdata_raw,
+        .end_round = perfdata_end_round,
     };
     static const struct perfrig_plugin plugin = {
         PERFRIG_PLUGIN_HEAD(PERFRIG_PLUGIN_SINK),
