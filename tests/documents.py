@@ -29,7 +29,7 @@ def metric(name, value, **more):
 
 
 def interval(time_ns, *counts, metrics=()):
-    return {"time_ns": time_ns, "length_ns": 10**9, "counts": [*counts], "metrics": [*metrics]}
+    return {"time_ns": time_ns, "measured_ns": 10**9, "counts": [*counts], "metrics": [*metrics]}
 
 
 def samples(taken, lost=0, throttled=0, **event):
@@ -58,7 +58,7 @@ def document(*workloads, **more):
         "version": 1,
         "complete": True,
         "tool": "perfrig 1.0.0",
-        "start_ns": 1_700_000_000_000_000_001,
+        "start_unix_ns": 1_700_000_000_000_000_001,
         "seed": 7,
         "host": {"hostname": "a", "kernel": "6.1.0", "cpu": "X", "arch": "x86_64", "cpu_count": 2},
         "workloads": [*workloads],

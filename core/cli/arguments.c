@@ -158,11 +158,15 @@ struct perfrig_error *arguments_parse(const struct cli_command *command, int arg
 
     for (;;) {
         const char *word = argv[optind];
-        int key = getopt_long(argc, argv, short_options, long_options, NULL);
+        int found = -1;
+        int key = getopt_long(argc, argv, short_options, long_options, &found);
 
         if (key == -1)
             return take_rest(command, argv + optind, cli);
-        if (key == '?')
+        /* A later option could make an abbreviation ambiguous, and break the scripts that use it.
+         */
+        if (key == '?' ||
+            (found >= 0 && strcspn(word + 2, "=") != strlen(long_options[found].name)))
             return unknown_option(command, word, cli);
         if (key == ':')
             return with_usage(command, error_new(PERFRIG_BAD_INPUT, "%s needs a value", word));

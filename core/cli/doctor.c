@@ -216,10 +216,11 @@ static json_t *report_json(const struct doctor *doctor)
     const struct machine_rights *rights = &doctor->rights;
     json_t *access = json_array(), *events = json_array(), *plugins = json_array();
     bool is_whole = add_json_lists(doctor, access, events, plugins);
-    json_t *host = json_pack("{so so so so si sb}", "hostname", inventory_text(origin->hostname),
-                             "kernel", inventory_text(origin->kernel), "cpu",
-                             inventory_text(origin->cpu), "arch", inventory_text(origin->arch),
-                             "cpus", (int)origin->cpu_count, "virtual", doctor->model->is_guest);
+    json_t *host =
+        json_pack("{so so so so si sb}", "hostname", inventory_text(origin->hostname), "kernel",
+                  inventory_text(origin->kernel), "cpu", inventory_text(origin->cpu), "arch",
+                  inventory_text(origin->arch), "cpu_count", (int)origin->cpu_count, "virtual",
+                  doctor->model->is_guest);
     json_t *permissions = json_pack(
         "{si sb sb sb sb so}", "perf_event_paranoid", rights->paranoid, "cap_perfmon",
         rights->has_perfmon, "cap_sys_admin", rights->has_sys_admin, "user_namespace",

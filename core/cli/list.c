@@ -164,6 +164,23 @@ static const char *kind_name(const struct plugin_info *plugin)
     return plugin->kind == PERFRIG_PLUGIN_PMU ? "pmu" : "sink";
 }
 
+static json_t *choices_json(const char *choices)
+{
+    json_t *list = choices ? json_array() : json_null();
+
+    for (const char *word = choices; word && *word; word += *word == '|') {
+        size_t length = strcspn(word, "|");
+        AUTO_FREE char *text = strndup(word, length);
+
+        if (!text || json_array_append_new(list, inventory_text(text))) {
+            json_decref(list);
+            return NULL;
+        }
+        word += length;
+    }
+    return list;
+}
+
 static json_t *options_json(const struct plugin_info *plugin)
 {
     json_t *options = json_array();
@@ -172,7 +189,7 @@ static json_t *options_json(const struct plugin_info *plugin)
         json_t *item = json_pack(
             "{so ss so so so}", "name", inventory_text(option->name), "type",
             catalog_option_type(option), "default", inventory_text(option->fallback), "choices",
-            inventory_text(option->choices), "help", inventory_text(option->help));
+            choices_json(option->choices), "help", inventory_text(option->help));
 
         if (json_array_append_new(options, item)) {
             json_decref(options);

@@ -143,11 +143,11 @@ static json_t *entry_json(const struct plan_entry *entry)
         object = with(object, "machine_wide", json_true());
     if (plan_event_has(event, PERFRIG_EVENT_GAUGE))
         object = with(object, "gauge", json_true());
-    object = with_number(object, "width", traits->width < 64 ? traits->width : 0);
+    object = with_number(object, "width_bits", traits->width < 64 ? traits->width : 0);
     object = with_number(object, "read_every_ns", tally_read_period(traits));
     object = with_text(object, "how", traits->how && *traits->how ? traits->how : NULL);
-    object = with_text(object, "passed_over", event->passed_over);
-    return with_text(object, "added", entry->purpose);
+    object = with_text(object, "passed_over_reason", event->passed_over);
+    return with_text(object, "added_reason", entry->purpose);
 }
 
 struct perfrig_error *plan_print_json(const struct plan *plan, const entry_list *entries)

@@ -8,6 +8,10 @@
 static const char *const built_in[] = {"wall_time", "user_time", "system_time", "max_rss",
                                        "seconds"};
 
+/* Results list these beside events and metrics, though expressions cannot use them. */
+static const char *const reserved[] = {"exit_status", "region_calls", "samples_taken",
+                                       "samples_lost", "samples_throttled"};
+
 struct meaning {
     const char *name;
     const struct job_event *event;
@@ -32,6 +36,17 @@ static void names_free(struct names *names)
 static struct meaning *find(const struct names *names, const char *name)
 {
     return map_get(&names->by_name, name, strlen(name));
+}
+
+static struct perfrig_error *check_unreserved(const char *name, const char *place)
+{
+    for (size_t i = 0; i < ARRAY_LENGTH(reserved); i++)
+        if (!strcmp(name, reserved[i]))
+            return error_at(
+                error_remedy(bad_input("results use the name '%s' for a figure of their own", name),
+                             "choose another name"),
+                place);
+    return NULL;
 }
 
 static struct perfrig_error *define(struct names *names, struct meaning model)
@@ -102,6 +117,7 @@ static struct perfrig_error *define_all(struct names *names, const struct job *j
         TRY(define(names, (struct meaning){.name = built_in[i]}));
     VEC_FOREACH (group, &job->groups) {
         VEC_FOREACH (event, &group->events) {
+            TRY(check_unreserved(event->name, event->place));
             if (!(taken = find(names, event->name)))
                 TRY(define(names, (struct meaning){event->name, .event = event}));
             else if (!taken->event || !count_the_same(taken->event, event))
@@ -109,6 +125,7 @@ static struct perfrig_error *define_all(struct names *names, const struct job *j
         }
     }
     VEC_FOREACH (metric, &job->metrics) {
+        TRY(check_unreserved(metric->name, metric->place));
         if ((taken = find(names, metric->name)))
             return clash(taken, metric->place);
         TRY(define(names, (struct meaning){metric->name, .metric = metric}));

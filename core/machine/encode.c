@@ -323,8 +323,8 @@ static struct perfrig_error *read_properties(struct encoder *encoder)
     TRY(read_property(encoder, ".per-pkg", &per_package));
     TRY(read_property(encoder, ".snapshot", &snapshot));
     encoder->encoding->unit = unit ? unit : "";
-    encoder->encoding->per_package = per_package && per_package[0] != '0';
-    encoder->encoding->snapshot = snapshot && snapshot[0] != '0';
+    encoder->encoding->is_per_socket = per_package && per_package[0] != '0';
+    encoder->encoding->is_gauge = snapshot && snapshot[0] != '0';
     return scale ? parse_scale(encoder, scale) : NULL;
 }
 

@@ -48,7 +48,7 @@ struct perfrig_error *machine_origin(struct machine *machine, struct perfrig_ori
         .cpu = model->name,
         .arch = model->arch,
         .tool = "perfrig " PERFRIG_VERSION,
-        .start_ns = clock_read_ns(CLOCK_REALTIME),
+        .start_unix_ns = clock_read_ns(CLOCK_REALTIME),
         .cpu_count = (uint32_t)cpuset_count(online),
         .is_live = machine_is_live(machine),
     };

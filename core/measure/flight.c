@@ -42,7 +42,7 @@ struct perfrig_error *flight_check_triggers(struct flight *flight,
 {
     const struct metric_input input = {.counts = interval->counts,
                                        .count_count = interval->count_count,
-                                       .seconds = (double)interval->length_ns / NS_PER_S};
+                                       .seconds = (double)interval->measured_ns / NS_PER_S};
 
     *fires = false;
     VEC_FOREACH (trigger, &flight->triggers) {

@@ -36,13 +36,13 @@ static void add_measured_time(struct pass *pass, uint64_t now_ns)
     pass->on_since_ns = now_ns;
 }
 
-static struct perfrig_error *apply_state(struct pass *pass)
+static struct perfrig_error *apply_state(struct pass *pass, uint64_t now_ns)
 {
     bool on = !pass->is_delayed && !pass->is_paused && !pass->end;
 
     if (on == pass->counters.is_on)
         return NULL;
-    add_measured_time(pass, clock_now_ns());
+    add_measured_time(pass, now_ns);
     TRY(counters_switch(&pass->counters, on));
     pass->on_since_ns = clock_now_ns();
     return NULL;
@@ -59,7 +59,7 @@ static struct perfrig_error *fill_interval(struct pass *pass, struct errand *err
     count_list counts = {0};
 
     VEC_FOREACH (event, &pass->rig->plan->events)
-        TRY(sheet_counts(&pass->sheet, *event, SPAN_INTERVAL, interval->length_ns ? NULL : PAUSED,
+        TRY(sheet_counts(&pass->sheet, *event, SPAN_INTERVAL, interval->measured_ns ? NULL : PAUSED,
                          &errand->arena, &counts));
     interval->counts = counts.items;
     interval->count_count = counts.count;
@@ -80,7 +80,7 @@ struct perfrig_error *loop_end_interval(struct pass *pass, uint64_t now_ns)
 
     struct perfrig_interval *interval = (void *)errand->bytes;
     *interval = (struct perfrig_interval){.time_ns = now_ns - pass->start_ns,
-                                          .length_ns = pass->measured_ns - pass->reported_ns};
+                                          .measured_ns = pass->measured_ns - pass->reported_ns};
     pass->reported_ns = pass->measured_ns;
 
     struct perfrig_error *error =
@@ -121,7 +121,7 @@ static struct perfrig_error *serve_deadlines(struct pass *pass, struct deadlines
     if (now_ns >= due->delay) {
         due->delay = NO_DEADLINE;
         pass->is_delayed = false;
-        TRY(apply_state(pass));
+        TRY(apply_state(pass, now_ns));
     }
     if (now_ns >= MIN(due->duration, due->timeout)) {
         pass->end = due->duration <= due->timeout ? END_DURATION : END_TIMEOUT;
@@ -158,7 +158,7 @@ static struct perfrig_error *serve_orders(struct pass *pass)
                    order.command == PERFRIG_COMMAND_RESUME) {
             pass->is_paused = order.command == PERFRIG_COMMAND_PAUSE;
             pass->was_paused |= pass->is_paused;
-            TRY(apply_state(pass));
+            TRY(apply_state(pass, clock_now_ns()));
         } else if (!is_for_recorder(pass, order) && order.signal && pass->child) {
             child_signal(pass->child, order.signal);
         }
@@ -225,7 +225,7 @@ struct perfrig_error *loop_run(struct pass *pass)
     TRY_ALLOC(fds);
     pass->is_delayed = settings->delay_ns;
     pass->is_paused = pass->was_paused = settings->paused;
-    TRY(apply_state(pass));
+    TRY(apply_state(pass, clock_now_ns()));
     pass->start_ns = pass->on_since_ns = clock_now_ns();
     if (pass->sampler)
         sampler_recording(pass->sampler)->start_ns = pass->start_ns;
@@ -242,5 +242,5 @@ struct perfrig_error *loop_run(struct pass *pass)
     };
     TRY(serve_punctually(pass, &due, fds, fd_count));
     pass->end_ns = clock_now_ns();
-    return apply_state(pass);
+    return apply_state(pass, pass->end_ns);
 }

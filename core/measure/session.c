@@ -124,9 +124,9 @@ static uint64_t choose_seed(const struct rig *rig)
         return rig->job->run.seed;
     /* Ranks must run the workloads in the same order, and cannot agree on a random one. */
     if (rank_has_others(rig->plan->rank))
-        return 0;
+        return 1;
     /* A seed of our own is short enough to type, and for any JSON reader to keep whole. */
-    return (uint32_t)clock_now_ns();
+    return (uint32_t)clock_now_ns() ?: 1;
 }
 
 static struct perfrig_error *run_job(struct session *session, struct schedule *schedule)

@@ -49,7 +49,7 @@ struct perfrig_error *plan_source_cpus(struct plan *plan, const struct plan_even
         cpuset_intersect(cpus, online);
     }
 
-    *per_socket = plan_event_has(event, PERFRIG_EVENT_PER_PACKAGE) ||
+    *per_socket = plan_event_has(event, PERFRIG_EVENT_PER_SOCKET) ||
                   (plan_event_is(event, PERFRIG_EVENT_POLLED) &&
                    event->resolution.event.domain == PERFRIG_DOMAIN_SOCKET);
     if (*per_socket || has_cpumask) {
@@ -57,7 +57,7 @@ struct perfrig_error *plan_source_cpus(struct plan *plan, const struct plan_even
 
         TRY(sockets_of(plan, cpus, &sockets, &readers));
         /* A cpumask with several CPUs in a socket names one for each die, and each counts. */
-        if (has_cpumask && !plan_event_has(event, PERFRIG_EVENT_PER_PACKAGE))
+        if (has_cpumask && !plan_event_has(event, PERFRIG_EVENT_PER_SOCKET))
             readers = *cpus;
         *per_socket |= cpuset_count(&sockets) == cpuset_count(cpus);
         if (*per_socket)

@@ -179,7 +179,7 @@ static bool is_machine_wide(const struct plan *plan, const struct plan_event *ev
         return event->resolution.event.domain != PERFRIG_DOMAIN_TASK;
     /* The kernel would add up a gauge over the tasks that inherit it. */
     return plan_event_has(event,
-                          PERFRIG_EVENT_NO_TASK | PERFRIG_EVENT_GAUGE | PERFRIG_EVENT_PER_PACKAGE);
+                          PERFRIG_EVENT_NO_TASK | PERFRIG_EVENT_GAUGE | PERFRIG_EVENT_PER_SOCKET);
 }
 
 static struct perfrig_error *fit_cpus(struct plan *plan, const struct plan_event *event)

@@ -9,13 +9,24 @@ static void release(void *metrics)
 
 static struct perfrig_error *evaluate(const struct perfrig_host *host,
                                       const struct perfrig_count *const *counts, size_t count_count,
-                                      double seconds, const struct perfrig_metric *const **metrics,
+                                      size_t count_size, double seconds,
+                                      const struct perfrig_metric *const **metrics,
                                       size_t *metric_count)
 {
     struct instance *instance = instance_of(host);
     struct service_state *state = &instance->states[SERVICE_METRICS];
-    struct metric_input input = {.counts = counts, .count_count = count_count, .seconds = seconds};
+    CLEANUP(arena_free) struct arena arena = {0};
+    const struct perfrig_count **copies = arena_alloc(&arena, count_count, sizeof(*copies));
+    struct metric_input input = {.counts = copies, .count_count = count_count, .seconds = seconds};
     metric_list found;
+
+    TRY_ALLOC(copies);
+    for (size_t i = 0; i < count_count; i++) {
+        struct perfrig_count *copy = ARENA_NEW(&arena, struct perfrig_count);
+
+        TRY_ALLOC(copies[i] = copy);
+        plugin_copy_sized(copy, sizeof(*copy), counts[i], count_size);
+    }
 
     if (!state->data) {
         struct metrics *evaluator;

@@ -58,7 +58,7 @@ void path_codes_expand(const char *pattern, const struct perfrig_origin *origin,
         else if (*pattern == 'r')
             buffer_printf(path, "%d", MAX(origin->rank, 0));
         else if (*pattern == 't')
-            put_time(origin->start_ns, path);
+            put_time(origin->start_unix_ns, path);
         else
             buffer_printf(path, "%" PRIu64, dump_number);
     }

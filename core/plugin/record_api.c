@@ -3,24 +3,35 @@
 #include "plugin/instance.h"
 
 static void api_describe_data_source(const struct perfrig_host *host, uint64_t data_src,
-                                     struct perfrig_data_source *words)
+                                     struct perfrig_data_source *words, size_t words_size)
 {
+    struct perfrig_data_source ours;
+
     (void)host;
-    describe_data_source(data_src, words);
+    describe_data_source(data_src, &ours);
+    plugin_copy_sized(words, words_size, &ours, sizeof(ours));
 }
 
 static size_t api_encode_sample(const struct perfrig_host *host, const struct perfrig_attr *attr,
-                                const struct perfrig_sample *sample, void *bytes, size_t capacity)
+                                const struct perfrig_sample *sample, size_t sample_size,
+                                void *bytes, size_t capacity)
 {
+    struct perfrig_sample ours;
+
     (void)host;
-    return encode_sample(attr, false, sample, bytes, capacity);
+    plugin_copy_sized(&ours, sizeof(ours), sample, sample_size);
+    return encode_sample(attr, false, &ours, bytes, capacity);
 }
 
 static size_t api_encode_record(const struct perfrig_host *host, const struct perfrig_attr *attr,
-                                const struct perfrig_record *record, void *bytes, size_t capacity)
+                                const struct perfrig_record *record, size_t record_size,
+                                void *bytes, size_t capacity)
 {
+    struct perfrig_record ours;
+
     (void)host;
-    return encode_record(attr, false, record, bytes, capacity);
+    plugin_copy_sized(&ours, sizeof(ours), record, record_size);
+    return encode_record(attr, false, &ours, bytes, capacity);
 }
 
 static size_t api_encode_attr(const struct perfrig_host *host, const struct perfrig_attr *attr,

@@ -211,7 +211,7 @@ static void read_clock(struct parser *parser)
 {
     take_u32(parser); /* version */
     take_u32(parser); /* clockid */
-    parser->description->origin.start_ns = cursor_u64(&parser->cursor);
+    parser->description->origin.start_unix_ns = cursor_u64(&parser->cursor);
 }
 
 static const struct {

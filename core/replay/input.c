@@ -32,7 +32,7 @@ struct perfrig_error *input_open(struct input *input, const char *path)
     input->is_seekable = S_ISREG(status.st_mode) && lseek(input->fd, 0, SEEK_CUR) == 0;
     if (input->is_seekable) {
         input->size = (uint64_t)status.st_size;
-        input->written_ns =
+        input->written_unix_ns =
             (uint64_t)status.st_mtim.tv_sec * NS_PER_S + (uint64_t)status.st_mtim.tv_nsec;
     }
     return NULL;

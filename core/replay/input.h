@@ -15,8 +15,8 @@ struct input {
     int fd;
     bool is_seekable;
     bool is_directory;
-    uint64_t size;       /* if it is seekable */
-    uint64_t written_ns; /* likewise */
+    uint64_t size;            /* if it is seekable */
+    uint64_t written_unix_ns; /* likewise */
     /* Once this is set, reading fails with the code EINTR. May be NULL. */
     const volatile sig_atomic_t *stop;
     /* Called before each read that may block. May be NULL. */

@@ -120,7 +120,7 @@ static void join_origins(const struct merge *merge, struct perfrig_origin *origi
         origin->arch = if_shared(origin->arch, own->arch);
         origin->tool = if_shared(origin->tool, own->tool);
         origin->cpu_count = origin->cpu_count == own->cpu_count ? own->cpu_count : 0;
-        origin->start_ns = MIN(origin->start_ns, own->start_ns);
+        origin->start_unix_ns = MIN(origin->start_unix_ns, own->start_unix_ns);
     }
 }
 

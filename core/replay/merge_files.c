@@ -105,7 +105,7 @@ static int compare_kinds(const struct merge_file *a, const struct merge_file *b)
 static int by_kind_and_start(const void *left, const void *right)
 {
     const struct merge_file *a = left, *b = right;
-    uint64_t x = a->results->origin->start_ns, y = b->results->origin->start_ns;
+    uint64_t x = a->results->origin->start_unix_ns, y = b->results->origin->start_unix_ns;
 
     return compare_kinds(a, b) ?: (x > y) - (x < y);
 }
@@ -149,8 +149,9 @@ static struct perfrig_error *check_belongs(const struct merge_file *file,
                                            const struct merge_file *model)
 {
     const struct perfrig_origin *own = file->results->origin, *usual = model->results->origin;
-    uint64_t apart_ns = MAX(own->start_ns, usual->start_ns) - MIN(own->start_ns, usual->start_ns);
-    uint64_t minutes = own->start_ns && usual->start_ns ? apart_ns / NS_PER_S / 60 : 0;
+    uint64_t apart_ns = MAX(own->start_unix_ns, usual->start_unix_ns) -
+                        MIN(own->start_unix_ns, usual->start_unix_ns);
+    uint64_t minutes = own->start_unix_ns && usual->start_unix_ns ? apart_ns / NS_PER_S / 60 : 0;
     const enum perfrig_status bad = PERFRIG_BAD_INPUT;
 
     if ((file->rank < 0) != (model->rank < 0))

@@ -97,7 +97,7 @@ static struct perfrig_error *describe(struct perf_data *data)
     struct part *head = data->parts.items;
 
     TRY(header_read(&head->input, description, &head->extent, &data->feature_damage));
-    description->recording.written_ns = head->input.written_ns;
+    description->recording.written_unix_ns = head->input.written_unix_ns;
 
     /* A file's header has said all that there is to say about its events. */
     struct perfrig_error *error = description->events.count ? NULL : part_read_prelude(head);

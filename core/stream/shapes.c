@@ -75,7 +75,7 @@ SHAPE(metric_shape, finish_metric, NAME, SCOPE, UNIT, FIELD(reason, TEXT), FIELD
 #undef OWNER
 
 #define OWNER perfrig_interval
-SHAPE(interval_shape, NULL, FIELD(time_ns, U64, .is_required = true), FIELD(length_ns, U64),
+SHAPE(interval_shape, NULL, FIELD(time_ns, U64, .is_required = true), FIELD(measured_ns, U64),
       FIELD(counts, LIST, .shape = &count_shape), FIELD(metrics, LIST, .shape = &metric_shape));
 #undef OWNER
 
@@ -142,7 +142,7 @@ SHAPE(summary_shape, NULL, NAME, SCOPE, UNIT, FIELD(reason, TEXT),
       FIELD(better, CHOICE, .choices = directions), FIELD(status, CHOICE, .choices = statuses),
       FIELD(n, U64), FIELD(median, DOUBLE), FIELD(ci_low, DOUBLE), FIELD(ci_high, DOUBLE),
       FIELD(mean, DOUBLE), FIELD(stddev, DOUBLE), FIELD(min, DOUBLE), FIELD(max, DOUBLE),
-      FIELD(relative_to, TEXT), FIELD(ratio, DOUBLE), FIELD(ratio_low, DOUBLE),
+      FIELD(baseline, TEXT), FIELD(ratio, DOUBLE), FIELD(ratio_low, DOUBLE),
       FIELD(ratio_high, DOUBLE));
 #undef OWNER
 
@@ -259,8 +259,8 @@ static const struct field host_fields[] = {
     {0},
 };
 static const struct field origin_fields[] = {
-    FIELD(tool, TEXT, .text = ""), FIELD(start_ns, U64), FIELD(rank, RANK),
-    FIELD(rank_count, U32),        FIELD(launch, TEXT),  {0},
+    FIELD(tool, TEXT, .text = ""), FIELD(start_unix_ns, U64), FIELD(rank, RANK),
+    FIELD(rank_count, U32),        FIELD(launch, TEXT),       {0},
 };
 #undef OWNER
 

@@ -147,7 +147,7 @@ static void adopt_summary(struct store *store, void *item)
     ADOPT_TEXT(summary->scope);
     ADOPT_TEXT(summary->unit);
     ADOPT_TEXT(summary->reason);
-    ADOPT_TEXT(summary->relative_to);
+    ADOPT_TEXT(summary->baseline);
 }
 
 static void adopt_run(struct store *store, void *item)

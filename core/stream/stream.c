@@ -158,7 +158,7 @@ struct perfrig_error *stream_interval(struct stream *stream,
     struct perfrig_interval whole = *interval;
     struct metric_input input = {.counts = interval->counts,
                                  .count_count = interval->count_count,
-                                 .seconds = (double)interval->length_ns / NS_PER_S};
+                                 .seconds = (double)interval->measured_ns / NS_PER_S};
     metric_list metrics;
 
     if (!interval->metric_count || stream->store.metrics_changed) {

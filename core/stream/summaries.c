@@ -48,7 +48,7 @@ static struct perfrig_error *add_ratio(const struct measures *measures,
     /* There is no share of nothing, and a figure with no upper bound would look exact. */
     if (baseline.median == 0 || !isfinite(ratio.estimate) || isinf(ratio.high))
         return NULL;
-    summary->relative_to = reference->path ?: reference->measures->workload->label;
+    summary->baseline = reference->path ?: reference->measures->workload->label;
     summary->ratio = ratio.estimate;
     summary->ratio_low = ratio.low;
     summary->ratio_high = ratio.high;
@@ -89,11 +89,11 @@ static void restore_ratio(const struct store *store, const struct store_workload
     const struct perfrig_summary *saved =
         index < kept->saved_count ? kept->saved_summaries[index] : NULL;
 
-    if (!saved || !saved->relative_to || store->metrics_changed || saved->name != summary->name ||
+    if (!saved || !saved->baseline || store->metrics_changed || saved->name != summary->name ||
         saved->scope != summary->scope ||
-        map_get(&store->by_label, saved->relative_to, strlen(saved->relative_to)))
+        map_get(&store->by_label, saved->baseline, strlen(saved->baseline)))
         return;
-    summary->relative_to = saved->relative_to;
+    summary->baseline = saved->baseline;
     summary->ratio = saved->ratio;
     summary->ratio_low = saved->ratio_low;
     summary->ratio_high = saved->ratio_high;

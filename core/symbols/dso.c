@@ -81,7 +81,7 @@ static struct perfrig_error *find_or_add(struct symbols *symbols, enum dso_kind 
     (*dso)->kind = kind;
     (*dso)->identity = *identity;
     (*dso)->seen_ns =
-        symbols->run.is_live ? clock_read_ns(CLOCK_REALTIME) : symbols->run.written_ns;
+        symbols->run.is_live ? clock_read_ns(CLOCK_REALTIME) : symbols->run.written_unix_ns;
     *slot = *dso;
     return NULL;
 }

@@ -78,9 +78,9 @@ struct run_facts {
     bool is_live;
     bool needs_frames; /* some event copies the stack */
     bool is_this_host;
-    bool is_this_release; /* of the kernel */
-    uint64_t start_ns;    /* since 1970, like the next; 0 if unknown */
-    uint64_t written_ns;
+    bool is_this_release;   /* of the kernel */
+    uint64_t start_unix_ns; /* since 1970, like the next; 0 if unknown */
+    uint64_t written_unix_ns;
 };
 
 #define PLACE_CACHE_BITS 14

@@ -78,7 +78,7 @@ static struct perfrig_error *read_map(const struct symbols *symbols, struct proc
     if ((uint64_t)status.st_size == map->file_size)
         return NULL;
     /* File times are coarse, hence the extra second. */
-    if (process->began_in_run && (uint64_t)status.st_mtime + 1 < run->start_ns / NS_PER_S) {
+    if (process->began_in_run && (uint64_t)status.st_mtime + 1 < run->start_unix_ns / NS_PER_S) {
         map->reason = "its perf-PID.map was left by an earlier process";
         return NULL;
     }

@@ -103,8 +103,8 @@ struct perfrig_error *symbols_begin_run(struct symbols *symbols,
     run->is_live = origin->is_live;
     run->is_this_host = run->is_live || !strcmp(origin->hostname, here.nodename);
     run->is_this_release = run->is_live || !strcmp(origin->kernel, here.release);
-    run->start_ns = origin->start_ns;
-    run->written_ns = recording ? recording->written_ns : 0;
+    run->start_unix_ns = origin->start_unix_ns;
+    run->written_unix_ns = recording ? recording->written_unix_ns : 0;
     TRY_ALLOC(run->arch = arena_strdup(&run->arena, *origin->arch ? origin->arch : here.machine));
     for (size_t i = 0; recording && i < recording->build_id_count; i++)
         TRY(list_build_id(run, recording->build_ids[i]));

@@ -152,6 +152,17 @@ void document_put(struct document *document, const char *key, json_t *value)
     value_format(&document->text, value);
 }
 
+void document_put_members(struct document *document, json_t *object)
+{
+    const char *key;
+    json_t *value;
+
+    document->text.failed |= !object;
+    json_object_foreach (object, key, value)
+        document_put(document, key, json_incref(value));
+    json_decref(object);
+}
+
 void document_put_formatted(struct document *document, const char *key, const char *json)
 {
     start_item(document, key);

@@ -24,6 +24,8 @@ void document_open(struct document *document, const char *key, char bracket);
 void document_close(struct document *document, char bracket);
 /* Takes over the value. */
 void document_put(struct document *document, const char *key, json_t *value);
+/* Puts each member of the object, and takes it over. */
+void document_put_members(struct document *document, json_t *object);
 /* Puts what value_format made earlier. */
 void document_put_formatted(struct document *document, const char *key, const char *json);
 /* Writes the rest and frees the document. */

@@ -35,7 +35,7 @@ struct usage usage_of(const struct perfrig_run *run)
 
 bool count_has_value(const struct perfrig_count *count)
 {
-    return count->status < PERFRIG_NOT_COUNTED && isfinite(count->value);
+    return !count->reason && isfinite(count->value);
 }
 
 void add_count_value(struct text *text, const struct perfrig_count *count)

@@ -86,8 +86,9 @@ struct perfrig_error *profile_metrics(const struct profile *profile,
     }
 
     struct perfrig_error *error =
-        counts && list ? host->metrics->evaluate(host, list, members, NAN, metrics, count)
-                       : utf8_explain_failure(host);
+        counts && list
+            ? host->metrics->evaluate(host, list, members, sizeof(*counts), NAN, metrics, count)
+            : utf8_explain_failure(host);
     free(counts);
     free(list);
     return error;

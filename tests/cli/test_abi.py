@@ -42,7 +42,7 @@ def exported(library):
 
 def test_the_library_exports_its_header_and_no_more():
     declared = re.findall(r"\b(perfrig_\w+)\(", (INCLUDE / "perfrig/perfrig.h").read_text())
-    assert exported(BUILD / "libperfrig.so") == {f"{name}@@PERFRIG_1" for name in declared}
+    assert exported(BUILD / "libperfrig.so") == {f"{name}@@PERFRIG_1.0" for name in declared}
 
 
 def test_a_plugin_exports_one_symbol():

@@ -153,7 +153,7 @@ def test_without_checks_every_measure_is_shown():
     document = compare(workload("before", around(1000)), workload("after", around(2000)), job=[])
     assert document["checks"] == []
     assert summary(document, "work")["ratio"] == pytest.approx(2, rel=0.002)
-    assert summary(document, "wall_time")["relative_to"] == "old.json"
+    assert summary(document, "wall_time")["baseline"] == "old.json"
     table = perfrig("compare", "old.json", "new.json").stdout
     assert "work" in table and "wall_time" in table and "old.json" in table
 
@@ -224,10 +224,10 @@ def test_ratios_pair_equal_params_or_follow_a_sweep():
     head = [workload("head", [30 * size], {"size": str(size)}) for size in (2, 1)]
     document = results("report", save("all.json", *base, *head))
     assert "ratio" not in summary(document, "work", 1)
-    assert summary(document, "work", 2)["relative_to"] == "base[size=2]"
+    assert summary(document, "work", 2)["baseline"] == "base[size=2]"
     assert summary(document, "work", 2)["ratio"] == pytest.approx(3)
     sweep = summary(results("report", save("all.json", *base)), "work", 1)
-    assert (sweep["relative_to"], sweep["ratio"]) == ("base[size=1]", pytest.approx(2))
+    assert (sweep["baseline"], sweep["ratio"]) == ("base[size=1]", pytest.approx(2))
 
 
 def test_report_keeps_verdicts_and_ratios_without_baseline_or_variables(monkeypatch):
@@ -334,7 +334,7 @@ def test_huge_and_absent_files_are_refused():
 def test_intervals_are_replayed():
     main = workload("main", [10])
     main["runs"][0]["intervals"] = [
-        {"time_ns": 5 * 10**8, "length_ns": 5 * 10**8, "counts": [count("work", 4)]}
+        {"time_ns": 5 * 10**8, "measured_ns": 5 * 10**8, "counts": [count("work", 4)]}
     ]
     lines = perfrig("report", save("in.json", main, job=[RATE]), "-o", "jsonl").stdout.splitlines()
     (interval,) = [each for each in map(json.loads, lines) if each["type"] == "interval"]

@@ -195,8 +195,9 @@ def test_intervals_add_up_and_an_idle_one_is_a_counted_zero():
     assert {count["status"] for count in counts} == {"counted"}
     assert 0 in [count["value"] for count in counts]
     for interval, count in zip(intervals, counts):
-        rate = count["value"] / (interval["length_ns"] / 1e9)
+        rate = count["value"] / (interval["measured_ns"] / 1e9)
         assert interval["metrics"][0]["value"] == pytest.approx(rate)
+    assert sum(interval["measured_ns"] for interval in intervals) == intervals[-1]["time_ns"]
     # However late one is, each ends in a later step of the same grid.
     steps = [interval["time_ns"] // 10_000_000 for interval in intervals[:-1]]
     assert steps == sorted(set(steps)) and steps[0] >= 1
@@ -208,7 +209,7 @@ def test_an_interval_ends_when_it_was_read_even_if_reading_was_held_up():
         running.await_intervals(4)
         running.finish(signal.SIGINT)
     third = lines_of("interval")[2]
-    assert third["counts"][0]["value"] < third["length_ns"] + 100e6
+    assert third["counts"][0]["value"] < third["measured_ns"] + 100e6
 
 
 def test_control_counts_only_while_enabled():
@@ -216,7 +217,7 @@ def test_control_counts_only_while_enabled():
         Path("orders").write_text(word)
         seen = len(lines_of("interval"))
         wait_until(
-            lambda: any((i["length_ns"] > 0) == measuring for i in lines_of("interval")[seen:])
+            lambda: any((i["measured_ns"] > 0) == measuring for i in lines_of("interval")[seen:])
         )
 
     options = settings("run", control="orders", paused="yes")

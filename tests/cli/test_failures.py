@@ -201,6 +201,8 @@ def test_a_workload_as_another_user_is_still_counted():
     [
         (["rnu"], "did you mean `perfrig run`?"),
         (["run", "--evnt", "x"], "did you mean --event?"),
+        (["plan", "--jso"], "did you mean --json?"),
+        (["plan", "--even=x"], "has no option --even"),
         (["record", "ls"], "-o perfdata"),
         (["run", "-p", "1"], "-s run.target=pid:N"),
         (["run", "--repeat=3"], "-s run.repeat=N"),

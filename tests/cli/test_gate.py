@@ -72,7 +72,7 @@ def test_every_measure_is_summarised_and_set_against_the_first_workload():
     old, new = (named(each["summary"], "page-faults") for each in (base, head))
     assert new["median"] - old["median"] == pytest.approx(200, abs=10)
     assert new["min"] <= new["ci_low"] <= new["median"] <= new["ci_high"] <= new["max"]
-    assert new["relative_to"] == "base" and "ratio" not in old
+    assert new["baseline"] == "base" and "ratio" not in old
     assert new["ratio_low"] <= new["ratio"] <= new["ratio_high"]
     assert new["ratio"] == pytest.approx(new["median"] / old["median"], rel=0.03)
 

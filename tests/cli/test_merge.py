@@ -111,7 +111,7 @@ STRANGERS = {
     "duplicate": lambda: rank_file(1, path="odd.json"),
     "one of 8 ranks": lambda: rank_file(3, size=8, path="odd.json"),
     "another launch": lambda: rank_file(3, launch="slurm:1.0", path="odd.json"),
-    "minutes apart": lambda: rank_file(3, start_ns=10**13, path="odd.json"),
+    "minutes apart": lambda: rank_file(3, start_unix_ns=10**13, path="odd.json"),
     "another job": lambda: rank_file(3, job=JOB[:1], path="odd.json"),
     "no rank": lambda: save("odd.json", {"name": "main", "runs": []}),
     "cut short": lambda: Path("odd.json").write_text(Path("0.json").read_text()[:-1]),
@@ -122,7 +122,7 @@ STRANGERS = {
 
 @pytest.mark.parametrize("words", STRANGERS)
 def test_a_stranger_is_named_and_left_out(words):
-    files = four(start_ns=1)
+    files = four(start_unix_ns=1)
     STRANGERS[words]()
     document = results("merge", *files[:2], "odd.json", *files[2:], status=2)
     assert not document["complete"]

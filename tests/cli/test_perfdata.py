@@ -233,7 +233,7 @@ def test_jsonl_is_useful_without_samples():
     document = results("run", write_job(text), "-o", "jsonl:out.jsonl", *TOUCH)
     lines = json_lines(Path("out.jsonl").read_text())
     runs = document["workloads"][0]["runs"]
-    assert [line["counts"] for line in of_type(lines, "run")] == [run["counts"] for run in runs]
+    assert [line["counts"] for line in of_type(lines, "end_run")] == [run["counts"] for run in runs]
     assert "page-faults" in [line["name"] for line in of_type(lines, "summary")]
     assert of_type(lines, "check")[0]["verdict"] == "pass"
     assert (lines[0]["type"], lines[-1]["type"], lines[-1]["complete"]) == ("begin", "end", True)

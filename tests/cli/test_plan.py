@@ -35,7 +35,7 @@ def plan(*args, command=("--", "true"), status=0):
 
 def test_a_counting_group():
     *events, clock = plan("-e", "{cycles:u,cpu/event=0x1c2,umask=2/,page-faults},r01c4:kD")
-    assert clock["added"]  # it shows whether the pinned group kept its place
+    assert clock["added_reason"]  # it shows whether the pinned group kept its place
     common = {"read_format": GROUP_READ, "inherit": 1}
     leads = {"disabled": 1, "enable_on_exec": 1, **common}
     assert [event["attr"] for event in events] == [
@@ -114,7 +114,7 @@ def test_added_events_come_last_and_only_when_needed():
     events = plan(
         "-e", "{cpu-clock}:S,page-faults", "-o", "perfdata", "-s", "sampling.max_rate=100"
     )
-    assert [(event["name"], "added" in event) for event in events] == [
+    assert [(event["name"], "added_reason" in event) for event in events] == [
         ("cpu-clock", False),
         ("page-faults", False),
         ("cpu-clock", True),

@@ -27,15 +27,15 @@ def test_its_results_open_whole(release):
     assert_keeps(results("report", stored), json.loads(stored.read_text()))
 
 
-def test_its_recording_opens_whole(release):
+@pytest.mark.parametrize("name, members", [("recording", ["page-faults"]), ("unsorted", [])])
+def test_its_recordings_open_whole(release, name, members):
     symbols = ["-s", "sink.jsonl.symbols=yes"]
-    lines = json_lines(
-        perfrig("report", release / "recording.data", "-o", "jsonl", *symbols).stdout
-    )
+    lines = json_lines(perfrig("report", release / f"{name}.data", "-o", "jsonl", *symbols).stdout)
     samples = [line for line in lines if line["type"] == "sample"]
     seen = [f"{sample['comm']} {sample['tid']} {sample['ip'][2:]}" for sample in samples]
-    assert seen == (release / "recording.txt").read_text().splitlines()
-    assert all(sample["callchain"] and "page-faults" in sample["values"] for sample in samples)
+    assert seen == (release / f"{name}.txt").read_text().splitlines()
+    assert all(sample["callchain"] for sample in samples)
+    assert all(member in sample["values"] for sample in samples for member in members)
 
 
 def test_its_job_still_plans(release):

@@ -164,10 +164,18 @@ def test_losses_throttling_and_unknown_records():
     lines, _ = report(saved(writer.file(records)))
     assert [line["type"] for line in lines[2:7]] == "lost lost throttle unthrottle sample".split()
     assert lines[2] == dict(type="lost", count=40, time_ns=2, event="cpu-clock", cpu=3)
-    totals = of_type(lines, "run")[0]["samples"]
+    totals = of_type(lines, "end_run")[0]["samples"]
     assert totals == first_run(results("report", "in.data"))["samples"]
     assert (totals["count"], totals["lost"]) == (1, 42)
     assert (totals["throttled"], totals["unknown_records"]) == (1, 2)
+
+
+def test_what_a_recording_does_not_say_is_not_zero():
+    writer = Writer()
+    document = results("report", saved(writer.file([writer.sample()])))
+    run = first_run(document)
+    unknown = document["start_unix_ns"], document["host"]["cpu_count"], run["measured_ns"]
+    assert unknown == (None, None, None) and "seed" not in document
 
 
 def test_losses_that_perf_restates_at_the_end_count_once():

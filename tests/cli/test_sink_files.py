@@ -13,6 +13,7 @@ import pytest
 from documents import (
     HOSTILE, count, document, interval, metric, one_run, run, samples, section, through, workload,
 )
+from rig import json_lines
 from rig import (
     BUILD, PERFRIG, SOURCE, first_run, named, needs_counting, needs_tool, perfrig, program, results,
 )
@@ -62,6 +63,14 @@ def test_json_holds_everything():
     assert through("json", json.loads(text), status=None) == text
 
 
+def test_jsonl_gives_a_run_as_json_does():
+    before = everything()
+    lines = json_lines(through("jsonl", before, status=None))
+    runs = [line for line in lines if line.pop("type") == "end_run" and line.pop("workload")]
+    before["workloads"][0]["runs"][0].pop("intervals")
+    assert runs == before["workloads"][0]["runs"]
+
+
 @needs_counting
 def test_json_takes_a_command_that_is_not_utf8():
     document = results("run", "-e", "task-clock", "--", "true", os.fsdecode(b"gr\xf6n"))
@@ -100,7 +109,7 @@ def test_csv_is_exact_and_has_no_formulas():
     assert [*whole["whole"].values()] == [
         "main[n=1]", "0", "", "total", "whole", "1200", "", "scaled", "1000", "450"]
     assert whole["'" + HOSTILE]["scope"] == "region:" + HOSTILE
-    assert whole["calls"]["value"] == "4"
+    assert whole["region_calls"]["value"] == "4"
     assert [(row["repeat"], row["status"]) for row in parsed if row["name"] == "exit_status"] == [
         ("1", "timed_out"), ("2", "interrupted")]
     assert not any(field.startswith(tuple("=+-@")) for row in parsed for field in row.values())

@@ -98,14 +98,14 @@ def test_many_repeats_keep_their_extremes():
 
 
 def test_a_short_interval_has_the_same_rate():
-    short = {**interval(SECOND * 5 // 4, count("a", 25)), "length_ns": SECOND // 4}
+    short = {**interval(SECOND * 5 // 4, count("a", 25)), "measured_ns": SECOND // 4}
     page = through("html", one_run(intervals=[interval(SECOND, count("a", 100)), short]))
     (line,) = lines(page)
     assert line[0][2] == line[1][2] and "per second; peak 100<" in page
 
 
 def test_a_gauge_is_no_rate():
-    half = {**interval(SECOND, count("a", 70, gauge=True)), "length_ns": SECOND // 2}
+    half = {**interval(SECOND, count("a", 70, gauge=True)), "measured_ns": SECOND // 2}
     page = through("html", one_run(intervals=[half]))
     assert "peak 70<" in page and "per second" not in page
 

@@ -99,7 +99,7 @@ def test_counters_are_cumulative_and_in_base_units():
     assert value(text, "perfrig_events_total", event=HOSTILE) == 30
     assert value(text, "perfrig_event_seconds_total", event="clock") == 3
     assert value(text, "perfrig_event_bytes_total", event="reads") == 5 * 2**20
-    assert value(text, "perfrig_event_coverage_ratio", event="reads") == 0.25
+    assert value(text, "perfrig_event_running_ratio", event="reads") == 0.25
     assert value(text, "perfrig_event_level", event="heat", unit="C") == 60
     assert value(text, "perfrig_metric", metric="latency_ms") == 0.1
     assert value(text, "perfrig_samples_lost_total") == 4
@@ -110,7 +110,7 @@ def test_what_was_not_measured_is_absent():
     text = through("prometheus", mixed())
     assert "cycles" not in text and "ipc" not in text
     assert value(text, "perfrig_events_total", event="busy") is None
-    assert value(text, "perfrig_event_coverage_ratio", event="busy") == 0
+    assert value(text, "perfrig_event_running_ratio", event="busy") == 0
 
 
 def test_threads_that_have_gone_are_forgotten():
@@ -118,6 +118,21 @@ def test_threads_that_have_gone_are_forgotten():
     results = document(workload(run(count("x", 1, scope="thread:8"), intervals=parts)))
     assert {s.labels.get("scope") for s in series(through("prometheus", results))} == {
         None, "thread:8"}
+
+
+def test_a_threads_share_of_a_region_has_a_scope():
+    regions = [{"name": name, "calls": calls, "threads": 1, "wall_ns": 6}
+               for name, calls in (("solve", 5), ("solve/thread:7", 2))]
+    text = through("prometheus", document(workload(run(regions=regions))))
+    assert value(text, "perfrig_region_calls_total", region="solve", scope="total") == 5
+    assert value(text, "perfrig_region_calls_total", region="solve", scope="thread:7") == 2
+
+
+def test_every_series_of_a_rank_names_it():
+    results = document(workload(run(count("x", 1), rank=3)), rank=3, rank_count=4)
+    found = series(through("prometheus", results, "-s", "check.some.assert=x > 0"))
+    assert "perfrig_check_info" in {each.name for each in found}
+    assert {each.labels.get("rank") for each in found} == {"3"}
 
 
 @pytest.mark.once

@@ -67,7 +67,7 @@ static struct perfrig_error *play_interval(struct trial *trial, struct stream *s
     TRY(make_counts(trial, canned, &counts));
     trial_step(trial, "in the callback 'interval'");
     TRY(stream_interval(stream, &(struct perfrig_interval){.time_ns = time_ns,
-                                                           .length_ns = RUN_NS / 2,
+                                                           .measured_ns = RUN_NS / 2,
                                                            .counts = counts.list,
                                                            .count_count = counts.count}));
     for (size_t i = 0; i < counts.count; i++)

@@ -23,7 +23,7 @@ static struct shape shape_of(const struct perfrig_results *results)
 
         shape.has_repeats |= workload_repeats(workload) > 1;
         for (size_t i = 0; i < workload->summary_count; i++) {
-            const char *baseline = workload->summaries[i]->relative_to;
+            const char *baseline = workload->summaries[i]->baseline;
 
             if (baseline && !shape.has_ratios)
                 shape.baseline = baseline;
@@ -101,7 +101,7 @@ static unsigned style_of_change(const struct perfrig_summary *summary)
 static void add_change(struct grid *grid, const struct perfrig_summary *summary,
                        const struct shape *shape)
 {
-    bool has_ratio = summary->relative_to && isfinite(summary->ratio);
+    bool has_ratio = summary->baseline && isfinite(summary->ratio);
 
     grid_cell(grid, STYLE_RIGHT | (has_ratio ? style_of_change(summary) : STYLE_PLAIN),
               has_ratio ? human_change(summary->ratio).text : "");
@@ -111,7 +111,7 @@ static void add_change(struct grid *grid, const struct perfrig_summary *summary,
     else
         grid_cell(grid, STYLE_JOINED, "");
     if (has_ratio && !shape->baseline)
-        grid_printf(grid, STYLE_DIM, "vs %s", summary->relative_to);
+        grid_printf(grid, STYLE_DIM, "vs %s", summary->baseline);
     else
         grid_cell(grid, STYLE_DIM, "");
 }

@@ -102,9 +102,9 @@ static struct perfrig_error *describe(const struct perfrig_host *host,
     };
     if (pmu->cpumask && !event->flags)
         event->flags = MACHINE_WIDE_FLAGS;
-    if (encoding->per_package)
-        event->flags |= PERFRIG_EVENT_PER_PACKAGE | PERFRIG_EVENT_NO_TASK;
-    if (encoding->snapshot)
+    if (encoding->is_per_socket)
+        event->flags |= PERFRIG_EVENT_PER_SOCKET | PERFRIG_EVENT_NO_TASK;
+    if (encoding->is_gauge)
         event->flags |= PERFRIG_EVENT_GAUGE;
 
     /* The kernel polls these 32-bit counters too seldom to see every wrap. */

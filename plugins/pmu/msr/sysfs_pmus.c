@@ -57,7 +57,7 @@ static struct perfrig_error *read_once(const struct request *request, struct ans
     size_t count = 0;
 
     if (request->scope != SCOPE_CPU)
-        answer->event.flags |= PERFRIG_EVENT_NO_TASK | PERFRIG_EVENT_PER_PACKAGE;
+        answer->event.flags |= PERFRIG_EVENT_NO_TASK | PERFRIG_EVENT_PER_SOCKET;
     if (request->scope == SCOPE_PLATFORM)
         TRY(request->host->machine->cpus(request->host, &cpus, &count));
     if (count) {

@@ -120,7 +120,7 @@ static void add_regions(struct csv *csv, const struct perfrig_run *run)
 
         scope.length = 0;
         text_printf(&scope, "region:%s", region->name);
-        add_figure(csv, text_string(&scope), "", "calls", region->calls, "");
+        add_figure(csv, text_string(&scope), "", "region_calls", region->calls, "");
         add_figure(csv, text_string(&scope), "", "wall_time", region->wall_ns, "ns");
     }
     csv->rows.failed |= scope.failed;
@@ -128,7 +128,7 @@ static void add_regions(struct csv *csv, const struct perfrig_run *run)
 
 static void add_samples(struct csv *csv, const struct perfrig_sample_totals *samples)
 {
-    add_figure(csv, "total", "", "samples", samples->count, "");
+    add_figure(csv, "total", "", "samples_taken", samples->count, "");
     add_figure(csv, "total", "", "samples_lost", samples->lost, "");
     add_figure(csv, "total", "", "samples_throttled", samples->throttled, "");
     for (size_t i = 0; i < samples->event_count; i++)

@@ -17,7 +17,7 @@ static void add_fact(struct grid *grid, const char *name, const char *value)
 void draw_machine(struct page *page, const struct report *report)
 {
     const struct perfrig_origin *origin = report->results->origin;
-    time_t start = (time_t)(origin->start_ns / 1000000000);
+    time_t start = (time_t)(origin->start_unix_ns / 1000000000);
     char date[40] = "";
     struct tm parts;
     LOCAL_GRID(grid);

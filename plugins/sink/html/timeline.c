@@ -115,13 +115,14 @@ static struct track *track_of(struct timeline *timeline, struct plot *plot, cons
 
 static struct step step_of(const struct perfrig_interval *interval, double value, bool is_rate)
 {
-    double seconds = (double)interval->length_ns / 1e9;
+    double seconds = (double)interval->measured_ns / 1e9;
     double level = is_rate ? value / seconds : value;
     bool has_value = seconds > 0 && isfinite(level);
 
     return (struct step){
-        .start_ns =
-            interval->time_ns > interval->length_ns ? interval->time_ns - interval->length_ns : 0,
+        .start_ns = interval->time_ns > interval->measured_ns
+                        ? interval->time_ns - interval->measured_ns
+                        : 0,
         .end_ns = interval->time_ns,
         .intervals = 1,
         .seconds = has_value ? seconds : 0,

@@ -39,7 +39,37 @@ json_t *host_item(const struct perfrig_origin *origin)
     set_text(&item, "kernel", origin->kernel);
     set_text(&item, "cpu", origin->cpu);
     set_text(&item, "arch", origin->arch);
-    set_u64(&item, "cpu_count", origin->cpu_count);
+    value_set(&item, "cpu_count", origin->cpu_count ? value_u64(origin->cpu_count) : json_null());
+    return item;
+}
+
+json_t *start_item(const struct perfrig_origin *origin)
+{
+    return origin->start_unix_ns ? value_u64(origin->start_unix_ns) : json_null();
+}
+
+json_t *run_outcome_item(const struct perfrig_run *run)
+{
+    bool has_status = run->flags & PERFRIG_RUN_HAS_EXIT_STATUS;
+    bool has_wall_time = run->flags & PERFRIG_RUN_HAS_WALL_TIME;
+    json_t *item = json_object();
+
+    set_text(&item, "hostname", run->hostname);
+    value_set(&item, "exit_status", has_status ? json_integer(run->exit_status) : json_null());
+    if (run->signal)
+        value_set(&item, "signal", json_integer(run->signal));
+    set_flag(&item, "failed", run->flags & PERFRIG_RUN_FAILED);
+    set_flag(&item, "timed_out", run->flags & PERFRIG_RUN_TIMED_OUT);
+    set_flag(&item, "interrupted", run->flags & PERFRIG_RUN_INTERRUPTED);
+    set_flag(&item, "children_running", run->flags & PERFRIG_RUN_CHILDREN_RUNNING);
+    value_set(&item, "wall_ns", has_wall_time ? value_u64(run->wall_ns) : json_null());
+    value_set(&item, "measured_ns",
+              has_wall_time || run->measured_ns ? value_u64(run->measured_ns) : json_null());
+    if (run->flags & PERFRIG_RUN_HAS_USAGE) {
+        set_u64(&item, "user_ns", run->user_ns);
+        set_u64(&item, "system_ns", run->system_ns);
+        set_u64(&item, "max_rss_bytes", run->max_rss_bytes);
+    }
     return item;
 }
 
@@ -119,7 +149,7 @@ json_t *interval_item(const struct perfrig_interval *interval)
     for (size_t i = 0; i < interval->metric_count; i++)
         value_append(&metrics, metric_item(interval->metrics[i]));
     set_u64(&item, "time_ns", interval->time_ns);
-    set_u64(&item, "length_ns", interval->length_ns);
+    set_u64(&item, "measured_ns", interval->measured_ns);
     value_set(&item, "counts", counts);
     value_set(&item, "metrics", metrics);
     return item;
@@ -179,8 +209,8 @@ json_t *summary_item(const struct perfrig_summary *summary)
     set_number(&item, "stddev", summary->stddev);
     set_number(&item, "min", summary->min);
     set_number(&item, "max", summary->max);
-    if (summary->relative_to) {
-        set_text(&item, "relative_to", summary->relative_to);
+    if (summary->baseline) {
+        set_text(&item, "baseline", summary->baseline);
         set_number(&item, "ratio", summary->ratio);
         set_number(&item, "ratio_low", summary->ratio_low);
         set_number(&item, "ratio_high", summary->ratio_high);

@@ -5,6 +5,9 @@
 #include "common/document.h"
 
 json_t *host_item(const struct perfrig_origin *origin);
+json_t *start_item(const struct perfrig_origin *origin);
+/* The members of a run that say where it ran, how it ended and what it used. */
+json_t *run_outcome_item(const struct perfrig_run *run);
 json_t *section_item(const struct perfrig_section *section);
 json_t *params_item(const struct perfrig_workload *workload);
 json_t *count_item(const struct perfrig_count *count);

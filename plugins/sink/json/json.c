@@ -86,51 +86,14 @@ static struct perfrig_error *json_end_run(void *self, const struct perfrig_run *
     return NULL;
 }
 
-static void put_outcome(struct document *document, const struct perfrig_run *run)
-{
-    static const struct {
-        uint32_t flag;
-        const char *key;
-    } flags[] = {
-        {PERFRIG_RUN_FAILED, "failed"},
-        {PERFRIG_RUN_TIMED_OUT, "timed_out"},
-        {PERFRIG_RUN_INTERRUPTED, "interrupted"},
-        {PERFRIG_RUN_CHILDREN_RUNNING, "children_running"},
-    };
-    bool has_status = run->flags & PERFRIG_RUN_HAS_EXIT_STATUS;
-
-    document_put(document, "exit_status",
-                 has_status ? json_integer(run->exit_status) : json_null());
-    if (run->signal)
-        document_put(document, "signal", json_integer(run->signal));
-    for (size_t i = 0; i < ARRAY_LENGTH(flags); i++)
-        if (run->flags & flags[i].flag)
-            document_put(document, flags[i].key, json_true());
-}
-
-static void put_usage(struct document *document, const struct perfrig_run *run)
-{
-    bool has_wall_time = run->flags & PERFRIG_RUN_HAS_WALL_TIME;
-
-    document_put(document, "wall_ns", has_wall_time ? value_u64(run->wall_ns) : json_null());
-    document_put(document, "measured_ns", value_u64(run->measured_ns));
-    if (run->flags & PERFRIG_RUN_HAS_USAGE) {
-        document_put(document, "user_ns", value_u64(run->user_ns));
-        document_put(document, "system_ns", value_u64(run->system_ns));
-        document_put(document, "max_rss_bytes", value_u64(run->max_rss_bytes));
-    }
-}
-
 static void put_run(struct document *document, const struct perfrig_run *run,
                     const struct intervals *intervals)
 {
     document_open(document, NULL, '{');
     document_put(document, "repeat", json_integer(run->repeat));
-    document_put(document, "hostname", value_text(run->hostname));
     if (run->rank >= 0)
         document_put(document, "rank", json_integer(run->rank));
-    put_outcome(document, run);
-    put_usage(document, run);
+    document_put_members(document, run_outcome_item(run));
     PUT_LIST(document, "counts", run->counts, run->count_count, count_item);
     PUT_LIST(document, "metrics", run->metrics, run->metric_count, metric_item);
     if (run->region_count)
@@ -177,8 +140,9 @@ static void put_head(struct document *document, const struct perfrig_results *re
     document_put(document, "version", json_integer(1));
     document_put(document, "complete", json_boolean(results->complete));
     document_put(document, "tool", value_text(origin->tool));
-    document_put(document, "start_ns", value_u64(origin->start_ns));
-    document_put(document, "seed", value_u64(results->seed));
+    document_put(document, "start_unix_ns", start_item(origin));
+    if (results->seed || job_setting(results, "run", "seed"))
+        document_put(document, "seed", value_u64(results->seed));
     if (origin->rank >= 0)
         document_put(document, "rank", json_integer(origin->rank));
     if (origin->rank_count)

@@ -1,7 +1,6 @@
 /* Everything as it happens, one JSON object a line. docs/recordings.md lists the lines. */
 #include <stdlib.h>
 
-#include "common/facts.h"
 #include "common/try.h"
 #include "members.h"
 #include "sample_line.h"
@@ -83,7 +82,7 @@ static struct perfrig_error *jsonl_begin(void *self, const struct perfrig_result
     json_t *item = object_of("tool", value_text(origin->tool));
 
     jsonl->writer.architecture = architecture_named(origin->arch);
-    value_set(&item, "start_ns", value_u64(origin->start_ns));
+    value_set(&item, "start_unix_ns", start_item(origin));
     value_set(&item, "host", host_item(origin));
     return put_line(jsonl, "begin", json_object(), item);
 }
@@ -174,32 +173,9 @@ static struct perfrig_error *jsonl_records(void *self, const struct perfrig_reco
         value_set(item, key, array);                                                               \
     } while (0)
 
-static json_t *run_head_item(const struct perfrig_run *run)
-{
-    bool has_status = run->flags & PERFRIG_RUN_HAS_EXIT_STATUS;
-    bool has_wall_time = run->flags & PERFRIG_RUN_HAS_WALL_TIME;
-    json_t *item = object_of("hostname", value_text(run->hostname));
-
-    value_set(&item, "exit_status", has_status ? json_integer(run->exit_status) : json_null());
-    if (run_went_wrong(run)) {
-        LOCAL_TEXT(fault);
-
-        add_run_fault(&fault, run);
-        value_set(&item, "fault", fault.failed ? NULL : value_text(text_string(&fault)));
-    }
-    value_set(&item, "wall_ns", has_wall_time ? value_u64(run->wall_ns) : json_null());
-    value_set(&item, "measured_ns", value_u64(run->measured_ns));
-    if (run->flags & PERFRIG_RUN_HAS_USAGE) {
-        value_set(&item, "user_ns", value_u64(run->user_ns));
-        value_set(&item, "system_ns", value_u64(run->system_ns));
-        value_set(&item, "max_rss_bytes", value_u64(run->max_rss_bytes));
-    }
-    return item;
-}
-
 static struct perfrig_error *jsonl_end_run(void *self, const struct perfrig_run *run)
 {
-    json_t *item = run_head_item(run);
+    json_t *item = run_outcome_item(run);
 
     SET_LIST(&item, "counts", run->counts, run->count_count, count_item);
     SET_LIST(&item, "metrics", run->metrics, run->metric_count, metric_item);
@@ -207,7 +183,7 @@ static struct perfrig_error *jsonl_end_run(void *self, const struct perfrig_run 
         SET_LIST(&item, "regions", run->regions, run->region_count, region_item);
     if (run->samples)
         value_set(&item, "samples", samples_item(run->samples));
-    return put_run_line(self, "run", item);
+    return put_run_line(self, "end_run", item);
 }
 
 static struct perfrig_error *put_summaries(struct jsonl *jsonl,

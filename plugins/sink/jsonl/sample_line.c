@@ -97,7 +97,7 @@ static void describe_source(struct text *text, const struct perfrig_host *host, 
 {
     struct perfrig_data_source words;
 
-    host->records->describe_data_source(host, data_src, &words);
+    host->records->describe_data_source(host, data_src, &words, sizeof(words));
 
     const char *const members[][2] = {
         {KEY("operation"), words.operation},

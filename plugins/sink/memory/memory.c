@@ -75,7 +75,7 @@ static const struct source *describe_source(struct memory *memory, uint64_t data
 
     if (source || !(source = tally_add(&memory->sources, data_src, 0)))
         return source;
-    host->records->describe_data_source(host, data_src, &words);
+    host->records->describe_data_source(host, data_src, &words, sizeof(words));
     source->level = keep_words(&memory->words, words.level, words.result);
     source->tlb = keep_words(&memory->words, words.tlb, "");
     return memory->words.failed ? NULL : source;

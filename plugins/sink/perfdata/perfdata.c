@@ -93,7 +93,8 @@ static struct perfrig_error *put_record(struct perfdata *perfdata, struct perfri
     if (!(record.fields & PERFRIG_FIELD_TIME))
         record.time_ns = perfdata->last_time_ns;
     return keep_encoded(file, host->records->encode_record(host, &file->events.items[index].attr,
-                                                           &record, room, PERFRIG_RECORD_MAX_SIZE));
+                                                           &record, sizeof(record), room,
+                                                           PERFRIG_RECORD_MAX_SIZE));
 }
 
 /* A loss of no samples means nothing to perf, and tells perfrig to give this one no deltas. */
@@ -134,9 +135,9 @@ static struct perfrig_error *put_sample(struct perfdata *perfdata,
 
     char *room = text_room(&file->bytes, PERFRIG_RECORD_MAX_SIZE);
     TRY_ALLOC(host, room);
-    return keep_encoded(file,
-                        host->records->encode_sample(host, &file->events.items[event->index].attr,
-                                                     sample, room, PERFRIG_RECORD_MAX_SIZE));
+    return keep_encoded(
+        file, host->records->encode_sample(host, &file->events.items[event->index].attr, sample,
+                                           sizeof(*sample), room, PERFRIG_RECORD_MAX_SIZE));
 }
 
 static struct perfrig_error *

@@ -82,7 +82,7 @@ static void tally_times(struct tally *tally, const struct perfrig_count *count, 
     update(tally, FAMILY("event_running_seconds_total", "Time for which an event was counted."),
            change, count->running_ns, NS_PER_SECOND, count->scope);
     update(tally,
-           FAMILY("event_coverage_ratio",
+           FAMILY("event_running_ratio",
                   "Share of the latest interval or run for which an event was counted."),
            SET, count->enabled_ns ? (double)count->running_ns / (double)count->enabled_ns : NAN, 1,
            count->scope);
@@ -152,13 +152,17 @@ void tally_samples(struct tally *tally, uint64_t count, uint64_t lost, uint64_t 
     tally_sample_totals(tally, ADD, count, lost, throttled);
 }
 
+static void name_source(struct text *labels, const char *workload, int32_t rank)
+{
+    labels->length = 0;
+    add_label(labels, "workload", workload);
+    if (rank >= 0)
+        text_printf(labels, "%srank=\"%d\"", labels->length ? "," : "", rank);
+}
+
 void tally_begin_run(struct tally *tally, const struct perfrig_run *run, bool is_sampled)
 {
-    tally->run_labels.length = 0;
-    add_label(&tally->run_labels, "workload", run->workload);
-    if (run->rank >= 0)
-        text_printf(&tally->run_labels, "%srank=\"%d\"", tally->run_labels.length ? "," : "",
-                    run->rank);
+    name_source(&tally->run_labels, run->workload, run->rank);
     if (is_sampled)
         tally_samples(tally, 0, 0, 0);
 }
@@ -168,7 +172,7 @@ void tally_interval(struct tally *tally, const struct perfrig_interval *interval
     for (size_t i = 0; i < interval->count_count; i++)
         tally_count(tally, interval->counts[i], ADD);
     tally_metrics(tally, interval->metrics, interval->metric_count);
-    tally_measured(tally, ADD, interval->length_ns);
+    tally_measured(tally, ADD, interval->measured_ns);
     series_sweep(&tally->series);
 }
 
@@ -191,6 +195,24 @@ static void tally_outcome(struct tally *tally, const struct perfrig_run *run)
     }
 }
 
+/* A thread's share gets a scope, so that it is not added to the whole by mistake. */
+static void tally_region(struct tally *tally, const struct perfrig_region *region)
+{
+    const char *thread = strstr(region->name, "/thread:");
+    const char *scope = thread ? thread + 1 : "total";
+    struct text *labels = start_labels(tally);
+    LOCAL_TEXT(name);
+
+    text_add(&name, region->name, thread ? (size_t)(thread - region->name) : strlen(region->name));
+    add_label(labels, "region", text_string(&name));
+    add_label(labels, "scope", scope);
+    labels->failed |= name.failed;
+    update(tally, FAMILY("region_calls_total", "Times that a region was run."), ADD, region->calls,
+           1, scope);
+    update(tally, FAMILY("region_seconds_total", "Time in a region, summed over threads."), ADD,
+           region->wall_ns, NS_PER_SECOND, scope);
+}
+
 void tally_end_run(struct tally *tally, const struct perfrig_run *run)
 {
     const struct perfrig_sample_totals *samples = run->samples;
@@ -209,13 +231,8 @@ void tally_end_run(struct tally *tally, const struct perfrig_run *run)
                       "Share of an event's count that the latest run's samples stand for."),
                SET, samples->events[i]->coverage, 1, "");
     }
-    for (size_t i = 0; i < run->region_count; i++) {
-        add_label(start_labels(tally), "region", run->regions[i]->name);
-        update(tally, FAMILY("region_calls_total", "Times that a region was run."), ADD,
-               run->regions[i]->calls, 1, "");
-        update(tally, FAMILY("region_seconds_total", "Time in a region, summed over threads."), ADD,
-               run->regions[i]->wall_ns, NS_PER_SECOND, "");
-    }
+    for (size_t i = 0; i < run->region_count; i++)
+        tally_region(tally, run->regions[i]);
     tally_outcome(tally, run);
     series_end_run(&tally->series);
     series_sweep(&tally->series);
@@ -226,8 +243,7 @@ void tally_checks(struct tally *tally, const struct perfrig_results *results)
     for (size_t i = 0; i < results->check_count; i++) {
         const struct perfrig_check *check = results->checks[i];
 
-        tally->labels.length = 0;
-        add_label(&tally->labels, "workload", check->workload);
+        name_source(&tally->labels, check->workload, results->origin->rank);
         add_label(&tally->labels, "check", check->name);
         add_label(&tally->labels, "measure", check->measure ? check->measure : "");
         add_label(&tally->labels, "scope", check->scope);

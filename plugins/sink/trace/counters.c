@@ -50,8 +50,8 @@ struct perfrig_error *trace_interval(void *self, const struct perfrig_interval *
     LOCAL_TEXT(track);
 
     /* The first one does not reach back over a delay. */
-    if (!trace->run.interval_end_ns && interval->length_ns < interval->time_ns)
-        trace->run.interval_end_ns = interval->time_ns - interval->length_ns;
+    if (!trace->run.interval_end_ns && interval->measured_ns < interval->time_ns)
+        trace->run.interval_end_ns = interval->time_ns - interval->measured_ns;
     figures_add_interval(&figures, interval);
     FOR_EACH_FIGURE (figure, &figures)
         add_figure(trace, figure, &track);

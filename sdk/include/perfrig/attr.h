@@ -8,7 +8,7 @@
 extern "C" {
 #endif
 
-/* Fields have the kernel's names, offsets and meanings; see perf_event_open(2). */
+/* Fields have the kernel's names, offsets and meanings; see perf_event_open(2). It never grows. */
 struct perfrig_attr {
     uint32_t type;
     uint32_t size; /* set by the host */

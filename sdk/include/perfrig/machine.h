@@ -40,10 +40,10 @@ struct perfrig_sysfs_pmu {
 /* What a sysfs PMU makes of a list of terms. */
 struct perfrig_encoding {
     struct perfrig_attr attr;
-    double scale;     /* 1 where sysfs gives none */
-    const char *unit; /* "" where sysfs gives none */
-    uint32_t per_package;
-    uint32_t snapshot;
+    double scale;           /* 1 where sysfs gives none */
+    const char *unit;       /* "" where sysfs gives none */
+    uint32_t is_per_socket; /* sysfs says per-pkg */
+    uint32_t is_gauge;      /* sysfs says snapshot */
 };
 
 /* Returns an error to end the walk with it. */

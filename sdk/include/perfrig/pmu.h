@@ -29,7 +29,7 @@ enum perfrig_event_flag {
     PERFRIG_EVENT_NO_EXCLUDE = 1 << 3,  /* cannot tell user from kernel mode */
     PERFRIG_EVENT_KERNEL_ONLY = 1 << 4, /* happens only in kernel mode, so :u would read 0 */
     PERFRIG_EVENT_ANY_GROUP = 1 << 5,   /* needs no hardware counter: joins any PMU's group */
-    PERFRIG_EVENT_PER_PACKAGE = 1 << 6, /* the CPUs of a socket all read the same counter */
+    PERFRIG_EVENT_PER_SOCKET = 1 << 6,  /* the CPUs of a socket all read the same counter */
     PERFRIG_EVENT_EXACT = 1 << 7,       /* the same on every run, so one run decides a check */
     PERFRIG_EVENT_COUNTS_ALL_MODES = 1 << 8, /* :u and :k select samples, but not what it counts */
 };

@@ -23,8 +23,8 @@ struct perfrig_recording {
     size_t build_id_count;
     const void *tracing_data; /* tracepoint formats, as perf.data holds them; or NULL */
     size_t tracing_data_size;
-    uint64_t written_ns; /* when its file was last written, since 1970; 0 if live or piped */
-    uint64_t start_ns;   /* the run's start on the samples' clock; 0 if unknown */
+    uint64_t written_unix_ns; /* when its file was last written, since 1970; 0 if live or piped */
+    uint64_t start_ns;        /* the run's start on the samples' clock; 0 if unknown */
 };
 
 /* The kernel's PERF_RECORD_* numbers. */
@@ -147,8 +147,8 @@ struct perfrig_record {
             uint64_t cookie;
             const uint64_t *addresses;
             size_t count;
-        } deferred; /* sinks get these joined to their samples instead */
-        uint64_t room[16];
+        } deferred;        /* sinks get these joined to their samples instead */
+        uint64_t room[16]; /* no member ever outgrows this */
     } as;
 };
 
@@ -168,18 +168,21 @@ struct perfrig_data_source {
 /* No record is longer. */
 #define PERFRIG_RECORD_MAX_SIZE 65535
 
+/* The sizes are those of the structs as the plugin knows them, since later ones may be longer. */
 struct perfrig_record_api {
     size_t size;
     void (*describe_data_source)(const struct perfrig_host *host, uint64_t data_src,
-                                 struct perfrig_data_source *words);
+                                 struct perfrig_data_source *words, size_t words_size);
     /*
      * These write the bytes that the kernel would for that attr, in the host's byte order, and
      * return their number: 0 if they do not fit the capacity or a record.
      */
     size_t (*encode_sample)(const struct perfrig_host *host, const struct perfrig_attr *attr,
-                            const struct perfrig_sample *sample, void *bytes, size_t capacity);
+                            const struct perfrig_sample *sample, size_t sample_size, void *bytes,
+                            size_t capacity);
     size_t (*encode_record)(const struct perfrig_host *host, const struct perfrig_attr *attr,
-                            const struct perfrig_record *record, void *bytes, size_t capacity);
+                            const struct perfrig_record *record, size_t record_size, void *bytes,
+                            size_t capacity);
     size_t (*encode_attr)(const struct perfrig_host *host, const struct perfrig_attr *attr,
                           void *bytes, size_t capacity);
 };

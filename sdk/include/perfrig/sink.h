@@ -106,13 +106,14 @@ struct perfrig_output_api {
 struct perfrig_metric_api {
     size_t size;
     /*
-     * Evaluates the job's metrics over counts of the sink's own, such as one function's. Pass NaN
-     * for seconds where they would mislead. The metrics last until the next call. Any thread may
-     * call it, one at a time.
+     * Evaluates the job's metrics over counts of the sink's own, such as one function's.
+     * count_size is sizeof(struct perfrig_count). Pass NaN for seconds where they would mislead.
+     * The metrics last until the next call. Any thread may call it, one at a time.
      */
     struct perfrig_error *(*evaluate)(const struct perfrig_host *host,
                                       const struct perfrig_count *const *counts, size_t count_count,
-                                      double seconds, const struct perfrig_metric *const **metrics,
+                                      size_t count_size, double seconds,
+                                      const struct perfrig_metric *const **metrics,
                                       size_t *metric_count);
 };
 

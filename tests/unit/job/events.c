@@ -55,6 +55,7 @@ UNIT_TEST(malformed_events_are_refused)
         {"page–faults", "ASCII"},
         {"p/a,name=n/,p/b,name=n/", "already the name"},
         {"wall_time", "built-in"},
+        {"region_calls", "a figure of their own"},
     };
 
     for (size_t i = 0; i < ARRAY_LENGTH(cases); i++)

@@ -73,6 +73,7 @@ UNIT_TEST(contradictions_are_refused)
         {"[metric m]\nexpr = wall_time-user_time", "wall_time - user_time"},
         {"[metric m]\nexpr = n\n[metric n]\nexpr = m + 1", "cycle"},
         {"[metric seconds]\nexpr = 1", "built-in"},
+        {"[metric samples_lost]\nexpr = 1", "a figure of their own"},
         {"[metric page-faults]\nexpr = 1", "name of an event"},
     };
 

@@ -89,9 +89,9 @@ UNIT_TEST(reads_an_events_properties)
 {
     const struct perfrig_encoding *lines = encode("read"), *level = encode("level");
 
-    assert_true(lines->scale == 0x1p-14 && lines->per_package && !lines->snapshot);
+    assert_true(lines->scale == 0x1p-14 && lines->is_per_socket && !lines->is_gauge);
     assert_string_equal(lines->unit, "MiB");
-    assert_true(level->scale == 1 && !level->per_package && level->snapshot);
+    assert_true(level->scale == 1 && !level->is_per_socket && level->is_gauge);
     assert_string_equal(level->unit, "");
 }
 

@@ -9,11 +9,12 @@
 extern "C" {
 #endif
 
+/* Later versions may add to these. To tell whether a count has a value, look at its reason. */
 enum perfrig_count_status {
     PERFRIG_COUNTED = 0,
     PERFRIG_SCALED = 1, /* estimated from the share of the time that it was counted */
     PERFRIG_SIMULATED = 2,
-    PERFRIG_NOT_COUNTED = 3, /* from here on there is no value, and there is a reason */
+    PERFRIG_NOT_COUNTED = 3,
     PERFRIG_UNSUPPORTED = 4,
     PERFRIG_IMPLAUSIBLE = 5,
 };
@@ -57,8 +58,8 @@ struct perfrig_metric {
 
 /* The changes since the interval before it. */
 struct perfrig_interval {
-    uint64_t time_ns;   /* its end, from the run's start */
-    uint64_t length_ns; /* the time in it that was measured */
+    uint64_t time_ns;     /* its end, from the run's start */
+    uint64_t measured_ns; /* its length without pauses */
     const struct perfrig_count *const *counts;
     size_t count_count;
     const struct perfrig_metric *const *metrics;
@@ -81,6 +82,7 @@ struct perfrig_sample_totals {
     size_t event_count;
 };
 
+/* With `per = thread`, each thread's share is listed too, as NAME/thread:TID. */
 struct perfrig_region {
     const char *name;
     uint64_t calls;
@@ -137,7 +139,7 @@ struct perfrig_summary {
     double stddev;
     double min;
     double max;
-    const char *relative_to; /* the workload that the ratio compares with; NULL for none */
+    const char *baseline; /* of the ratio: a workload's label, a file's path, or NULL */
     double ratio;
     double ratio_low;
     double ratio_high;
@@ -216,8 +218,8 @@ struct perfrig_origin {
     const char *kernel;
     const char *cpu;
     const char *arch;
-    const char *tool;  /* "perfrig 1.0.0" */
-    uint64_t start_ns; /* since 1970; 0 if unknown */
+    const char *tool;       /* "perfrig 1.0.0" */
+    uint64_t start_unix_ns; /* since 1970; 0 if unknown */
     uint32_t cpu_count;
     int32_t rank;        /* -1 outside a parallel job */
     uint32_t rank_count; /* 0 if unknown */

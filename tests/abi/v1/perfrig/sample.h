@@ -73,13 +73,14 @@ struct perfrig_value {
     uint64_t delta; /* raw, since the sample before; valid with PERFRIG_SAMPLE_HAS_DELTAS */
 };
 
-/* As the kernel's perf_branch_entry, with flags in the little-endian bit order. */
+/* As the kernel's perf_branch_entry, with flags in the little-endian bit order. It never grows. */
 struct perfrig_branch {
     uint64_t from;
     uint64_t to;
     uint64_t flags;
 };
 
+/* This struct never grows. */
 struct perfrig_registers {
     uint64_t abi;  /* 0 none, 1 for 32 bits, 2 for 64 */
     uint64_t mask; /* one value for each set bit, lowest first */

@@ -19,6 +19,7 @@ enum perfrig_need {
     PERFRIG_NEED_TIME_ORDER = 1 << 2, /* across CPUs */
     PERFRIG_NEED_SYMBOLS = 1 << 3,    /* implies time order */
     PERFRIG_NEED_SNAPSHOTS = 1 << 4,  /* sample on a backward ring, dumped on command */
+    PERFRIG_NEED_RAW = 1 << 5,        /* see the callback `raw`; implies samples and records */
 };
 
 enum perfrig_sink_flag {
@@ -40,8 +41,8 @@ struct perfrig_dump {
 };
 
 /*
- * Order: begin; for each run begin_run, any of interval, dump, samples and records, then end_run;
- * end. Every callback is optional. After one has failed, only close is called.
+ * Order: begin; for each run begin_run, any of interval, dump, samples, records, raw and end_round,
+ * then end_run; end. Every callback is optional. After one has failed, only close is called.
  */
 struct perfrig_sink {
     uint32_t size;
@@ -63,6 +64,15 @@ struct perfrig_sink {
                                      size_t count);
     struct perfrig_error *(*end_run)(void *self, const struct perfrig_run *run);
     struct perfrig_error *(*end)(void *self, const struct perfrig_results *results);
+
+    /*
+     * With PERFRIG_NEED_RAW, the host may send a run through these in place of samples and records;
+     * the sink must take either. The bytes are whole records as the kernel writes them, each with
+     * PERFRIG_FIELD_IDENTIFIER and sample_id_all, and not in time order.
+     */
+    struct perfrig_error *(*raw)(void *self, const void *bytes, size_t size);
+    /* Every ring has been read once more: no later record is older than the round before. */
+    struct perfrig_error *(*end_round)(void *self);
 };
 
 struct perfrig_output_info {
@@ -96,13 +106,14 @@ struct perfrig_output_api {
 struct perfrig_metric_api {
     size_t size;
     /*
-     * Evaluates the job's metrics over counts of the sink's own, such as one function's. Pass NaN
-     * for seconds where they would mislead. The metrics last until the next call. Any thread may
-     * call it, one at a time.
+     * Evaluates the job's metrics over counts of the sink's own, such as one function's.
+     * count_size is sizeof(struct perfrig_count). Pass NaN for seconds where they would mislead.
+     * The metrics last until the next call. Any thread may call it, one at a time.
      */
     struct perfrig_error *(*evaluate)(const struct perfrig_host *host,
                                       const struct perfrig_count *const *counts, size_t count_count,
-                                      double seconds, const struct perfrig_metric *const **metrics,
+                                      size_t count_size, double seconds,
+                                      const struct perfrig_metric *const **metrics,
                                       size_t *metric_count);
 };
 

@@ -38,7 +38,10 @@ struct perfrig_frame {
         dso_address; /* the same in every process that maps the file; for a caller, in the call */
 };
 
-/* Call these from the samples callback: they answer for that moment of the recording. */
+/*
+ * Call these from the samples callback, with its samples and not copies of them: they answer for
+ * that moment of the recording.
+ */
 struct perfrig_symbol_api {
     size_t size;
     /* The thread's name, or NULL. Equal names have the same address, until close. */
