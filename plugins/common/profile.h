@@ -96,6 +96,7 @@ struct profile_series {
     uint64_t weight;
     uint64_t filtered_out;
     uint64_t without_deltas;
+    bool has_twins;
     bool has_stacks;
     bool has_deltas_per_cpu;
     struct profile_member *members;
@@ -123,6 +124,9 @@ struct profile {
     struct tally gaps;                   /* struct profile_gap */
 
     struct profile_filter filter;
+    struct profile_series *last_series;
+    void *series_tree;
+    bool has_several_workloads;
     struct profile_event *events; /* by their index in this run's recording */
     size_t event_count;
     struct tally lines;
@@ -157,6 +161,10 @@ void profile_latencies(const struct perfrig_sample *sample,
 struct profile_event {
     struct profile_series *series; /* NULL if it is filtered out */
     size_t member;                 /* its place among its group's events */
+    unsigned twin;
+    /* Chains the events of a group in order, from its leader's entry. */
+    const struct perfrig_sampled_event *first_in_group;
+    const struct perfrig_sampled_event *next_in_group;
 };
 
 #endif

@@ -1,5 +1,6 @@
 /* A profile's life, and the series of each run's events. */
 #include <linux/perf_event.h>
+#include <search.h>
 #include <stdlib.h>
 
 #include "common/profile.h"
@@ -33,9 +34,15 @@ void profile_clear(struct profile *profile)
     profile->totals = (struct perfrig_sample_totals){0};
 }
 
+static void leave_to_list(void *series)
+{
+    (void)series;
+}
+
 void profile_free(struct profile *profile)
 {
     profile_clear(profile);
+    tdestroy(profile->series_tree, leave_to_list);
     for (struct profile_series *series = profile->series, *next; series; series = next) {
         next = series->next;
         for (size_t i = 0; i < series->member_count; i++) {
@@ -69,18 +76,73 @@ static const char *unit_of(const struct perfrig_sampled_event *event)
     return is_clock && !*event->unit ? "ns" : event->unit;
 }
 
-static bool add_members(struct profile_series *series, const struct perfrig_recording *recording,
+/* Members that a leader's samples only read, and the event that reports mappings, take none. */
+static bool takes_samples(const struct perfrig_sampled_event *event)
+{
+    const struct perfrig_attr *attr = event->attr;
+
+    return (attr->sample_period || event->leader_index == event->index) &&
+           !(attr->type == PERF_TYPE_SOFTWARE && attr->config == PERF_COUNT_SW_DUMMY);
+}
+
+#define FOR_EACH_IN_GROUP(each, profile, event)                                                    \
+    for (const struct perfrig_sampled_event *each =                                                \
+             (profile)->events[(event)->leader_index].first_in_group;                              \
+         each; (each) = (profile)->events[(each)->index].next_in_group)
+
+static void link_groups(struct profile *profile, const struct perfrig_recording *recording)
+{
+    for (size_t i = recording->event_count; i--;) {
+        struct profile_event *leader = &profile->events[recording->events[i]->leader_index];
+
+        profile->events[i].next_in_group = leader->first_in_group;
+        leader->first_in_group = recording->events[i];
+    }
+    for (size_t i = 0; i < recording->event_count; i++) {
+        const struct perfrig_sampled_event *next = profile->events[i].next_in_group;
+
+        if (next)
+            profile->events[next->index].member = profile->events[i].member + 1;
+    }
+}
+
+static int compare_kinds(const struct perfrig_sampled_event *a,
+                         const struct perfrig_sampled_event *b)
+{
+    return strcmp(a->name, b->name) ?: strcmp(a->pmu, b->pmu);
+}
+
+static int compare_events(const void *left, const void *right)
+{
+    const struct perfrig_sampled_event *const *a = left, *const *b = right;
+
+    return compare_kinds(*a, *b) ?: compare_numbers((*a)->index, (*b)->index);
+}
+
+/* An event that a hybrid CPU has on several PMUs is one event; twice on one PMU, it is two. */
+static bool number_twins(struct profile *profile, const struct perfrig_recording *recording)
+{
+    size_t count = recording->event_count;
+    const struct perfrig_sampled_event **sorted = calloc(count, sizeof(*sorted));
+
+    if (!sorted)
+        return false;
+    qsort(memcpy(sorted, recording->events, count * sizeof(*sorted)), count, sizeof(*sorted),
+          compare_events);
+    for (size_t i = 1; i < count; i++)
+        if (!compare_kinds(sorted[i - 1], sorted[i]))
+            profile->events[sorted[i]->index].twin = profile->events[sorted[i - 1]->index].twin + 1;
+    free(sorted);
+    return true;
+}
+
+static bool add_members(struct profile_series *series, const struct profile *profile,
                         const struct perfrig_sampled_event *sampled)
 {
-    if (!(sampled->attr->sample_type & PERFRIG_FIELD_READ) ||
+    if (!takes_samples(sampled) || !(sampled->attr->sample_type & PERFRIG_FIELD_READ) ||
         !(sampled->attr->read_format & PERF_FORMAT_GROUP))
         return true;
-    for (size_t i = 0; i < recording->event_count; i++) {
-        const struct perfrig_sampled_event *event = recording->events[i];
-
-        if (event->leader_index != sampled->leader_index)
-            continue;
-
+    FOR_EACH_IN_GROUP (event, profile, sampled) {
         struct profile_member *members =
             reallocarray(series->members, series->member_count + 1, sizeof(*members));
         if (!members)
@@ -96,32 +158,28 @@ static bool add_members(struct profile_series *series, const struct perfrig_reco
     return true;
 }
 
-/* An event that a hybrid CPU has on several PMUs is one event; twice on one PMU, it is two. */
-static unsigned twin_of(const struct perfrig_recording *recording,
-                        const struct perfrig_sampled_event *event)
+static int compare_series(const void *left, const void *right)
 {
-    unsigned twin = 0;
+    const struct profile_series *a = left, *b = right;
 
-    for (size_t i = 0; i < event->index; i++) {
-        const struct perfrig_sampled_event *other = recording->events[i];
-
-        twin += !strcmp(other->name, event->name) && !strcmp(other->pmu, event->pmu);
-    }
-    return twin;
+    return strcmp(a->name, b->name) ?: strcmp(a->workload, b->workload) ?: compare_numbers(a->twin, b->twin);
 }
 
-static struct profile_series *find_series(struct profile *profile, const char *workload,
-                                          const struct perfrig_recording *recording,
-                                          const struct perfrig_sampled_event *event)
+static struct profile_series *find_series(const struct profile *profile, const char *workload,
+                                          const char *name, unsigned twin)
 {
-    struct profile_series **link = &profile->series, *series;
-    unsigned twin = twin_of(recording, event), index = 0;
+    struct profile_series key = {.name = (char *)name, .workload = (char *)workload, .twin = twin};
+    struct profile_series **found = tfind(&key, &profile->series_tree, compare_series);
 
-    for (; (series = *link); link = &series->next, index++)
-        if (series->twin == twin && !strcmp(series->name, event->name) &&
-            !strcmp(series->workload, workload))
-            return series;
-    if (!(series = *link = malloc(sizeof(*series))))
+    return found ? *found : NULL;
+}
+
+static struct profile_series *add_series(struct profile *profile, const char *workload,
+                                         const struct perfrig_sampled_event *event)
+{
+    struct profile_series *series = malloc(sizeof(*series)), *last = profile->last_series;
+
+    if (!series)
         return NULL;
     *series = (struct profile_series){
         .name = strdup(event->name),
@@ -129,45 +187,40 @@ static struct profile_series *find_series(struct profile *profile, const char *w
         .workload = strdup(workload),
         .unit = strdup(unit_of(event)),
         .scale = scale_of(event),
-        .twin = twin,
-        .index = index,
+        .twin = profile->events[event->index].twin,
+        .index = last ? last->index + 1 : 0,
         .nodes = TALLY_OF(struct profile_node),
     };
+    *(last ? &last->next : &profile->series) = profile->last_series = series;
     if (!series->name || !series->group || !series->workload || !series->unit ||
-        !add_members(series, recording, event))
+        !add_members(series, profile, event) ||
+        !tsearch(series, &profile->series_tree, compare_series))
         return NULL;
     series->rows.entry_size = sizeof(struct profile_row) + series->member_count * sizeof(uint64_t);
+    profile->has_several_workloads |= strcmp(workload, profile->series->workload) != 0;
+
+    struct profile_series *first =
+        series->twin ? find_series(profile, workload, event->name, 0) : NULL;
+    if (first)
+        first->has_twins = series->has_twins = true;
     return series;
 }
 
-/* Its place among the members of its group's series, which on a hybrid CPU may lack it. */
-static size_t place_in_group(const struct profile *profile,
-                             const struct perfrig_recording *recording,
-                             const struct perfrig_sampled_event *event)
+/* On a hybrid CPU, a group's series may lack some of the members that it has on this PMU. */
+static void drop_unknown_members(struct profile *profile,
+                                 const struct perfrig_sampled_event *sampled)
 {
-    size_t place = 0;
+    const struct profile_series *series = profile->events[sampled->index].series;
 
-    for (size_t i = 0; i < event->index; i++)
-        place += recording->events[i]->leader_index == event->leader_index;
-    for (size_t i = 0; i < recording->event_count; i++) {
-        const struct profile_series *series = profile->events[i].series;
+    if (!series || !series->member_count)
+        return;
+    FOR_EACH_IN_GROUP (event, profile, sampled) {
+        size_t *place = &profile->events[event->index].member;
 
-        if (series && series->member_count &&
-            recording->events[i]->leader_index == event->leader_index &&
-            (place >= series->member_count ||
-             strcmp(series->members[place].name, event->name) != 0))
-            return SIZE_MAX;
+        if (*place >= series->member_count ||
+            strcmp(series->members[*place].name, event->name) != 0)
+            *place = SIZE_MAX;
     }
-    return place;
-}
-
-/* Members that a leader's samples only read, and the event that reports mappings, take none. */
-static bool takes_samples(const struct perfrig_sampled_event *event)
-{
-    const struct perfrig_attr *attr = event->attr;
-
-    return (attr->sample_period || event->leader_index == event->index) &&
-           !(attr->type == PERF_TYPE_SOFTWARE && attr->config == PERF_COUNT_SW_DUMMY);
 }
 
 static struct perfrig_error *no_such_event(const struct profile *profile,
@@ -198,13 +251,19 @@ struct perfrig_error *profile_begin_run(struct profile *profile, const struct pe
     TRY_ALLOC(profile->host,
               profile->events = calloc(recording->event_count, sizeof(*profile->events)));
     profile->event_count = recording->event_count;
-    for (size_t i = 0; i < recording->event_count; i++)
-        if (!wanted ||
-            (!strcmp(wanted, recording->events[i]->name) && takes_samples(recording->events[i])))
-            TRY_ALLOC(profile->host, profile->events[i].series = find_series(
-                                         profile, workload, recording, recording->events[i]));
-    for (size_t i = 0; i < recording->event_count; i++)
-        profile->events[i].member = place_in_group(profile, recording, recording->events[i]);
+    link_groups(profile, recording);
+    TRY_ALLOC(profile->host, number_twins(profile, recording));
+    for (size_t i = 0; i < recording->event_count; i++) {
+        const struct perfrig_sampled_event *event = recording->events[i];
+        struct profile_event *own = &profile->events[i];
+
+        if (wanted && (strcmp(wanted, event->name) != 0 || !takes_samples(event)))
+            continue;
+        own->series = find_series(profile, workload, event->name, own->twin)
+                          ?: add_series(profile, workload, event);
+        TRY_ALLOC(profile->host, own->series);
+        drop_unknown_members(profile, event);
+    }
     return profile->series ? NULL : no_such_event(profile, recording);
 }
 

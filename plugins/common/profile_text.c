@@ -38,18 +38,12 @@ void profile_add_node_name(struct text *text, const struct profile_node *node)
 void profile_add_title(struct text *text, const struct profile *profile,
                        const struct profile_series *series)
 {
-    bool has_twins = false, has_other_workloads = false;
-
-    for (const struct profile_series *other = profile->series; other; other = other->next) {
-        has_twins |= other->twin != series->twin && !strcmp(other->name, series->name);
-        has_other_workloads |= strcmp(other->workload, series->workload) != 0;
-    }
-    if (has_other_workloads)
+    if (profile->has_several_workloads)
         text_printf(text, "%s, ", series->workload);
     text_puts(text, series->name);
-    if (has_twins && *series->group)
+    if (series->has_twins && *series->group)
         text_printf(text, " (in %s)", series->group);
-    else if (has_twins)
+    else if (series->has_twins)
         text_printf(text, " (no. %u)", series->twin + 1);
 }
 

@@ -1,6 +1,7 @@
 """Input past a stated limit is refused within a little memory and CPU time."""
 
 import os
+import re
 from pathlib import Path
 
 import pytest
@@ -55,6 +56,15 @@ def test_a_recordings_events():
     events = [Event(config=n, ids=(n + 1,), fields="identifier") for n in range(16385)]
     path = saved(Writer(*events, named=False).pipe([]))
     assert "16384 events" in refusal("report", path, "-o", "json:/dev/null")
+
+
+def test_as_many_events_as_allowed_each_get_a_table():
+    fields = "identifier ip tid time"
+    writer = Writer(*(Event(f"event-{n // 2}", fields, (n + 1,), config=n) for n in range(16384)))
+    path = saved(writer.file([writer.sample(n, time=n + 1) for n in range(16384) if n != 9]))
+    text = perfrig("report", path, "-o", "hotspots").stdout
+    titles = [f"event-{n // 2} (no. {n % 2 + 1})" for n in range(16384) if n != 9]
+    assert re.findall(r"event-\d+ \(no. \d\)", text) == titles
 
 
 def test_a_recordings_feature_section():
