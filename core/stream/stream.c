@@ -107,6 +107,9 @@ struct perfrig_error *stream_begin(struct stream *stream, const struct perfrig_r
 {
     TRY(store_begin(&stream->store, stream->job, outline));
     TRY(checks_begin(&stream->checks, outline));
+    /* Or a run that fails its check would be the next one's baseline, and pass. */
+    for (const struct baseline *each = stream->checks.baselines; each; each = each->next)
+        TRY(registry_protect_input(stream->registry, each->path));
     VEC_FOREACH (outlet, &stream->outlets)
         TRY(stream_start_output(stream, outlet));
     VEC_FOREACH (outlet, &stream->outlets)

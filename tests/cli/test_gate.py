@@ -222,6 +222,10 @@ def test_a_file_as_baseline_gives_the_verdict_that_compare_gives():
     live = json.loads(Path("new.json").read_text())["checks"]
     assert results("compare", "old.json", "new.json", status=1)["checks"] == live
 
+    before = Path("old.json").read_text()
+    done = perfrig(*common, *check, "-o", "json:./old.json", "--", STEPS, 400, status=2)
+    assert "would overwrite" in done.stderr and Path("old.json").read_text() == before
+
 
 def test_a_report_repeats_the_job_in_every_format():
     sinks = ["json", "csv", "junit", "markdown", "bencher", "github-benchmark"]
