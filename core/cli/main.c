@@ -121,6 +121,19 @@ static struct perfrig_error *fill_closed_descriptors(void)
     return NULL;
 }
 
+static pid_t unfinished_process;
+
+/* A plugin or its library may call exit(0), which must not pass for a measurement. */
+static void fail_if_unfinished(void)
+{
+    if (getpid() != unfinished_process)
+        return;
+    fputs("perfrig: a plugin ended the program before the results were written\n"
+          "  `perfrig plugin test FILE.so` names the callback\n",
+          stderr);
+    _exit(PERFRIG_SYSTEM_ERROR);
+}
+
 int main(int argc, char **argv)
 {
     static char error_line[BUFSIZ];
@@ -129,6 +142,8 @@ int main(int argc, char **argv)
     /* Whole lines, so that the messages of parallel ranks do not mix. */
     setvbuf(stderr, error_line, _IOLBF, sizeof(error_line));
     survive_write_signals();
+    unfinished_process = getpid();
+    atexit(fail_if_unfinished);
     cli.notices.show = show_notice;
     notices_fail(&cli.notices, fill_closed_descriptors() ?: dispatch(argc, argv, &cli));
     if (fflush(stdout) || ferror(stdout))
@@ -136,6 +151,7 @@ int main(int argc, char **argv)
                      error_errno(PERFRIG_SYSTEM_ERROR, errno, "cannot write standard output"));
 
     int status = notices_status(&cli.notices);
+    unfinished_process = 0;
     notices_free(&cli.notices);
     arena_free(&cli.arena);
     return cli.stop_signal && status != PERFRIG_SYSTEM_ERROR ? 128 + cli.stop_signal : status;

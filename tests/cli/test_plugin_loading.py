@@ -160,6 +160,11 @@ def test_a_sink_that_fails_in_mid_run_costs_only_its_own_output(fault):
     assert sorted(os.listdir()) == ["faulty.txt", "good.json"]
 
 
+def test_a_sink_that_exits_with_0_is_no_success():
+    done = run("-o", "faulty:faulty.txt", "-o", "json:good.json", fault="exit", status=5)
+    assert "a plugin ended the program" in done.stderr and not Path("good.json").exists()
+
+
 def test_a_backend_that_fails_in_mid_run_costs_only_its_own_counts():
     run("-e", "faulty/ticks/", "-o", "json:out.json", fault="error", status=3)
     counts = first_run(json.loads(Path("out.json").read_text()))["counts"]
