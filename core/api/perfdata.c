@@ -46,6 +46,8 @@ struct perfrig_error *perfrig_perfdata_walk(const char *path, perfrig_sample_fn 
     };
     struct record_batch batch;
 
+    if (!path)
+        return error_new(PERFRIG_BAD_INPUT, "the path of the recording is NULL");
     TRY(input_open(&walk.input, path));
     /* The backends name the events that an old file does not. */
     TRY(machine_open(NULL, &walk.machine));

@@ -8,6 +8,8 @@
 #include <sys/socket.h>
 #include <sys/wait.h>
 
+#include "base/clock.h"
+
 /* Sockets rather than pipes, so that writing to a dead process raises no SIGPIPE. */
 struct link {
     int ours;
@@ -174,4 +176,12 @@ struct perfrig_error *child_judge(const struct launch *launch, const struct chil
     if (error && !report->code && expected_status)
         error_remedy(error, "the job expects status %d", expected_status);
     return error_at(error, launch->workload->place);
+}
+
+struct perfrig_error *child_timed_out(const struct launch *launch, const char *what,
+                                      uint64_t timeout_ns)
+{
+    return error_at(error_new(PERFRIG_WORKLOAD_FAILED, "%s timed out after %g s", what,
+                              (double)timeout_ns / NS_PER_S),
+                    launch->workload->place);
 }

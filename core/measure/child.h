@@ -35,5 +35,7 @@ void child_close(struct child *child);
 /* PERFRIG_WORKLOAD_FAILED unless it ended with that status. `what` names it: "workload main". */
 struct perfrig_error *child_judge(const struct launch *launch, const struct child_report *report,
                                   const char *what, int expected_status);
+struct perfrig_error *child_timed_out(const struct launch *launch, const char *what,
+                                      uint64_t timeout_ns);
 
 #endif

@@ -72,6 +72,8 @@ static const char *likely_cause(const struct plan *plan, const struct sampled *s
     if (is_clock && (attr->flags & (PERFRIG_ATTR_EXCLUDE_KERNEL | PERFRIG_ATTR_EXCLUDE_USER |
                                     PERFRIG_ATTR_EXCLUDE_IDLE)))
         return "the count takes in every mode, and the samples do not";
+    if (sampled->group->reach == REACH_CGROUP)
+        return "perfrig cannot tell why";
     if (plan_group_follows_tasks(sampled->group))
         return "each new task starts its period afresh, so short ones are missed; raise the rate, "
                "or make a cgroup the target";

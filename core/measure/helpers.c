@@ -38,9 +38,7 @@ struct perfrig_error *run_unmeasured(struct child *child, const struct launch *l
         return child_judge(launch, &report, what, expected_status);
     if (orders->is_stopped)
         return NULL;
-    return error_at(error_new(PERFRIG_WORKLOAD_FAILED, "%s timed out after %g s", what,
-                              (double)timeout_ns / NS_PER_S),
-                    launch->workload->place);
+    return child_timed_out(launch, what, timeout_ns);
 }
 
 struct perfrig_error *launch_prepare_aside(struct arena *arena, const struct job_workload *workload,

@@ -88,9 +88,7 @@ static void judge_workload(struct pass *pass, const struct child_report *report)
                  child_judge(&commands->main, report, commands->title, workload->expect_status));
     } else if (pass->end == END_TIMEOUT) {
         run->result.flags |= PERFRIG_RUN_TIMED_OUT;
-        run_fail(run, error_at(error_new(PERFRIG_WORKLOAD_FAILED, "%s timed out after %g s",
-                                         commands->title, (double)workload->timeout_ns / NS_PER_S),
-                               workload->place));
+        run_fail(run, child_timed_out(&commands->main, commands->title, workload->timeout_ns));
     }
     if (report->others_run) {
         run->result.flags |= PERFRIG_RUN_CHILDREN_RUNNING;

@@ -161,6 +161,16 @@ static int hand_over(int id, uid_t uid)
     return shmctl(id, IPC_SET, &status);
 }
 
+/* Most programs mark no regions, so this is no failure. */
+static struct perfrig_error *go_without(const struct plan *plan, int code)
+{
+    notices_warn(plan->notices,
+                 "any regions that the workload marks go unreported: System V shared memory is "
+                 "unavailable (%s)",
+                 strerror(code));
+    return NULL;
+}
+
 struct perfrig_error *region_board_open(struct region_board *board, struct region_link *link,
                                         const struct launch *launch, const struct plan *plan,
                                         size_t pass, enum region_share share, struct arena *arena)
@@ -171,13 +181,14 @@ struct perfrig_error *region_board_open(struct region_board *board, struct regio
 
     int id = shmget(IPC_PRIVATE, BOARD_SIZE, SHM_NORESERVE | 0600);
     if (id < 0)
-        return NULL;
+        return go_without(plan, errno);
 
     void *shared = shmat(id, NULL, 0);
+    int code = errno;
     /* Linux lets others attach a removed segment, and frees it however perfrig ends. */
     shmctl(id, IPC_RMID, NULL);
     if ((intptr_t)shared == -1)
-        return NULL;
+        return go_without(plan, code);
     board->shared = shared;
     if (launch->account && hand_over(id, launch->account->uid))
         return error_errno(PERFRIG_SYSTEM_ERROR, errno, "cannot share memory with user %s",

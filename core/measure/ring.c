@@ -5,6 +5,8 @@
 #include <string.h>
 #include <sys/mman.h>
 
+#include "decode/decode.h"
+
 int ring_map(struct ring *ring, int fd, size_t size, bool is_backward)
 {
     size_t page_size = (size_t)sysconf(_SC_PAGESIZE);
@@ -55,20 +57,14 @@ void ring_take(struct ring *ring, void *to, size_t size)
 
 size_t ring_record_size(const void *bytes, size_t available)
 {
-    struct perf_event_header header;
+    size_t size = available < RECORD_HEADER_SIZE ? 0 : record_header_at(bytes, false).size;
 
-    if (available < sizeof(header))
-        return 0;
-    memcpy(&header, bytes, sizeof(header));
-    return header.size >= sizeof(header) && header.size <= available ? header.size : 0;
+    return size >= RECORD_HEADER_SIZE && size <= available ? size : 0;
 }
 
 uint32_t ring_record_type(const void *record)
 {
-    uint32_t type;
-
-    memcpy(&type, record, sizeof(type));
-    return type;
+    return record_header_at(record, false).type;
 }
 
 bool ring_copy_newest(struct ring *ring, struct buffer *records)

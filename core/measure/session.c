@@ -129,6 +129,21 @@ static uint64_t choose_seed(const struct rig *rig)
     return (uint32_t)clock_now_ns() ?: 1;
 }
 
+static void warn_of_ranks_repeating(const struct rig *rig)
+{
+    const struct job *job = rig->job;
+
+    if (job->run.budget_ns)
+        notices_warn(
+            rig->notices,
+            "with `budget` or `repeat = auto`, each rank decides for itself how often it runs");
+    if (job->workloads.count && (job->run.repeat != 1 || job->run.warmup ||
+                                 job->workloads.count > 1 || rig->pass_count > 1))
+        notices_warn(rig->notices,
+                     "each rank runs several commands, but a launcher may allow it only one "
+                     "MPI_Init; for an MPI program, repeat the launch instead");
+}
+
 static struct perfrig_error *run_job(struct session *session, struct schedule *schedule)
 {
     struct rig *rig = &session->rig;
@@ -137,10 +152,6 @@ static struct perfrig_error *run_job(struct session *session, struct schedule *s
     TRY(machine_origin(session->services.machine, &rig->origin));
     rig->origin.is_live = true;
     schedule->random = choose_seed(rig);
-    if (rank_has_others(rig->plan->rank) && job->run.budget_ns)
-        notices_warn(
-            rig->notices,
-            "with `budget` or `repeat = auto`, each rank decides for itself how often it runs");
     rig->outline = (struct perfrig_results){.origin = &rig->origin,
                                             .job = job->sections.items,
                                             .section_count = job->sections.count,
@@ -150,6 +161,8 @@ static struct perfrig_error *run_job(struct session *session, struct schedule *s
     TRY(region_link_open(&rig->region_link));
     TRY(add_workloads(session, schedule));
     TRY(passes_assign(rig->plan, &rig->pass_count));
+    if (rank_has_others(rig->plan->rank))
+        warn_of_ranks_repeating(rig);
     TRY(helpers_start(&session->helpers, job, &rig->orders, &session->arena));
     return schedule_run(schedule);
 }

@@ -110,8 +110,9 @@ def test_a_failure_in_the_first_of_three_repeats():
 )
 def test_a_workload_that_cannot_start_has_no_numbers(key, words):
     job = write_job(f"[workload]\n{key}\n[run]\nrepeat = 5\n")
-    done = perfrig("run", job, "-e", "page-faults", "-o", "json:-", status=4)
+    done = perfrig("run", job, "-e", "page-faults", "-o", "json:-", "-o", "table", status=4)
     assert words in done.stderr and "job.ini:1" in done.stderr
+    assert "could not be started" in done.stderr and "exited with" not in done.stderr
     (run,) = json.loads(done.stdout)["workloads"][0]["runs"]
     assert value(run, "page-faults") is None and run["wall_ns"] is None
 

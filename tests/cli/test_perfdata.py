@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from perf_file import Event, Writer, of_type, report, samples, saved
+from perf_file import ROUND, SAMPLE_ID_ALL, Event, Writer, of_type, report, samples, saved
 from perf_script import assert_agree, perf, script
 from rig import (
     PERFRIG,
@@ -200,6 +200,15 @@ def test_build_ids_are_kept():
     record(job(), *TOUCH)
     build_id = perf("buildid-list", "-i", program("touch-pages")).strip()
     assert len(build_id) == 40 and build_id in perf("script", "--show-mmap-events")
+
+
+@pytest.mark.parametrize("second_period, warns", [(0, False), (10, True)])
+def test_readings_that_perf_would_misread_draw_a_warning(second_period, warns):
+    common = dict(fields="identifier tid time read", read_format=12, flags=SAMPLE_ID_ALL | 2)
+    writer = Writer(Event("a", **common), Event("b", ids=(2,), period=second_period, **common))
+    writer.features[17] = writer.pack("I", 1) + writer.text("g") + writer.pack("II", 0, 2)
+    done = perfrig("report", saved(writer.file([writer.raw_record(ROUND)])), "-o", "perfdata")
+    assert ("each thread's own readings" in done.stderr) == warns
 
 
 def test_more_ids_than_a_record_holds():

@@ -173,3 +173,11 @@ def test_the_example_of_the_manual():
     environment = os.environ | LOOPBACK | {"PATH": f"{BUILD}:{os.environ['PATH']}"}
     subprocess.run(["sh", "-ec", script], env=environment, check=True, timeout=TIMEOUT)
     assert json.loads(Path("merged.json").read_text())["complete"]
+
+
+@needs_counting
+@pytest.mark.parametrize("repeat", [1, 2])
+def test_a_rank_that_repeats_is_warned_about_mpi(repeat):
+    options = ["-e", "page-faults", "-s", f"run.repeat={repeat}", "-o", "json:out.%r.json"]
+    done = perfrig("run", *options, "--", "true", env=variables(LAUNCHERS["MPICH"], 1))
+    assert ("MPI_Init" in done.stderr) == (repeat > 1)

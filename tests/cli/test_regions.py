@@ -269,3 +269,12 @@ def test_the_library_needs_only_libc_and_links_from_cpp():
     )
     tool("c++", "-static", "-pthread", f"-I{INCLUDE}", "main.cpp", f"{library}.a", "-o", "main")
     assert faults(results("run", "-e", "page-faults", "--", "./main")) == {"r": 0}
+
+
+@needs_root
+def test_a_machine_without_shared_memory_says_so():
+    tiny = ["unshare", "-i", "sh", "-c", 'echo 1 > /proc/sys/kernel/shmmax && exec "$@"', "sh"]
+    if subprocess.run([*tiny, "true"], capture_output=True).returncode:
+        pytest.skip("the limit on shared memory cannot be lowered here")
+    document = measure(TOUCH, prefix=tiny)
+    assert "regions" not in first_run(document) and "shared memory" in document["warnings"][0]

@@ -48,6 +48,19 @@ static struct perfrig_error *perfdata_begin(void *self, const struct perfrig_res
     return NULL;
 }
 
+static void warn_of_totals_by_thread(const struct file *file)
+{
+    for (size_t i = 0; i < file->events.count; i++) {
+        const struct perfrig_attr *attr = &file->events.items[i].attr;
+
+        if (attr->sample_type & PERFRIG_FIELD_READ && attr->flags & PERFRIG_ATTR_INHERIT)
+            file->host->warn(
+                file->host,
+                "the recording holds each thread's own readings, which perf 6.1 subtracts from one "
+                "another; read it with `perfrig report`, or sample by = leader");
+    }
+}
+
 static struct perfrig_error *perfdata_begin_run(void *self, const struct perfrig_run *run,
                                                 const struct perfrig_recording *recording)
 {
@@ -60,6 +73,7 @@ static struct perfrig_error *perfdata_begin_run(void *self, const struct perfrig
                            "sample an event, as with -e cpu-clock:S or a [sampling] section",
                            "there are no samples to write, only counts");
     TRY_ALLOC(host, events_begin_run(&file->events, recording));
+    warn_of_totals_by_thread(file);
     sections_describe_recording(&file->sections, recording);
     TRY(file_declare_events(file));
     host->output->flush(host);

@@ -150,6 +150,7 @@ TEST(a_recording_is_walked)
     assert_outcome(perfrig_perfdata_walk(recording, on_sample, NULL, &some), PERFRIG_OK, "");
     assert_int_equal(some.samples, 3);
     perfrig_job_free(job);
+    assert_outcome(perfrig_perfdata_walk(NULL, NULL, NULL, NULL), PERFRIG_BAD_INPUT, "NULL");
     assert_outcome(perfrig_perfdata_walk("/no/such/file", NULL, NULL, NULL), PERFRIG_BAD_INPUT,
                    "No such file");
 }
