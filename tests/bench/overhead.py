@@ -60,6 +60,8 @@ def intervals():
         statistics.median(t % MILLION for t in part) for part in (ends[:200], ends[-200:])
     )
     yield Row("  drift of their ends from the grid", abs(late - early) / 1e3, "us", at_most=50)
+    # Ends that drift fast go round the grid many times, so that both medians are near 500 us.
+    yield Row("  their lateness in the last tenth", late / 1e3, "us", at_most=250)
 
 
 def own_cpu_time(command):
