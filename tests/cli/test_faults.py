@@ -93,6 +93,13 @@ def sampling():
     return Trial(["run", *SAMPLING, *pin, *WORKLOAD], outputs, live_essence)
 
 
+def recording():
+    """With no group readings, the kernel's bytes go straight to the file."""
+    pin = settings("workload", pin=min(os.sched_getaffinity(0)))
+    args = ["run", "-e", "minor-faults", *SAMPLING[2:], *pin, *WORKLOAD]
+    return Trial(args, {"json": "a.json", "perfdata": "a.data"}, live_essence)
+
+
 def recorded(callchain):
     policy = settings("sampling", callchain=callchain, fields="ip,tid,time,addr")
     perfrig("run", *SAMPLING[:-2], *policy, "-operfdata:in.data", *WORKLOAD)
@@ -116,7 +123,7 @@ def report_of_results():
     return Trial(["report", Path("in.json").resolve()], outputs)
 
 
-JOBS = [counting, sampling]
+JOBS = [counting, sampling, recording]
 REPORTS = [report, report_with_symbols, report_of_results]
 
 
