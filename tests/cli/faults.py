@@ -22,6 +22,7 @@ SHIM = program("faults/fail-allocation.so")
 IS_FULL = bool(os.environ.get("PERFRIG_EVERY_FAULT"))
 OLD = b"the file from before\n"
 ERRORS = (2, 3, 4, 5)
+NO_REGIONS = re.compile(rb'"any regions [^"]*"')
 # With the arguments that perfrig and the C library give them, the kernel never fails these.
 INFALLIBLE = set(
     """arch_prctl brk clock_gettime exit exit_group futex getegid geteuid getgid getpid getppid
@@ -167,7 +168,13 @@ class Trial:
             outcome = self.run(call=(*call, -(errno.ENOMEM if name == "mmap" else errno.EIO)))
             if name == "unlink":
                 outcome.files = {name: outcome.files[name] for name in self.names}
-            return f"{name} {call[2]} of task {call[0]}", outcome, self.flaw(outcome, ERRORS)
+            label = f"{name} {call[2]} of task {call[0]}"
+            # These cost only regions, which the workloads lack: all is as usual, with one warning.
+            if name in ("shmget", "shmat"):
+                outcome.files["a.json"], found = NO_REGIONS.subn(b"", outcome.files["a.json"])
+                if found != 1:
+                    return label, outcome, "no warning"
+            return label, outcome, self.flaw(outcome, ERRORS)
 
         calls = [call for call in self.calls() if call_names()[call[1]] not in INFALLIBLE]
         self.sweep(calls, subset, judge)
