@@ -171,7 +171,8 @@ struct perfrig_error *capture_collect(const struct capture *capture, const struc
         return NULL;
 
     struct perfrig_error *error =
-        collect_stream(capture->fds[0], STDOUT_FILENO, output, false, &texts[0])
+        collect_stream(capture->fds[0], workload->spares_stdout ? STDERR_FILENO : STDOUT_FILENO,
+                       output, false, &texts[0])
             ?: collect_stream(capture->fds[1], STDERR_FILENO, errors,
                               output && errors && !strcmp(output, errors), &texts[1]);
     VEC_FOREACH (metric, &job->metrics)

@@ -92,19 +92,24 @@ static bool redirect(int fd, const char *path, int flags)
     return opened == fd || (opened >= 0 && dup2(opened, fd) >= 0 && !close(opened));
 }
 
+static bool share_ours(const struct launch *launch, int fd)
+{
+    return fd != STDOUT_FILENO || !launch->workload->spares_stdout || dup2(STDERR_FILENO, fd) >= 0;
+}
+
 static bool set_output(const struct launch *launch, int fd, const char *path)
 {
     if (launch->is_quiet)
         return redirect(fd, "/dev/null", O_WRONLY);
     if (launch->keeps_our_files)
-        return true;
+        return share_ours(launch, fd);
     if (launch->capture_fds[fd - 1] >= 0)
         return dup2(launch->capture_fds[fd - 1], fd) >= 0;
 
     const char *output = launch->workload->stdout_path;
     if (fd == STDERR_FILENO && path && output && !strcmp(path, output))
         return dup2(STDOUT_FILENO, fd) >= 0;
-    return !path || redirect(fd, path, O_WRONLY | O_CREAT | O_TRUNC);
+    return path ? redirect(fd, path, O_WRONLY | O_CREAT | O_TRUNC) : share_ours(launch, fd);
 }
 
 /* The kernel quietly leaves out CPUs that are offline or not ours. */

@@ -84,3 +84,11 @@ struct perfrig_error *own_files_choose(struct arena *arena, struct notices *noti
     TRY(make_outputs_own(&how, &copy->workloads.items, copy->workloads.count));
     return make_outputs_own(&how, &copy->helpers.items, copy->helpers.count);
 }
+
+void own_files_spare_stdout(const struct job *own)
+{
+    VEC_FOREACH (workload, &own->workloads)
+        workload->spares_stdout = true;
+    VEC_FOREACH (helper, &own->helpers)
+        helper->spares_stdout = true;
+}

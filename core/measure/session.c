@@ -28,6 +28,8 @@ static struct perfrig_error *open_parts(struct session *session)
     TRY(machine_open(session->options.sysroot, &session->services.machine));
     TRY(registry_open(&session->services, &session->registry));
     TRY(stream_open(session->registry, &rig->stream));
+    if (stream_takes_stdout(rig->stream))
+        own_files_spare_stdout(rig->job);
     return plan_open(session->registry, stream_needs(rig->stream), &rig->plan);
 }
 

@@ -13,7 +13,7 @@ struct perfrig_error *destination_error(const struct destination *destination, i
 }
 
 /* Opening such a name anew would lose the descriptor's position, and truncate its file. */
-static int descriptor_named(const char *path)
+int descriptor_named(const char *path)
 {
     static const char *const folders[] = {"/dev/fd/", "/proc/self/fd/"};
 

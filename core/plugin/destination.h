@@ -23,6 +23,8 @@ struct destination {
     char path[PATH_MAX];  /* of a file: absolute, and without links */
 };
 
+/* The descriptor that a path such as "-" or /dev/fd/3 stands for; else -1. */
+int descriptor_named(const char *path);
 /* "-" is standard output. */
 struct perfrig_error *destination_find(const char *path, struct destination *destination);
 bool destination_is_same(const struct destination *a, const struct destination *b);

@@ -58,7 +58,8 @@ struct sink {
     struct perfrig_sink calls; /* zero where the plugin's table was shorter */
     void *self;
     uint32_t needs;
-    bool is_per_dump; /* its path has %n: start and finish its output once for each dump */
+    bool is_per_dump;  /* its path has %n: start and finish its output once for each dump */
+    bool takes_stdout; /* in a live run, with output that nothing may be mixed into */
     /* Sinks that need symbols are served from this; the stream sets it before begin. */
     struct symbols *symbols;
 };

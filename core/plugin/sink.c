@@ -63,6 +63,9 @@ static struct perfrig_error *prepare(struct instance *instance)
     sink->calls = instance->plugin.sink;
     sink->self = instance->self;
     sink->is_per_dump = pattern && path_codes_use(pattern, 'n');
+    sink->takes_stdout = !has_flag(instance, PERFRIG_SINK_FOR_PEOPLE) &&
+                         (pattern ? descriptor_named(pattern) == STDOUT_FILENO
+                                  : !has_flag(instance, PERFRIG_SINK_PATH_OPTIONAL));
     TRY(take_needs(sink));
     TRY_ALLOC(VEC_PUSH(&registry->arena, &registry->sinks, instance));
     return NULL;

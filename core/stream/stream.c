@@ -70,6 +70,14 @@ uint32_t stream_needs(const struct stream *stream)
     return stream->needs;
 }
 
+bool stream_takes_stdout(const struct stream *stream)
+{
+    VEC_FOREACH (outlet, &stream->outlets)
+        if (outlet->sink->takes_stdout)
+            return true;
+    return false;
+}
+
 bool stream_has_sinks(const struct stream *stream)
 {
     VEC_FOREACH (outlet, &stream->outlets)

@@ -16,6 +16,9 @@ void stream_close(struct stream *stream);
 /* What any sink needs: enum perfrig_need. */
 uint32_t stream_needs(const struct stream *stream);
 
+/* Before stream_begin: true if a sink needs standard output for itself. */
+bool stream_takes_stdout(const struct stream *stream);
+
 /* Before stream_begin: this results file is the baseline of every comparison and ratio. */
 void stream_compare_with(struct stream *stream, const char *path);
 

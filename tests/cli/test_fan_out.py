@@ -100,3 +100,12 @@ def test_each_dump_is_a_finished_file():
 def test_repeats_do_not_overwrite_each_others_dumps():
     perfrig("run", write_job(RECORDER), "-s", "run.repeat=2", "--", "true")
     assert [run["repeat"] for run in dumped_runs()] == [0, 1]
+
+
+@pytest.mark.parametrize("more", ["", "[metric m]\nextract = (7)"])
+def test_commands_keep_off_standard_output_when_a_document_goes_there(more):
+    text = "[workload]\ncommand = echo main 7\nprepare = echo before\n"
+    job = write_job(text + "[helper h]\ncommand = cat /dev/null\nprepare = echo aside\n" + more)
+    done = perfrig("run", job, "-e", "page-faults", "-o", "json")
+    assert json.loads(done.stdout)["complete"] and done.stderr == "aside\nbefore\nmain 7\n"
+    assert perfrig("run", job, "-e", "page-faults").stdout == done.stderr

@@ -119,7 +119,7 @@ def test_a_new_thread_does_not_continue_the_call_of_an_ended_one():
 def test_short_threads_and_children_keep_no_descriptors():
     steps = f"fds serial=500 +r touch=2 -r join fds {TOUCH} fork fds".split()
     done = perfrig("run", "-e", "page-faults,task-clock", "-o", "json:-", "--", MARKS, *steps)
-    first, second, third, rest = done.stdout.split("\n", 3)
+    (first, second, third), rest = done.stderr.splitlines(), done.stdout
     assert first == second == third
     assert faults(json.loads(rest)) == {"r": 1100}
     assert regions(json.loads(rest)) == {"r": (501, 501)}
