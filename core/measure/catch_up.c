@@ -56,10 +56,12 @@ static void add_mapping(struct catch_up *work, int pid, char *line)
     if (*line != '-')
         return;
     mapping->length = strtoull(line + 1, &line, 16) - mapping->start;
-    if (strlen(line) < 6 || line[3] != 'x')
+    if (strlen(line) < 6 ||
+        (line[3] != 'x' && !(work->event->attr->flags & PERFRIG_ATTR_MMAP_DATA)))
         return;
-    mapping->protection =
-        PROT_EXEC | (line[1] == 'r' ? PROT_READ : 0) | (line[2] == 'w' ? PROT_WRITE : 0);
+    record.misc |= line[3] == 'x' ? 0 : PERFRIG_MISC_MMAP_DATA;
+    mapping->protection = (line[3] == 'x' ? PROT_EXEC : 0) | (line[1] == 'r' ? PROT_READ : 0) |
+                          (line[2] == 'w' ? PROT_WRITE : 0);
     mapping->flags = line[4] == 's' ? MAP_SHARED : MAP_PRIVATE;
     mapping->file_offset = strtoull(line + 5, &line, 16);
     mapping->major = (uint32_t)strtoul(line, &line, 16);

@@ -8,6 +8,7 @@
 
 #define LEAST_COVERAGE 0.7
 #define MOST_COVERAGE 1.3
+#define UNREMARKED_LOSS 0.01
 /* With fewer samples due than this, a low coverage is only rounding. */
 #define LEAST_SAMPLES_DUE 20
 /* The kernel holds a throttled event until the next tick, which is this long at the most. */
@@ -127,6 +128,11 @@ static void check_losses(struct run *run, const struct job_sampling *policy,
     double allowed = policy->max_lost_share > 0 ? policy->max_lost_share * (double)taken
                                                 : (double)policy->max_lost;
 
+    if (!policy->has_max_lost && (double)totals->lost > UNREMARKED_LOSS * (double)taken)
+        notices_warn(run->rig->notices,
+                     "over %g %% of the samples were lost; lower the rate, enlarge `buffer`, or "
+                     "allow it with max_lost",
+                     100 * UNREMARKED_LOSS);
     if (!policy->has_max_lost || (double)totals->lost <= allowed)
         return;
     notices_fail(run->rig->notices,

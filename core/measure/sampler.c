@@ -92,7 +92,11 @@ static struct perfrig_error *deliver_end(struct errand *errand)
 {
     struct sampler *sampler = errand->context;
     const struct perfrig_sampled_event *const *event = sampler->recording.events;
-    struct perfrig_record record = {.type = PERFRIG_RECORD_LOST, .time_ns = clock_now_ns()};
+    struct perfrig_record record = {.type = PERFRIG_RECORD_LOST,
+                                    .time_ns = clock_now_ns(),
+                                    .pid = -1,
+                                    .tid = -1,
+                                    .cpu = UINT32_MAX};
     uint64_t lost, bytes[16];
 
     TRY(record_stream_flush(sampler->records));

@@ -41,7 +41,7 @@ static struct perfrig_error *add_group(struct plan *plan, enum plan_role role, c
 }
 
 /* On a forward ring of its own, where neither overwriting nor a flood of samples can reach it. */
-static struct perfrig_error *add_side_band(struct plan *plan)
+static struct perfrig_error *add_side_band(struct plan *plan, bool copies_stacks)
 {
     const struct cpuset *online;
     struct plan_group *group;
@@ -57,6 +57,8 @@ static struct perfrig_error *add_side_band(struct plan *plan)
                    PERFRIG_ATTR_COMM_EXEC | PERFRIG_ATTR_TASK | PERFRIG_ATTR_SAMPLE_ID_ALL |
                    PERFRIG_ATTR_USE_CLOCKID;
     attr->flags |= plan->lacks & LACKS_BUILD_IDS ? 0 : PERFRIG_ATTR_BUILD_ID;
+    /* Other readers of a stored recording look for unwind tables in the mappings of data. */
+    attr->flags |= copies_stacks && plan->needs & PERFRIG_NEED_RAW ? PERFRIG_ATTR_MMAP_DATA : 0;
     attr->clockid = CLOCK_MONOTONIC;
     attr->sample_type = PERFRIG_FIELD_IDENTIFIER | PERFRIG_FIELD_IP | PERFRIG_FIELD_TID |
                         PERFRIG_FIELD_TIME | (plan_targets_tasks(plan) ? 0 : PERFRIG_FIELD_CPU);
@@ -74,17 +76,19 @@ static bool can_stop_unnoticed(const struct plan_group *group)
 
 struct perfrig_error *add_service_groups(struct plan *plan)
 {
-    bool samples = false, needs_clock = false, needs_task_clock = false;
+    bool samples = false, copies_stacks = false, needs_clock = false, needs_task_clock = false;
     struct plan_group *clock;
 
     VEC_FOREACH (group, &plan->groups) {
         samples |= (*group)->roles & ROLE_SAMPLE;
+        VEC_FOREACH (member, &(*group)->members)
+            copies_stacks |= member->attr.sample_type & PERFRIG_FIELD_STACK_USER;
         needs_clock |= ((*group)->roles & ROLE_COUNT) && (*group)->uses_counters &&
                        (*group)->reach == REACH_TASK_ON_CPUS;
         needs_task_clock |= can_stop_unnoticed(*group);
     }
     if (samples && (plan->needs & (PERFRIG_NEED_RECORDS | PERFRIG_NEED_SYMBOLS)))
-        TRY(add_side_band(plan));
+        TRY(add_side_band(plan, copies_stacks));
     if (needs_clock)
         TRY(add_group(plan, ROLE_CLOCK, "time-on-cpu",
                       "it tells multiplexing from time spent on other CPUs", &clock));

@@ -17,8 +17,10 @@ enum perf_record_type {
     RECORD_COMPRESSED2 = 83,
 };
 
-/* The perfdata sink starts a file as a pipe with this in it, and replaces both when it finishes. */
+/* The perfdata sink starts with the first. It overwrites that in a file, and ends a pipe with the
+ * other. */
 static const char unfinished_mark[] = "perfrig: unfinished";
+static const char finished_mark[] = "perfrig: finished";
 
 static bool is_compressed(uint32_t type)
 {
@@ -34,8 +36,9 @@ static bool declares_attr(const struct part *part, uint32_t type)
 static bool ends_span(const struct part *part, uint32_t type)
 {
     return type >= RECORD_FIRST_OF_PERF &&
-           (declares_attr(part, type) || type == RECORD_TRACING_DATA || type == RECORD_AUXTRACE ||
-            is_compressed(type) || (type == RECORD_FINISHED_ROUND && !part->ignores_rounds));
+           (type == RECORD_ATTR || type == RECORD_EVENT_TYPE || type == RECORD_TRACING_DATA ||
+            type == RECORD_AUXTRACE || is_compressed(type) ||
+            (type == RECORD_FINISHED_ROUND && !part->ignores_rounds));
 }
 
 /* The size of the whole records at the start that the queue can take as they are. */
@@ -154,6 +157,8 @@ static struct perfrig_error *take_own_record(struct part *part, struct record_he
     case RECORD_EVENT_TYPE:
         if (memmem(body.at, cursor_left(&body), unfinished_mark, sizeof(unfinished_mark)))
             part->extent.is_unfinished = true;
+        else if (memmem(body.at, cursor_left(&body), finished_mark, sizeof(finished_mark)))
+            part->extent.is_unfinished = false;
         return NULL;
     case RECORD_TRACING_DATA:
         return take_tracing_data(part, cursor_u32(&body));

@@ -133,6 +133,65 @@ def test_readers_that_sort_by_rounds_get_time_order():
 
 
 @with_perf
+@pytest.mark.parametrize("attaches", [False, True])
+def test_perf_unwinds_copied_stacks(attaches):
+    policy = "period = 500\ncallchain = dwarf"
+    if attaches:
+        with subprocess.Popen([program("refault"), str(10**12)]) as child:
+            try:
+                wait_until(lambda: "libc" in Path(f"/proc/{child.pid}/maps").read_text())
+                attach = f"target = pid:{child.pid}\nduration = 200ms"
+                record(job(sampling=policy, run=attach))
+            finally:
+                child.kill()
+    else:
+        record(job(sampling=policy), "--", program("refault"), 5000)
+    stacks = perf("script", "--no-inline", "-F", "ip,sym").split("\n\n")
+    assert any(re.search(r" touch\n.* main\n.* __libc_start", stack, re.S) for stack in stacks)
+
+
+def lose_samples(events, *options):
+    """The workload overfills the ring while it keeps perfrig stopped."""
+    flood = f"kill -STOP $(cat pid); {program('refault')} 3000; kill -CONT $(cat pid)"
+    path = job(events, "period = 1\nbuffer = 4K\nfields = ip, cpu")
+    prefix = "sh", "-c", 'echo $$ > pid; exec "$@"', "sh"
+    outputs = "-o", "perfdata", "-o", "jsonl:live.jsonl"
+    done = perfrig("run", path, *outputs, *options, "--", "sh", "-c", flood, prefix=prefix)
+    return json_lines(Path("live.jsonl").read_text()), done.stderr
+
+
+@with_perf
+@pytest.mark.parametrize("events", ["minor-faults", "minor-faults, page-faults"])
+def test_perf_totals_the_same_losses(events):
+    if tuple(map(int, re.findall(r"\d+", os.uname().release)[:2])) < (6, 0):
+        pytest.skip("the kernel counts an event's losses from 6.0 on")
+    cpu = max(os.sched_getaffinity(0))
+    lines, messages = lose_samples(events, "-s", f"workload.pin={cpu}")
+    lost = of_type(lines, "end_run")[0]["samples"]["lost"]
+    assert lost > 2000 and "of the samples were lost" in messages
+    assert {line.get("cpu", cpu) for line in of_type(lines, "lost")} == {cpu}
+    assert first_run(results("report", "perf.data"))["samples"]["lost"] == lost
+    assert f"Total Lost Samples: {lost}\n" in functions()
+
+
+@with_perf
+def test_dumps_beside_a_stream_leave_perf_able_to_sort():
+    dumped = "[group d]\nevents = page-faults\nsampling = d\n[sampling d]\nperiod = 7\nmode = overwrite"
+    record(job(sampling=f"period = 1\n{dumped}"), "--", program("refault"), 30000)
+    times = [int(re.sub(r"\D", "", t)) for t in perf("script", "--ns", "-F", "time").split()]
+    assert len(times) > 4000 and times == sorted(times)
+
+
+@needs_counting
+def test_a_pipe_that_ends_early_is_unfinished():
+    data = perfrig("run", job(), "-o", "perfdata:-", *TOUCH, text=False).stdout
+    assert report(data)[0][-1]["complete"]
+    for source in (data[:-88], saved(data[:-88])):
+        lines, messages = report(source, status=2)
+        assert "unfinished" in messages and of_type(lines, "sample") == samples(data)
+
+
+@with_perf
 def test_a_pipe_gets_the_pipe_form():
     arguments = "-o", "perfdata:-", "-o", "jsonl:live.jsonl", job(run="repeat = 2"), *TOUCH
     data = perfrig("run", *arguments, text=False).stdout

@@ -150,7 +150,7 @@ static void add_record_line(struct text *text, const struct perfrig_record *reco
         return;
     }
     add_string(text, KEY("event"), record->event->name);
-    if (has_time && record->fields & PERFRIG_FIELD_CPU)
+    if (has_time && record->fields & PERFRIG_FIELD_CPU && record->cpu != UINT32_MAX)
         add_signed(text, KEY("cpu"), (int32_t)record->cpu);
     text_puts(text, "}\n");
 }

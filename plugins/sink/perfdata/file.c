@@ -47,18 +47,21 @@ static void end_round(struct file *file)
     file->round_start = position(file);
 }
 
-/* In a file, a record keeps the room for its header, and tells perfrig that it is not finished. */
+/* Only perfrig reads these. The first also keeps the room for a file's header. */
+static void put_mark(struct file *file, const char *words)
+{
+    size_t size = sizeof(struct file_header) - PIPE_HEADER_SIZE - sizeof(struct record_header);
+
+    put_header(&file->bytes, RECORD_IGNORED, 0, size);
+    text_puts(&file->bytes, words);
+    text_repeat(&file->bytes, '\0', size - strlen(words));
+}
+
 static void put_pipe_header(struct file *file)
 {
-    char mark[sizeof(struct file_header) - PIPE_HEADER_SIZE - sizeof(struct record_header)] =
-        "perfrig: unfinished";
-
     put_u64(&file->bytes, MAGIC);
     put_u64(&file->bytes, PIPE_HEADER_SIZE);
-    if (is_seekable(file)) {
-        put_header(&file->bytes, RECORD_IGNORED, 0, sizeof(mark));
-        text_add(&file->bytes, mark, sizeof(mark));
-    }
+    put_mark(file, "perfrig: unfinished");
 }
 
 static void put_name(struct text *bytes, const struct file_event *event, const void *id)
@@ -150,7 +153,7 @@ void file_write_raw(struct file *file, const void *bytes, size_t size)
 
 struct perfrig_error *file_end_round(struct file *file)
 {
-    if (position(file) > file->round_start)
+    if (position(file) > file->round_start && !file->has_late_records)
         end_round(file);
     return write_bytes(file);
 }
@@ -212,8 +215,12 @@ struct perfrig_error *file_finish(struct file *file)
         .data = {file->data_start, position(file) - file->data_start},
     };
 
-    if (!file->data_start || !is_seekable(file))
+    if (!file->data_start)
         return NULL;
+    if (!is_seekable(file)) {
+        put_mark(file, "perfrig: finished");
+        return write_bytes(file);
+    }
     sections_describe_events(&file->sections, file->host, &file->events);
     TRY_ALLOC(file->host, !sections_have_failed(&file->sections) && !file->late_attrs.failed);
     put_sections(file, &header);

@@ -19,6 +19,7 @@ struct file {
     uint64_t written;
     uint64_t data_start; /* 0 before the first run */
     uint64_t round_start;
+    bool has_late_records;  /* so no round may end, and readers sort all of it */
     struct text late_attrs; /* the offsets of ATTR records among the data */
 };
 

@@ -3,6 +3,7 @@
 
 #include "common/try.h"
 #include "file.h"
+#include "wire.h"
 
 #define ANY_ID (PERFRIG_FIELD_ID | PERFRIG_FIELD_IDENTIFIER)
 
@@ -61,6 +62,20 @@ static void warn_of_totals_by_thread(const struct file *file)
     }
 }
 
+/* A dump's samples are then older than those that were streamed before it. */
+static bool mixes_dumps_into_stream(const struct perfrig_recording *recording)
+{
+    bool has_dumps = false, has_stream = false;
+
+    for (size_t i = 0; i < recording->event_count; i++) {
+        const struct perfrig_attr *attr = recording->events[i]->attr;
+
+        has_dumps |= attr->sample_period && attr->flags & PERFRIG_ATTR_WRITE_BACKWARD;
+        has_stream |= attr->sample_period && !(attr->flags & PERFRIG_ATTR_WRITE_BACKWARD);
+    }
+    return has_dumps && has_stream;
+}
+
 static struct perfrig_error *perfdata_begin_run(void *self, const struct perfrig_run *run,
                                                 const struct perfrig_recording *recording)
 {
@@ -73,6 +88,7 @@ static struct perfrig_error *perfdata_begin_run(void *self, const struct perfrig
                            "sample an event, as with -e cpu-clock:S or a [sampling] section",
                            "there are no samples to write, only counts");
     TRY_ALLOC(host, events_begin_run(&file->events, recording));
+    file->has_late_records |= mixes_dumps_into_stream(recording);
     warn_of_totals_by_thread(file);
     sections_describe_recording(&file->sections, recording);
     TRY(file_declare_events(file));
@@ -125,6 +141,25 @@ static struct perfrig_error *put_break(struct perfdata *perfdata,
                                 });
 }
 
+/*
+ * perf's total of lost samples comes from these alone. Without a time, and for an attr that counts
+ * its losses, they only say again what a LOST record did.
+ */
+static struct perfrig_error *restate_loss(struct perfdata *perfdata,
+                                          const struct perfrig_sampled_event *event, uint64_t id,
+                                          uint64_t count)
+{
+    if (!event || !id || !count || !(event->attr->read_format & PERFRIG_READ_LOST))
+        return NULL;
+    return put_record(perfdata, (struct perfrig_record){
+                                    .event = event,
+                                    .type = PERFRIG_RECORD_LOST_SAMPLES,
+                                    .fields = PERFRIG_FIELD_TIME,
+                                    .id = id,
+                                    .as.lost.count = count,
+                                });
+}
+
 static struct perfrig_error *put_sample(struct perfdata *perfdata,
                                         const struct perfrig_sample *sample)
 {
@@ -171,11 +206,27 @@ perfdata_records(void *self, const struct perfrig_record *const *records, size_t
     struct perfdata *perfdata = self;
 
     TRY(file_declare_events(&perfdata->file));
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count; i++) {
+        const struct perfrig_record *record = records[i];
+
         /* These point into AUX traces, which are not kept. */
-        if (records[i]->type != PERFRIG_RECORD_AUX)
-            TRY(put_record(perfdata, *records[i]));
+        if (record->type != PERFRIG_RECORD_AUX)
+            TRY(put_record(perfdata, *record));
+        if (record->type == PERFRIG_RECORD_LOST)
+            TRY(restate_loss(perfdata, record->event, record->id ?: record->as.lost.id,
+                             record->as.lost.count));
+    }
     return file_write_records(&perfdata->file);
+}
+
+static const struct perfrig_sampled_event *event_with_id(const struct perfrig_recording *recording,
+                                                         uint64_t id)
+{
+    for (size_t i = 0; i < recording->event_count; i++)
+        for (size_t k = 0; k < recording->events[i]->id_count; k++)
+            if (recording->events[i]->ids[k] == id)
+                return recording->events[i];
+    return NULL;
 }
 
 static struct perfrig_error *perfdata_raw(void *self, const void *bytes, size_t size)
@@ -184,6 +235,15 @@ static struct perfrig_error *perfdata_raw(void *self, const void *bytes, size_t 
 
     TRY(file_declare_events(file));
     file_write_raw(file, bytes, size);
+    for (const char *at = bytes, *end = at + size; at < end;) {
+        const struct record_header *header = (const void *)at;
+        const uint64_t *body = (const void *)(header + 1);
+
+        if (header->type == PERFRIG_RECORD_LOST)
+            TRY(restate_loss(self, event_with_id(file->events.recording, body[0]), body[0],
+                             body[1]));
+        at += header->size;
+    }
     return NULL;
 }
 

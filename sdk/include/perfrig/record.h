@@ -87,7 +87,7 @@ struct perfrig_record {
     uint64_t stream_id;
     int32_t pid;
     int32_t tid;
-    uint32_t cpu;
+    uint32_t cpu; /* UINT32_MAX, and ids of -1, for losses found at the end of a run */
     uint32_t reserved;
     union {
         struct perfrig_mapping mapping; /* MMAP, MMAP2 */
