@@ -100,7 +100,7 @@ static struct perfrig_error *run(struct cli *cli)
 const struct cli_command cli_plan = {
     .name = "plan",
     .usage = "[the arguments of run] [--json] [--sysroot DIR]",
-    .summary = "Show what run would open, and why; run nothing",
+    .summary = "show what run would open, and why; run nothing",
     .details =
         "With --sysroot the plan is for the machine that `perfrig doctor --snapshot` copied,\n"
         "and assumes full privileges there.",

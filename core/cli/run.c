@@ -54,7 +54,7 @@ const struct cli_command cli_run = {
     .name = "run",
     .usage =
         "[JOB.ini] [-e EVENTS]... [-s SECTION.KEY=VALUE]... [-o TYPE[:PATH]]... [-- COMMAND...]",
-    .summary = "Measure a command, a process or the system",
+    .summary = "measure a command, a process or the system",
     .details = "Examples:\n"
                "  perfrig run -- make                       the usual events, as a table\n"
                "  perfrig run -e '{cycles,instructions}' -s run.repeat=10 -- ./solver\n"

@@ -42,7 +42,7 @@ struct perfrig_dump {
 
 /*
  * Order: begin; for each run begin_run, any of interval, dump, samples, records, raw and end_round,
- * then end_run; end. Every callback is optional. After one has failed, only close is called.
+ * then end_run; end. Callbacks are optional. After one has failed, only close is called.
  */
 struct perfrig_sink {
     uint32_t size;
@@ -67,8 +67,8 @@ struct perfrig_sink {
 
     /*
      * With PERFRIG_NEED_RAW, the host may send a run through these in place of samples and records;
-     * the sink must take either. The bytes are whole records as the kernel writes them, each with
-     * PERFRIG_FIELD_IDENTIFIER and sample_id_all, and not in time order.
+     * the sink must have both `raw` and `samples`. The bytes are whole records as the kernel writes
+     * them, aligned to 8, with PERFRIG_FIELD_IDENTIFIER and sample_id_all, and not in time order.
      */
     struct perfrig_error *(*raw)(void *self, const void *bytes, size_t size);
     /* Every ring has been read once more: no later record is older than the round before. */
