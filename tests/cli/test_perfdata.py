@@ -176,7 +176,9 @@ def test_perf_totals_the_same_losses(events):
 
 @with_perf
 def test_dumps_beside_a_stream_leave_perf_able_to_sort():
-    dumped = "[group d]\nevents = page-faults\nsampling = d\n[sampling d]\nperiod = 7\nmode = overwrite"
+    dumped = (
+        "[group d]\nevents = page-faults\nsampling = d\n[sampling d]\nperiod = 7\nmode = overwrite"
+    )
     record(job(sampling=f"period = 1\n{dumped}"), "--", program("refault"), 30000)
     times = [int(re.sub(r"\D", "", t)) for t in perf("script", "--ns", "-F", "time").split()]
     assert len(times) > 4000 and times == sorted(times)
