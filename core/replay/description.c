@@ -78,13 +78,13 @@ struct perfrig_error *description_add_attr(struct description *description, cons
         TRY(add_event(description, &attr, &event));
     if (!event)
         return error_new(PERFRIG_BAD_INPUT, "a new event is declared after the records have begun");
+    description->id_count += cursor_left(&ids) / sizeof(uint64_t);
+    if (description->id_count > DESCRIPTION_ID_LIMIT)
+        return error_new(PERFRIG_BAD_INPUT, "there are more than %d event ids, which is the limit",
+                         DESCRIPTION_ID_LIMIT);
     while (cursor_left(&ids) >= sizeof(uint64_t)) {
         uint64_t id = cursor_u64(&ids);
 
-        if (++description->id_count > DESCRIPTION_ID_LIMIT)
-            return error_new(PERFRIG_BAD_INPUT,
-                             "there are more than %d event ids, which is the limit",
-                             DESCRIPTION_ID_LIMIT);
         TRY_ALLOC(VEC_PUSH(&description->arena, &event->ids, id));
         event->event.ids = event->ids.items;
         event->event.id_count = event->ids.count;

@@ -1,6 +1,7 @@
 #include "stream/saved.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -33,6 +34,8 @@ static struct perfrig_error *syntax_error(const char *bytes, size_t size, const 
                             "`perfrig report FILE -o json:OUT` makes results of it");
     if (starts_with(bytes, size, "\xff\xfe") || starts_with(bytes, size, "\xfe\xff"))
         return error_remedy(not_results("it is UTF-16"), "save it as UTF-8");
+    if (memchr(bytes, '\0', size))
+        return not_results("it is not text");
     if (json_error_code(fault) == json_error_stack_overflow)
         return not_results("it is nested too deeply");
 
@@ -110,19 +113,32 @@ struct perfrig_error *saved_parse(struct arena *arena, const char *name, const c
     return error_at(error, name);
 }
 
+/* Of what is not text, the start is enough to refuse it. Returns 0 or an errno. */
+static int read_if_text(int fd, struct buffer *bytes)
+{
+    char start[64];
+    struct stat file;
+
+    if (!fstat(fd, &file) && (uint64_t)file.st_size > SAVED_SIZE_LIMIT)
+        return EFBIG;
+
+    ssize_t size = TEMP_FAILURE_RETRY(read(fd, start, sizeof(start)));
+
+    if (size <= 0)
+        return size ? errno : 0;
+    buffer_append(bytes, start, (size_t)size);
+    if (memchr(start, '\0', (size_t)size))
+        return bytes->failed ? ENOMEM : 0;
+    return file_read_fd(fd, SAVED_SIZE_LIMIT - (size_t)size, bytes);
+}
+
 struct perfrig_error *saved_load(struct arena *arena, const char *path,
                                  const struct perfrig_results **results)
 {
     CLEANUP(buffer_free) struct buffer bytes = {0};
-    struct stat file;
-    int code;
-
-    if (!strcmp(path, "-"))
-        code = file_read_fd(STDIN_FILENO, SAVED_SIZE_LIMIT, &bytes);
-    else if (!stat(path, &file) && (uint64_t)file.st_size > SAVED_SIZE_LIMIT)
-        code = EFBIG;
-    else
-        code = file_read(path, SAVED_SIZE_LIMIT, &bytes);
+    bool is_stdin = !strcmp(path, "-");
+    AUTO_CLOSE int fd = is_stdin ? -1 : open(path, O_RDONLY | O_CLOEXEC);
+    int code = !is_stdin && fd < 0 ? errno : read_if_text(is_stdin ? STDIN_FILENO : fd, &bytes);
 
     if (code == EFBIG)
         return error_at(error_new(PERFRIG_BAD_INPUT, "a results file may have at most %zu MiB",

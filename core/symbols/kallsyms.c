@@ -8,6 +8,8 @@
 #include <stdio_ext.h>
 #include <string.h>
 
+/* The kernel allows a name 512 bytes. */
+#define LONGEST_LINE 4096
 /* No function is longer; this bounds the last one of a list. */
 #define LONGEST_FUNCTION (256 * 1024)
 
@@ -99,14 +101,16 @@ static bool add_line(struct kallsyms *kallsyms, const struct line *line)
 
 static int read_lines(struct kallsyms *kallsyms, FILE *file)
 {
-    AUTO_FREE char *text = NULL;
-    size_t capacity = 0;
+    char text[LONGEST_LINE];
     struct line line;
 
     __fsetlocking(file, FSETLOCKING_BYCALLER);
-    while (!kallsyms->is_unwanted && getline(&text, &capacity, file) > 0)
+    while (!kallsyms->is_unwanted && fgets(text, sizeof(text), file)) {
+        if (!strchr(text, '\n') && !feof(file))
+            return ferror(file) ? errno : EILSEQ;
         if (parse_line(text, &line) && line.address && !add_line(kallsyms, &line))
             return ENOMEM;
+    }
     return feof(file) ? 0 : errno;
 }
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 from perf_file import EVENT_DESC, Event, Writer, saved
-from rig import perfrig, write_job
+from rig import FIXTURES, perfrig, write_job
 
 pytestmark = pytest.mark.once
 
@@ -41,21 +41,41 @@ def test_a_job(limit):
     assert limit in refusal("plan", write_job(JOBS[limit]), env={"BIG": "x" * 60_000})
 
 
-@pytest.mark.parametrize("command", ["run", "report"])
+@pytest.mark.parametrize("command", ["run", "report", "merge", "compare /dev/zero"])
 def test_an_endless_file(command):
-    assert "/dev/zero" in refusal(command, "/dev/zero")
+    message = refusal(*command.split(), "/dev/zero")
+    assert "/dev/zero" in message and "memory" not in message
+
+
+def test_an_endless_list_of_kernel_symbols():
+    recording = next(FIXTURES.glob("released/*/recording.data"))
+    perfrig("report", recording, "-o", "folded", "-s", "sink.folded.kallsyms=/dev/zero", prefix=CAPS)
 
 
 def test_a_results_file():
     Path("big.json").write_text('{"format": "perfrig-results"')
     os.truncate("big.json", 600 << 20)
-    assert "512" in refusal("report", "big.json")
+    assert "512" in refusal("report", "big.json") and "512" in refusal("merge", "big.json")
 
 
 def test_a_recordings_events():
     events = [Event(config=n, ids=(n + 1,), fields="identifier") for n in range(16385)]
     path = saved(Writer(*events, named=False).pipe([]))
     assert "16384 events" in refusal("report", path, "-o", "json:/dev/null")
+
+
+def test_a_recordings_ids():
+    writer = Writer(Event(ids=range(1, (4 << 20) + 2), fields="identifier"), named=False)
+    assert "4194304" in refusal("report", saved(writer.file([writer.sample()])), "-o", "json")
+
+
+def test_a_compressed_recordings_window():
+    writer = Writer()
+    data = writer.file(writer.compressed([writer.sample()]))
+    frame = b"\x28\xb5\x2f\xfd\x00"
+    assert data.count(frame) == 1
+    wide = data.replace(frame + b"\x38", frame + bytes([(28 - 10) << 3]))
+    assert "too much memory" in refusal("report", saved(wide), "-o", "json")
 
 
 def test_as_many_events_as_allowed_each_get_a_table():
