@@ -1,5 +1,6 @@
 #include "symbols/kallsyms.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <pthread.h>
 #include <signal.h>
@@ -42,7 +43,9 @@ struct line {
 
 static bool parse_line(char *text, struct line *line)
 {
-    line->address = strtoull(text, &text, 16);
+    /* Not strtoull, which takes a tenth of the time that a report waits for this list. */
+    for (line->address = 0; isxdigit((unsigned char)*text); text++)
+        line->address = line->address << 4 | (uint64_t)((*text & 15) + 9 * (*text > '9'));
     if (text[0] != ' ' || !text[1] || text[2] != ' ')
         return false;
     line->type = text[1];
@@ -118,6 +121,11 @@ static void *read_file(void *self)
 {
     struct kallsyms *kallsyms = self;
     FILE *file = fopen(kallsyms->path, "re");
+    char buffer[16 << 10];
+
+    /* stdio would read a file of /proc 1 KiB at a time. */
+    if (file)
+        setvbuf(file, buffer, _IOFBF, sizeof(buffer));
 
     kallsyms->code = file ? read_lines(kallsyms, file) : errno;
     if (file)
