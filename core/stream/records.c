@@ -1,5 +1,8 @@
 #include "stream/records.h"
 
+/* Large enough to write efficiently, and still in the cache from being checked. */
+#define RAW_PIECE_SIZE (256 << 10)
+
 struct record_stream {
     struct stream *stream;
     struct record_queue *queue;
@@ -47,28 +50,25 @@ static struct perfrig_error *deliver_what_is_due(struct record_stream *records)
     return NULL;
 }
 
-static struct perfrig_error *decode(struct record_stream *records, const void *bytes, size_t size,
-                                    size_t *used)
-{
-    for (*used = 0; *used < size;) {
-        size_t taken;
-        struct perfrig_error *error =
-            record_queue_push(records->queue, (const char *)bytes + *used, size - *used, &taken);
-
-        *used += taken;
-        TRY(error);
-        TRY(deliver_what_is_due(records));
-    }
-    return NULL;
-}
-
 struct perfrig_error *record_stream_push(struct record_stream *records, const void *bytes,
                                          size_t size, size_t *used)
 {
-    struct perfrig_error *error = decode(records, bytes, size, used);
+    const char *start = bytes;
+    struct perfrig_error *error = NULL;
+    size_t passed = 0;
 
-    /* Only what has been checked and counted. */
-    stream_raw(records->stream, bytes, *used);
+    for (*used = 0; *used < size && !error;) {
+        size_t taken;
+
+        error = record_queue_push(records->queue, start + *used, size - *used, &taken)
+                    ?: deliver_what_is_due(records);
+        *used += taken;
+        /* Only what has been checked and counted. */
+        if (*used - passed >= RAW_PIECE_SIZE || *used == size || error) {
+            stream_raw(records->stream, start + passed, *used - passed);
+            passed = *used;
+        }
+    }
     return error;
 }
 
