@@ -17,6 +17,7 @@ struct perf_data {
     size_t part_index; /* of the one being read, where they are read in turn */
     struct record_queue *queue;
     struct schedule schedule;
+    bool awaits_schedule; /* made at the first read, so that the sinks can prepare meanwhile */
     bool is_scheduled;
     bool is_exhausted;
     struct perfrig_error *damage;
@@ -180,6 +181,7 @@ const char *perf_data_command(const struct perf_data *data)
 
 static struct perfrig_error *make_schedule(struct perf_data *data)
 {
+    data->awaits_schedule = false;
     VEC_FOREACH (part, &data->parts)
         if (!part->input.is_seekable)
             return NULL;
@@ -205,7 +207,8 @@ struct perfrig_error *perf_data_start(struct perf_data *data, uint32_t needs)
     VEC_FOREACH (event, &description->events)
         if ((*event)->attr.flags & PERFRIG_ATTR_WRITE_BACKWARD)
             record_queue_mark_gap(data->queue);
-    return record_queue_is_ordered(data->queue) ? make_schedule(data) : NULL;
+    data->awaits_schedule = record_queue_is_ordered(data->queue);
+    return NULL;
 }
 
 /* Sets *has_ended if the part has no more. */
@@ -267,6 +270,8 @@ static struct perfrig_error *take_damage(struct perf_data *data)
 
 struct perfrig_error *perf_data_next(struct perf_data *data, struct record_batch *batch)
 {
+    if (data->awaits_schedule)
+        TRY(make_schedule(data));
     for (;;) {
         TRY(record_queue_next(data->queue, batch));
         if (!record_batch_is_empty(batch))

@@ -90,6 +90,14 @@ static struct perfrig_error *list_build_id(struct run_facts *run,
     return NULL;
 }
 
+static bool may_sample_kernel(const struct perfrig_recording *recording)
+{
+    for (size_t i = 0; recording && i < recording->event_count; i++)
+        if (!(recording->events[i]->attr->flags & PERFRIG_ATTR_EXCLUDE_KERNEL))
+            return true;
+    return false;
+}
+
 struct perfrig_error *symbols_begin_run(struct symbols *symbols,
                                         const struct perfrig_recording *recording,
                                         const struct perfrig_origin *origin)
@@ -110,7 +118,10 @@ struct perfrig_error *symbols_begin_run(struct symbols *symbols,
         TRY(list_build_id(run, recording->build_ids[i]));
     for (size_t i = 0; recording && i < recording->event_count; i++)
         run->needs_frames |= !!(recording->events[i]->attr->sample_type & PERFRIG_FIELD_STACK_USER);
-    return NULL;
+    /* Reading the kernel's names takes as long as a large report. In a live run it would be
+     * measured. */
+    return !run->is_live && may_sample_kernel(recording) ? kernel_prepare(symbols, &(bool){0})
+                                                         : NULL;
 }
 
 static struct perfrig_error *take_mapping(struct symbols *symbols,
