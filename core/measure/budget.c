@@ -15,10 +15,7 @@
 
 struct budget budget_start(uint64_t max_rate, uint64_t now_ns)
 {
-    double rate = (double)max_rate;
-
-    return (struct budget){
-        .max_rate = rate, .tokens = rate * HELD_SECONDS, .share = 1, .filled_at_ns = now_ns};
+    return (struct budget){.max_rate = (double)max_rate, .share = 1, .filled_at_ns = now_ns};
 }
 
 void budget_fill(struct budget *budget, uint64_t now_ns)

@@ -280,11 +280,3 @@ def test_there_is_no_silent_fall_back():
         results("run", "-e", "{nosuch/cycles/ | cpu-clock}:S", "--", program("spin"), 30)
     )
     assert run["counts"][0]["event"].startswith("cpu-clock") and run["samples"]["count"] > 0
-
-
-@pytest.mark.once
-@needs_counting
-def test_a_burst_within_the_budget_is_kept_whole():
-    options = settings("sampling", period=1, max_rate=20000)
-    run = first_run(results("run", "-e", "minor-faults", *options, "--", TOUCH, 1000))
-    assert run["samples"]["count"] == value(run, "minor-faults") > 1000

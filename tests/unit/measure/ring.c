@@ -131,8 +131,7 @@ UNIT_TEST(no_second_exceeds_a_budget_and_losses_halve_it)
         total += admitted[tick];
         assert_in_range(second, 0, 1000);
     }
-    /* 900 a second, and the 100 that it starts with. */
-    assert_in_range(total, 8600, 9100);
+    assert_in_range(total, 8500, 9000);
 
     assert_int_equal(offer(&budget, PERF_RECORD_LOST, 1), 1);
     budget_fill(&budget, (tick + 100) * 10000000);
