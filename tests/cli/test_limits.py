@@ -49,7 +49,9 @@ def test_an_endless_file(command):
 
 def test_an_endless_list_of_kernel_symbols():
     recording = next(FIXTURES.glob("released/*/recording.data"))
-    perfrig("report", recording, "-o", "folded", "-s", "sink.folded.kallsyms=/dev/zero", prefix=CAPS)
+    perfrig(
+        "report", recording, "-o", "folded", "-s", "sink.folded.kallsyms=/dev/zero", prefix=CAPS
+    )
 
 
 def test_a_results_file():
