@@ -4,18 +4,22 @@
 
 #include "stream/state.h"
 
-static bool makes_dumps(const struct stream *stream, uint32_t needs)
+static bool makes_dumps(const struct stream *stream)
 {
+    bool wants_snapshots = false;
+
+    VEC_FOREACH (outlet, &stream->outlets)
+        wants_snapshots |= outlet_needs(outlet, PERFRIG_NEED_SNAPSHOTS);
     VEC_FOREACH (group, &stream->job->groups)
-        if (group->sampling && (group->sampling->overwrite || needs & PERFRIG_NEED_SNAPSHOTS))
+        if (group->sampling && (group->sampling->overwrite || wants_snapshots))
             return true;
     return false;
 }
 
-void dump_files_choose(struct stream *stream, uint32_t needs)
+void dump_files_choose(struct stream *stream)
 {
     VEC_FOREACH (outlet, &stream->outlets) {
-        outlet->is_per_dump = outlet->sink->is_per_dump && makes_dumps(stream, needs);
+        outlet->is_per_dump = outlet->sink->is_per_dump && makes_dumps(stream);
         stream->dumps.are_wanted |= outlet->is_per_dump;
     }
 }

@@ -38,7 +38,7 @@ struct perfrig_error *stream_start_output(struct stream *stream, struct outlet *
 struct perfrig_error *stream_gather_warnings(struct stream *stream);
 
 /* Decides which outlets are per dump. */
-void dump_files_choose(struct stream *stream, uint32_t needs);
+void dump_files_choose(struct stream *stream);
 struct perfrig_error *dump_files_open(struct stream *stream);
 void dump_files_take_samples(struct stream *stream, const struct perfrig_sample *const *samples,
                              size_t count);

@@ -25,7 +25,7 @@ static struct perfrig_error *open_sinks(struct stream *stream)
         struct outlet *outlet = &stream->outlets.items[stream->outlets.count - 1];
         TRY(sink_open(stream->registry, section, &outlet->sink));
     }
-    dump_files_choose(stream, gather_needs(stream));
+    dump_files_choose(stream);
     stream->needs = gather_needs(stream);
     return stream->needs & PERFRIG_NEED_SYMBOLS ? symbols_open(&stream->symbols) : NULL;
 }
