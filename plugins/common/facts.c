@@ -93,15 +93,14 @@ void add_run_fault(struct text *text, const struct perfrig_run *run)
         text_puts(text, "timed out");
     else if (run->flags & PERFRIG_RUN_INTERRUPTED)
         text_puts(text, "was interrupted");
-    else if (run->flags & PERFRIG_RUN_HAS_EXIT_STATUS &&
-             !(run->flags & PERFRIG_RUN_HAS_WALL_TIME) && !run->signal)
-        text_puts(text, "could not be started");
     else if (run->signal)
         text_printf(text, "was killed by signal %d (%s)", run->signal, strsignal(run->signal));
-    else if (run->flags & PERFRIG_RUN_HAS_EXIT_STATUS)
-        text_printf(text, "exited with status %d", run->exit_status);
-    else
+    else if (!(run->flags & PERFRIG_RUN_HAS_EXIT_STATUS))
         text_puts(text, "failed");
+    else if (!(run->flags & PERFRIG_RUN_HAS_WALL_TIME))
+        text_puts(text, "could not be started");
+    else
+        text_printf(text, "exited with status %d", run->exit_status);
 }
 
 void add_run_name(struct text *text, const struct perfrig_results *results,

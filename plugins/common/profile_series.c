@@ -212,7 +212,7 @@ static void drop_unknown_members(struct profile *profile,
 {
     const struct profile_series *series = profile->events[sampled->index].series;
 
-    if (!series || !series->member_count)
+    if (!series->member_count)
         return;
     FOR_EACH_IN_GROUP (event, profile, sampled) {
         size_t *place = &profile->events[event->index].member;
