@@ -83,7 +83,8 @@ static struct perfrig_error *read_map(const struct symbols *symbols, struct proc
         return NULL;
     }
 
-    int code = file_read_fd(fd, JIT_MAP_LIMIT, &text);
+    int code =
+        (uint64_t)status.st_size > JIT_MAP_LIMIT ? EFBIG : file_read_fd(fd, JIT_MAP_LIMIT, &text);
     table_free(&map->table);
     map->file_size = status.st_size;
     map->reason = code ? "its perf-PID.map cannot be read, or is over 1 GiB" : NULL;

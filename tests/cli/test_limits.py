@@ -5,6 +5,7 @@ import re
 from pathlib import Path
 
 import pytest
+from made_up import Recording
 from perf_file import EVENT_DESC, Event, Writer, saved
 from rig import FIXTURES, perfrig, write_job
 
@@ -52,6 +53,17 @@ def test_an_endless_list_of_kernel_symbols():
     perfrig(
         "report", recording, "-o", "folded", "-s", "sink.folded.kallsyms=/dev/zero", prefix=CAPS
     )
+
+
+def test_a_jit_map():
+    Path("root/tmp").mkdir(parents=True)
+    Path("root/tmp/perf-7.map").touch()
+    os.truncate("root/tmp/perf-7.map", (1 << 30) + 1)
+    recording = Recording(host="elsewhere")
+    recording.map(7, "//anon", 0x1000, 0x1000)
+    recording.sample(7, 0x1000)
+    options = "-o", "folded", "-s", "sink.folded.symfs=root"
+    assert "over 1 GiB" in perfrig("report", recording.save(), *options, prefix=CAPS).stderr
 
 
 def test_a_results_file():
