@@ -39,6 +39,7 @@ jansson = dependency('jansson')
 # A sanitizer's runtime is the one thing that they may take from it.
 module_link_args = get_option('b_sanitize') == 'none' ? ['-Wl,-z,defs'] : []
 
+subdir('lib')
 subdir('sdk')
 subdir('core')
 subdir('plugins')

@@ -1,13 +1,14 @@
 core_include = include_directories('.')
 core_sources = []
-core_dependencies = [sdk, region_layout, libm, threads, jansson, cc.find_library('dl', required: false)]
+core_dependencies = [lib, sdk, region_layout, libm, threads, jansson]
+core_dependencies += cc.find_library('dl', required: false)
 
 # Private modules keep heavy libraries out of start-up: name -> {sources, dependencies}.
 private_modules = {}
 
 # A folder includes only the folders above it.
 subdir('base')
-subdir('decode')
+subdir('records')
 subdir('expr')
 subdir('stats')
 subdir('symbols')
@@ -15,7 +16,9 @@ subdir('machine')
 subdir('job')
 subdir('plugin')
 subdir('plan')
+subdir('results')
 subdir('stream')
+subdir('process')
 subdir('measure')
 subdir('replay')
 subdir('api')
@@ -45,7 +48,7 @@ foreach name, module : private_modules
     'module-' + name,
     module['sources'],
     include_directories: core_include,
-    dependencies: [sdk] + module['dependencies'],
+    dependencies: [lib, sdk] + module['dependencies'],
     gnu_symbol_visibility: 'hidden',
     link_args: module_link_args,
     name_prefix: '',

@@ -1,6 +1,6 @@
 #include <perfrig/perfrig.h>
 
-#include "replay/perf_data.h"
+#include "replay/perfdata/perf_data.h"
 
 struct walk {
     perfrig_sample_fn on_sample;

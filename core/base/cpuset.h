@@ -2,8 +2,8 @@
 #ifndef CORE_BASE_CPUSET_H
 #define CORE_BASE_CPUSET_H
 
-#include "base/buffer.h"
 #include "base/error.h"
+#include "lib/buffer.h"
 
 #define CPUSET_LIMIT 8192
 

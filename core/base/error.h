@@ -7,7 +7,7 @@
 
 #include <perfrig/status.h>
 
-#include "base/macros.h"
+#include "lib/macros.h"
 
 struct perfrig_error {
     enum perfrig_status status;

@@ -6,7 +6,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "base/file.h"
+#include "lib/file.h"
 
 #define BUILD_MARKER "perfrig-uninstalled"
 

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "base/buffer.h"
+#include "lib/buffer.h"
 
 /* An endless run must not grow without bound. */
 #define MOST_KEPT 1000

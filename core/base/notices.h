@@ -5,7 +5,7 @@
 #include <pthread.h>
 
 #include "base/error.h"
-#include "base/vec.h"
+#include "lib/vec.h"
 
 struct notices {
     /* Gets each new warning (status PERFRIG_OK) and each failure. May be NULL. */

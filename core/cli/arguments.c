@@ -3,7 +3,7 @@
 #include <getopt.h>
 #include <string.h>
 
-#include "base/spelling.h"
+#include "lib/spelling.h"
 
 enum {
     OPERAND = 1,

@@ -3,10 +3,10 @@
 #include <errno.h>
 #include <string.h>
 
-#include "base/file.h"
 #include "base/install.h"
-#include "base/spelling.h"
 #include "cli/inventory.h"
+#include "lib/file.h"
+#include "lib/spelling.h"
 
 #define EVENT_COLUMN 28
 #define NAME_COLUMN 18

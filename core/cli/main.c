@@ -3,8 +3,8 @@
 #include <signal.h>
 #include <string.h>
 
-#include "base/spelling.h"
 #include "cli/arguments.h"
+#include "lib/spelling.h"
 
 static const struct cli_command *const commands[] = {
     &cli_run,  &cli_plan,   &cli_report, &cli_compare, &cli_merge,

@@ -1,5 +1,5 @@
 /* perfrig merge: the results of ranks or hosts as one, through any sinks. */
-#include "replay/merge.h"
+#include "replay/merge/merge.h"
 
 #include "cli/cli.h"
 #include "cli/signals.h"

@@ -3,7 +3,7 @@
 
 #include "cli/cli.h"
 #include "cli/plan_view.h"
-#include "measure/tally.h"
+#include "measure/counters/counter_totals.h"
 
 /* Gives up the object at the first value that could not be made or added. */
 static json_t *with(json_t *object, const char *key, json_t *value)

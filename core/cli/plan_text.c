@@ -1,9 +1,9 @@
 #include <string.h>
 
-#include "base/clock.h"
 #include "cli/cli.h"
 #include "cli/plan_view.h"
-#include "measure/tally.h"
+#include "lib/clock.h"
+#include "measure/counters/counter_totals.h"
 
 static PRINTF(1, 2) struct perfrig_error *line(const char *format, ...)
 {

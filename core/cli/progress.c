@@ -8,7 +8,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#include "base/clock.h"
+#include "lib/clock.h"
 
 #define BAR_WIDTH 30
 #define REDRAW_NS (100 * NS_PER_MS)

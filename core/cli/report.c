@@ -1,8 +1,8 @@
 /* perfrig report: a recording or a results file, through any sinks. */
 #include "cli/cli.h"
 #include "cli/signals.h"
-#include "replay/header.h"
-#include "replay/perf_data.h"
+#include "replay/perfdata/header.h"
+#include "replay/perfdata/perf_data.h"
 #include "replay/results.h"
 
 struct report {

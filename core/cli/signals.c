@@ -2,7 +2,7 @@
 
 #include <stdatomic.h>
 
-#include "base/clock.h"
+#include "lib/clock.h"
 
 #define LAST_REQUEST 3
 /* `timeout`, a closing terminal and a service manager each send several signals for one request. */

@@ -7,7 +7,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "base/file.h"
+#include "lib/file.h"
 
 #define FILE_LIMIT ((size_t)16 << 20)
 

@@ -2,8 +2,8 @@
 #ifndef CORE_EXPR_EXPR_H
 #define CORE_EXPR_EXPR_H
 
-#include "base/arena.h"
 #include "base/error.h"
+#include "lib/arena.h"
 
 #define EXPR_DEPTH_LIMIT 64  /* of brackets, calls and signs */
 #define EXPR_SIZE_LIMIT 4096 /* operands and operators */

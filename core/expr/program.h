@@ -2,8 +2,8 @@
 #ifndef CORE_EXPR_PROGRAM_H
 #define CORE_EXPR_PROGRAM_H
 
-#include "base/vec.h"
 #include "expr/expr.h"
+#include "lib/vec.h"
 
 /* Each level of nesting leaves at most one value waiting for each precedence, and one in a call. */
 #define STACK_LIMIT (6 * (EXPR_DEPTH_LIMIT + 1) + 1)

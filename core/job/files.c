@@ -4,10 +4,10 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
-#include "base/file.h"
 #include "base/install.h"
 #include "job/builder.h"
 #include "job/values.h"
+#include "lib/file.h"
 
 #define DEFAULT_JOB "quickstart"
 

@@ -1,6 +1,6 @@
 /* Groups, and the events in them. */
-#include "base/map.h"
 #include "job/builder.h"
+#include "lib/map.h"
 
 struct named_event {
     struct job_event event;

@@ -1,8 +1,8 @@
 #include "job/job.h"
 
-#include "base/clock.h"
 #include "job/builder.h"
 #include "job/values.h"
+#include "lib/clock.h"
 
 #define AUTO_BUDGET_NS (300 * NS_PER_S)
 

@@ -6,9 +6,9 @@
 
 #include "base/cpuset.h"
 #include "base/notices.h"
-#include "base/vec.h"
 #include "expr/expr.h"
 #include "job/spec.h"
+#include "lib/vec.h"
 
 /* Throughout, `place` is "job.ini:12" or "-e", texts not given are NULL and times are 0. */
 

@@ -1,7 +1,7 @@
 #include "job/keys.h"
 
-#include "base/clock.h"
 #include "job/values.h"
+#include "lib/clock.h"
 
 #define RUN(field) offsetof(struct job_run, field)
 #define WORKLOAD(field) offsetof(struct workload_draft, workload.field)

@@ -3,8 +3,8 @@
 #include <math.h>
 #include <string.h>
 
-#include "base/clock.h"
-#include "base/map.h"
+#include "lib/clock.h"
+#include "lib/map.h"
 
 #define REGION_PREFIX "region:"
 

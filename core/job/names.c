@@ -1,6 +1,6 @@
 /* The names that expressions and comparisons may use. */
-#include "base/map.h"
 #include "job/builder.h"
+#include "lib/map.h"
 
 /* They change what is counted, where the others only change how. */
 #define FILTERS (SPEC_USER | SPEC_KERNEL | SPEC_HYPERVISOR | SPEC_NOT_IDLE | SPEC_GUEST | SPEC_HOST)

@@ -1,8 +1,8 @@
 /* Sampling policies, and the groups that follow them. */
 #include <perfrig/sample.h>
 
-#include "base/clock.h"
 #include "job/builder.h"
+#include "lib/clock.h"
 
 #define TRIGGER_INTERVAL_NS (100 * NS_PER_MS)
 

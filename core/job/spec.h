@@ -2,7 +2,7 @@
 #ifndef CORE_JOB_SPEC_H
 #define CORE_JOB_SPEC_H
 
-#include "base/macros.h"
+#include "lib/macros.h"
 
 enum spec_modifier {
     SPEC_USER = 1 << 0,        /* u */

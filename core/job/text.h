@@ -4,10 +4,10 @@
 
 #include <string.h>
 
-#include "base/buffer.h"
 #include "base/error.h"
-#include "base/spelling.h"
-#include "base/vec.h"
+#include "lib/buffer.h"
+#include "lib/spelling.h"
+#include "lib/vec.h"
 
 #define BLANKS " \t\r\n"
 #define LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"

@@ -2,9 +2,9 @@
 
 #include <inttypes.h>
 
-#include "base/clock.h"
 #include "base/units.h"
 #include "job/builder.h"
+#include "lib/clock.h"
 
 #define UNUSED __attribute__((unused))
 #define PARSER(name)                                                                               \

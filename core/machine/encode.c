@@ -7,8 +7,8 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "base/spelling.h"
-#include "base/vec.h"
+#include "lib/spelling.h"
+#include "lib/vec.h"
 #include "machine/internal.h"
 
 struct term {

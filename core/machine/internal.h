@@ -5,7 +5,7 @@
 #include <limits.h>
 #include <pthread.h>
 
-#include "base/map.h"
+#include "lib/map.h"
 #include "machine/machine.h"
 
 struct machine {

@@ -1,7 +1,7 @@
 /* Where and when a measurement is made. */
 #include <sys/utsname.h>
 
-#include "base/clock.h"
+#include "lib/clock.h"
 #include "machine/internal.h"
 #include "machine/ranks.h"
 

@@ -8,7 +8,7 @@
 #include <sys/socket.h>
 #include <sys/un.h>
 
-#include "base/file.h"
+#include "lib/file.h"
 
 #define COMMAND_LINE_LIMIT 65536
 

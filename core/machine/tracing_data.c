@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "base/vec.h"
+#include "lib/vec.h"
 
 /* An attr knows a tracepoint by number alone, so its folder has to be searched for. */
 struct search {

@@ -4,7 +4,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "base/clock.h"
+#include "lib/clock.h"
 
 #define LEAST_COVERAGE 0.7
 #define MOST_COVERAGE 1.3

@@ -3,8 +3,8 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "base/clock.h"
-#include "base/file.h"
+#include "lib/clock.h"
+#include "lib/file.h"
 
 /* A CPU whose counters ran this much less than the run has been offline. */
 #define OFFLINE_SHARE 0.05

@@ -1,7 +1,7 @@
 /* The event loop of one pass. */
 #include <sys/prctl.h>
 
-#include "base/clock.h"
+#include "lib/clock.h"
 #include "measure/pass.h"
 
 #define PAUSED "measuring was paused"

@@ -3,7 +3,7 @@
 
 #include <sys/wait.h>
 
-#include "base/clock.h"
+#include "lib/clock.h"
 #include "measure/coverage.h"
 #include "measure/gaps.h"
 

@@ -2,10 +2,10 @@
 #ifndef CORE_MEASURE_PASS_H
 #define CORE_MEASURE_PASS_H
 
-#include "measure/courier.h"
+#include "measure/counters/threads.h"
 #include "measure/run.h"
-#include "measure/sampler.h"
-#include "measure/threads.h"
+#include "measure/sampling/sampler.h"
+#include "stream/sink_thread.h"
 
 enum pass_end {
     END_NOT_YET,

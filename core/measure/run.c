@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "measure/helpers.h"
+#include "process/helpers.h"
 
 struct perfrig_error *run_begin(struct run *run, const struct perfrig_recording *recording)
 {

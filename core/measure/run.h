@@ -2,10 +2,10 @@
 #ifndef CORE_MEASURE_RUN_H
 #define CORE_MEASURE_RUN_H
 
-#include "measure/child.h"
-#include "measure/extract.h"
-#include "measure/orders.h"
-#include "measure/region.h"
+#include "measure/regions/region.h"
+#include "process/child.h"
+#include "process/control_input.h"
+#include "process/extract.h"
 #include "stream/stream.h"
 
 /* A workload's commands, made once for all its runs. */

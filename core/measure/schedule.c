@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "base/clock.h"
+#include "lib/clock.h"
 
 /* splitmix64: a seed gives the same order with every C library. */
 static uint64_t next_random(uint64_t *state)

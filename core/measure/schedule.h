@@ -2,9 +2,9 @@
 #ifndef CORE_MEASURE_SCHEDULE_H
 #define CORE_MEASURE_SCHEDULE_H
 
-#include "measure/helpers.h"
 #include "measure/run.h"
 #include "measure/session.h"
+#include "process/helpers.h"
 
 struct schedule {
     struct rig *rig;

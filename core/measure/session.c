@@ -1,8 +1,8 @@
 #include "measure/session.h"
 
-#include "base/clock.h"
+#include "lib/clock.h"
+#include "measure/counters/passes.h"
 #include "measure/own_files.h"
-#include "measure/passes.h"
 #include "measure/schedule.h"
 
 /* The name that results give to the system or a process, when the job runs no command. */

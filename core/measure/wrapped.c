@@ -2,9 +2,9 @@
 #include <errno.h>
 #include <stdio.h>
 
-#include "base/file.h"
-#include "measure/helpers.h"
+#include "lib/file.h"
 #include "measure/run.h"
+#include "process/helpers.h"
 
 struct wrapping {
     struct run *run;

@@ -1,4 +1,4 @@
-#include "base/clock.h"
+#include "lib/clock.h"
 #include "plan/steps.h"
 
 #define SNAPSHOT_INTERVAL_NS NS_PER_S

@@ -1,7 +1,7 @@
 #include <string.h>
 
-#include "base/spelling.h"
 #include "base/units.h"
+#include "lib/spelling.h"
 #include "plan/steps.h"
 
 /* The two backends that answer for specs that name no backend of their own. */

@@ -2,7 +2,7 @@
 #include <linux/perf_event.h>
 #include <string.h>
 
-#include "base/clock.h"
+#include "lib/clock.h"
 #include "plan/steps.h"
 
 #define KIB UINT64_C(1024)

@@ -1,7 +1,7 @@
 /* Groups that count nothing themselves, but serve the others. */
 #include <linux/perf_event.h>
 
-#include "base/clock.h"
+#include "lib/clock.h"
 #include "plan/steps.h"
 
 #define SIDE_BAND_RING_BYTES (256 * 1024)

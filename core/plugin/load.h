@@ -8,7 +8,7 @@
 #include <perfrig/sink.h>
 
 #include "base/error.h"
-#include "base/vec.h"
+#include "lib/vec.h"
 
 /* A plugin's tables at this version's sizes. Its code stays loaded, so its texts last. */
 struct plugin {

@@ -3,8 +3,8 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "base/spelling.h"
 #include "base/units.h"
+#include "lib/spelling.h"
 
 static struct perfrig_error *parse_choice(const char *choices, const char *text, uint64_t *index)
 {

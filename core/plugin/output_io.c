@@ -8,7 +8,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "base/clock.h"
+#include "lib/clock.h"
 
 #define READER_POLL_MS 10
 #define POLLS_BEFORE_NOTICE 200

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "base/clock.h"
+#include "lib/clock.h"
 
 struct perfrig_error *path_codes_check(const char *pattern)
 {

@@ -4,8 +4,8 @@
 
 #include <perfrig/results.h>
 
-#include "base/buffer.h"
 #include "base/error.h"
+#include "lib/buffer.h"
 
 struct perfrig_error *path_codes_check(const char *pattern);
 /* The rest take a pattern that has passed the check. */

@@ -1,6 +1,6 @@
 /* The record service: the encoder, and data_src in words. */
-#include "decode/decode.h"
 #include "plugin/instance.h"
+#include "records/decode.h"
 
 static void api_describe_data_source(const struct perfrig_host *host, uint64_t data_src,
                                      struct perfrig_data_source *words, size_t words_size)

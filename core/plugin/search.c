@@ -7,7 +7,7 @@
 #include <sys/stat.h>
 
 #include "base/install.h"
-#include "base/spelling.h"
+#include "lib/spelling.h"
 #include "plugin/load.h"
 #include "plugin/trust.h"
 

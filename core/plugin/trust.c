@@ -11,7 +11,7 @@
 #include <sys/syscall.h>
 #include <sys/xattr.h>
 
-#include "base/file.h"
+#include "lib/file.h"
 
 #define OVERFLOW_UID 65534
 #define ENTRY_ROOM 4096

@@ -1,25 +1,4 @@
-core_sources += files(
-  'merge.c',
-  'merge_files.c',
-  'merge_spreads.c',
-  'merge_sum.c',
-  'merge_verdicts.c',
-  'results.c',
-)
-core_sources += files(
-  'description.c',
-  'event_names.c',
-  'features.c',
-  'header.c',
-  'inflater.c',
-  'input.c',
-  'part.c',
-  'perf_data.c',
-  'perf_data_replay.c',
-  'schedule.c',
-)
+subdir('perfdata')
+subdir('merge')
 
-zstd = dependency('libzstd', required: get_option('zstd'))
-if zstd.found()
-  private_modules += {'zstd': {'sources': files('zstd_module.c'), 'dependencies': [zstd]}}
-endif
+core_sources += files('results.c')

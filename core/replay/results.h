@@ -2,7 +2,7 @@
 #ifndef CORE_REPLAY_RESULTS_H
 #define CORE_REPLAY_RESULTS_H
 
-#include "stream/saved.h"
+#include "results/saved.h"
 #include "stream/stream.h"
 
 /*

@@ -1,23 +1,11 @@
+subdir('queue')
+subdir('analysis')
+
 core_sources += files(
-  'baselines.c',
-  'checks.c',
-  'comparison.c',
-  'deferred.c',
-  'deltas.c',
   'dump_files.c',
-  'fields.c',
-  'order.c',
   'outlet.c',
-  'queue.c',
-  'queue_out.c',
   'records.c',
-  'saved.c',
-  'series.c',
-  'shapes.c',
   'sideband.c',
-  'store.c',
+  'sink_thread.c',
   'stream.c',
-  'summaries.c',
-  'tally.c',
-  'verdict.c',
 )

@@ -2,7 +2,7 @@
 #ifndef CORE_STREAM_RECORDS_H
 #define CORE_STREAM_RECORDS_H
 
-#include "stream/queue.h"
+#include "stream/queue/queue.h"
 #include "stream/stream.h"
 
 struct record_stream;

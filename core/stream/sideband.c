@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "base/map.h"
+#include "lib/map.h"
 
 /* The member that points to a record's only text, or NULL. */
 static const char **text_of(struct perfrig_record *record)

@@ -2,7 +2,7 @@
 #ifndef CORE_STREAM_STATE_H
 #define CORE_STREAM_STATE_H
 
-#include "stream/checks.h"
+#include "stream/analysis/checks.h"
 #include "stream/outlet.h"
 #include "stream/sideband.h"
 #include "stream/stream.h"

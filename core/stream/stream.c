@@ -1,9 +1,9 @@
 #include <string.h>
 
-#include "base/clock.h"
+#include "lib/clock.h"
 #include "plugin/symbol_api.h"
+#include "stream/analysis/summaries.h"
 #include "stream/state.h"
-#include "stream/summaries.h"
 
 /* What the sinks need of the decoder, and what the stream needs to serve them. */
 static uint32_t gather_needs(const struct stream *stream)

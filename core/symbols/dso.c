@@ -1,6 +1,6 @@
 /* Tells mapped files apart, and makes their symbols. */
-#include "base/clock.h"
 #include "base/install.h"
+#include "lib/clock.h"
 #include "symbols/internal.h"
 
 static bool starts_with(const char *text, const char *prefix)

@@ -5,8 +5,8 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "base/clock.h"
-#include "base/map.h"
+#include "lib/clock.h"
+#include "lib/map.h"
 #include "symbols/kallsyms.h"
 #include "symbols/module.h"
 #include "symbols/symbols.h"

@@ -2,8 +2,8 @@
 #include <errno.h>
 #include <stdio.h>
 
-#include "base/clock.h"
-#include "base/file.h"
+#include "lib/clock.h"
+#include "lib/file.h"
 #include "symbols/internal.h"
 
 #define JIT_MAP_LIMIT ((size_t)1 << 30)

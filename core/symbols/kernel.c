@@ -3,7 +3,7 @@
 #include <errno.h>
 #include <stdio.h>
 
-#include "base/file.h"
+#include "lib/file.h"
 #include "symbols/internal.h"
 
 #define MODULE_NAME_SIZE 64

@@ -9,8 +9,8 @@
 #include <sys/mman.h>
 #include <sys/sysmacros.h>
 
-#include "base/clock.h"
-#include "base/file.h"
+#include "lib/clock.h"
+#include "lib/file.h"
 #include "symbols/internal.h"
 
 #define DEBUG_FOLDER "/usr/lib/debug"

@@ -2,7 +2,7 @@
 #ifndef CORE_SYMBOLS_SPACE_H
 #define CORE_SYMBOLS_SPACE_H
 
-#include "base/vec.h"
+#include "lib/vec.h"
 
 struct region {
     uint64_t start;

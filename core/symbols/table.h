@@ -2,8 +2,8 @@
 #ifndef CORE_SYMBOLS_TABLE_H
 #define CORE_SYMBOLS_TABLE_H
 
-#include "base/buffer.h"
-#include "base/vec.h"
+#include "lib/buffer.h"
+#include "lib/vec.h"
 
 struct function {
     uint64_t start;

@@ -2,7 +2,7 @@
 #ifndef COMMON_TRY_H
 #define COMMON_TRY_H
 
-#include "common/utf8.h"
+#include "common/render/utf8.h"
 
 #define ARRAY_LENGTH(array) (sizeof(array) / sizeof((array)[0]))
 

@@ -1,5 +1,5 @@
 /* One record, after an attr and a byte of options. What decodes must survive encoding. */
-#include "decode/decode.h"
+#include "records/decode.h"
 
 #define ATTR_SIZE 104
 

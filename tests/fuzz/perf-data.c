@@ -2,9 +2,9 @@
 #include <stdio.h>
 #include <sys/mman.h>
 
-#include "base/file.h"
-#include "decode/decode.h"
-#include "replay/perf_data.h"
+#include "lib/file.h"
+#include "records/decode.h"
+#include "replay/perfdata/perf_data.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);
 

@@ -2,8 +2,9 @@ cmocka = dependency('cmocka')
 
 # Each folder mirrors one of core/, and adds its files without ".c".
 unit_tests = []
+subdir('lib')
 subdir('base')
-subdir('decode')
+subdir('records')
 subdir('expr')
 subdir('stats')
 subdir('symbols')

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "base/clock.h"
+#include "lib/clock.h"
 
 #define ODD_NAME "a \"b\",'c'\t<d>&|%s%n\\;{=}\r\n" ODD_ESCAPE "\xc3\xa9\xff"
 #define COUNT_KINDS 6

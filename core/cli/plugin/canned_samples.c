@@ -2,7 +2,7 @@
 #include <math.h>
 
 #include "cli/plugin/canned.h"
-#include "decode/decode.h"
+#include "records/decode.h"
 
 #define PID 4242
 #define CODE 0x400000

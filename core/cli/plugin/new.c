@@ -4,9 +4,9 @@
 #include <fcntl.h>
 #include <string.h>
 
-#include "base/file.h"
 #include "base/install.h"
 #include "cli/plugin/commands.h"
+#include "lib/file.h"
 #include "plugin/destination.h"
 
 #define LONGEST_NAME 64

@@ -2,9 +2,9 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "base/clock.h"
-#include "base/map.h"
 #include "cli/plugin/trial.h"
+#include "lib/clock.h"
+#include "lib/map.h"
 
 #define READS 4
 #define NS_BETWEEN_READS (20 * NS_PER_MS)

@@ -2,8 +2,8 @@
 #include <ctype.h>
 #include <string.h>
 
-#include "base/file.h"
 #include "cli/plugin/canned.h"
+#include "lib/file.h"
 
 #define LARGEST_OUTPUT ((size_t)64 << 20)
 #define EVERY_FIELD ((2 * PERFRIG_FIELD_WEIGHT_STRUCT - 1) & ~PERFRIG_FIELD_WEIGHT)

@@ -3,9 +3,9 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "base/file.h"
 #include "cli/plugin/commands.h"
 #include "cli/plugin/supervisor.h"
+#include "lib/file.h"
 #include "plugin/trust.h"
 
 /* So that sinks also see metrics with and without a value, and each verdict of an assertion. */

@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/macros.h"
+#include "lib/macros.h"
 #include "symbols/module.h"
 
 struct function_sink {

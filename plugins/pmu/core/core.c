@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "common/generic.h"
+#include "common/pmu/generic.h"
 
 #define EXTENDED_TYPE_SHIFT 32
 

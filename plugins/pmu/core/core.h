@@ -2,7 +2,7 @@
 #ifndef PMU_CORE_H
 #define PMU_CORE_H
 
-#include "common/sysfs.h"
+#include "common/pmu/sysfs.h"
 #include "common/try.h"
 
 #define CORE_PMU_LIMIT 16

@@ -2,7 +2,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "common/sysfs.h"
+#include "common/pmu/sysfs.h"
 #include "common/try.h"
 #include "families.h"
 

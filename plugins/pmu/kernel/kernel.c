@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "common/generic.h"
+#include "common/pmu/generic.h"
 
 struct kernel {
     const struct perfrig_host *host;

@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "common/sysfs.h"
+#include "common/pmu/sysfs.h"
 #include "kernel.h"
 
 #define UNCORE_PREFIX "uncore_"

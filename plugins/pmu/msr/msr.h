@@ -2,7 +2,7 @@
 #ifndef PMU_MSR_H
 #define PMU_MSR_H
 
-#include "common/sysfs.h"
+#include "common/pmu/sysfs.h"
 #include "common/try.h"
 
 enum scope {

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "common/text.h"
+#include "common/render/text.h"
 #include "common/try.h"
 #include "harvest.h"
 

@@ -1,9 +1,9 @@
 /* Bencher Metric Format: a benchmark for each workload and scope, with the medians as measures. */
 #include <math.h>
 
-#include "common/document.h"
-#include "common/facts.h"
-#include "common/figures.h"
+#include "common/render/document.h"
+#include "common/results/facts.h"
+#include "common/results/figures.h"
 
 static json_t *measure_item(const struct figure *figure)
 {

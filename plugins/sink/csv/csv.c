@@ -2,8 +2,8 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "common/escape.h"
-#include "common/facts.h"
+#include "common/render/escape.h"
+#include "common/results/facts.h"
 #include "common/try.h"
 
 #define HEADER "workload,repeat,time_ns,scope,name,value,unit,status,enabled_ns,running_ns"

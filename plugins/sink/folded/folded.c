@@ -1,10 +1,10 @@
 /* A line for each distinct stack, as flame graph tools read them. */
 #include <stdlib.h>
 
-#include "common/escape.h"
-#include "common/facts.h"
-#include "common/profile_sink.h"
-#include "common/profile_text.h"
+#include "common/profile/sink.h"
+#include "common/profile/text.h"
+#include "common/render/escape.h"
+#include "common/results/facts.h"
 #include "common/try.h"
 
 #define GAPS_TOLD 8

@@ -1,10 +1,10 @@
 /* For github-action-benchmark's customSmallerIsBetter and customBiggerIsBetter. */
 #include <math.h>
 
-#include "common/document.h"
-#include "common/facts.h"
-#include "common/figures.h"
-#include "common/human.h"
+#include "common/render/document.h"
+#include "common/render/human.h"
+#include "common/results/facts.h"
+#include "common/results/figures.h"
 
 /* Empties the text. */
 static void set_taken(json_t **item, const char *key, struct text *text)

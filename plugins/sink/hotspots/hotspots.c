@@ -1,9 +1,9 @@
 /* Where the samples fell: a table for each event. */
 #include <stdlib.h>
 
-#include "common/human.h"
-#include "common/profile_sink.h"
-#include "common/profile_text.h"
+#include "common/profile/sink.h"
+#include "common/profile/text.h"
+#include "common/render/human.h"
 #include "common/try.h"
 
 static const struct perfrig_option options[] = {

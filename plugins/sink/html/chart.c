@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "common/escape.h"
+#include "common/render/escape.h"
 
 #define MOST_STEPS 5
 /* Of the values' size. Less would make noise look large, and give ticks that read alike. */

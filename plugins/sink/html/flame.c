@@ -5,9 +5,9 @@
  */
 #include <stdlib.h>
 
-#include "common/escape.h"
-#include "common/human.h"
-#include "common/profile_text.h"
+#include "common/profile/text.h"
+#include "common/render/escape.h"
+#include "common/render/human.h"
 #include "html.h"
 
 struct frame {

@@ -3,9 +3,9 @@
 
 #include "assets.h"
 #include "chart.h"
-#include "common/escape.h"
-#include "common/overview/overview.h"
-#include "common/profile_sink.h"
+#include "common/profile/sink.h"
+#include "common/render/escape.h"
+#include "common/results/overview.h"
 #include "common/try.h"
 
 static const struct perfrig_option options[] = {

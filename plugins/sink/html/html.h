@@ -2,8 +2,8 @@
 #ifndef SINK_HTML_H
 #define SINK_HTML_H
 
-#include "common/overview/page.h"
-#include "common/profile.h"
+#include "common/profile/profile.h"
+#include "common/render/page.h"
 #include "timeline.h"
 
 struct report {

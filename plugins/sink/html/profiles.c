@@ -1,8 +1,8 @@
 /* For each sampled event: its flame graph, hot spots and latencies. */
 #include <stdlib.h>
 
-#include "common/human.h"
-#include "common/profile_text.h"
+#include "common/profile/text.h"
+#include "common/render/human.h"
 #include "common/try.h"
 #include "html.h"
 

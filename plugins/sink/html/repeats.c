@@ -3,8 +3,8 @@
 #include <stdlib.h>
 
 #include "chart.h"
-#include "common/facts.h"
-#include "common/figures.h"
+#include "common/results/facts.h"
+#include "common/results/figures.h"
 #include "html.h"
 
 #define ROW_HEIGHT 88

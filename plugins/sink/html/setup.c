@@ -2,7 +2,7 @@
 #include <time.h>
 
 #include "chart.h"
-#include "common/escape.h"
+#include "common/render/escape.h"
 #include "html.h"
 
 static void add_fact(struct grid *grid, const char *name, const char *value)

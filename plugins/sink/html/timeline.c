@@ -3,8 +3,8 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "common/facts.h"
-#include "common/figures.h"
+#include "common/results/facts.h"
+#include "common/results/figures.h"
 
 bool timeline_begin_run(struct timeline *timeline, const struct perfrig_run *run)
 {

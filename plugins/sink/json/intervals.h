@@ -2,7 +2,7 @@
 #ifndef SINK_JSON_INTERVALS_H
 #define SINK_JSON_INTERVALS_H
 
-#include "common/document.h"
+#include "common/render/document.h"
 
 /* A zeroed one is empty. */
 struct intervals {

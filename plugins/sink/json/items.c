@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "common/facts.h"
+#include "common/results/facts.h"
 
 static void set_text(json_t **item, const char *key, const char *string)
 {

@@ -2,7 +2,7 @@
 #ifndef SINK_JSON_ITEMS_H
 #define SINK_JSON_ITEMS_H
 
-#include "common/document.h"
+#include "common/render/document.h"
 
 json_t *host_item(const struct perfrig_origin *origin);
 json_t *start_item(const struct perfrig_origin *origin);

@@ -1,7 +1,7 @@
 /* The results file. */
 #include <stdlib.h>
 
-#include "common/facts.h"
+#include "common/results/facts.h"
 #include "common/try.h"
 #include "intervals.h"
 #include "items.h"

@@ -2,7 +2,7 @@
 #ifndef SINK_JSONL_MACHINE_STATE_H
 #define SINK_JSONL_MACHINE_STATE_H
 
-#include "common/text.h"
+#include "common/render/text.h"
 
 enum architecture {
     ARCHITECTURE_OTHER,

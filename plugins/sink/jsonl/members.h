@@ -2,8 +2,8 @@
 #ifndef SINK_JSONL_MEMBERS_H
 #define SINK_JSONL_MEMBERS_H
 
-#include "common/digits.h"
-#include "common/escape.h"
+#include "common/render/escape.h"
+#include "lib/digits.h"
 
 /* What stands before a member's value, unless it is the first. */
 #define KEY(name) ",\"" name "\":"

@@ -2,7 +2,7 @@
 #ifndef SINK_JSONL_TRACEPOINTS_H
 #define SINK_JSONL_TRACEPOINTS_H
 
-#include "common/text.h"
+#include "common/render/text.h"
 
 struct tracepoints;
 

@@ -1,7 +1,7 @@
 /* JUnit XML: a test case for each check, and one for each workload, which passes if it ran well. */
-#include "common/escape.h"
-#include "common/facts.h"
-#include "common/overview/overview.h"
+#include "common/render/escape.h"
+#include "common/results/facts.h"
+#include "common/results/overview.h"
 
 enum outcome {
     PASSED,

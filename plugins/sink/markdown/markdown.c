@@ -1,7 +1,7 @@
 /* For a CI job's summary or a comment on a pull request: the verdict first, then the figures. */
-#include "common/escape.h"
-#include "common/facts.h"
-#include "common/overview/overview.h"
+#include "common/render/escape.h"
+#include "common/results/facts.h"
+#include "common/results/overview.h"
 
 static void add_verdict(struct page *page, const struct perfrig_results *results)
 {

@@ -1,7 +1,7 @@
 /* Which accesses were slow, and where their data came from. */
 #include "memory.h"
 
-#include "common/profile_sink.h"
+#include "common/profile/sink.h"
 #include "common/try.h"
 
 #define SMALLEST_PAGE 4096

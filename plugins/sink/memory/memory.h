@@ -2,7 +2,7 @@
 #ifndef SINK_MEMORY_H
 #define SINK_MEMORY_H
 
-#include "common/profile.h"
+#include "common/profile/profile.h"
 
 /* The first three are also what a row of the others is described by. */
 enum grouping {

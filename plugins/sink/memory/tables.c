@@ -2,8 +2,8 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "common/human.h"
-#include "common/profile_text.h"
+#include "common/profile/text.h"
+#include "common/render/human.h"
 #include "common/try.h"
 #include "memory.h"
 

@@ -2,7 +2,7 @@
 #ifndef SINK_PERFDATA_EVENTS_H
 #define SINK_PERFDATA_EVENTS_H
 
-#include "common/text.h"
+#include "common/render/text.h"
 
 struct file_event {
     struct perfrig_attr attr;

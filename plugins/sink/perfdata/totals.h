@@ -6,8 +6,8 @@
 #ifndef SINK_PERFDATA_TOTALS_H
 #define SINK_PERFDATA_TOTALS_H
 
-#include "common/profile_tally.h"
-#include "common/text.h"
+#include "common/profile/tally.h"
+#include "common/render/text.h"
 
 /* A zeroed one is empty. */
 struct totals {

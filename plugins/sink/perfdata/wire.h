@@ -2,7 +2,7 @@
 #ifndef SINK_PERFDATA_WIRE_H
 #define SINK_PERFDATA_WIRE_H
 
-#include "common/text.h"
+#include "common/render/text.h"
 
 enum perf_record_type {
     RECORD_ATTR = 64,

@@ -1,7 +1,7 @@
 /* Prometheus metrics, in a file for node_exporter's textfile collector, or over HTTP. */
 #include <stdlib.h>
 
-#include "common/facts.h"
+#include "common/results/facts.h"
 #include "common/try.h"
 #include "server.h"
 #include "tally.h"

@@ -4,7 +4,7 @@
 #include <search.h>
 #include <stdlib.h>
 
-#include "common/escape.h"
+#include "common/render/escape.h"
 
 struct family_list {
     const char *help;

@@ -3,7 +3,7 @@
 #define SINK_PROMETHEUS_SERVER_H
 
 #include "address.h"
-#include "common/text.h"
+#include "common/render/text.h"
 
 struct server;
 

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <time.h>
 
-#include "common/facts.h"
+#include "common/results/facts.h"
 #include "common/try.h"
 
 #define FAMILY(name, help) ((struct family){"perfrig_" name, help})

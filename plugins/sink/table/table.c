@@ -2,8 +2,8 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "common/overview/matrix.h"
-#include "common/overview/overview.h"
+#include "common/results/matrix.h"
+#include "common/results/overview.h"
 #include "common/try.h"
 
 #define ROWS_PER_HEADING 24

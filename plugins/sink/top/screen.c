@@ -13,9 +13,9 @@
 #include <unistd.h>
 #include <wctype.h>
 
-#include "common/escape.h"
+#include "common/render/escape.h"
+#include "common/render/utf8.h"
 #include "common/try.h"
-#include "common/utf8.h"
 #include "top.h"
 
 /* How often it looks for a new size and new samples. A dump is over when a tick brings none. */

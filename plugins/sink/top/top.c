@@ -3,9 +3,9 @@
 
 #include <stdlib.h>
 
-#include "common/escape.h"
-#include "common/facts.h"
-#include "common/profile_sink.h"
+#include "common/profile/sink.h"
+#include "common/render/escape.h"
+#include "common/results/facts.h"
 #include "common/try.h"
 
 #define LINES_OF_PAGE 30

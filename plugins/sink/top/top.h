@@ -5,7 +5,7 @@
 #include <pthread.h>
 #include <signal.h>
 
-#include "common/profile.h"
+#include "common/profile/profile.h"
 
 /* By symbol, library and thread: the first of enum profile_by. */
 #define VIEWS 3

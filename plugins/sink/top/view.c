@@ -2,11 +2,11 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "common/facts.h"
-#include "common/human.h"
-#include "common/profile_text.h"
+#include "common/profile/text.h"
+#include "common/render/human.h"
+#include "common/render/utf8.h"
+#include "common/results/facts.h"
 #include "common/try.h"
-#include "common/utf8.h"
 #include "top.h"
 
 #define BAR_WIDTH 10

@@ -1,8 +1,8 @@
 /* A counter track holds its value until the next one, so an interval's goes at its start. */
 #include <math.h>
 
-#include "common/facts.h"
-#include "common/figures.h"
+#include "common/results/facts.h"
+#include "common/results/figures.h"
 #include "common/try.h"
 #include "trace.h"
 

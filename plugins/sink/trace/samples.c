@@ -1,7 +1,7 @@
 /* Samples are instants on their threads' tracks; losses are marks on the run's. */
 #include <inttypes.h>
 
-#include "common/escape.h"
+#include "common/render/escape.h"
 #include "common/try.h"
 #include "trace.h"
 

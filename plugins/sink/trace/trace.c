@@ -3,8 +3,8 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "common/escape.h"
-#include "common/facts.h"
+#include "common/render/escape.h"
+#include "common/results/facts.h"
 #include "common/try.h"
 
 #define FIRST_MADE_UP_PID 10000000 /* Linux stops at 2^22 */

@@ -2,7 +2,7 @@
 #ifndef SINK_TRACE_TRACE_H
 #define SINK_TRACE_TRACE_H
 
-#include "common/names.h"
+#include "common/render/names.h"
 
 struct trace {
     const struct perfrig_host *host;

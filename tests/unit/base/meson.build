@@ -1,1 +1,1 @@
-unit_tests += ['base/containers', 'base/units']
+unit_tests += ['base/units']

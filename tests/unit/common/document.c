@@ -1,7 +1,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "common/document.h"
+#include "common/render/document.h"
 #include "unit.h"
 
 static int allocations_left;

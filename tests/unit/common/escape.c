@@ -1,6 +1,6 @@
 #include <jansson.h>
 
-#include "common/escape.h"
+#include "common/render/escape.h"
 #include "unit.h"
 
 #define UNKNOWN "\xef\xbf\xbd"

@@ -1,4 +1,4 @@
-#include "common/grid.h"
+#include "common/render/grid.h"
 #include "unit.h"
 
 static void add_row(struct grid *grid, const char *name, const char *value, const char *unit)

@@ -4,8 +4,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "common/human.h"
-#include "common/text.h"
+#include "common/render/human.h"
+#include "common/render/text.h"
 #include "unit.h"
 
 #define assert_human(call, expected) assert_string_equal((call).text, expected)

@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "../unit.h"
-#include "base/buffer.h"
+#include "lib/buffer.h"
 
 static struct expr_value lookup(void *context, const char *name)
 {

@@ -6,8 +6,8 @@
 #include <sys/mman.h>
 
 #include "../unit.h"
-#include "base/file.h"
 #include "job/job.h"
+#include "lib/file.h"
 
 /* So that no test depends on the installed default events. */
 #define EVENTS "\n[group g]\nevents = task-clock, page-faults\n"

@@ -7,7 +7,7 @@
 #include <sys/stat.h>
 
 #include "../unit.h"
-#include "base/file.h"
+#include "lib/file.h"
 #include "machine/machine.h"
 
 static char tree_root[PATH_MAX / 2];

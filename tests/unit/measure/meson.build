@@ -1,1 +1,1 @@
-unit_tests += ['measure/ring', 'measure/tally', 'measure/user_read']
+unit_tests += ['measure/ring', 'measure/counter_totals', 'measure/user_read']

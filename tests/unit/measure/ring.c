@@ -3,8 +3,8 @@
 #include <linux/perf_event.h>
 #include <pthread.h>
 
-#include "measure/budget.h"
-#include "measure/ring.h"
+#include "measure/counters/ring.h"
+#include "measure/sampling/budget.h"
 
 #define RING_WORDS 64
 #define RECORD_COUNT 20000

@@ -4,7 +4,7 @@
 #include <signal.h>
 #include <stdio.h>
 
-#include "base/file.h"
+#include "lib/file.h"
 #include "plugin/output.h"
 
 #define MOST_BYTES ((size_t)8 << 20)

@@ -1,7 +1,7 @@
-#include "stream/queue.h"
+#include "stream/queue/queue.h"
 #include "../unit.h"
-#include "base/buffer.h"
-#include "decode/decode.h"
+#include "lib/buffer.h"
+#include "records/decode.h"
 
 #define ORDERED (PERFRIG_NEED_SAMPLES | PERFRIG_NEED_RECORDS | PERFRIG_NEED_TIME_ORDER)
 #define DUMMY_ID 99

@@ -1,0 +1,156 @@
+#include "measure/counters/counter_totals.h"
+
+#include <math.h>
+
+#include "lib/clock.h"
+
+#define SHORTEST_READ_PERIOD_NS NS_PER_MS
+#define LONGEST_READ_PERIOD_NS (3600 * NS_PER_S)
+/* Many counters advance in bursts, so a short time may hold more than its share. */
+#define BURST_NS (10 * NS_PER_MS)
+
+static bool wraps(const struct perfrig_event *event)
+{
+    return event->width && event->width < 64;
+}
+
+static double wrap_time_ns(const struct perfrig_event *event)
+{
+    return ldexp(NS_PER_S, (int)event->width) / event->max_rate;
+}
+
+uint64_t tally_read_period(const struct perfrig_event *event)
+{
+    double period = (double)event->read_every_ns;
+
+    if (wraps(event) && !(event->flags & PERFRIG_EVENT_GAUGE)) {
+        if (event->max_rate > 0)
+            period = fmin(period > 0 ? period : INFINITY, wrap_time_ns(event) / 2);
+        else if (period == 0)
+            period = NS_PER_S;
+    }
+    return period > 0
+               ? (uint64_t)fmin(fmax(period, SHORTEST_READ_PERIOD_NS), LONGEST_READ_PERIOD_NS)
+               : 0;
+}
+
+void tally_add(struct tally *tally, uint64_t raw, uint64_t elapsed_ns)
+{
+    const struct perfrig_event *event = &tally->event->resolution.event;
+    uint64_t mask = wraps(event) ? (UINT64_C(1) << event->width) - 1 : UINT64_MAX;
+
+    if (event->flags & PERFRIG_EVENT_GAUGE) {
+        tally->open.value = (int64_t)raw;
+        tally->open.is_implausible = raw > mask;
+        return;
+    }
+
+    uint64_t delta = (raw - tally->last_raw) & mask;
+    tally->last_raw = raw;
+    tally->open.value += delta;
+    /* No counter gets halfway round 64 bits: this one went backwards. */
+    tally->open.is_implausible |= delta > INT64_MAX;
+    if (event->max_rate > 0) {
+        tally->open.is_implausible |=
+            (double)delta > event->max_rate * (double)(elapsed_ns + BURST_NS) / NS_PER_S;
+        if (wraps(event) && (double)elapsed_ns >= wrap_time_ns(event))
+            tally->failure = "perfrig was held up for so long that a wrap may have been missed";
+    }
+}
+
+void tally_add_time(struct tally *tally, uint64_t enabled_ns, uint64_t running_ns)
+{
+    tally->open.enabled_ns += enabled_ns;
+    tally->open.running_ns += running_ns;
+}
+
+void tally_end_interval(struct tally *tally)
+{
+    bool is_gauge = plan_event_has(tally->event, PERFRIG_EVENT_GAUGE);
+    struct amount *run = &tally->spans[SPAN_RUN];
+    struct amount now = tally->open;
+
+    tally->open = (struct amount){.value = is_gauge ? now.value : 0,
+                                  .is_implausible = is_gauge && now.is_implausible};
+    now.value *= (long double)tally->source->weight * tally->event->resolution.event.scale;
+    now.covered_ns = now.running_ns ? now.enabled_ns : 0;
+    if (!is_gauge && now.running_ns && now.running_ns < now.enabled_ns)
+        now.value = now.value * now.enabled_ns / now.running_ns;
+    tally->spans[SPAN_INTERVAL] = now;
+
+    run->value = is_gauge ? now.value : run->value + now.value;
+    run->is_implausible = now.is_implausible || (!is_gauge && run->is_implausible);
+    run->enabled_ns += now.enabled_ns;
+    run->running_ns += now.running_ns;
+    run->covered_ns += now.covered_ns;
+}
+
+void count_withhold(struct perfrig_count *count, enum perfrig_count_status status,
+                    const char *reason)
+{
+    count->status = status;
+    count->reason = reason;
+    count->value = NAN;
+    count->integer = 0;
+    count->flags &= ~(uint32_t)PERFRIG_COUNT_INTEGER;
+}
+
+static bool counts_whole_units(const struct tally *tally)
+{
+    double step = tally->source->weight * tally->event->resolution.event.scale;
+
+    return step == floor(step);
+}
+
+static void set_value(struct perfrig_count *count, long double value, bool is_whole)
+{
+    if (is_whole && value >= 0 && value < 0x1p64L) {
+        value = roundl(value);
+        count->integer = (uint64_t)value;
+        count->flags |= PERFRIG_COUNT_INTEGER;
+    }
+    count->value = (double)value;
+}
+
+void tally_sum(const struct tally *const *tallies, size_t tally_count, enum tally_span span,
+               struct perfrig_count *count)
+{
+    bool is_gauge = count->flags & PERFRIG_COUNT_GAUGE;
+    bool is_whole = true, is_implausible = false, has_hole = false;
+    const char *failure = NULL;
+    uint64_t known_ns = 0; /* the enabled time of the tallies that ran at all */
+    long double value = 0;
+
+    for (size_t i = 0; i < tally_count; i++) {
+        const struct amount *amount = &tallies[i]->spans[span];
+        bool has_gaps = !is_gauge && amount->covered_ns && amount->covered_ns < amount->enabled_ns;
+
+        value += has_gaps ? amount->value * amount->enabled_ns / amount->covered_ns : amount->value;
+        known_ns += amount->covered_ns ? amount->enabled_ns : 0;
+        count->enabled_ns += amount->enabled_ns;
+        count->running_ns += amount->running_ns;
+        has_hole |= amount->enabled_ns && !amount->covered_ns && !tallies[i]->follows_task;
+        is_implausible |= amount->is_implausible;
+        is_whole &= counts_whole_units(tallies[i]);
+        failure = failure ?: tallies[i]->failure;
+    }
+
+    if (failure) {
+        count_withhold(count, PERFRIG_NOT_COUNTED, failure);
+    } else if (is_gauge && tally_count > 1) {
+        count_withhold(count, PERFRIG_NOT_COUNTED, "several levels cannot be added into one");
+    } else if (is_implausible) {
+        count_withhold(count, PERFRIG_IMPLAUSIBLE,
+                       is_gauge ? "the level is outside its valid range"
+                                : "the counter went backwards, or faster than it can");
+    } else if (has_hole || (count->enabled_ns && !known_ns)) {
+        count_withhold(count, PERFRIG_NOT_COUNTED,
+                       "the kernel accepted its group but never ran it: the PMU had too few free "
+                       "counters");
+    } else if (!is_gauge && count->running_ns < count->enabled_ns) {
+        count->status = PERFRIG_SCALED;
+        set_value(count, value * count->enabled_ns / known_ns, is_whole);
+    } else {
+        set_value(count, value, is_whole);
+    }
+}

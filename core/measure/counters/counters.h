@@ -1,0 +1,71 @@
+/* A plan's counters, open for one pass of one run. */
+#ifndef CORE_MEASURE_COUNTERS_COUNTERS_H
+#define CORE_MEASURE_COUNTERS_COUNTERS_H
+
+#include "measure/counters/counter_totals.h"
+#include "measure/counters/perf.h"
+#include "measure/counters/target.h"
+
+/* One kernel group, open on one task or CPU. */
+struct slot {
+    const struct plan_group *group;
+    int tid; /* 0 unless it follows a task */
+    int cpu;
+    bool is_own_share; /* an extra copy that counts this thread without its children */
+    bool has_false_times;
+    bool is_on;
+    bool is_held; /* kept off by a rate budget */
+    int *fds;     /* one for each member, like those below */
+    struct perf_value *values;
+    struct tally *tallies;
+    struct perf_reading reading;
+    uint64_t read_at_ns;
+    const struct slot *clock; /* how long its task ran on its CPU; or NULL */
+    uint64_t waited_ns;       /* the part of that in which it had no counters */
+};
+
+static inline bool slot_starts_on_exec(const struct slot *slot)
+{
+    return slot->group->members.items[0].attr.flags & PERFRIG_ATTR_ENABLE_ON_EXEC;
+}
+
+struct polled {
+    struct tally *tally;
+    void *counter;
+    uint64_t read_at_ns;
+};
+
+struct counters {
+    struct arena *arena;
+    struct plan *plan;
+    size_t pass;
+    VEC(struct slot *) slots;
+    VEC(struct polled) polled;
+    VEC(struct tally *) tallies; /* those that make the results */
+    uint64_t read_period_ns;     /* 0 if none of them wraps */
+    bool is_on;
+};
+
+#define ALL_PASSES SIZE_MAX
+
+/*
+ * Opens everything, switched off. Where the kernel refuses something, the plan is changed and
+ * tried again. Close the counters even after an error.
+ */
+struct perfrig_error *counters_open(struct plan *plan, struct target *target, size_t pass,
+                                    struct arena *arena, struct counters *counters);
+void counters_close(struct counters *counters);
+
+/* Starts the side band, and notes which groups the workload's exec will start. */
+struct perfrig_error *counters_prepare(struct counters *counters);
+/* Whether the workload's exec starts them all, so that they cover just its life. */
+bool counters_follow_exec(const struct counters *counters);
+struct perfrig_error *counters_switch(struct counters *counters, bool on);
+/* Keeps a policy's sampling groups off, or lets them follow the others again. */
+struct perfrig_error *counters_hold(struct counters *counters, const struct job_sampling *sampling,
+                                    bool held);
+/* Brings the tallies up to date. */
+struct perfrig_error *counters_read(struct counters *counters);
+void counters_end_interval(struct counters *counters);
+
+#endif

@@ -1,0 +1,22 @@
+/* Why the kernel refused an event, and what can be done about it. */
+#ifndef CORE_MEASURE_COUNTERS_REFUSAL_H
+#define CORE_MEASURE_COUNTERS_REFUSAL_H
+
+#include "measure/counters/perf.h"
+#include "plan/plan.h"
+
+struct refusal {
+    struct plan *plan;
+    const struct plan_group *group;
+    const struct plan_member *member;
+    const struct perfrig_attr *attr;
+    struct perf_place place;
+    int code;
+};
+
+/* Changes the plan and returns true, if it can do without the thing that the kernel minds. */
+bool refusal_work_around(const struct refusal *refusal);
+/* PERFRIG_UNAVAILABLE, unless it is the machine that is in trouble. */
+struct perfrig_error *refusal_explain(const struct refusal *refusal);
+
+#endif

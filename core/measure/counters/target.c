@@ -1,0 +1,140 @@
+#include "measure/counters/target.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+
+#include "lib/file.h"
+
+static struct perfrig_error *attach(struct target *target, int pid)
+{
+    bool has_new;
+
+    target->pid = pid;
+    target->exit_fd = (int)syscall(SYS_pidfd_open, pid, 0);
+    if (target->exit_fd >= 0)
+        return target_list_threads(target, &has_new);
+    if (errno == EINVAL || errno == ENOENT)
+        return error_remedy(error_new(PERFRIG_BAD_INPUT, "%d is a thread, not a process", pid),
+                            "name its process, and set per = thread");
+    return error_errno(PERFRIG_UNAVAILABLE, errno, "cannot attach to process %d", pid);
+}
+
+static struct perfrig_error *open_cgroup(struct target *target, const char *folder)
+{
+    target->cgroup_fd = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (target->cgroup_fd < 0)
+        return error_errno(PERFRIG_UNAVAILABLE, errno, "cannot open cgroup %s", folder);
+    return NULL;
+}
+
+struct perfrig_error *target_open(struct plan *plan, int workload_pid, struct target *target)
+{
+    const struct job_run *run = &plan->job->run;
+    const char *folder;
+
+    switch (run->target) {
+    case TARGET_WORKLOAD:
+        target->pid = workload_pid;
+        TRY_ALLOC(VEC_PUSH(NULL, &target->threads, workload_pid));
+        return NULL;
+    case TARGET_PID:
+        return error_at(attach(target, run->pid), run->place);
+    case TARGET_CGROUP:
+        return error_at(machine_cgroup_folder(plan->machine, run->cgroup, &folder)
+                            ?: open_cgroup(target, folder),
+                        run->place);
+    default:
+        return NULL;
+    }
+}
+
+struct perfrig_error *target_list_threads(struct target *target, bool *has_new)
+{
+    pid_list now = {0};
+    int code = procfs_list_threads(target->pid, &now);
+
+    *has_new = false;
+    VEC_FOREACH (tid, &now)
+        *has_new |= !pid_list_has(&target->threads, *tid);
+    VEC_FREE(&target->threads);
+    target->threads = now;
+    if (code && code != ENOENT && code != ESRCH)
+        return error_errno(PERFRIG_UNAVAILABLE, code, "cannot list the threads of %d", target->pid);
+    return NULL;
+}
+
+static int move_into(const char *cgroup, int pid)
+{
+    CLEANUP(buffer_free) struct buffer path = {0};
+
+    buffer_printf(&path, "%s/cgroup.procs", cgroup);
+    AUTO_CLOSE int fd = open(buffer_text(&path), O_WRONLY | O_CLOEXEC);
+    return fd < 0 || dprintf(fd, "%d\n", pid) < 0 ? errno : 0;
+}
+
+/* Below our own, so that the limits that hold for perfrig still hold for the workload. */
+static struct perfrig_error *own_cgroup_folder(struct plan *plan, const char **folder)
+{
+    const char *lines, *path = "/";
+
+    TRY(machine_read_file(plan->machine, "/proc/self/cgroup", &lines));
+    const char *line = lines ? strstr(lines, "perf_event:") ?: strstr(lines, "0::") : NULL;
+    if (line && (line = strchr(line, '/')))
+        TRY_ALLOC(path = arena_strndup(&plan->arena, line, strcspn(line, "\n")));
+    return machine_cgroup_folder(plan->machine, path, folder);
+}
+
+struct perfrig_error *target_enclose(struct plan *plan, struct target *target)
+{
+    const char *parent;
+    char *folder;
+
+    TRY(own_cgroup_folder(plan, &parent));
+    TRY_ALLOC(asprintf(&folder, "%s/perfrig-%d", parent, target->pid) >= 0);
+    if (mkdir(folder, 0755)) {
+        struct perfrig_error *error =
+            error_errno(PERFRIG_UNAVAILABLE, errno, "cannot make a cgroup in %s", parent);
+
+        free(folder);
+        return error;
+    }
+    target->own_cgroup = folder;
+
+    int code = move_into(folder, target->pid);
+    if (code)
+        return error_errno(PERFRIG_UNAVAILABLE, code, "cannot move the workload to %s", folder);
+    return open_cgroup(target, folder);
+}
+
+/* A cgroup cannot be removed while children that outlived the workload are in it. */
+static void remove_cgroup(char *folder)
+{
+    CLEANUP(buffer_free) struct buffer path = {0};
+    CLEANUP(buffer_free) struct buffer pids = {0};
+    char *slash = strrchr(folder, '/');
+    char *cursor;
+
+    buffer_printf(&path, "%s/cgroup.procs", folder);
+    if (!file_read(buffer_text(&path), SIZE_MAX, &pids)) {
+        *slash = '\0';
+        for (long pid = strtol(pids.data, &cursor, 10); pid; pid = strtol(cursor, &cursor, 10))
+            move_into(folder, (int)pid);
+        *slash = '/';
+    }
+    rmdir(folder);
+}
+
+void target_close(struct target *target)
+{
+    close_fd(&target->exit_fd);
+    close_fd(&target->cgroup_fd);
+    if (target->own_cgroup)
+        remove_cgroup(target->own_cgroup);
+    free(target->own_cgroup);
+    VEC_FREE(&target->threads);
+    *target = (struct target)TARGET_INIT;
+}

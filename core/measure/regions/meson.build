@@ -1,0 +1,1 @@
+core_sources += files('collect.c', 'counts.c', 'segment.c')

@@ -1,0 +1,208 @@
+/* Offers a pass's groups to the workload's threads. */
+#include <errno.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/shm.h>
+
+#include "lib/clock.h"
+#include "measure/regions/region.h"
+
+/* Only the pages that are used take memory. */
+#define BOARD_SIZE (256 << 20)
+#define SETTING_SIZE 64
+#define NO_SEGMENT (-1)
+
+#define KEPT_FLAGS                                                                                 \
+    (PERFRIG_ATTR_EXCLUDE_USER | PERFRIG_ATTR_EXCLUDE_KERNEL | PERFRIG_ATTR_EXCLUDE_HV |           \
+     PERFRIG_ATTR_EXCLUDE_IDLE | PERFRIG_ATTR_EXCLUDE_HOST | PERFRIG_ATTR_EXCLUDE_GUEST)
+
+_Static_assert(sizeof(struct perfrig_attr) <= BOARD_ATTR_SIZE, "a slot must hold any attr");
+
+/* Always as long, since the size of the environment moves the stack, and with it the results. */
+static void point_at(struct region_link *link, int id, uint64_t token)
+{
+    snprintf(link->setting, SETTING_SIZE, BOARD_VARIABLE "=%08x:%016" PRIx64, (unsigned)id, token);
+}
+
+struct perfrig_error *region_link_open(struct region_link *link)
+{
+    char *setting =
+        mmap(NULL, SETTING_SIZE, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+
+    TRY_ALLOC(setting != MAP_FAILED);
+    link->setting = setting;
+    point_at(link, NO_SEGMENT, 0);
+    return NULL;
+}
+
+void region_link_close(struct region_link *link)
+{
+    if (link->setting)
+        munmap(link->setting, SETTING_SIZE);
+    link->setting = NULL;
+}
+
+const char *region_why_not(const struct plan *plan, const struct plan_event *event)
+{
+    unsigned width = event->resolution.event.width;
+
+    if (plan_event_is(event, PERFRIG_EVENT_WRAPPED))
+        return "its backend counts whole programs, and knows no regions";
+    if (plan_event_is(event, PERFRIG_EVENT_POLLED))
+        return "it is polled by perfrig, and a region's thread cannot read it";
+    if (event->is_machine_wide || plan->job->run.target != TARGET_WORKLOAD)
+        return "it does not count for the workload's threads, and a region is part of one";
+    if (plan->job->run.cpus)
+        return "the job counts on chosen CPUs, and a region goes wherever its thread does";
+    if (plan_event_has(event, PERFRIG_EVENT_GAUGE))
+        return "it is a level, which cannot be added up over a region's calls";
+    if (width && width < 64)
+        return "it could wrap unseen between a region's begin and end";
+    return NULL;
+}
+
+static bool is_of_use(const struct plan *plan, const struct plan_group *group)
+{
+    VEC_FOREACH (member, &group->members)
+        if (member->event->job && !region_why_not(plan, member->event))
+            return group->roles & ROLE_COUNT;
+    return false;
+}
+
+static struct perfrig_error *choose_groups(struct region_board *board, size_t pass,
+                                           enum region_share share, struct arena *arena)
+{
+    size_t members = 0;
+
+    VEC_FOREACH (item, &board->plan->groups) {
+        const struct plan_group *group = *item;
+
+        if (group->pass != pass || !is_of_use(board->plan, group))
+            continue;
+        if (share != SHARE_ALL && group->uses_counters != (share == SHARE_WITH_COUNTERS)) {
+            board->has_left_groups |= group->uses_counters;
+            continue;
+        }
+
+        struct region_group chosen = {
+            .plan = group,
+            .first_member = members,
+            .word = board_shape(board->groups.count, members).reading_words,
+            .is_on_some_cpus =
+                group->uses_counters && !cpuset_equal(&group->cpus, &board->plan->cpus)};
+        TRY_ALLOC(VEC_PUSH(arena, &board->groups, chosen));
+        members += group->members.count;
+    }
+    board->shape = board_shape(board->groups.count, members);
+    board->header.group_count = (uint32_t)board->groups.count;
+    board->header.member_count = (uint32_t)members;
+    return NULL;
+}
+
+static void lay_out(struct region_board *board)
+{
+    struct board_header *header = &board->header;
+    size_t attrs_offset = sizeof(*header) + board->groups.count * sizeof(struct board_group);
+    size_t attrs_end = attrs_offset + (size_t)header->member_count * BOARD_ATTR_SIZE;
+
+    header->magic = BOARD_MAGIC;
+    header->token = clock_now_ns() ^ (uint64_t)getpid() << 40;
+    header->version = BOARD_VERSION;
+    header->flags = board->plan->job->run.per == PER_THREAD ? BOARD_PER_THREAD : 0;
+    header->groups_offset = sizeof(*header);
+    header->attrs_offset = (uint32_t)attrs_offset;
+    header->entries_offset = (uint32_t)roundup(attrs_end, 64);
+    header->entry_size = (uint32_t)board_entry_size(board->shape);
+    header->entry_limit = (BOARD_SIZE - header->entries_offset) / header->entry_size;
+}
+
+/* What it counts, and nothing of how perfrig samples or follows it. */
+static struct perfrig_attr counting_attr(const struct perfrig_attr *attr)
+{
+    return perf_attr_for_kernel(&(struct perfrig_attr){.type = attr->type,
+                                                       .config = attr->config,
+                                                       .flags = attr->flags & KEPT_FLAGS,
+                                                       .bp_type = attr->bp_type,
+                                                       .config1 = attr->config1,
+                                                       .config2 = attr->config2,
+                                                       .config3 = attr->config3,
+                                                       .config4 = attr->config4});
+}
+
+static void fill(const struct region_board *board)
+{
+    char *base = (char *)board->shared;
+    struct board_group *offered = (void *)(base + board->header.groups_offset);
+    char *slot = base + board->header.attrs_offset;
+
+    *board->shared = board->header;
+    VEC_FOREACH (group, &board->groups) {
+        /* After a move to another kind of core, reading a register can kill the thread. */
+        *offered++ = (struct board_group){(uint32_t)group->plan->members.count,
+                                          group->plan->uses_counters && !group->is_on_some_cpus};
+        VEC_FOREACH (member, &group->plan->members) {
+            struct perfrig_attr attr = counting_attr(&member->attr);
+
+            memcpy(slot, &attr, sizeof(attr));
+            slot += BOARD_ATTR_SIZE;
+        }
+    }
+}
+
+static int hand_over(int id, uid_t uid)
+{
+    struct shmid_ds status;
+
+    if (shmctl(id, IPC_STAT, &status))
+        return -1;
+    status.shm_perm.uid = uid;
+    return shmctl(id, IPC_SET, &status);
+}
+
+/* Most programs mark no regions, so this is no failure. */
+static struct perfrig_error *go_without(const struct plan *plan, int code)
+{
+    notices_warn(plan->notices,
+                 "any regions that the workload marks go unreported: System V shared memory is "
+                 "unavailable (%s)",
+                 strerror(code));
+    return NULL;
+}
+
+struct perfrig_error *region_board_open(struct region_board *board, struct region_link *link,
+                                        const struct launch *launch, const struct plan *plan,
+                                        size_t pass, enum region_share share, struct arena *arena)
+{
+    *board = (struct region_board){.plan = plan, .link = link};
+    TRY(choose_groups(board, pass, share, arena));
+    lay_out(board);
+
+    int id = shmget(IPC_PRIVATE, BOARD_SIZE, SHM_NORESERVE | 0600);
+    if (id < 0)
+        return go_without(plan, errno);
+
+    void *shared = shmat(id, NULL, 0);
+    int code = errno;
+    /* Linux lets others attach a removed segment, and frees it however perfrig ends. */
+    shmctl(id, IPC_RMID, NULL);
+    if ((intptr_t)shared == -1)
+        return go_without(plan, code);
+    board->shared = shared;
+    if (launch->account && hand_over(id, launch->account->uid))
+        return error_errno(PERFRIG_SYSTEM_ERROR, errno, "cannot share memory with user %s",
+                           launch->workload->user);
+    fill(board);
+    point_at(link, id, board->header.token);
+    return NULL;
+}
+
+void region_board_close(struct region_board *board)
+{
+    if (board->shared) {
+        point_at(board->link, NO_SEGMENT, 0);
+        shmdt(board->shared);
+    }
+    *board = (struct region_board){0};
+}

@@ -1,0 +1,29 @@
+/* The rings of one pass: one for each sampling policy, and the side band, on each CPU. */
+#ifndef CORE_MEASURE_SAMPLING_SAMPLE_RINGS_H
+#define CORE_MEASURE_SAMPLING_SAMPLE_RINGS_H
+
+#include <poll.h>
+
+#include "measure/counters/counters.h"
+#include "measure/counters/ring.h"
+
+struct tap {
+    const struct job_sampling *policy; /* NULL for the side band */
+    const struct plan_group *group;    /* the first that writes to it */
+    const struct perfrig_attr *attr;   /* likewise */
+    int cpu;
+    struct ring ring;
+    VEC(int) fds;  /* of the events that write to it; it is mapped through the first */
+    size_t polled; /* the first of them whose task has not ended */
+};
+
+typedef VEC(struct tap *) tap_list;
+
+/* In the counters' arena. Close them even after an error. */
+struct perfrig_error *taps_open(const struct counters *counters, tap_list *taps);
+void taps_close(tap_list *taps);
+
+/* Takes what the last poll found in one entry for each tap, and sets them up for the next. */
+void taps_update_poll(const tap_list *taps, struct pollfd *fds);
+
+#endif

@@ -1,0 +1,187 @@
+#include "process/child.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <pthread.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+
+#include "lib/clock.h"
+
+/* Sockets rather than pipes, so that writing to a dead process raises no SIGPIPE. */
+struct link {
+    int ours;
+    int its;
+};
+
+static struct perfrig_error *link_open(struct link *link)
+{
+    int pair[2];
+
+    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, pair))
+        return error_errno(PERFRIG_SYSTEM_ERROR, errno, "cannot prepare to run a command");
+    *link = (struct link){pair[0], pair[1]};
+    return NULL;
+}
+
+static void link_close(struct link *link)
+{
+    close_fd(&link->ours);
+    close_fd(&link->its);
+}
+
+static struct perfrig_error *fork_shepherd(struct child *child, const struct launch *launch)
+{
+    CLEANUP(link_close) struct link orders = {-1, -1}, gate = {-1, -1};
+    sigset_t all, usual;
+
+    TRY(link_open(&orders));
+    TRY(link_open(&gate));
+
+    struct child_report *report =
+        mmap(NULL, sizeof(*report), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    TRY_ALLOC(report != MAP_FAILED);
+
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &usual);
+    pid_t owner = getpid();
+    pid_t pid = fork();
+    if (pid == 0) {
+        const struct shepherd_links links = {
+            orders.its, gate.its, {launch->capture_fds[0], launch->capture_fds[1]}, report, owner};
+
+        close(orders.ours);
+        close(gate.ours);
+        shepherd_main(&links, &usual);
+    }
+    int code = errno;
+    pthread_sigmask(SIG_SETMASK, &usual, NULL);
+    if (pid < 0) {
+        munmap(report, sizeof(*report));
+        return launch_explain(launch, LAUNCH_FORK, code);
+    }
+    *child =
+        (struct child){.shepherd = pid, .socket = orders.ours, .gate = gate.ours, .report = report};
+    orders.ours = gate.ours = -1;
+    return NULL;
+}
+
+static struct perfrig_error *lost_touch(void)
+{
+    return error_new(PERFRIG_SYSTEM_ERROR, "lost touch with the process that runs the commands");
+}
+
+/* Sends an order and waits for its answer, past any news of an exit. */
+static struct perfrig_error *ask(struct child *child, struct shepherd_message *message,
+                                 enum shepherd_verb answer)
+{
+    if (send(child->socket, message, sizeof(*message), MSG_NOSIGNAL) < 0)
+        return lost_touch();
+    while (message->verb != answer) {
+        ssize_t size = recv(child->socket, message, sizeof(*message), 0);
+
+        if (size != sizeof(*message) && !(size < 0 && errno == EINTR))
+            return lost_touch();
+        if (answer == SHEPHERD_STARTED && message->verb == SHEPHERD_EXITED)
+            return error_new(PERFRIG_WORKLOAD_FAILED,
+                             "the command was killed before it could start");
+    }
+    return NULL;
+}
+
+struct perfrig_error *child_start(struct child *child, const struct launch *launch)
+{
+    struct shepherd_message message = {.verb = SHEPHERD_START, .launch = launch};
+
+    if (!child->shepherd)
+        TRY(fork_shepherd(child, launch));
+    TRY(ask(child, &message, SHEPHERD_STARTED));
+    if (!message.number)
+        return launch_explain(launch, LAUNCH_FORK, child->report->code);
+    child->pid = message.number;
+    child->launch = launch;
+    return NULL;
+}
+
+struct perfrig_error *child_release(struct child *child)
+{
+    return send(child->gate, "", 1, MSG_NOSIGNAL) < 0 ? lost_touch() : NULL;
+}
+
+void child_signal(const struct child *child, int signal)
+{
+    struct shepherd_message message = {.verb = SHEPHERD_SIGNAL, .number = signal};
+
+    if (child->launch)
+        send(child->socket, &message, sizeof(message), MSG_NOSIGNAL);
+}
+
+struct perfrig_error *child_finish(struct child *child, int signal, struct child_report *report)
+{
+    struct shepherd_message message = {.verb = SHEPHERD_FINISH, .number = signal};
+
+    TRY(ask(child, &message, SHEPHERD_FINISHED));
+    *report = *child->report;
+    child->launch = NULL;
+    /* What this command left running must not be taken for the next one's. */
+    if (report->others_run)
+        child_close(child);
+    return NULL;
+}
+
+bool child_exited_with(const struct child *child, int status)
+{
+    const struct child_report *report = child->report;
+
+    return report->end_ns && !report->code && report->wait_status == W_EXITCODE(status, 0);
+}
+
+void child_dismiss(struct child *child)
+{
+    if (child->launch)
+        child_close(child);
+    else if (child->shepherd)
+        shutdown(child->socket, SHUT_RDWR);
+}
+
+void child_close(struct child *child)
+{
+    if (!child->shepherd)
+        return;
+    shutdown(child->socket, SHUT_RDWR);
+    close(child->socket);
+    close(child->gate);
+    while (waitpid(child->shepherd, NULL, 0) < 0 && errno == EINTR)
+        ;
+    munmap(child->report, sizeof(*child->report));
+    *child = (struct child){0};
+}
+
+struct perfrig_error *child_judge(const struct launch *launch, const struct child_report *report,
+                                  const char *what, int expected_status)
+{
+    int status = report->wait_status;
+    struct perfrig_error *error = NULL;
+
+    if (report->code)
+        error = error_context(launch_explain(launch, report->step, report->code), "%s", what);
+    else if (WIFSIGNALED(status) && 128 + WTERMSIG(status) != expected_status)
+        error = error_new(PERFRIG_WORKLOAD_FAILED, "%s was killed by signal %d (%s)", what,
+                          WTERMSIG(status), strsignal(WTERMSIG(status)));
+    else if (WIFEXITED(status) && WEXITSTATUS(status) != expected_status)
+        error = error_new(PERFRIG_WORKLOAD_FAILED, "%s exited with status %d", what,
+                          WEXITSTATUS(status));
+    if (error && !report->code && expected_status)
+        error_remedy(error, "the job expects status %d", expected_status);
+    return error_at(error, launch->workload->place);
+}
+
+struct perfrig_error *child_timed_out(const struct launch *launch, const char *what,
+                                      uint64_t timeout_ns)
+{
+    return error_at(error_new(PERFRIG_WORKLOAD_FAILED, "%s timed out after %g s", what,
+                              (double)timeout_ns / NS_PER_S),
+                    launch->workload->place);
+}

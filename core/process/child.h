@@ -1,0 +1,41 @@
+/* Runs commands, one at a time, through a shepherd. */
+#ifndef CORE_PROCESS_CHILD_H
+#define CORE_PROCESS_CHILD_H
+
+#include "process/supervisor.h"
+
+struct child {
+    pid_t shepherd; /* 0 until the first start */
+    int socket;     /* readable once the command has exited */
+    int gate;
+    struct child_report *report;
+    const struct launch *launch; /* NULL between commands */
+    int pid;
+};
+
+/*
+ * Forks the command, which then waits just short of exec. A shepherd knows memory as it was at its
+ * own first start, so every launch for one `struct child` must be ready by then.
+ */
+struct perfrig_error *child_start(struct child *child, const struct launch *launch);
+struct perfrig_error *child_release(struct child *child);
+void child_signal(const struct child *child, int signal);
+/*
+ * Collects a command that has exited. With a signal, first sends that to it and all its
+ * descendants, and SIGKILL to those that outlast a grace period.
+ */
+struct perfrig_error *child_finish(struct child *child, int signal, struct child_report *report);
+/* Once its socket is readable: whether the command has exited with that status. */
+bool child_exited_with(const struct child *child, int status);
+/* Lets the shepherd end while we do something else. Close the child afterwards. */
+void child_dismiss(struct child *child);
+/* Kills a command that was not finished. A zeroed child is closed. */
+void child_close(struct child *child);
+
+/* PERFRIG_WORKLOAD_FAILED unless it ended with that status. `what` names it: "workload main". */
+struct perfrig_error *child_judge(const struct launch *launch, const struct child_report *report,
+                                  const char *what, int expected_status);
+struct perfrig_error *child_timed_out(const struct launch *launch, const char *what,
+                                      uint64_t timeout_ns);
+
+#endif

@@ -1,0 +1,41 @@
+/* What reaches a running job from outside: the control channel and the job's FIFO. */
+#ifndef CORE_PROCESS_CONTROL_INPUT_H
+#define CORE_PROCESS_CONTROL_INPUT_H
+
+#include <poll.h>
+
+#include "base/control.h"
+#include "job/job.h"
+
+struct orders {
+    const struct control *control;
+    struct notices *notices;
+    int fifo_fd;
+    const char *made_fifo; /* to be removed again */
+    char text[256];        /* what has been read from it, and not yet taken */
+    size_t length;
+    bool is_stopped;
+    int stop_signal;
+};
+
+#define ORDERS_POLL_COUNT 2
+
+/* Close them even after an error. */
+struct perfrig_error *orders_open(struct orders *orders, const struct job_run *run,
+                                  const struct control *control, struct notices *notices);
+void orders_close(struct orders *orders);
+void orders_fill_poll(const struct orders *orders, struct pollfd fds[static ORDERS_POLL_COUNT]);
+/* False if none waits. A stop is also noted in is_stopped. */
+bool orders_next(struct orders *orders, struct control_message *order);
+/* Between runs, where only a stop matters. The FIFO's words stay there for the next run. */
+bool orders_say_stop(struct orders *orders);
+
+#define NO_DEADLINE UINT64_MAX
+
+/* poll() with an absolute deadline; a signal just ends the wait. */
+struct perfrig_error *poll_until(struct pollfd *fds, size_t count, uint64_t deadline_ns);
+/* Until fd is readable (*is_ready), the deadline, or a stop. */
+struct perfrig_error *orders_wait(struct orders *orders, int fd, uint64_t deadline_ns,
+                                  bool *is_ready);
+
+#endif

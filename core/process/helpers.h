@@ -1,0 +1,26 @@
+/* Commands that are run but not measured: helpers, and a workload's `prepare`. */
+#ifndef CORE_PROCESS_HELPERS_H
+#define CORE_PROCESS_HELPERS_H
+
+#include "process/child.h"
+#include "process/control_input.h"
+
+struct helpers {
+    VEC(struct helper *) started;
+};
+
+/* Starts each helper, and waits until it is ready. Stop them even after an error. */
+struct perfrig_error *helpers_start(struct helpers *helpers, const struct job *job,
+                                    struct orders *orders, struct arena *arena);
+/* An error if one has failed. */
+struct perfrig_error *helpers_check(struct helpers *helpers);
+void helpers_stop(struct helpers *helpers);
+
+/* Runs a command to its end, under its workload's timeout. A stop order ends it without error. */
+struct perfrig_error *run_unmeasured(struct child *child, const struct launch *launch,
+                                     struct orders *orders, const char *what, int expected_status);
+/* The launch for a workload's `prepare` or a helper's `ready`. */
+struct perfrig_error *launch_prepare_aside(struct arena *arena, const struct job_workload *workload,
+                                           const char *const *argv, struct launch *launch);
+
+#endif

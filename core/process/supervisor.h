@@ -1,0 +1,52 @@
+/* The process that stands between perfrig and its children. */
+#ifndef CORE_PROCESS_SUPERVISOR_H
+#define CORE_PROCESS_SUPERVISOR_H
+
+#include "process/launch.h"
+
+/*
+ * It adopts their orphans, so it knows when all have ended and can end them all, even when perfrig
+ * itself is killed. It times them without waiting for perfrig's loop. And it stays small, since a
+ * child's peak memory starts from that of the process that forked it.
+ *
+ * The orders of one child: START, answered by STARTED; a byte on the gate; any SIGNALs; FINISH,
+ * answered by FINISHED. EXITED comes by itself in between, with the child not yet reaped.
+ */
+enum shepherd_verb {
+    SHEPHERD_START,
+    SHEPHERD_SIGNAL,
+    SHEPHERD_FINISH, /* with a signal, after ending every descendant */
+    SHEPHERD_STARTED,
+    SHEPHERD_EXITED,
+    SHEPHERD_FINISHED,
+};
+
+struct shepherd_message {
+    enum shepherd_verb verb;
+    int number;                  /* a signal, or the child's pid */
+    const struct launch *launch; /* as it was when the shepherd was forked */
+};
+
+/* In memory that all three share. */
+struct child_report {
+    int code; /* why it could not start, or 0 */
+    enum launch_step step;
+    uint64_t start_ns;
+    uint64_t end_ns;
+    int wait_status;
+    struct rusage usage;
+    bool others_run;
+};
+
+struct shepherd_links {
+    int socket;
+    int gate;
+    int kept_fds[2]; /* all other descriptors that close on exec are closed */
+    struct child_report *report;
+    pid_t owner;
+};
+
+/* Serves until the socket closes. */
+_Noreturn void shepherd_main(const struct shepherd_links *links, const sigset_t *child_mask);
+
+#endif

@@ -1,0 +1,1 @@
+core_sources += files('files.c', 'merge.c', 'spreads.c', 'sum.c', 'verdicts.c')

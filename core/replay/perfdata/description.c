@@ -1,0 +1,153 @@
+#include "replay/perfdata/description.h"
+
+#include <inttypes.h>
+
+#define ATTR_SIZE_MIN 64
+
+enum event_update {
+    UPDATE_UNIT,
+    UPDATE_SCALE,
+    UPDATE_NAME,
+};
+
+void description_init(struct description *description)
+{
+    *description = (struct description){
+        .origin = {.hostname = "", .kernel = "", .cpu = "", .arch = "", .tool = "", .rank = -1},
+        .command = "",
+    };
+}
+
+void description_free(struct description *description)
+{
+    arena_free(&description->arena);
+}
+
+static struct perfrig_error *add_event(struct description *description,
+                                       const struct perfrig_attr *attr,
+                                       struct described_event **added)
+{
+    uint32_t index = (uint32_t)description->events.count;
+    struct described_event *event;
+
+    if (index == DESCRIPTION_EVENT_LIMIT)
+        return error_new(PERFRIG_BAD_INPUT, "there are more than %d events, which is the limit",
+                         DESCRIPTION_EVENT_LIMIT);
+    TRY_ALLOC(event = ARENA_NEW(&description->arena, struct described_event));
+    TRY_ALLOC(VEC_PUSH(&description->arena, &description->events, event));
+    event->attr = *attr;
+    event->event = (struct perfrig_sampled_event){
+        .group = "",
+        .unit = "",
+        .pmu = "",
+        .scale = 1,
+        .attr = &event->attr,
+        .index = index,
+        .leader_index = index,
+    };
+    *added = event;
+    return NULL;
+}
+
+/* A recording of several runs declares its events again, in order, with each run's ids. */
+static struct described_event *find_event(struct description *description,
+                                          const struct perfrig_attr *attr)
+{
+    for (size_t tries = description->events.count; tries; tries--) {
+        struct described_event *event =
+            description->events.items[description->next_match++ % description->events.count];
+
+        if (!memcmp(&event->attr, attr, sizeof(*attr)))
+            return event;
+    }
+    return NULL;
+}
+
+struct perfrig_error *description_add_attr(struct description *description, const void *bytes,
+                                           size_t size, struct cursor ids)
+{
+    struct described_event *event = NULL;
+    struct perfrig_attr attr;
+
+    if (size < ATTR_SIZE_MIN)
+        return error_new(PERFRIG_BAD_INPUT, "an attr has the impossible size %zu", size);
+    decode_attr(bytes, size, description->is_swapped, &attr);
+    if (description->is_settled)
+        event = find_event(description, &attr);
+    else
+        TRY(add_event(description, &attr, &event));
+    if (!event)
+        return error_new(PERFRIG_BAD_INPUT, "a new event is declared after the records have begun");
+    description->id_count += cursor_left(&ids) / sizeof(uint64_t);
+    if (description->id_count > DESCRIPTION_ID_LIMIT)
+        return error_new(PERFRIG_BAD_INPUT, "there are more than %d event ids, which is the limit",
+                         DESCRIPTION_ID_LIMIT);
+    while (cursor_left(&ids) >= sizeof(uint64_t)) {
+        uint64_t id = cursor_u64(&ids);
+
+        TRY_ALLOC(VEC_PUSH(&description->arena, &event->ids, id));
+        event->event.ids = event->ids.items;
+        event->event.id_count = event->ids.count;
+    }
+    return NULL;
+}
+
+static struct perfrig_sampled_event *event_with_id(const struct description *description,
+                                                   uint64_t id)
+{
+    VEC_FOREACH (event, &description->events)
+        VEC_FOREACH (known, &(*event)->ids)
+            if (*known == id)
+                return &(*event)->event;
+    return NULL;
+}
+
+struct perfrig_error *description_update_event(struct description *description, struct cursor body)
+{
+    uint64_t kind = cursor_u64(&body);
+    struct perfrig_sampled_event *event = event_with_id(description, cursor_u64(&body));
+
+    if (event && (kind == UPDATE_UNIT || kind == UPDATE_NAME)) {
+        const char *text =
+            arena_strndup(&description->arena, (const char *)body.at, cursor_left(&body));
+
+        TRY_ALLOC(text);
+        *(kind == UPDATE_UNIT ? &event->unit : &event->name) = text;
+    } else if (event && kind == UPDATE_SCALE) {
+        uint64_t bits = cursor_u64(&body);
+
+        memcpy(&event->scale, &bits, sizeof(bits));
+    }
+    return body.overran ? error_new(PERFRIG_BAD_INPUT, "an event's update is cut short") : NULL;
+}
+
+static const char *made_up_name(struct arena *arena, const struct perfrig_sampled_event *event)
+{
+    if (*event->pmu)
+        return arena_printf(arena, "%s/config=%#" PRIx64 "/", event->pmu, event->attr->config);
+    return arena_printf(arena, "type%" PRIu32 "/config=%#" PRIx64 "/", event->attr->type,
+                        event->attr->config);
+}
+
+struct perfrig_error *description_settle(struct description *description)
+{
+    struct perfrig_recording *recording = &description->recording;
+    size_t count = description->events.count;
+    const struct perfrig_sampled_event **events =
+        ARENA_ARRAY(&description->arena, const struct perfrig_sampled_event *, count);
+
+    TRY_ALLOC(events);
+    for (size_t i = 0; i < count; i++) {
+        struct perfrig_sampled_event *event = &description->events.items[i]->event;
+
+        if (!event->name || !*event->name)
+            TRY_ALLOC(event->name = made_up_name(&description->arena, event));
+        events[i] = event;
+    }
+    recording->events = events;
+    recording->event_count = count;
+    recording->build_ids = description->build_ids.items;
+    recording->build_id_count = description->build_ids.count;
+    description->is_settled = true;
+    return NULL;
+}

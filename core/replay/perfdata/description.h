@@ -1,0 +1,70 @@
+/* What a perf.data file says about itself: its events and its origin. */
+#ifndef CORE_REPLAY_PERFDATA_DESCRIPTION_H
+#define CORE_REPLAY_PERFDATA_DESCRIPTION_H
+
+#include <perfrig/results.h>
+
+#include "base/error.h"
+#include "lib/vec.h"
+#include "records/decode.h"
+
+#define DESCRIPTION_EVENT_LIMIT 16384
+#define DESCRIPTION_ID_LIMIT (4 << 20)
+/* Of one feature section, such as the tracepoint formats. */
+#define DESCRIPTION_SECTION_LIMIT (64 << 20)
+
+enum feature {
+    FEATURE_TRACING_DATA = 1,
+    FEATURE_BUILD_ID = 2,
+    FEATURE_HOSTNAME = 3,
+    FEATURE_OSRELEASE = 4,
+    FEATURE_VERSION = 5,
+    FEATURE_ARCH = 6,
+    FEATURE_NRCPUS = 7,
+    FEATURE_CPUDESC = 8,
+    FEATURE_CMDLINE = 11,
+    FEATURE_EVENT_DESC = 12,
+    FEATURE_PMU_MAPPINGS = 16,
+    FEATURE_GROUP_DESC = 17,
+    FEATURE_DIR_FORMAT = 24,
+    FEATURE_CLOCK_DATA = 29,
+};
+
+struct described_event {
+    struct perfrig_sampled_event event; /* its name is NULL until one is found */
+    struct perfrig_attr attr;
+    VEC(uint64_t) ids;
+};
+
+struct description {
+    struct arena arena;
+    bool is_swapped;
+    bool has_parts;  /* the records go on in data.0, data.1, ... */
+    bool is_settled; /* sinks may have seen it: events can only gain ids now */
+    VEC(struct described_event *) events;
+    struct cursor early_features[FEATURE_GROUP_DESC + 1]; /* about events that were yet to come */
+    size_t id_count;
+    size_t next_match;
+    VEC(const struct perfrig_build_id *) build_ids;
+    struct perfrig_recording recording;
+    struct perfrig_origin origin;
+    const char *command;
+};
+
+/* Errors about the bytes are PERFRIG_BAD_INPUT, with no place. */
+
+void description_init(struct description *description);
+void description_free(struct description *description);
+struct perfrig_error *description_add_attr(struct description *description, const void *attr,
+                                           size_t attr_size, struct cursor ids);
+bool description_reads_feature(uint64_t feature);
+struct perfrig_error *description_add_feature(struct description *description, uint64_t feature,
+                                              struct cursor content);
+/* Call it once the events are known: older pipes describe them before they declare them. */
+struct perfrig_error *description_add_early_features(struct description *description);
+/* The body of an EVENT_UPDATE record. */
+struct perfrig_error *description_update_event(struct description *description, struct cursor body);
+/* Completes `recording`. Events without a name get one made of their PMU and config. */
+struct perfrig_error *description_settle(struct description *description);
+
+#endif

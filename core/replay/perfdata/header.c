@@ -1,0 +1,213 @@
+#include "replay/perfdata/header.h"
+
+#include <inttypes.h>
+
+#define MAGIC UINT64_C(0x32454c4946524550) /* "PERFILE2" from a little-endian writer */
+#define PIPE_HEADER_SIZE 16
+#define OLD_HEADER_SIZE 72 /* without the feature bits */
+#define FILE_HEADER_SIZE 104
+#define SECTION_SIZE 16
+#define ATTR_SIZE_LIMIT 4096
+#define FEATURE_WORDS 4
+#define RECORD_ATTR 64
+
+struct section {
+    uint64_t offset;
+    uint64_t size;
+};
+
+static bool starts_with(const struct input *input, const char *magic)
+{
+    return input->available >= HEADER_MAGIC_SIZE && !memcmp(input->next, magic, HEADER_MAGIC_SIZE);
+}
+
+bool header_is_recognised(const struct input *input)
+{
+    return starts_with(input, "PERFILE2") || starts_with(input, "2ELIFREP") ||
+           starts_with(input, "PERFFILE");
+}
+
+static struct section take_section(struct cursor *cursor)
+{
+    uint64_t offset = cursor_u64(cursor);
+
+    return (struct section){offset, cursor_u64(cursor)};
+}
+
+/* Replaces *bytes, which the caller frees. */
+static struct perfrig_error *load_section(const struct input *input, struct section section,
+                                          const char *what, uint8_t **bytes)
+{
+    if (section.size &&
+        (section.offset > input->size || section.size > input->size - section.offset))
+        return input_damage(input, input->size, "the file ends before its %s", what);
+    if (section.size > DESCRIPTION_SECTION_LIMIT)
+        return input_damage(input, section.offset,
+                            "the %s take more than %d MB, which is the limit", what,
+                            DESCRIPTION_SECTION_LIMIT >> 20);
+    free(*bytes);
+    TRY_ALLOC(*bytes = malloc((size_t)section.size + 1));
+    return input_read_at(input, section.offset, *bytes, (size_t)section.size);
+}
+
+static struct perfrig_error *read_attrs(const struct input *input, struct description *description,
+                                        struct section attrs, uint64_t entry_size)
+{
+    AUTO_FREE uint8_t *entries = NULL;
+    AUTO_FREE uint8_t *ids = NULL;
+
+    if (entry_size <= SECTION_SIZE || entry_size > ATTR_SIZE_LIMIT + SECTION_SIZE ||
+        attrs.size % entry_size)
+        return input_damage(input, PIPE_HEADER_SIZE, "the attrs have the impossible size %" PRIu64,
+                            entry_size);
+    TRY(load_section(input, attrs, "attrs", &entries));
+
+    size_t attr_size = (size_t)entry_size - SECTION_SIZE;
+    for (size_t at = 0; at < attrs.size; at += (size_t)entry_size) {
+        struct cursor rest =
+            cursor_over(entries + at + attr_size, SECTION_SIZE, description->is_swapped);
+        struct section section = take_section(&rest);
+
+        TRY(load_section(input, section, "event ids", &ids));
+        TRY(input_locate(
+            input, attrs.offset + at,
+            description_add_attr(description, entries + at, attr_size,
+                                 cursor_over(ids, (size_t)section.size, description->is_swapped))));
+    }
+    return NULL;
+}
+
+/* The bits are in the writer's longs, whose size only shows in where the host name's bit is. */
+static void take_feature_bits(struct cursor *cursor, uint64_t bits[static FEATURE_WORDS])
+{
+    for (size_t i = 0; i < FEATURE_WORDS; i++)
+        bits[i] = cursor_u64(cursor);
+    if (!(bits[0] >> FEATURE_HOSTNAME & 1) && bits[0] >> (32 + FEATURE_HOSTNAME) & 1 &&
+        cursor->is_swapped != (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__))
+        for (size_t i = 0; i < FEATURE_WORDS; i++)
+            bits[i] = bits[i] << 32 | bits[i] >> 32;
+}
+
+static struct perfrig_error *read_feature(const struct input *input,
+                                          struct description *description, unsigned feature,
+                                          uint64_t entry_offset)
+{
+    AUTO_FREE uint8_t *bytes = NULL;
+    const char *what = "feature sections";
+
+    TRY(load_section(input, (struct section){entry_offset, SECTION_SIZE}, what, &bytes));
+
+    struct cursor entry = cursor_over(bytes, SECTION_SIZE, description->is_swapped);
+    struct section section = take_section(&entry);
+    if (section.size &&
+        (section.offset > input->size || section.size > input->size - section.offset))
+        return input_damage(input, input->size, "the file ends before its %s", what);
+    if (!description_reads_feature(feature))
+        return NULL;
+    TRY(load_section(input, section, what, &bytes));
+    return input_locate(
+        input, section.offset,
+        description_add_feature(description, feature,
+                                cursor_over(bytes, (size_t)section.size, description->is_swapped)));
+}
+
+static struct perfrig_error *read_features(const struct input *input,
+                                           struct description *description, const uint64_t *bits,
+                                           uint64_t offset, struct perfrig_error **damage)
+{
+    for (unsigned feature = 0; feature < FEATURE_WORDS * 64; feature++) {
+        if (!(bits[feature / 64] >> feature % 64 & 1))
+            continue;
+
+        struct perfrig_error *error = read_feature(input, description, feature, offset);
+        if (error && error->status != PERFRIG_BAD_INPUT)
+            return error;
+        *damage = error_worst(*damage, error);
+        offset += SECTION_SIZE;
+    }
+    return NULL;
+}
+
+/* The perfdata sink's tables are at the end, but its records still start as those of a pipe do. */
+static struct perfrig_error *can_do_without_tables(const struct input *input, size_t header_size,
+                                                   struct section attrs, struct section data,
+                                                   bool is_swapped, bool *can)
+{
+    uint8_t type[sizeof(uint32_t)] = {0};
+    struct cursor cursor = cursor_over(type, sizeof(type), is_swapped);
+    bool is_cut_off = attrs.offset > input->size || attrs.size > input->size - attrs.offset;
+
+    *can = false;
+    if (!is_cut_off || data.offset <= header_size || attrs.offset < data.offset ||
+        data.size > attrs.offset - data.offset || input->size < header_size + sizeof(type))
+        return NULL;
+    TRY(input_read_at(input, header_size, type, sizeof(type)));
+    *can = cursor_u32(&cursor) == RECORD_ATTR;
+    return NULL;
+}
+
+static struct perfrig_error *read_file_header(struct input *input, size_t size,
+                                              struct description *description,
+                                              struct extent *extent, struct perfrig_error **damage)
+{
+    uint8_t bytes[FILE_HEADER_SIZE] = {0};
+    struct cursor cursor = cursor_over(bytes, sizeof(bytes), description->is_swapped);
+    uint64_t bits[FEATURE_WORDS];
+
+    if (!input->is_seekable)
+        TRY(input_spool(input));
+    TRY(input_read_at(input, 0, bytes, size));
+    cursor_take(&cursor, PIPE_HEADER_SIZE, 1);
+
+    uint64_t entry_size = cursor_u64(&cursor);
+    struct section attrs = take_section(&cursor);
+    struct section data = take_section(&cursor);
+    take_section(&cursor); /* event types, long obsolete */
+    take_feature_bits(&cursor, bits);
+
+    bool is_salvaged;
+    TRY(can_do_without_tables(input, size, attrs, data, description->is_swapped, &is_salvaged));
+    if (is_salvaged) {
+        *extent = (struct extent){size, data.offset + data.size, .lost_tables = true};
+        *damage = input_damage(input, input->size, "the file ends before its attrs");
+        input_seek(input, size);
+        return NULL;
+    }
+    TRY(read_attrs(input, description, attrs, entry_size));
+    if (data.offset < size || data.offset > INT64_MAX || data.size > INT64_MAX - data.offset)
+        return input_damage(input, 40, "the records cannot be where the header says");
+
+    *extent = (struct extent){data.offset, data.offset + data.size, .is_unfinished = !data.size};
+    input_seek(input, data.offset);
+    if (!extent->is_unfinished)
+        return read_features(input, description, bits, extent->end, damage);
+    extent->end = UINT64_MAX;
+    description->has_parts = bits[0] >> FEATURE_DIR_FORMAT & 1;
+    return NULL;
+}
+
+struct perfrig_error *header_read(struct input *input, struct description *description,
+                                  struct extent *extent, struct perfrig_error **damage)
+{
+    TRY(input_need(input, PIPE_HEADER_SIZE));
+    if (starts_with(input, "PERFFILE"))
+        return error_at(error_new(PERFRIG_BAD_INPUT, "this is perf.data of version 1, from "
+                                                     "before 2012, which perfrig cannot read"),
+                        input->name);
+    if (!header_is_recognised(input))
+        return error_at(error_new(PERFRIG_BAD_INPUT, "this is not a perf.data file"), input->name);
+    if (input->available < PIPE_HEADER_SIZE)
+        return input_damage(input, input->available, "the file ends inside its header");
+    description->is_swapped = load_u64(input->next, false) != MAGIC;
+
+    uint64_t size = load_u64(input->next + HEADER_MAGIC_SIZE, description->is_swapped);
+    if (size == OLD_HEADER_SIZE || (size >= FILE_HEADER_SIZE && size <= ATTR_SIZE_LIMIT))
+        return read_file_header(input, (size_t)MIN(size, FILE_HEADER_SIZE), description, extent,
+                                damage);
+    if (size != PIPE_HEADER_SIZE)
+        return input_damage(input, HEADER_MAGIC_SIZE, "the header has the impossible size %" PRIu64,
+                            size);
+    input_advance(input, PIPE_HEADER_SIZE);
+    *extent = (struct extent){.start = PIPE_HEADER_SIZE, .end = UINT64_MAX};
+    return NULL;
+}

@@ -1,0 +1,27 @@
+/* The start of a perf.data file, and the sections that it points to. */
+#ifndef CORE_REPLAY_PERFDATA_HEADER_H
+#define CORE_REPLAY_PERFDATA_HEADER_H
+
+#include "replay/perfdata/description.h"
+#include "replay/perfdata/input.h"
+
+#define HEADER_MAGIC_SIZE 8
+
+/* Where the records are. */
+struct extent {
+    uint64_t start;
+    uint64_t end;       /* UINT64_MAX where they run to the end of the input */
+    bool is_unfinished; /* the recorder never wrote that down */
+    bool lost_tables;   /* they were cut off, so the records must describe themselves */
+};
+
+/* Whether those available bytes start perf.data of any version. */
+bool header_is_recognised(const struct input *input);
+/*
+ * Leaves the input at the first record. Where the records can be read although a feature section
+ * cannot, that is no failure, and *damage says what is wrong.
+ */
+struct perfrig_error *header_read(struct input *input, struct description *description,
+                                  struct extent *extent, struct perfrig_error **damage);
+
+#endif

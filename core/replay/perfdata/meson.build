@@ -1,0 +1,17 @@
+core_sources += files(
+  'description.c',
+  'event_names.c',
+  'features.c',
+  'header.c',
+  'inflater.c',
+  'input.c',
+  'part.c',
+  'perf_data.c',
+  'perf_data_replay.c',
+  'schedule.c',
+)
+
+zstd = dependency('libzstd', required: get_option('zstd'))
+if zstd.found()
+  private_modules += {'zstd': {'sources': files('zstd_module.c'), 'dependencies': [zstd]}}
+endif

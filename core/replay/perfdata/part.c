@@ -1,0 +1,276 @@
+#include "replay/perfdata/part.h"
+
+#include <inttypes.h>
+
+#include "stream/queue/queue.h"
+
+enum perf_record_type {
+    RECORD_ATTR = 64,
+    RECORD_EVENT_TYPE = 65,
+    RECORD_TRACING_DATA = 66,
+    RECORD_BUILD_ID = 67,
+    RECORD_FINISHED_ROUND = 68,
+    RECORD_AUXTRACE = 71,
+    RECORD_EVENT_UPDATE = 78,
+    RECORD_FEATURE = 80,
+    RECORD_COMPRESSED = 81,
+    RECORD_COMPRESSED2 = 83,
+};
+
+/* The perfdata sink starts with the first. It overwrites that in a file, and ends a pipe with the
+ * other. */
+static const char unfinished_mark[] = "perfrig: unfinished";
+static const char finished_mark[] = "perfrig: finished";
+
+static bool is_compressed(uint32_t type)
+{
+    return type == RECORD_COMPRESSED || type == RECORD_COMPRESSED2;
+}
+
+/* When it has written its tables, the perfdata sink hides the attrs of later runs as obsolete. */
+static bool declares_attr(const struct part *part, uint32_t type)
+{
+    return type == RECORD_ATTR || (type == RECORD_EVENT_TYPE && part->extent.lost_tables);
+}
+
+static bool ends_span(const struct part *part, uint32_t type)
+{
+    return type >= RECORD_FIRST_OF_PERF &&
+           (type == RECORD_ATTR || type == RECORD_EVENT_TYPE || type == RECORD_TRACING_DATA ||
+            type == RECORD_AUXTRACE || is_compressed(type) ||
+            (type == RECORD_FINISHED_ROUND && !part->ignores_rounds));
+}
+
+/* The size of the whole records at the start that the queue can take as they are. */
+static size_t measure_span(const struct part *part, const uint8_t *bytes, size_t available,
+                           bool is_inflated)
+{
+    bool is_swapped = part->description->is_swapped;
+    size_t size = 0;
+
+    while (size < SPAN_SIZE && available - size >= RECORD_HEADER_SIZE) {
+        struct record_header header = record_header_at(bytes + size, is_swapped);
+
+        if (header.size < RECORD_HEADER_SIZE || header.size > available - size ||
+            (ends_span(part, header.type) && !is_inflated))
+            break;
+        size += header.size;
+    }
+    return size;
+}
+
+static uint64_t room_left(const struct part *part)
+{
+    return part->extent.end - part->input.offset;
+}
+
+/* Makes the next record available. At the end, the header's size is 0. */
+static struct perfrig_error *need_record(struct part *part, struct record_header *header)
+{
+    struct input *input = &part->input;
+
+    *header = (struct record_header){0};
+    if (!room_left(part))
+        return NULL;
+    TRY(input_need(input, RECORD_HEADER_SIZE));
+    if (!input->available && part->extent.end == UINT64_MAX)
+        return NULL;
+    if (!input->available)
+        return input_damage(input, input->offset,
+                            "the file ends, though its records should go on to byte %" PRIu64,
+                            part->extent.end);
+    if (input->available >= RECORD_HEADER_SIZE) {
+        *header = record_header_at(input->next, part->description->is_swapped);
+        if (header->size < RECORD_HEADER_SIZE || header->size > room_left(part))
+            return input_damage(input, input->offset, "a record has the impossible size %u",
+                                header->size);
+        TRY(input_need(input, header->size));
+        if (input->available >= header->size)
+            return NULL;
+    }
+    return input_damage(input, input->offset, "the file ends inside a record");
+}
+
+/* Some records are followed by bytes that their size leaves out. */
+static struct perfrig_error *take_payload(struct part *part, uint64_t size, struct buffer *kept)
+{
+    uint64_t start = part->input.offset;
+
+    if (size > room_left(part) || (kept && size > DESCRIPTION_SECTION_LIMIT))
+        return error_new(PERFRIG_BAD_INPUT, "a record's payload has the impossible size %" PRIu64,
+                         size);
+    TRY(input_skip(&part->input, size, kept));
+    if (part->input.offset - start < size)
+        return error_new(PERFRIG_BAD_INPUT, "the file ends inside a record's payload");
+    return NULL;
+}
+
+static struct perfrig_error *take_tracing_data(struct part *part, uint32_t size)
+{
+    CLEANUP(buffer_free) struct buffer data = {0};
+
+    if (part->description->is_settled)
+        return take_payload(part, size, NULL);
+    TRY(take_payload(part, size, &data));
+    return description_add_feature(part->description, FEATURE_TRACING_DATA,
+                                   cursor_over(buffer_text(&data), data.length, false));
+}
+
+static struct perfrig_error *take_attr(struct part *part, struct cursor body)
+{
+    struct cursor start = body;
+
+    cursor_u32(&start); /* type */
+
+    uint32_t size = cursor_u32(&start);
+    size = size ? size : 64;
+
+    const void *attr = cursor_take(&body, size, 1);
+    if (!attr)
+        return error_new(PERFRIG_BAD_INPUT, "an attr does not fit its record");
+    return part->is_rereading ? NULL : description_add_attr(part->description, attr, size, body);
+}
+
+static struct perfrig_error *take_compressed(struct part *part, uint32_t type, struct cursor body)
+{
+    uint64_t size = type == RECORD_COMPRESSED ? cursor_left(&body) : cursor_u64(&body);
+    const void *bytes = cursor_take(&body, size, 1);
+
+    if (body.overran)
+        return error_new(PERFRIG_BAD_INPUT, "compressed bytes do not fit their record");
+    part->is_compressed = true;
+    return inflater_feed(&part->inflater, bytes, (size_t)size);
+}
+
+static struct perfrig_error *take_own_record(struct part *part, struct record_header header)
+{
+    struct description *description = part->description;
+    struct cursor whole = cursor_over(part->input.next, header.size, description->is_swapped);
+    struct cursor body = whole;
+    uint64_t feature;
+
+    cursor_take(&body, RECORD_HEADER_SIZE, 1);
+    input_advance(&part->input, header.size);
+    if (declares_attr(part, header.type))
+        return take_attr(part, body);
+    switch (header.type) {
+    case RECORD_EVENT_TYPE:
+        if (memmem(body.at, cursor_left(&body), unfinished_mark, sizeof(unfinished_mark)))
+            part->extent.is_unfinished = true;
+        else if (memmem(body.at, cursor_left(&body), finished_mark, sizeof(finished_mark)))
+            part->extent.is_unfinished = false;
+        return NULL;
+    case RECORD_TRACING_DATA:
+        return take_tracing_data(part, cursor_u32(&body));
+    case RECORD_BUILD_ID:
+        return description_add_feature(description, FEATURE_BUILD_ID, whole);
+    case RECORD_AUXTRACE:
+        return take_payload(part, cursor_u64(&body), NULL);
+    case RECORD_EVENT_UPDATE:
+        return description_update_event(description, body);
+    case RECORD_FEATURE:
+        feature = cursor_u64(&body);
+        return description_add_feature(description, feature, body);
+    case RECORD_COMPRESSED:
+    case RECORD_COMPRESSED2:
+        part->compressed_at = part->input.offset - header.size;
+        return take_compressed(part, header.type, body);
+    }
+    return NULL;
+}
+
+static struct perfrig_error *take_located(struct part *part, struct record_header header)
+{
+    uint64_t offset = part->input.offset;
+
+    return input_locate(&part->input, offset, take_own_record(part, header));
+}
+
+struct perfrig_error *part_read_prelude(struct part *part)
+{
+    for (;;) {
+        struct record_header header;
+
+        TRY(need_record(part, &header));
+        if (header.type < RECORD_FIRST_OF_PERF || header.type > RECORD_LAST_OF_PERF ||
+            header.type == RECORD_FINISHED_ROUND || is_compressed(header.type))
+            return NULL;
+        TRY(take_located(part, header));
+    }
+}
+
+/* Leaves the span empty where the next compressed record is needed. */
+static struct perfrig_error *next_inflated(struct part *part, struct span *span)
+{
+    struct inflater *inflater = &part->inflater;
+
+    while (inflater->available || inflater->has_more) {
+        size_t size = measure_span(part, inflater->next, inflater->available, true);
+
+        if (size) {
+            *span = (struct span){inflater->next, size, part->compressed_at, .is_inflated = true};
+            inflater->next += size;
+            inflater->available -= size;
+            break;
+        }
+        if (inflater->available >= RECORD_HEADER_SIZE &&
+            record_header_at(inflater->next, part->description->is_swapped).size <
+                RECORD_HEADER_SIZE)
+            return error_new(PERFRIG_BAD_INPUT, "a compressed record holds one of no size");
+        if (!inflater->has_more)
+            break;
+        TRY(inflater_step(inflater));
+    }
+    return NULL;
+}
+
+static struct perfrig_error *check_end(const struct part *part)
+{
+    if (part->extent.is_unfinished)
+        return input_damage(&part->input, part->input.offset,
+                            "the recording is unfinished: its recorder was killed, or still runs");
+    if (part->inflater.available)
+        return input_damage(&part->input, part->compressed_at,
+                            "the compressed records end inside a record");
+    return NULL;
+}
+
+struct perfrig_error *part_next(struct part *part, struct span *span)
+{
+    struct input *input = &part->input;
+    struct record_header header;
+
+    for (*span = (struct span){0};;) {
+        TRY(input_locate(input, part->compressed_at, next_inflated(part, span)));
+        if (span->size)
+            return NULL;
+        TRY(need_record(part, &header));
+        if (!header.size)
+            return check_end(part);
+        if (!ends_span(part, header.type))
+            break;
+        TRY(take_located(part, header));
+        if (header.type == RECORD_FINISHED_ROUND) {
+            span->ends_round = true;
+            return NULL;
+        }
+    }
+    span->bytes = input->next;
+    span->offset = input->offset;
+    span->size =
+        measure_span(part, input->next, (size_t)MIN(input->available, room_left(part)), false);
+    input_advance(input, span->size);
+    return NULL;
+}
+
+void part_rewind(struct part *part, uint64_t offset)
+{
+    inflater_free(&part->inflater);
+    input_seek(&part->input, offset);
+}
+
+void part_close(struct part *part)
+{
+    inflater_free(&part->inflater);
+    input_close(&part->input);
+}

@@ -1,0 +1,296 @@
+#include "replay/perfdata/perf_data.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fnmatch.h>
+#include <libgen.h>
+
+#include "replay/perfdata/event_names.h"
+#include "replay/perfdata/schedule.h"
+
+#define PART_LIMIT 65536
+
+struct perf_data {
+    struct description description;
+    struct registry *registry;
+    VEC(struct part) parts;
+    size_t part_index; /* of the one being read, where they are read in turn */
+    struct record_queue *queue;
+    struct schedule schedule;
+    bool awaits_schedule; /* made at the first read, so that the sinks can prepare meanwhile */
+    bool is_scheduled;
+    bool is_exhausted;
+    struct perfrig_error *damage;
+    struct perfrig_error *feature_damage; /* matters less, and often follows from the other */
+};
+
+struct perfrig_error *perf_data_recognise(struct input *input, bool *is_recording)
+{
+    if (!input->is_directory)
+        TRY(input_need(input, HEADER_MAGIC_SIZE));
+    *is_recording = input->is_directory || header_is_recognised(input);
+    return NULL;
+}
+
+/* Keeps damage for the end, and returns any other error. */
+static struct perfrig_error *put_off_damage(struct perf_data *data, struct perfrig_error *error)
+{
+    if (!error || error->status != PERFRIG_BAD_INPUT)
+        return error;
+    data->damage = error_worst(data->damage, error);
+    return NULL;
+}
+
+/* Takes over the input. */
+static struct perfrig_error *add_part(struct perf_data *data, struct input *input)
+{
+    struct part part = {*input, {.end = UINT64_MAX}, .description = &data->description};
+
+    *input = (struct input){0};
+    if (VEC_PUSH(NULL, &data->parts, part))
+        return NULL;
+    part_close(&part);
+    return error_no_memory();
+}
+
+static struct perfrig_error *open_part(struct perf_data *data, const char *folder, const char *name,
+                                       const volatile sig_atomic_t *stop)
+{
+    const char *path = arena_printf(&data->description.arena, "%s/%s", folder, name);
+    CLEANUP(input_close) struct input input = {0};
+
+    TRY_ALLOC(path);
+    TRY(input_open(&input, path));
+    input.stop = stop;
+    if (data->registry)
+        TRY(registry_protect_input(data->registry, path));
+    return add_part(data, &input);
+}
+
+static int is_numbered_part(const struct dirent *entry)
+{
+    return !fnmatch("data.+([0-9])", entry->d_name, FNM_EXTMATCH);
+}
+
+static struct perfrig_error *open_numbered_parts(struct perf_data *data, const char *folder)
+{
+    AUTO_FREE struct dirent **entries = NULL;
+    int count = scandir(folder, &entries, is_numbered_part, versionsort);
+    struct perfrig_error *error = NULL;
+
+    if (count < 0)
+        return error_errno(PERFRIG_BAD_INPUT, errno, "cannot read %s", folder);
+    if (!count || count >= PART_LIMIT)
+        error = error_at(error_remedy(error_new(PERFRIG_BAD_INPUT,
+                                                "this is only the head of a recording that is a "
+                                                "directory, with its samples in data.0 and so on"),
+                                      "name that directory"),
+                         data->parts.items->input.name);
+    for (int i = 0; i < count; free(entries[i++]))
+        if (!error)
+            error = open_part(data, folder, entries[i]->d_name, data->parts.items->input.stop);
+    return error;
+}
+
+static struct perfrig_error *describe(struct perf_data *data)
+{
+    struct description *description = &data->description;
+    struct part *head = data->parts.items;
+
+    TRY(header_read(&head->input, description, &head->extent, &data->feature_damage));
+    description->recording.written_unix_ns = head->input.written_unix_ns;
+
+    /* A file's header has said all that there is to say about its events. */
+    struct perfrig_error *error = description->events.count ? NULL : part_read_prelude(head);
+    if (!description->events.count)
+        return error ? error
+                     : input_damage(&head->input, head->input.offset, "no event has been declared");
+    if (error)
+        data->part_index = 1;
+    TRY(put_off_damage(data, error));
+    TRY(error_at(description_add_early_features(description), head->input.name));
+    if (data->registry)
+        TRY(event_names_ask_backends(description, data->registry));
+    return description_settle(description);
+}
+
+static struct perfrig_error *open_parts(struct perf_data *data, struct input *input)
+{
+    bool is_directory = input->is_directory;
+    char *name = arena_strdup(&data->description.arena, input->name);
+
+    TRY_ALLOC(name);
+    if (is_directory)
+        TRY(error_remedy(open_part(data, name, "data", input->stop),
+                         "a recording that is a directory has a file named data"));
+    else
+        TRY(add_part(data, input));
+    TRY(describe(data));
+    if (!data->description.has_parts)
+        return NULL;
+    return open_numbered_parts(data, is_directory ? name : dirname(name));
+}
+
+struct perfrig_error *perf_data_open(struct input *input, struct registry *registry,
+                                     struct perf_data **data)
+{
+    struct perfrig_error *error = error_no_memory();
+
+    if ((*data = calloc(1, sizeof(**data)))) {
+        description_init(&(*data)->description);
+        (*data)->registry = registry;
+        error = open_parts(*data, input);
+    }
+    input_close(input);
+    if (error) {
+        perf_data_close(*data);
+        *data = NULL;
+    }
+    return error;
+}
+
+void perf_data_close(struct perf_data *data)
+{
+    if (!data)
+        return;
+    record_queue_close(data->queue);
+    schedule_free(&data->schedule);
+    VEC_FOREACH (part, &data->parts)
+        part_close(part);
+    VEC_FREE(&data->parts);
+    error_free(data->damage);
+    error_free(data->feature_damage);
+    description_free(&data->description);
+    free(data);
+}
+
+const struct perfrig_origin *perf_data_origin(const struct perf_data *data)
+{
+    return &data->description.origin;
+}
+
+const struct perfrig_recording *perf_data_recording(const struct perf_data *data)
+{
+    return &data->description.recording;
+}
+
+const char *perf_data_command(const struct perf_data *data)
+{
+    return data->description.command;
+}
+
+static struct perfrig_error *make_schedule(struct perf_data *data)
+{
+    data->awaits_schedule = false;
+    VEC_FOREACH (part, &data->parts)
+        if (!part->input.is_seekable)
+            return NULL;
+    data->is_scheduled = true;
+    for (size_t i = data->part_index; i < data->parts.count; i++)
+        TRY(put_off_damage(data, schedule_add_part(&data->schedule, &data->parts.items[i],
+                                                   (uint32_t)i, data->queue)));
+    schedule_sort(&data->schedule);
+    return NULL;
+}
+
+struct perfrig_error *perf_data_start(struct perf_data *data, uint32_t needs)
+{
+    const struct description *description = &data->description;
+    struct record_source source = {
+        .recording = &description->recording,
+        .arch = description->origin.arch,
+        .is_swapped = description->is_swapped,
+        .notices = data->registry ? registry_services(data->registry)->notices : NULL,
+    };
+
+    TRY(error_at(record_queue_open(&source, needs, &data->queue), data->parts.items->input.name));
+    VEC_FOREACH (event, &description->events)
+        if ((*event)->attr.flags & PERFRIG_ATTR_WRITE_BACKWARD)
+            record_queue_mark_gap(data->queue);
+    data->awaits_schedule = record_queue_is_ordered(data->queue);
+    return NULL;
+}
+
+/* Sets *has_ended if the part has no more. */
+static struct perfrig_error *push_span(struct part *part, struct record_queue *queue,
+                                       bool *has_ended)
+{
+    struct span span;
+    size_t used = 0;
+
+    TRY(part_next(part, &span));
+    *has_ended = !span.size && !span.ends_round;
+    if (span.ends_round)
+        record_queue_end_round(queue);
+    if (!span.size)
+        return NULL;
+
+    struct perfrig_error *error = record_queue_push(queue, span.bytes, span.size, &used);
+    return input_locate(&part->input, span.offset + (span.is_inflated ? 0 : used), error);
+}
+
+static struct perfrig_error *push_in_turn(struct perf_data *data)
+{
+    bool has_ended = false;
+
+    if (data->part_index == data->parts.count) {
+        data->is_exhausted = true;
+        return NULL;
+    }
+
+    struct part *part = &data->parts.items[data->part_index];
+    struct perfrig_error *error = push_span(part, data->queue, &has_ended);
+    if (error || has_ended) {
+        part_close(part);
+        data->part_index++;
+    }
+    return put_off_damage(data, error);
+}
+
+static struct perfrig_error *push_by_schedule(struct perf_data *data)
+{
+    struct schedule *schedule = &data->schedule;
+    struct perfrig_error *error = NULL;
+
+    if (schedule->next < schedule->blocks.count)
+        error = schedule_push_next(schedule, data->parts.items, data->queue);
+    data->is_exhausted = error || schedule->next == schedule->blocks.count;
+    return put_off_damage(data, error);
+}
+
+static struct perfrig_error *take_damage(struct perf_data *data)
+{
+    struct perfrig_error *damage = error_worst(data->damage, data->feature_damage);
+
+    data->damage = data->feature_damage = NULL;
+    if (!damage || damage->remedy)
+        return damage;
+    return error_remedy(damage, "the results hold every whole record before that");
+}
+
+struct perfrig_error *perf_data_next(struct perf_data *data, struct record_batch *batch)
+{
+    if (data->awaits_schedule)
+        TRY(make_schedule(data));
+    for (;;) {
+        TRY(record_queue_next(data->queue, batch));
+        if (!record_batch_is_empty(batch))
+            return NULL;
+        if (data->is_exhausted)
+            return take_damage(data);
+        TRY(data->is_scheduled ? push_by_schedule(data) : push_in_turn(data));
+        if (data->is_exhausted)
+            record_queue_flush(data->queue);
+    }
+}
+
+void perf_data_before_wait(struct perf_data *data, void (*function)(void *context), void *context)
+{
+    data->parts.items->input.before_wait = function;
+    data->parts.items->input.context = context;
+}
+
+const struct perfrig_sample_totals *perf_data_totals(struct perf_data *data)
+{
+    return record_queue_totals(data->queue);
+}

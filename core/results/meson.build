@@ -1,0 +1,1 @@
+core_sources += files('fields.c', 'format.c', 'saved.c', 'store.c')

@@ -1,0 +1,150 @@
+#include "results/saved.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "lib/file.h"
+#include "results/format.h"
+
+#define VERSION 1
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+#define HOW_TO_MAKE_ONE "`perfrig run -o json:FILE` writes a results file"
+
+static bool starts_with(const char *bytes, size_t size, const char *start)
+{
+    return size >= strlen(start) && !memcmp(bytes, start, strlen(start));
+}
+
+static struct perfrig_error *not_results(const char *why)
+{
+    return error_remedy(error_new(PERFRIG_BAD_INPUT, "not a results file: %s", why),
+                        HOW_TO_MAKE_ONE);
+}
+
+static struct perfrig_error *syntax_error(const char *bytes, size_t size, const json_error_t *fault)
+{
+    if (json_error_code(fault) == json_error_out_of_memory)
+        return error_no_memory();
+    if (!size)
+        return not_results("it is empty");
+    if (starts_with(bytes, size, "PERFILE2"))
+        return error_remedy(not_results("it is a perf.data recording"),
+                            "`perfrig report FILE -o json:OUT` makes results of it");
+    if (starts_with(bytes, size, "\xff\xfe") || starts_with(bytes, size, "\xfe\xff"))
+        return error_remedy(not_results("it is UTF-16"), "save it as UTF-8");
+    if (memchr(bytes, '\0', size))
+        return not_results("it is not text");
+    if (json_error_code(fault) == json_error_stack_overflow)
+        return not_results("it is nested too deeply");
+
+    bool is_cut = json_error_code(fault) == json_error_premature_end_of_input;
+    return error_remedy(error_new(PERFRIG_BAD_INPUT, "%s at line %d, column %d: %s",
+                                  is_cut ? "cut short" : "damaged, or not a results file,",
+                                  fault->line, fault->column, fault->text),
+                        HOW_TO_MAKE_ONE);
+}
+
+static struct perfrig_error *read_root(struct arena *arena, json_t *root,
+                                       struct perfrig_results *results)
+{
+    const char *format = json_string_value(json_object_get(root, "format"));
+    json_int_t version = json_integer_value(json_object_get(root, "version"));
+
+    if (!format || strcmp(format, "perfrig-results") != 0)
+        return not_results("its \"format\" is not \"perfrig-results\"");
+    if (version > VERSION)
+        return error_remedy(error_new(PERFRIG_BAD_INPUT,
+                                      "its format is version %lld, and this perfrig reads only "
+                                      "version %d",
+                                      (long long)version, VERSION),
+                            "use a later perfrig");
+    if (version < VERSION)
+        return error_new(PERFRIG_BAD_INPUT, "damaged: it has no valid \"version\"");
+
+    struct perfrig_error *error = shapes_read_results(arena, root, results);
+    if (!error || error->status != PERFRIG_BAD_INPUT)
+        return error;
+    if (!error->place)
+        return error_context(error, "damaged");
+
+    AUTO_FREE char *path = error->place;
+    error->place = NULL;
+    return error_context(error, "damaged at %s", path);
+}
+
+struct feed {
+    const char *next;
+    const char *end;
+    bool lacked_memory;
+};
+
+/* Without memory jansson drops a byte and goes on. Only errno tells, until the next number. */
+static size_t feed_byte(void *buffer, size_t size, void *context)
+{
+    struct feed *feed = context;
+
+    (void)size;
+    feed->lacked_memory |= errno == ENOMEM;
+    if (feed->next == feed->end)
+        return 0;
+    *(char *)buffer = *feed->next++;
+    return 1;
+}
+
+struct perfrig_error *saved_parse(struct arena *arena, const char *name, const char *bytes,
+                                  size_t size, const struct perfrig_results **results)
+{
+    size_t skip = starts_with(bytes, size, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0;
+    struct perfrig_results *read = ARENA_NEW(arena, struct perfrig_results);
+    json_error_t fault;
+
+    TRY_ALLOC(*results = read);
+
+    struct feed feed = {bytes + skip, bytes + size, false};
+    errno = 0;
+    json_t *root = json_load_callback(feed_byte, &feed, JSON_REJECT_DUPLICATES, &fault);
+    struct perfrig_error *error = error_no_memory();
+
+    if (!feed.lacked_memory && errno != ENOMEM)
+        error = root ? read_root(arena, root, read) : syntax_error(bytes, size, &fault);
+    json_decref(root);
+    return error_at(error, name);
+}
+
+/* Of what is not text, the start is enough to refuse it. Returns 0 or an errno. */
+static int read_if_text(int fd, struct buffer *bytes)
+{
+    char start[64];
+    struct stat file;
+
+    if (!fstat(fd, &file) && (uint64_t)file.st_size > SAVED_SIZE_LIMIT)
+        return EFBIG;
+
+    ssize_t size = TEMP_FAILURE_RETRY(read(fd, start, sizeof(start)));
+
+    if (size <= 0)
+        return size ? errno : 0;
+    buffer_append(bytes, start, (size_t)size);
+    if (memchr(start, '\0', (size_t)size))
+        return bytes->failed ? ENOMEM : 0;
+    return file_read_fd(fd, SAVED_SIZE_LIMIT - (size_t)size, bytes);
+}
+
+struct perfrig_error *saved_load(struct arena *arena, const char *path,
+                                 const struct perfrig_results **results)
+{
+    CLEANUP(buffer_free) struct buffer bytes = {0};
+    bool is_stdin = !strcmp(path, "-");
+    AUTO_CLOSE int fd = is_stdin ? -1 : open(path, O_RDONLY | O_CLOEXEC);
+    int code = !is_stdin && fd < 0 ? errno : read_if_text(is_stdin ? STDIN_FILENO : fd, &bytes);
+
+    if (code == EFBIG)
+        return error_at(error_new(PERFRIG_BAD_INPUT, "a results file may have at most %zu MiB",
+                                  SAVED_SIZE_LIMIT >> 20),
+                        path);
+    if (code)
+        return error_errno(PERFRIG_BAD_INPUT, code, "cannot read %s", path);
+    return saved_parse(arena, path, buffer_text(&bytes), bytes.length, results);
+}

@@ -1,0 +1,48 @@
+/* Results that own their memory, and grow by runs. */
+#ifndef CORE_RESULTS_STORE_H
+#define CORE_RESULTS_STORE_H
+
+#include "job/metrics.h"
+#include "lib/map.h"
+
+struct store_workload {
+    struct perfrig_workload workload; /* first, so that the results' pointers lead here */
+    VEC(const struct perfrig_run *) runs;
+    VEC(const struct perfrig_run *) merged;
+    /* Those of saved results, whose ratios may be to a file that is no longer at hand. */
+    const struct perfrig_summary *const *saved_summaries;
+    size_t saved_count;
+};
+
+/* A zeroed store is empty. */
+struct store {
+    struct perfrig_results results;
+    struct arena arena;
+    struct map texts; /* every run repeats the same few */
+    struct map by_label;
+    VEC(struct store_workload) workloads;
+    string_list warnings;
+    struct map has_warning;
+    struct metrics *metrics;
+    bool metrics_changed; /* the job's differ from those that the runs were saved with */
+    bool failed;          /* memory ran out */
+};
+
+/* Copies all of the outline but its runs and checks. The job outlives the store. */
+struct perfrig_error *store_begin(struct store *store, const struct job *job,
+                                  const struct perfrig_results *outline);
+/* Copies the run, adding the job's metrics. */
+struct perfrig_error *store_add_run(struct store *store, const struct perfrig_run *run,
+                                    const struct perfrig_run **kept);
+/* Adds a warning, unless the results have it. False without memory. */
+bool store_warn(struct store *store, const char *text);
+/* NULL stays NULL. Without memory it sets `failed`. */
+const char *store_text(struct store *store, const char *text);
+/* Is this section of the job at hand new to the stored job, or different there? */
+bool store_section_changed(const struct store *store, const struct job *job, const char *kind,
+                           const char *name);
+/* The last value of a key of the stored job, or NULL. */
+const char *store_setting(const struct store *store, const char *kind, const char *key);
+void store_free(struct store *store);
+
+#endif

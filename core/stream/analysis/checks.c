@@ -1,0 +1,350 @@
+#include "stream/analysis/checks.h"
+
+#include <math.h>
+#include <string.h>
+#include <strings.h>
+
+#include "job/selector.h"
+#include "machine/ranks.h"
+#include "stream/analysis/verdict.h"
+
+/* One judging of all checks. */
+struct hearing {
+    const struct checks *checks;
+    const struct survey *survey;
+    struct arena arena;
+    VEC(struct trial) trials;
+};
+
+static void hearing_free(struct hearing *hearing)
+{
+    arena_free(&hearing->arena);
+}
+
+static bool has_workload(const struct store *store, const char *name)
+{
+    VEC_FOREACH (kept, &store->workloads)
+        if (selector_matches(name, &kept->workload))
+            return true;
+    return false;
+}
+
+/* NULL where the check has no baseline, or a workload is that. */
+static const char *baseline_path(const struct checks *checks, const struct job_check *section)
+{
+    if (section->assertion)
+        return NULL;
+    if (checks->common_path || !section->baseline)
+        return checks->common_path;
+    return has_workload(checks->store, section->baseline) ? NULL : section->baseline;
+}
+
+static struct perfrig_error *keep_verdict(struct checks *checks, const struct perfrig_check *check)
+{
+    struct store *store = checks->store;
+    struct perfrig_check *kept = arena_copy(&store->arena, check, sizeof(*check));
+
+    TRY_ALLOC(kept && VEC_PUSH(&store->arena, &checks->verdicts, kept));
+    kept->name = store_text(store, check->name);
+    kept->workload = store_text(store, check->workload);
+    kept->scope = store_text(store, check->scope);
+    kept->measure = store_text(store, check->measure);
+    kept->baseline = store_text(store, check->baseline);
+    kept->reason = store_text(store, check->reason);
+    TRY_ALLOC(!store->failed);
+    return NULL;
+}
+
+static bool is_to_be_judged(const struct checks *checks, const char *name)
+{
+    VEC_FOREACH (section, &checks->sections)
+        if (!strcmp((*section)->name, name))
+            return true;
+    return false;
+}
+
+static bool has_standing_verdict(const struct checks *checks, const struct perfrig_results *outline,
+                                 const char *name)
+{
+    if (checks->common_path || checks->store->metrics_changed ||
+        store_section_changed(checks->store, checks->job, "check", name))
+        return false;
+    for (size_t i = 0; i < outline->check_count; i++)
+        if (!strcmp(outline->checks[i]->name, name))
+            return true;
+    return false;
+}
+
+static struct perfrig_error *load(struct checks *checks, const char *path)
+{
+    if (!path)
+        return NULL;
+    return baselines_load(&checks->baselines, path, checks->job, checks->store->results.origin,
+                          checks->notices);
+}
+
+struct perfrig_error *checks_begin(struct checks *checks, const struct perfrig_results *outline)
+{
+    TRY(load(checks, checks->common_path));
+    VEC_FOREACH (section, &checks->job->checks) {
+        if (has_standing_verdict(checks, outline, section->name))
+            continue;
+        TRY_ALLOC(VEC_PUSH(&checks->store->arena, &checks->sections, section));
+        TRY(error_context(load(checks, baseline_path(checks, section)),
+                          "the baseline of check '%s'", section->name));
+    }
+    for (size_t i = 0; i < outline->check_count && !checks->common_path; i++)
+        if (!is_to_be_judged(checks, outline->checks[i]->name))
+            TRY(keep_verdict(checks, outline->checks[i]));
+    return NULL;
+}
+
+/* Until it is judged, a trial is an error. */
+static struct trial new_trial(const struct job_check *section, const char *workload)
+{
+    return (struct trial){
+        .section = section,
+        .check = {.name = section->name,
+                  .workload = workload,
+                  .scope = section->scope,
+                  .verdict = PERFRIG_VERDICT_ERROR,
+                  .ratio = NAN,
+                  .ci_low = NAN,
+                  .ci_high = NAN,
+                  .tolerance = section->assertion ? NAN : section->tolerance,
+                  .confidence = section->assertion ? NAN : section->confidence},
+    };
+}
+
+static struct perfrig_error *add_comparisons(struct hearing *hearing, struct trial trial)
+{
+    const struct job_check *section = trial.section;
+    const struct perfrig_workload *workload = trial.measures->workload;
+    const char *path = baseline_path(hearing->checks, section);
+    const struct measures *baseline = NULL;
+
+    if (path)
+        baseline = survey_counterpart(&baselines_find(hearing->checks->baselines, path)->survey,
+                                      hearing->survey, workload);
+    else if (section->baseline)
+        baseline = survey_find(hearing->survey, section->baseline, workload);
+    trial.check.baseline = path ?: baseline ? baseline->workload->label : section->baseline ?: "";
+
+    VEC_FOREACH (name, &section->compare) {
+        trial.check.measure = *name;
+        if (!baseline)
+            trial.comparison.obstacle = "the baseline has no such workload";
+        else
+            TRY(comparison_prepare(&hearing->arena, trial.measures, baseline, *name, section->scope,
+                                   &trial.comparison));
+        TRY_ALLOC(VEC_PUSH(&hearing->arena, &hearing->trials, trial));
+    }
+    return NULL;
+}
+
+static bool applies_to(const struct checks *checks, const struct job_check *section,
+                       const struct perfrig_workload *workload)
+{
+    bool is_baseline = section->baseline && selector_matches(section->baseline, workload);
+
+    VEC_FOREACH (name, &section->workloads)
+        if (selector_matches(*name, workload))
+            return !is_baseline || checks->common_path;
+    /* Against another file, the first of a suite of workloads is to be checked like the rest. */
+    if (checks->common_path && section->baseline_is_implied)
+        is_baseline = false;
+    return !section->workloads.count && !is_baseline;
+}
+
+static struct perfrig_error *add_void_trial(struct hearing *hearing,
+                                            const struct job_check *section, const char *workload,
+                                            const char *obstacle)
+{
+    struct trial trial = new_trial(section, workload);
+
+    trial.comparison.obstacle = obstacle;
+    TRY_ALLOC(VEC_PUSH(&hearing->arena, &hearing->trials, trial));
+    return NULL;
+}
+
+static struct perfrig_error *add_trials(struct hearing *hearing, const struct job_check *section)
+{
+    size_t before = hearing->trials.count;
+
+    VEC_FOREACH (measures, &hearing->survey->workloads) {
+        struct trial trial = new_trial(section, measures->workload->label);
+
+        if (!applies_to(hearing->checks, section, measures->workload))
+            continue;
+        trial.measures = measures;
+        if (section->assertion)
+            TRY_ALLOC(VEC_PUSH(&hearing->arena, &hearing->trials, trial));
+        else
+            TRY(add_comparisons(hearing, trial));
+    }
+    VEC_FOREACH (name, &section->workloads)
+        if (!has_workload(hearing->checks->store, *name))
+            TRY(add_void_trial(hearing, section, *name, "there is no such workload"));
+    if (hearing->trials.count > before)
+        return NULL;
+    return add_void_trial(hearing, section, section->baseline ?: "",
+                          "there is no workload but the baseline");
+}
+
+static bool is_left_to_chance(const struct trial *trial)
+{
+    return !trial->section->assertion && !trial->comparison.is_exact;
+}
+
+/* `share` is this hearing's part of the risk, which its comparisons then split evenly. */
+static struct perfrig_error *hear(struct hearing *hearing, double share, bool may_unpair)
+{
+    size_t chances = 0;
+
+    VEC_FOREACH (section, &hearing->checks->sections)
+        TRY(add_trials(hearing, *section));
+    VEC_FOREACH (trial, &hearing->trials)
+        chances += is_left_to_chance(trial);
+    VEC_FOREACH (trial, &hearing->trials) {
+        const struct job_check *section = trial->section;
+        struct perfrig_check *check = &trial->check;
+        double risk =
+            share * (1 - section->confidence) / (double)(chances + !is_left_to_chance(trial));
+
+        if (trial->comparison.obstacle)
+            check->reason = trial->comparison.obstacle;
+        else if (section->assertion)
+            TRY(verdict_on_assertion(&hearing->arena, trial));
+        else
+            TRY(verdict_on_comparison(&hearing->arena, trial, risk, may_unpair));
+        check->is_fatal = check->verdict == PERFRIG_VERDICT_INCONCLUSIVE
+                              ? section->inconclusive_fails
+                              : check->verdict != PERFRIG_VERDICT_PASS;
+    }
+    return NULL;
+}
+
+static size_t rounds_done(const struct store *store)
+{
+    size_t rounds = SIZE_MAX;
+
+    VEC_FOREACH (kept, &store->workloads)
+        rounds = MIN(rounds, kept->merged.count ?: kept->runs.count);
+    return store->workloads.count ? rounds : 0;
+}
+
+struct perfrig_error *checks_are_decided(const struct checks *checks, bool *decided)
+{
+    CLEANUP(survey_free) struct survey survey = {0};
+    CLEANUP(hearing_free) struct hearing hearing = {.checks = checks, .survey = &survey};
+    size_t rounds = rounds_done(checks->store);
+    double share = stats_look_share(rounds);
+    bool is_look = share > 0;
+
+    /* The first round spends no risk, so it can decide only what is exact or an error. */
+    *decided = false;
+    if (!is_look && rounds != 1)
+        return NULL;
+    TRY(survey_gather(&survey, checks->store));
+    TRY(hear(&hearing, share, false));
+    VEC_FOREACH (trial, &hearing.trials) {
+        uint32_t verdict = trial->check.verdict;
+
+        if (verdict == PERFRIG_VERDICT_INCONCLUSIVE ||
+            !(is_look || verdict == PERFRIG_VERDICT_ERROR || trial->comparison.is_exact))
+            return NULL;
+    }
+    *decided = is_look || hearing.trials.count;
+    return NULL;
+}
+
+static bool repeats_until_decided(const struct checks *checks)
+{
+    if (checks->store->results.origin->is_live)
+        return checks->job->run.repeat == 0;
+    return !strcasecmp(store_setting(checks->store, "run", "repeat") ?: "", "auto");
+}
+
+static void warn_of_gaps(const struct checks *checks, const struct trial *trial, const char *name)
+{
+    const struct measures *measures = trial->measures;
+    const struct series *series = measures_find(measures, name, trial->check.scope);
+
+    if (series->values.count < measures->run_count && !series->is_exact)
+        notices_warn(checks->notices, "%s has a value in only %zu of the %zu runs of %s", name,
+                     series->values.count, measures->run_count, trial->check.workload);
+}
+
+static void warn_of_weakness(const struct checks *checks, const struct trial *trial)
+{
+    const struct expr *assertion = trial->section->assertion;
+
+    if (trial->check.verdict == PERFRIG_VERDICT_ERROR)
+        return;
+    if (trial->runs_needed)
+        notices_warn(checks->notices,
+                     "check '%s' can neither pass nor fail with under %zu runs on each side",
+                     trial->check.name, trial->runs_needed);
+    if (!assertion)
+        warn_of_gaps(checks, trial, trial->check.measure);
+    for (size_t i = 0; assertion && i < expr_name_count(assertion); i++)
+        warn_of_gaps(checks, trial, expr_name(assertion, i));
+}
+
+/* The rank that has the count judges the check. */
+static void excuse_if_left_to_another(const struct checks *checks, struct perfrig_check *check)
+{
+    if (check->verdict != PERFRIG_VERDICT_ERROR || checks->store->results.origin->rank < 0 ||
+        checks->common_path || !strstr(check->reason, LEFT_TO_ANOTHER_RANK))
+        return;
+    check->verdict = PERFRIG_VERDICT_INCONCLUSIVE;
+    check->is_fatal = false;
+}
+
+struct perfrig_error *checks_judge(struct checks *checks, const struct survey *survey)
+{
+    CLEANUP(hearing_free) struct hearing hearing = {.checks = checks, .survey = survey};
+    struct perfrig_results *results = &checks->store->results;
+    bool is_sequence = repeats_until_decided(checks);
+    double look_share = is_sequence ? stats_look_share(rounds_done(checks->store)) : 0;
+
+    if (look_share > 0)
+        TRY(hear(&hearing, look_share, false));
+    else
+        TRY(hear(&hearing, is_sequence ? STATS_LAST_LOOK_SHARE : 1, true));
+    VEC_FOREACH (trial, &hearing.trials) {
+        warn_of_weakness(checks, trial);
+        excuse_if_left_to_another(checks, &trial->check);
+        TRY(keep_verdict(checks, &trial->check));
+    }
+    results->checks = checks->verdicts.items;
+    results->check_count = checks->verdicts.count;
+    return NULL;
+}
+
+void checks_report(const struct checks *checks)
+{
+    static const char *const outcomes[] = {
+        [PERFRIG_VERDICT_FAIL] = "failed",
+        [PERFRIG_VERDICT_INCONCLUSIVE] = "is inconclusive",
+        [PERFRIG_VERDICT_ERROR] = "cannot be judged",
+    };
+
+    VEC_FOREACH (item, &checks->verdicts) {
+        const struct perfrig_check *check = *item;
+        bool is_error = check->verdict == PERFRIG_VERDICT_ERROR;
+
+        if (check->is_fatal)
+            notices_fail(checks->notices,
+                         error_new(is_error ? PERFRIG_UNAVAILABLE : PERFRIG_CHECK_FAILED,
+                                   "check '%s' %s for %s%s%s", check->name,
+                                   outcomes[check->verdict], check->workload,
+                                   *check->reason ? ": " : "", check->reason));
+    }
+}
+
+void checks_free(struct checks *checks)
+{
+    baselines_free(checks->baselines);
+    checks->baselines = NULL;
+}

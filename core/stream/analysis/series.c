@@ -1,0 +1,240 @@
+#include "stream/analysis/series.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "job/selector.h"
+
+/* The store keeps one copy of each text, so addresses can stand for its names and scopes. */
+struct series_key {
+    const char *name;
+    const char *scope;
+};
+
+const struct series *measures_find(const struct measures *measures, const char *name,
+                                   const char *scope)
+{
+    const struct map *texts = &measures->store->texts;
+    struct series_key key = {map_get(texts, name, strlen(name)),
+                             map_get(texts, scope, strlen(scope))};
+
+    return map_get(&measures->by_key, &key, sizeof(key));
+}
+
+struct gathering {
+    struct arena *arena;
+    struct measures *measures;
+    const struct perfrig_run *run;
+};
+
+/* `like` describes the value. Of an event that two groups count, a run gives the first value. */
+static struct perfrig_error *add_value(const struct gathering *at, const struct series *like,
+                                       double value)
+{
+    struct series_key key = {like->name, like->scope};
+    void **slot = map_slot(&at->measures->by_key, &key, sizeof(key));
+
+    TRY_ALLOC(slot);
+    if (!*slot) {
+        TRY_ALLOC(*slot = arena_copy(at->arena, like, sizeof(*like)));
+        TRY_ALLOC(VEC_PUSH(at->arena, &at->measures->series, *slot));
+    }
+
+    struct series *series = *slot;
+    if (series->last_run == at->run)
+        return NULL;
+    if (isnan(value)) {
+        series->reason = series->reason ?: like->reason;
+        return NULL;
+    }
+    if (!series->values.count)
+        *series = *like;
+    series->last_run = at->run;
+    series->status = MAX(series->status, like->status);
+    series->is_exact &= like->is_exact;
+    TRY_ALLOC(VEC_PUSH(at->arena, &series->values, value));
+    TRY_ALLOC(VEC_PUSH(at->arena, &series->repeats, at->run->repeat));
+    return NULL;
+}
+
+static struct perfrig_error *add_counts(const struct gathering *at)
+{
+    for (size_t i = 0; i < at->run->count_count; i++) {
+        const struct perfrig_count *count = at->run->counts[i];
+        struct series like = {
+            .name = count->name,
+            .scope = count->scope,
+            .unit = count->unit,
+            .event = count->event,
+            .reason = count->reason,
+            .status = count->status,
+            .is_exact = count->flags & PERFRIG_COUNT_EXACT,
+        };
+
+        TRY(add_value(at, &like, count->value));
+    }
+    return NULL;
+}
+
+/* A metric is as certain as the least certain of the things that it is made of. */
+static void inherit_certainty(const struct measures *measures, struct series *metric)
+{
+    const string_list *operands = metrics_operands(measures->store->metrics, metric->name);
+
+    if (!operands)
+        return;
+    metric->is_exact = true;
+    VEC_FOREACH (name, operands) {
+        const struct series *operand = measures_find(measures, *name, metric->scope);
+
+        metric->is_exact &= operand && operand->is_exact;
+        if (operand && operand->values.count)
+            metric->status = MAX(metric->status, operand->status);
+    }
+}
+
+static struct perfrig_error *add_metrics(const struct gathering *at)
+{
+    for (size_t i = 0; i < at->run->metric_count; i++) {
+        const struct perfrig_metric *metric = at->run->metrics[i];
+        const struct job_metric *section = metrics_find(at->measures->store->metrics, metric->name);
+        struct series like = {
+            .name = metric->name,
+            .scope = metric->scope,
+            .unit = metric->unit,
+            .reason = metric->reason,
+            .better = section ? section->better : metric->better,
+            .status = isnan(metric->value) ? PERFRIG_NOT_COUNTED : PERFRIG_COUNTED,
+        };
+
+        if (!isnan(metric->value))
+            inherit_certainty(at->measures, &like);
+        TRY(add_value(at, &like, metric->value));
+    }
+    return NULL;
+}
+
+static struct perfrig_error *add_built_in(const struct gathering *at, struct series like,
+                                          double value)
+{
+    struct store *store = at->measures->store;
+
+    if (isnan(value))
+        return NULL;
+    like.name = store_text(store, like.name);
+    like.scope = store_text(store, like.scope);
+    TRY_ALLOC(like.scope && !store->failed);
+    return add_value(at, &like, value);
+}
+
+static struct perfrig_error *add_times(const struct gathering *at)
+{
+    struct series seconds = {.name = "seconds", .scope = "total", .unit = "s", .is_hidden = true};
+
+    for (size_t i = 0; i < RUN_MEASURE_COUNT; i++) {
+        const struct run_measure *measure = &run_measures[i];
+        struct series like = {.name = measure->name, .scope = "total", .unit = measure->unit};
+
+        TRY(add_built_in(at, like, run_measure_value(measure, at->run)));
+    }
+    TRY(add_built_in(at, seconds, run_seconds(at->run)));
+    for (size_t i = 0; i < at->run->region_count; i++) {
+        const struct perfrig_region *region = at->run->regions[i];
+        struct series wall = {.name = "wall_time", .unit = "ns"};
+
+        wall.scope = seconds.scope = arena_printf(at->arena, "region:%s", region->name);
+        TRY(add_built_in(at, wall, (double)region->wall_ns));
+        TRY(add_built_in(at, seconds, (double)region->wall_ns / 1e9));
+    }
+    return NULL;
+}
+
+/* Ranks are not repeats: of merged results only the sums over ranks are used. */
+static struct perfrig_error *add_runs(struct arena *arena, struct measures *measures,
+                                      uint32_t flags_left_out)
+{
+    const struct perfrig_workload *workload = measures->workload;
+    const struct perfrig_run *const *runs =
+        workload->merged_count ? workload->merged : workload->runs;
+
+    for (size_t i = 0; i < (workload->merged_count ?: workload->run_count); i++) {
+        struct gathering at = {arena, measures, runs[i]};
+
+        if (runs[i]->flags & flags_left_out)
+            continue;
+        measures->run_count++;
+        TRY(add_counts(&at));
+        TRY(add_metrics(&at));
+        TRY(add_times(&at));
+    }
+    return NULL;
+}
+
+struct perfrig_error *survey_gather(struct survey *survey, struct store *store)
+{
+    survey_free(survey);
+    VEC_FOREACH (kept, &store->workloads)
+        TRY_ALLOC(VEC_PUSH(&survey->arena, &survey->workloads,
+                           (struct measures){.store = store, .workload = &kept->workload}));
+    VEC_FOREACH (measures, &survey->workloads) {
+        TRY(add_runs(&survey->arena, measures, PERFRIG_RUN_FAILED | PERFRIG_RUN_INTERRUPTED));
+        if (measures->run_count)
+            continue;
+        TRY(add_runs(&survey->arena, measures, PERFRIG_RUN_FAILED));
+        measures->is_partial = measures->run_count > 0;
+    }
+    return NULL;
+}
+
+void survey_free(struct survey *survey)
+{
+    VEC_FOREACH (measures, &survey->workloads)
+        map_free(&measures->by_key);
+    arena_free(&survey->arena);
+    *survey = (struct survey){0};
+}
+
+const struct measures *survey_find(const struct survey *survey, const char *name,
+                                   const struct perfrig_workload *other)
+{
+    VEC_FOREACH (measures, &survey->workloads)
+        if (selector_pairs(name, measures->workload, other))
+            return measures;
+    return NULL;
+}
+
+bool survey_has_one_name(const struct survey *survey)
+{
+    VEC_FOREACH (measures, &survey->workloads)
+        if (strcmp(measures->workload->name, survey->workloads.items->workload->name) != 0)
+            return false;
+    return survey->workloads.count;
+}
+
+const struct measures *survey_counterpart(const struct survey *survey, const struct survey *own,
+                                          const struct perfrig_workload *workload)
+{
+    /* Two jobs of one workload each leave no doubt, whatever they call it. */
+    bool is_plain = survey_has_one_name(own) && survey_has_one_name(survey);
+    const char *name = is_plain ? survey->workloads.items->workload->name : workload->name;
+    const struct measures *found = survey_find(survey, name, workload);
+
+    return found && found->workload->param_count == workload->param_count ? found : NULL;
+}
+
+struct perfrig_error *series_summarise(const struct series *series, double risk,
+                                       struct stats_summary *summary)
+{
+    size_t count = series->values.count;
+    AUTO_FREE double *sorted = calloc(count + 1, sizeof(*sorted));
+
+    TRY_ALLOC(sorted);
+    if (count)
+        memcpy(sorted, series->values.items, count * sizeof(*sorted));
+    *summary = stats_summarise(sorted, count, risk);
+    if (series->is_exact && isnan(summary->low)) {
+        summary->low = summary->min;
+        summary->high = summary->max;
+    }
+    return NULL;
+}

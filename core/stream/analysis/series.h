@@ -1,0 +1,56 @@
+/* A store's values, gathered by measure over each workload's repeats. */
+#ifndef CORE_STREAM_ANALYSIS_SERIES_H
+#define CORE_STREAM_ANALYSIS_SERIES_H
+
+#include "results/store.h"
+#include "stats/stats.h"
+
+struct series {
+    const char *name;
+    const char *scope;
+    const char *unit;
+    const char *event;  /* what was counted; NULL for a measure that is no event */
+    const char *reason; /* why a run had no value; NULL if all had one */
+    uint32_t better;
+    uint32_t status;
+    bool is_exact;
+    bool is_hidden; /* for expressions only */
+    VEC(double) values;
+    VEC(uint32_t) repeats; /* of each value */
+    const struct perfrig_run *last_run;
+};
+
+/* All the series of one workload. */
+struct measures {
+    struct store *store;
+    const struct perfrig_workload *workload;
+    size_t run_count; /* of those that the values come from */
+    bool is_partial;  /* they were all interrupted */
+    VEC(struct series *) series;
+    struct map by_key;
+};
+
+/* A store as it was when gathered. A zeroed one is empty. */
+struct survey {
+    struct arena arena;
+    VEC(struct measures) workloads;
+};
+
+struct perfrig_error *survey_gather(struct survey *survey, struct store *store);
+void survey_free(struct survey *survey);
+/* The workload that the selector `name` pairs with `other`, or NULL. */
+const struct measures *survey_find(const struct survey *survey, const char *name,
+                                   const struct perfrig_workload *other);
+/* True of a single workload, and of a sweep of one. */
+bool survey_has_one_name(const struct survey *survey);
+/* What stands in another job's survey for a workload of `own`, or NULL. */
+const struct measures *survey_counterpart(const struct survey *survey, const struct survey *own,
+                                          const struct perfrig_workload *workload);
+
+/* NULL if no run has it. */
+const struct series *measures_find(const struct measures *measures, const char *name,
+                                   const char *scope);
+struct perfrig_error *series_summarise(const struct series *series, double risk,
+                                       struct stats_summary *summary);
+
+#endif

@@ -1,0 +1,21 @@
+/* Judges one assertion or comparison. */
+#ifndef CORE_STREAM_ANALYSIS_VERDICT_H
+#define CORE_STREAM_ANALYSIS_VERDICT_H
+
+#include "stream/analysis/comparison.h"
+
+/* A check as it applies to one workload and, if it compares, one measure. */
+struct trial {
+    const struct job_check *section;
+    const struct measures *measures;
+    struct comparison comparison; /* of an assertion, only the obstacle and is_exact */
+    struct perfrig_check check;
+    size_t runs_needed; /* not 0 if no values could have decided it, being so few */
+};
+
+/* These set the verdict and the reason, whose text goes into the arena. */
+struct perfrig_error *verdict_on_assertion(struct arena *arena, struct trial *trial);
+struct perfrig_error *verdict_on_comparison(struct arena *arena, struct trial *trial, double risk,
+                                            bool may_unpair);
+
+#endif

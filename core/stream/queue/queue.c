@@ -1,0 +1,315 @@
+/* The way into a record queue: every record is checked and counted, whoever wants it. */
+#include <inttypes.h>
+
+#include "stream/queue/queue_state.h"
+
+/* No writer has come near this type, while damage nearly always gives one above it. */
+#define RECORD_TYPE_LIMIT 0x10000
+/* Deltas and deferred callchains depend on the order, so these need it whatever the sinks ask. */
+#define DISORDERING (PERFRIG_ATTR_DEFER_CALLCHAIN | PERFRIG_ATTR_WRITE_BACKWARD)
+
+static bool any_attr(const struct perfrig_recording *recording, uint64_t flags, uint64_t fields)
+{
+    for (size_t i = 0; i < recording->event_count; i++)
+        if (recording->events[i]->attr->flags & flags ||
+            recording->events[i]->attr->sample_type & fields)
+            return true;
+    return false;
+}
+
+bool records_stand_alone(const struct perfrig_recording *recording)
+{
+    return !any_attr(recording, DISORDERING, PERFRIG_FIELD_READ);
+}
+
+static struct perfrig_error *set_up(struct record_queue *queue, uint32_t needs)
+{
+    const struct record_source *source = &queue->source;
+    const struct perfrig_recording *recording = source->recording;
+
+    TRY(event_table_init(&queue->events, recording, source->arch, source->is_swapped));
+    TRY(tally_init(&queue->tally, recording));
+    queue->wants_samples = needs & PERFRIG_NEED_SAMPLES;
+    queue->wants_records = needs & (PERFRIG_NEED_RECORDS | PERFRIG_NEED_SYMBOLS);
+    queue->has_readings = any_attr(recording, 0, PERFRIG_FIELD_READ);
+    queue->is_ordered = (queue->wants_samples || queue->wants_records) &&
+                        queue->events.sampler->sample_time_at &&
+                        (needs & (PERFRIG_NEED_TIME_ORDER | PERFRIG_NEED_SYMBOLS) ||
+                         any_attr(recording, DISORDERING, 0));
+
+    TRY_ALLOC(queue->scratch = malloc(SCRATCH_WORDS * sizeof(uint64_t)));
+    TRY_ALLOC(queue->arrivals =
+                  malloc(QUEUE_PUSH_SIZE / RECORD_HEADER_SIZE * sizeof(*queue->arrivals)));
+    for (size_t i = 0; i < BATCH_LIMIT; i++) {
+        queue->sample_list[i] = &queue->samples[i];
+        queue->record_list[i] = &queue->records[i];
+    }
+    return NULL;
+}
+
+struct perfrig_error *record_queue_open(const struct record_source *source, uint32_t needs,
+                                        struct record_queue **queue)
+{
+    TRY_ALLOC(*queue = calloc(1, sizeof(**queue)));
+    (*queue)->source = *source;
+    if (!source->hold_limit)
+        (*queue)->source.hold_limit = QUEUE_HOLD_LIMIT;
+
+    struct perfrig_error *error = set_up(*queue, needs);
+    if (error) {
+        record_queue_close(*queue);
+        *queue = NULL;
+    }
+    return error;
+}
+
+void record_queue_close(struct record_queue *queue)
+{
+    if (!queue)
+        return;
+    event_table_free(&queue->events);
+    tally_free(&queue->tally);
+    order_free(&queue->order);
+    deltas_free(&queue->deltas);
+    deferred_free(&queue->chains);
+    free(queue->scratch);
+    free(queue->arrivals);
+    free(queue);
+}
+
+bool record_queue_is_ordered(const struct record_queue *queue)
+{
+    return queue->is_ordered;
+}
+
+/* The records of one walk that are to be held. */
+struct arrivals {
+    struct held_record *next;
+    bool are_ordered;
+    uint64_t previous_ns;
+    uint64_t earliest_ns;
+    uint64_t latest_ns;
+};
+
+/* One walk over a run of records. */
+struct intake {
+    struct record_queue *queue;
+    const uint8_t *bytes;
+    size_t size;
+    size_t offset;
+    bool is_trial; /* nothing is counted or kept */
+    struct arrivals arrivals;
+};
+
+static struct intake start_intake(struct record_queue *queue, const void *bytes, size_t size,
+                                  bool is_trial)
+{
+    struct arrivals none = {queue->arrivals, queue->is_ordered, queue->previous_ns, UINT64_MAX, 0};
+
+    return (struct intake){queue, bytes, size, 0, is_trial, none};
+}
+
+static inline void arrive(struct arrivals *arrivals, const struct layout *layout, size_t offset,
+                          bool has_time, uint64_t time_ns)
+{
+    if (!arrivals->are_ordered)
+        time_ns = 0;
+    else if (!has_time || time_ns == UINT64_MAX)
+        time_ns = arrivals->previous_ns;
+    arrivals->previous_ns = time_ns;
+    arrivals->earliest_ns = MIN(arrivals->earliest_ns, time_ns);
+    arrivals->latest_ns = MAX(arrivals->latest_ns, time_ns);
+    *arrivals->next++ = (struct held_record){time_ns, (uint32_t)offset, layout->event->index};
+}
+
+/* Takes the sound samples with one id that come next. It works on copies, which fit in registers.
+ */
+CURSOR_INLINE void take_like_samples(struct intake *intake, const struct layout *shared,
+                                     bool is_swapped, bool are_kept)
+{
+    struct record_queue *queue = intake->queue;
+    const uint8_t *bytes = intake->bytes;
+    size_t offset = intake->offset, size = intake->size, end = MIN(size, QUEUE_PUSH_SIZE);
+    size_t id_at = event_table_id_at(&queue->events);
+    uint64_t id = id_at ? load_u64(bytes + offset + id_at, false) : 0;
+    struct arrivals arrivals = intake->arrivals;
+    struct layout layout = *shared;
+    struct sample_digest digest;
+    uint64_t count = 0, period = 0;
+
+    layout.is_swapped = is_swapped;
+    while (offset < end && size - offset >= RECORD_HEADER_SIZE) {
+        struct record_header header = record_header_at(bytes + offset, is_swapped);
+
+        if (header.type != PERFRIG_RECORD_SAMPLE || header.size > size - offset ||
+            header.size < id_at + sizeof(id) ||
+            (id_at && load_u64(bytes + offset + id_at, false) != id) ||
+            !digest_sample(&layout, bytes + offset, header.size, queue->scratch, &digest))
+            break;
+        count++;
+        period += digest.period;
+        if (are_kept)
+            arrive(&arrivals, &layout, offset, layout.sample_time_at, digest.time_ns);
+        offset += header.size;
+    }
+    if (!intake->is_trial)
+        tally_samples(&queue->tally, layout.event->index, count, period);
+    intake->arrivals = arrivals;
+    intake->offset = offset;
+}
+
+static struct perfrig_error *take_samples(struct intake *intake, size_t first_size)
+{
+    struct record_queue *queue = intake->queue;
+    size_t start = intake->offset;
+    const struct layout *layout =
+        event_table_for_sample(&queue->events, intake->bytes + start, first_size);
+
+    if (!layout)
+        return error_new(PERFRIG_BAD_INPUT, "a sample has no id of the recording's events");
+    /* A copy of the loop for each common case. */
+    if (layout->is_swapped)
+        take_like_samples(intake, layout, true, queue->wants_samples);
+    else if (queue->wants_samples)
+        take_like_samples(intake, layout, false, true);
+    else
+        take_like_samples(intake, layout, false, false);
+    if (intake->offset == start)
+        return error_new(PERFRIG_BAD_INPUT, "a sample's fields do not fit its %zu bytes",
+                         first_size);
+    return NULL;
+}
+
+static struct perfrig_error *take_record(struct intake *intake, struct record_header header)
+{
+    struct record_queue *queue = intake->queue;
+    const uint8_t *bytes = intake->bytes + intake->offset;
+    const struct layout *layout = event_table_for_record(&queue->events, bytes, header.size);
+    struct perfrig_record *record = queue->records;
+    uint64_t *scratch = queue->scratch;
+
+    if (!decode_record(layout, bytes, &scratch, record))
+        return error_new(PERFRIG_BAD_INPUT,
+                         "the fields of a record of type %" PRIu32 " do not fit its %u bytes",
+                         header.type, header.size);
+    if (!intake->is_trial && !tally_record(&queue->tally, record))
+        return NULL;
+    if (!queue->wants_samples && !queue->wants_records)
+        return NULL;
+    if (header.type == PERFRIG_RECORD_CALLCHAIN_DEFERRED && !intake->is_trial)
+        TRY_ALLOC(deferred_add(&queue->chains, record));
+    arrive(&intake->arrivals, layout, intake->offset, layout->trailer_time_at, record->time_ns);
+    return NULL;
+}
+
+static struct perfrig_error *skip_record(struct intake *intake, struct record_header header)
+{
+    if (!header.type || header.type >= RECORD_TYPE_LIMIT)
+        return error_new(PERFRIG_BAD_INPUT, "a record has the impossible type %" PRIu32,
+                         header.type);
+    if (!intake->is_trial &&
+        (header.type < RECORD_FIRST_OF_PERF || header.type > RECORD_LAST_OF_PERF))
+        intake->queue->tally.totals.unknown_records++;
+    return NULL;
+}
+
+static struct perfrig_error *walk(struct intake *intake)
+{
+    size_t size = intake->size;
+    bool is_swapped = intake->queue->source.is_swapped;
+
+    TRY_ALLOC(event_table_update(&intake->queue->events));
+    while (intake->offset < MIN(size, QUEUE_PUSH_SIZE)) {
+        size_t left = size - intake->offset;
+
+        if (left < RECORD_HEADER_SIZE)
+            return error_new(PERFRIG_BAD_INPUT, "a record is cut short");
+
+        struct record_header header = record_header_at(intake->bytes + intake->offset, is_swapped);
+        if (header.size < RECORD_HEADER_SIZE || header.size > left)
+            return error_new(PERFRIG_BAD_INPUT, "a record has the impossible size %u", header.size);
+        if (header.type == PERFRIG_RECORD_SAMPLE) {
+            TRY(take_samples(intake, header.size));
+            continue;
+        }
+        if (header.type && header.type <= DECODE_LAST_RECORD_TYPE)
+            TRY(take_record(intake, header));
+        else
+            TRY(skip_record(intake, header));
+        intake->offset += header.size;
+    }
+    return NULL;
+}
+
+/* What follows a flush owes nothing to the times before it. */
+static void start_afresh(struct record_queue *queue)
+{
+    queue->is_flushing = false;
+    queue->due = (struct order_key){0};
+    queue->latest_ns = queue->latest_of_last_round_ns = queue->released_ns = 0;
+}
+
+struct perfrig_error *record_queue_push(struct record_queue *queue, const void *bytes, size_t size,
+                                        size_t *used)
+{
+    struct intake intake = start_intake(queue, bytes, size, false);
+
+    if (queue->is_flushing)
+        start_afresh(queue);
+
+    struct perfrig_error *error = walk(&intake);
+    size_t count = (size_t)(intake.arrivals.next - queue->arrivals);
+    *used = intake.offset;
+    queue->previous_ns = intake.arrivals.previous_ns;
+    queue->latest_ns = MAX(queue->latest_ns, intake.arrivals.latest_ns);
+    if (!count)
+        return error;
+
+    struct parcel *parcel =
+        order_add(&queue->order, queue->position++, bytes, intake.offset, queue->arrivals, count);
+    if (!parcel)
+        return error_worst(error, error_no_memory());
+    parcel->gaps_before = queue->gaps;
+    return error;
+}
+
+struct perfrig_error *record_queue_inspect(struct record_queue *queue, const void *bytes,
+                                           size_t size, size_t *used, uint64_t *earliest_ns)
+{
+    struct intake intake = start_intake(queue, bytes, size, true);
+    struct perfrig_error *error = walk(&intake);
+
+    *used = intake.offset;
+    queue->previous_ns = intake.arrivals.previous_ns;
+    *earliest_ns = MIN(intake.arrivals.earliest_ns, queue->previous_ns);
+    return error;
+}
+
+void record_queue_announce(struct record_queue *queue, struct order_key block)
+{
+    queue->due = block;
+    queue->position = block.position;
+    queue->previous_ns = block.time_ns;
+}
+
+void record_queue_end_round(struct record_queue *queue)
+{
+    queue->due = (struct order_key){queue->latest_of_last_round_ns, UINT64_MAX};
+    queue->latest_of_last_round_ns = queue->latest_ns;
+}
+
+void record_queue_flush(struct record_queue *queue)
+{
+    queue->is_flushing = true;
+    queue->untold_losses += tally_take_untold_losses(&queue->tally);
+}
+
+void record_queue_mark_gap(struct record_queue *queue)
+{
+    queue->gaps++;
+}
+
+const struct perfrig_sample_totals *record_queue_totals(struct record_queue *queue)
+{
+    return tally_totals(&queue->tally);
+}

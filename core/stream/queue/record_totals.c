@@ -1,0 +1,104 @@
+#include "stream/queue/record_totals.h"
+
+#include <math.h>
+
+/* On LOST_SAMPLES: they were dropped on purpose, by a BPF filter. */
+#define MISC_FILTERED (1 << 15)
+
+static struct perfrig_error *share_entries(struct tally *tally, struct map *by_name)
+{
+    for (size_t i = 0; i < tally->recording->event_count; i++) {
+        const struct perfrig_sampled_event *event = tally->recording->events[i];
+        const char *key = arena_printf(&tally->arena, "%s\n%s", event->group, event->name);
+        void **slot;
+
+        TRY_ALLOC(key && (slot = map_slot(by_name, key, strlen(key))));
+        if (!*slot)
+            TRY_ALLOC(*slot = ARENA_NEW(&tally->arena, struct perfrig_event_samples));
+        tally->by_event[i] = *slot;
+        tally->by_event[i]->name = event->name;
+    }
+    return NULL;
+}
+
+struct perfrig_error *tally_init(struct tally *tally, const struct perfrig_recording *recording)
+{
+    CLEANUP(map_free) struct map by_name = {0};
+    size_t count = recording->event_count;
+
+    *tally = (struct tally){.recording = recording};
+    TRY_ALLOC(tally->by_event = ARENA_ARRAY(&tally->arena, struct perfrig_event_samples *, count));
+    TRY_ALLOC(tally->listed =
+                  ARENA_ARRAY(&tally->arena, const struct perfrig_event_samples *, count));
+    return share_entries(tally, &by_name);
+}
+
+void tally_free(struct tally *tally)
+{
+    arena_free(&tally->arena);
+}
+
+/*
+ * Since Linux 6.0, perf ends a recording with each event's own count of its losses, as a
+ * LOST_SAMPLES record without a time. That includes what the LOST records said.
+ */
+static bool restates_losses(const struct perfrig_record *record)
+{
+    return record->event->attr->read_format & PERFRIG_READ_LOST && !record->time_ns &&
+           record->as.lost.count;
+}
+
+bool tally_record(struct tally *tally, const struct perfrig_record *record)
+{
+    switch (record->type) {
+    case PERFRIG_RECORD_THROTTLE:
+        tally->totals.throttled++;
+        break;
+    case PERFRIG_RECORD_LOST:
+        tally->ring_losses += record->as.lost.count;
+        tally->totals.lost += record->as.lost.count;
+        break;
+    case PERFRIG_RECORD_LOST_SAMPLES:
+        if (record->misc & MISC_FILTERED)
+            return false;
+        if (restates_losses(record)) {
+            tally->restated_losses += record->as.lost.count;
+            return false;
+        }
+        tally->totals.lost += record->as.lost.count;
+        break;
+    }
+    return true;
+}
+
+uint64_t tally_take_untold_losses(struct tally *tally)
+{
+    uint64_t untold = MAX(tally->restated_losses, tally->ring_losses) - tally->ring_losses;
+
+    tally->ring_losses += untold;
+    tally->totals.lost += untold;
+    return untold;
+}
+
+const struct perfrig_sample_totals *tally_totals(struct tally *tally)
+{
+    struct perfrig_sample_totals *totals = &tally->totals;
+    size_t count = tally->recording->event_count;
+
+    totals->events = tally->listed;
+    totals->event_count = 0;
+    totals->count = 0;
+    for (size_t i = 0; i < count; i++)
+        tally->by_event[i]->coverage = 0; /* until it is listed */
+    for (size_t i = 0; i < count; i++) {
+        const struct perfrig_attr *attr = tally->recording->events[i]->attr;
+        struct perfrig_event_samples *event = tally->by_event[i];
+
+        if (isnan(event->coverage) || (!event->count && !attr_takes_samples(attr)))
+            continue;
+        event->coverage = NAN;
+        tally->listed[totals->event_count++] = event;
+        totals->count += event->count;
+    }
+    return totals;
+}

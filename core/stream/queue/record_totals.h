@@ -1,0 +1,36 @@
+/* Exact totals of a run's samples and losses. */
+#ifndef CORE_STREAM_QUEUE_RECORD_TOTALS_H
+#define CORE_STREAM_QUEUE_RECORD_TOTALS_H
+
+#include <perfrig/results.h>
+
+#include "base/error.h"
+#include "records/events.h"
+
+struct tally {
+    struct arena arena;
+    const struct perfrig_recording *recording;
+    struct perfrig_event_samples **by_event; /* the attrs of one event share an entry */
+    const struct perfrig_event_samples **listed;
+    struct perfrig_sample_totals totals;
+    uint64_t ring_losses;     /* from LOST records */
+    uint64_t restated_losses; /* what perf read from the events when it had finished */
+};
+
+struct perfrig_error *tally_init(struct tally *tally, const struct perfrig_recording *recording);
+void tally_free(struct tally *tally);
+
+static inline void tally_samples(struct tally *tally, uint32_t event, uint64_t count,
+                                 uint64_t period)
+{
+    tally->by_event[event]->count += count;
+    tally->by_event[event]->period += period;
+}
+
+/* False for a record that only says again what others have said, and is not to be passed on. */
+bool tally_record(struct tally *tally, const struct perfrig_record *record);
+/* Losses that no LOST record has told of, since the last call. */
+uint64_t tally_take_untold_losses(struct tally *tally);
+const struct perfrig_sample_totals *tally_totals(struct tally *tally);
+
+#endif

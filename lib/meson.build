@@ -1,0 +1,12 @@
+# What core/ and the bundled plugins share. It is static, so each takes only the files that it uses.
+lib_include = include_directories('..')
+lib = declare_dependency(
+  link_with: static_library(
+    'lib',
+    files('arena.c', 'buffer.c', 'file.c', 'map.c', 'spelling.c', 'vec.c'),
+    include_directories: lib_include,
+    gnu_symbol_visibility: 'hidden',
+    pic: true,
+  ),
+  include_directories: lib_include,
+)

@@ -1,0 +1,1 @@
+common_sources += files('generic.c', 'sysfs.c')

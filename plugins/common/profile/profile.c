@@ -1,0 +1,411 @@
+/* Adds samples to a profile. */
+#include "common/profile/profile.h"
+
+#include <stdlib.h>
+
+#include "common/profile/twins.h"
+#include "common/try.h"
+
+#define WEIGHT_FIELDS (PERFRIG_FIELD_WEIGHT | PERFRIG_FIELD_WEIGHT_STRUCT)
+
+/* Past this many bytes of samples that wait for the kernel's names, it waits with them. */
+#define BACKLOG_LIMIT (4 << 20)
+
+/* A sample with what the host says of it. */
+struct named_sample {
+    const struct perfrig_sample *sample;
+    const char *comm; /* only where it is needed */
+    const struct perfrig_frame *frames;
+    size_t count;
+    uint64_t samples; /* itself and its twins */
+    uint64_t weight;
+};
+
+struct waiting_sample {
+    struct named_sample named;
+    struct perfrig_sample sample; /* its pointers, but for the event, have lapsed */
+    struct perfrig_frame frames[];
+};
+
+struct source_line {
+    struct tally_key key;
+    const char *file;
+    uint32_t line;
+};
+
+/* What tells nameless places apart. A bad frame pointer gives any number of unmapped callers. */
+static inline uint64_t address_of(const struct profile *profile, const struct perfrig_frame *frame,
+                                  bool is_leaf)
+{
+    const struct perfrig_symbol *symbol = frame->symbol;
+
+    return symbol->name || profile->settings.joins_unnamed || (!symbol->dso && !is_leaf)
+               ? 0
+               : frame->dso_address;
+}
+
+static struct perfrig_error *find_line(struct profile *profile, const struct perfrig_frame *frame,
+                                       const struct source_line **found)
+{
+    const struct perfrig_host *host = profile->host;
+    uint64_t address = frame->symbol->name ? frame->dso_address : 0;
+    struct source_line *line = tally_find(&profile->lines, frame->symbol->index, address);
+
+    if (!line) {
+        profile->lines.entry_size = sizeof(*line);
+        TRY_ALLOC(host, line = tally_add(&profile->lines, frame->symbol->index, address));
+        TRY(host->symbols->source_line(host, frame, &line->file, &line->line));
+    }
+    *found = line;
+    return NULL;
+}
+
+static struct perfrig_error *row_of_frame(struct profile *profile, struct tally *rows,
+                                          const struct perfrig_frame *frame, bool is_leaf,
+                                          struct profile_row **row)
+{
+    const struct perfrig_symbol *symbol = frame->symbol;
+    uint64_t address = address_of(profile, frame, is_leaf);
+    struct tally_key key = {symbol->index, address};
+    const struct source_line *line = NULL;
+
+    if (profile->settings.by == PROFILE_BY_LIBRARY) {
+        key = (struct tally_key){(uintptr_t)symbol->dso, 0};
+    } else if (profile->settings.by == PROFILE_BY_LINE) {
+        TRY(find_line(profile, frame, &line));
+        if (line->file)
+            key = (struct tally_key){(uint64_t)line->line << 32 | symbol->index,
+                                     (uintptr_t)line->file};
+    }
+    if ((*row = tally_find(rows, key.a, key.b)))
+        return NULL;
+    TRY_ALLOC(profile->host, *row = tally_add(rows, key.a, key.b));
+    (*row)->symbol = symbol;
+    (*row)->address = address;
+    (*row)->file = line ? line->file : NULL;
+    (*row)->line = line ? line->line : 0;
+    return NULL;
+}
+
+static struct perfrig_error *row_of_task(struct profile *profile, struct tally *rows,
+                                         const struct named_sample *named, struct profile_row **row)
+{
+    const struct perfrig_sample *sample = named->sample;
+    const char *comm = named->comm;
+    bool is_known = sample->fields & PERFRIG_FIELD_TID;
+    bool is_thread = profile->settings.by == PROFILE_BY_THREAD;
+    int32_t pid = is_known ? sample->pid : -1, tid = is_known && is_thread ? sample->tid : pid;
+
+    TRY_ALLOC(profile->host, *row = tally_get(rows, (uint64_t)(uint32_t)pid << 32 | (uint32_t)tid,
+                                              is_thread ? (uintptr_t)comm : 0));
+    /* A process goes by its main thread's latest name. */
+    if (!(*row)->comm || sample->pid == sample->tid)
+        (*row)->comm = comm;
+    (*row)->pid = pid;
+    (*row)->tid = tid;
+    return NULL;
+}
+
+static void add_deltas(const struct profile *profile, struct profile_series *series,
+                       const struct perfrig_sample *sample, struct profile_row *row)
+{
+    bool is_whole =
+        (sample->flags & PERFRIG_SAMPLE_HAS_DELTAS) && sample->value_count == series->member_count;
+
+    for (size_t i = 0; is_whole && i < sample->value_count; i++) {
+        const struct perfrig_sampled_event *event = sample->values[i].event;
+
+        is_whole = event && profile->events[event->index].member < series->member_count;
+    }
+    series->without_deltas += !is_whole;
+    series->has_deltas_per_cpu |= !!(sample->flags & PERFRIG_SAMPLE_DELTAS_PER_CPU);
+    for (size_t i = 0; is_whole && i < sample->value_count; i++) {
+        size_t member = profile->events[sample->values[i].event->index].member;
+
+        row->deltas[member] += sample->values[i].delta;
+        series->members[member].total += sample->values[i].delta;
+    }
+}
+
+static bool is_by_task(const struct profile *profile)
+{
+    return profile->settings.by == PROFILE_BY_THREAD || profile->settings.by == PROFILE_BY_PROCESS;
+}
+
+static inline void add_self(const struct profile *profile, struct profile_series *series,
+                            const struct named_sample *named, struct profile_row *row)
+{
+    row->samples += named->samples;
+    row->weight += named->weight;
+    if (series->member_count)
+        add_deltas(profile, series, named->sample, row);
+}
+
+static inline void add_total(struct profile_row *row, uint64_t weight, uint64_t sample_number)
+{
+    row->total_weight += row->last_sample != sample_number ? weight : 0;
+    row->last_sample = sample_number;
+}
+
+/* Notes where a named function's row is, if rows do not depend on the place within it. */
+static bool add_shortcut(const struct profile *profile, struct profile_series *series,
+                         const struct perfrig_symbol *symbol, const struct profile_row *row)
+{
+    if (!symbol->name || profile->settings.by == PROFILE_BY_LINE)
+        return true;
+    if (symbol->index >= series->shortcut_count) {
+        size_t count = 2 * (size_t)symbol->index + 64;
+        size_t *grown = reallocarray(series->shortcuts, count, sizeof(*grown));
+
+        if (!grown)
+            return false;
+        memset(grown + series->shortcut_count, 0,
+               (count - series->shortcut_count) * sizeof(*grown));
+        series->shortcuts = grown;
+        series->shortcut_count = count;
+    }
+    series->shortcuts[symbol->index] = (size_t)((const char *)row - series->rows.entries) + 1;
+    return true;
+}
+
+static inline struct profile_row *take_shortcut(const struct profile_series *series,
+                                                const struct perfrig_symbol *symbol)
+{
+    size_t shortcut = symbol->index < series->shortcut_count ? series->shortcuts[symbol->index] : 0;
+
+    return shortcut ? (void *)(series->rows.entries + shortcut - 1) : NULL;
+}
+
+static __attribute__((noinline)) struct perfrig_error *
+find_row(struct profile *profile, struct profile_series *series, const struct named_sample *named,
+         size_t depth, struct profile_row **row)
+{
+    const struct perfrig_frame *frame = &named->frames[depth];
+
+    if (is_by_task(profile))
+        return row_of_task(profile, &series->rows, named, row);
+    TRY(row_of_frame(profile, &series->rows, frame, depth == 0, row));
+    TRY_ALLOC(profile->host, add_shortcut(profile, series, frame->symbol, *row));
+    return NULL;
+}
+
+static inline struct perfrig_error *add_to_rows(struct profile *profile,
+                                                struct profile_series *series,
+                                                const struct named_sample *named)
+{
+    bool is_task = is_by_task(profile);
+    size_t count = is_task ? 1 : named->count;
+
+    for (size_t i = 0; i < count; i++) {
+        struct profile_row *row = is_task ? NULL : take_shortcut(series, named->frames[i].symbol);
+
+        if (!row) {
+            struct profile_row *found = NULL;
+
+            TRY(find_row(profile, series, named, i, &found));
+            TRY_ALLOC(profile->host, row = found);
+        }
+        add_total(row, named->weight, profile->sample_number);
+        if (i == 0)
+            add_self(profile, series, named, row);
+    }
+    series->has_stacks |= count > 1;
+    return NULL;
+}
+
+static inline struct profile_node *child_of(struct tally *nodes, uint32_t parent,
+                                            const struct perfrig_symbol *symbol, uint64_t detail)
+{
+    uint64_t key = (uint64_t)parent << 32 | (symbol ? symbol->index : 0);
+    struct profile_node *node = tally_find(nodes, key, detail);
+
+    if (!node && (node = tally_add(nodes, key, detail))) {
+        node->symbol = symbol;
+        node->address = symbol ? detail : 0;
+        node->index = (uint32_t)nodes->count - 1;
+        node->parent = parent;
+    }
+    return node;
+}
+
+static inline bool add_to_tree(const struct profile *profile, struct profile_series *series,
+                               const struct named_sample *named)
+{
+    struct profile_node *node =
+        child_of(&series->nodes, PROFILE_NO_NODE, NULL, (uintptr_t)named->comm);
+
+    if (!node)
+        return false;
+    node->comm = named->comm;
+    for (size_t i = named->count; i--;) {
+        const struct perfrig_frame *frame = &named->frames[i];
+
+        if (!(node = child_of(&series->nodes, node->index, frame->symbol,
+                              address_of(profile, frame, i == 0))))
+            return false;
+    }
+    node->samples += named->samples;
+    node->weight += named->weight;
+    series->has_stacks |= named->count > 1;
+    return true;
+}
+
+void profile_latencies(const struct perfrig_sample *sample,
+                       uint64_t latencies[static PROFILE_LATENCY_KINDS])
+{
+    bool has_parts = sample->fields & PERFRIG_FIELD_WEIGHT_STRUCT;
+
+    latencies[PROFILE_LOAD_LATENCY] = sample->fields & WEIGHT_FIELDS ? sample->weight : 0;
+    latencies[PROFILE_INSTRUCTION_LATENCY] = has_parts ? sample->ins_lat : 0;
+    latencies[PROFILE_RETIRE_LATENCY] = has_parts ? sample->retire_lat : 0;
+}
+
+static bool add_latencies(struct profile_series *series, const struct perfrig_sample *sample)
+{
+    uint64_t latencies[PROFILE_LATENCY_KINDS];
+
+    profile_latencies(sample, latencies);
+    for (size_t kind = 0; kind < PROFILE_LATENCY_KINDS; kind++)
+        if (latencies[kind] && !histograms_add(&series->latencies, kind, latencies[kind]))
+            return false;
+    return true;
+}
+
+/* An unmapped caller is no gap in the names: it is where the stack could not be followed. */
+static inline bool add_gaps(struct profile *profile, const struct named_sample *named)
+{
+    for (size_t i = 0; i < named->count; i++) {
+        const struct perfrig_symbol *symbol = named->frames[i].symbol;
+
+        if (symbol->name || (i > 0 && !symbol->dso))
+            continue;
+
+        struct profile_gap *gap = tally_get(&profile->gaps, symbol->index, 0);
+        if (!gap)
+            return false;
+        gap->symbol = symbol;
+        gap->samples += gap->last_sample != profile->sample_number ? named->samples : 0;
+        gap->last_sample = profile->sample_number;
+    }
+    return true;
+}
+
+/* Counts it, or else makes *taken_by NULL. */
+static inline struct perfrig_error *add_named(struct profile *profile,
+                                              const struct named_sample *named,
+                                              struct profile_series **taken_by)
+{
+    struct profile_series *series = *taken_by;
+    unsigned parts = profile->settings.parts;
+
+    if (profile->filter.is_set && !profile_filter_takes(&profile->filter, named->sample,
+                                                        named->comm, named->frames, named->count)) {
+        series->filtered_out += named->samples;
+        *taken_by = NULL;
+        return NULL;
+    }
+    profile->sample_number++;
+    series->samples += named->samples;
+    series->weight += named->weight;
+    TRY_ALLOC(profile->host, add_gaps(profile, named));
+    TRY_ALLOC(profile->host, !(parts & PROFILE_TREE) || add_to_tree(profile, series, named));
+    TRY_ALLOC(profile->host, !(parts & PROFILE_LATENCIES) || add_latencies(series, named->sample));
+    return parts & PROFILE_ROWS ? add_to_rows(profile, series, named) : NULL;
+}
+
+static inline const char *comm_if_needed(const struct profile *profile,
+                                         const struct perfrig_sample *sample)
+{
+    bool is_needed =
+        (profile->settings.parts & PROFILE_TREE) || is_by_task(profile) || profile->filter.is_set;
+
+    return is_needed ? profile->host->symbols->comm(profile->host, sample) : NULL;
+}
+
+static struct profile_series *series_of(const struct profile *profile,
+                                        const struct perfrig_sample *sample)
+{
+    return profile->events[sample->event->index].series;
+}
+
+struct perfrig_error *profile_add_one(struct profile *profile, const struct perfrig_sample *sample,
+                                      struct profile_series **series, struct perfrig_frame *leaf)
+{
+    const struct perfrig_host *host = profile->host;
+    struct named_sample named = {sample,        comm_if_needed(profile, sample), leaf, 1, 1,
+                                 sample->period};
+
+    if (!(*series = series_of(profile, sample)))
+        return NULL;
+    if ((profile->settings.parts & (PROFILE_ROWS | PROFILE_TREE)) ||
+        profile->filter.has_pattern[PATTERN_UNDER])
+        TRY(host->symbols->stack(host, sample, &named.frames, &named.count));
+    else
+        TRY(host->symbols->leaf(host, sample, leaf));
+    *leaf = named.frames[0];
+    return add_named(profile, &named, series);
+}
+
+struct perfrig_error *profile_settle(struct profile *profile)
+{
+    const struct perfrig_host *host = profile->host;
+    size_t length = profile->backlog.length;
+
+    profile->backlog.length = 0;
+    for (size_t at = 0; at < length;) {
+        struct waiting_sample *waiting = (void *)(profile->backlog.data + at);
+        struct named_sample *named = &waiting->named;
+        struct profile_series *series = series_of(profile, &waiting->sample);
+
+        named->sample = &waiting->sample;
+        named->frames = waiting->frames;
+        for (size_t i = 0; i < named->count; i++)
+            TRY(host->symbols->settle(host, &waiting->frames[i]));
+        TRY(add_named(profile, named, &series));
+        at += sizeof(*waiting) + named->count * sizeof(*waiting->frames);
+    }
+    return NULL;
+}
+
+static struct perfrig_error *put_off(struct profile *profile, const struct named_sample *named)
+{
+    struct waiting_sample waiting = {*named, *named->sample};
+
+    text_add(&profile->backlog, &waiting, sizeof(waiting));
+    text_add(&profile->backlog, named->frames, named->count * sizeof(*named->frames));
+    TRY_ALLOC(profile->host, !profile->backlog.failed);
+    if (!profile->settings.settles_late || named->sample->value_count ||
+        profile->backlog.length > BACKLOG_LIMIT)
+        return profile_settle(profile);
+    return NULL;
+}
+
+static struct perfrig_error *add_twins(struct profile *profile, const struct twins *twins)
+{
+    const struct perfrig_host *host = profile->host;
+    struct profile_series *series = series_of(profile, twins->first);
+    struct named_sample named = {
+        .sample = twins->first, .samples = twins->count, .weight = twins->weight};
+    int is_settled;
+
+    if (!series)
+        return NULL;
+    named.comm = comm_if_needed(profile, named.sample);
+    TRY(host->symbols->quick_stack(host, named.sample, &named.frames, &named.count, &is_settled));
+    return is_settled ? add_named(profile, &named, &series) : put_off(profile, &named);
+}
+
+struct perfrig_error *profile_add(struct profile *profile,
+                                  const struct perfrig_sample *const *samples, size_t count)
+{
+    struct twins sets[TWINS_AT_ONCE];
+
+    for (size_t at = 0; at < count; at += TWINS_AT_ONCE) {
+        size_t set_count =
+            find_twins(samples + at, count - at < TWINS_AT_ONCE ? count - at : TWINS_AT_ONCE, sets);
+
+        for (size_t i = 0; i < set_count; i++)
+            TRY(add_twins(profile, &sets[i]));
+    }
+    return NULL;
+}

@@ -1,0 +1,51 @@
+#include "common/profile/twins.h"
+
+#include <stdbool.h>
+
+#define SLOT_BITS 8
+/* With any of these, each sample adds something of its own to a profile. */
+#define OWN_FIELDS                                                                                 \
+    (PERFRIG_FIELD_READ | PERFRIG_FIELD_BRANCH_STACK | PERFRIG_FIELD_STACK_USER |                  \
+     PERFRIG_FIELD_WEIGHT | PERFRIG_FIELD_WEIGHT_STRUCT)
+
+static inline size_t slot_of(const struct perfrig_sample *sample)
+{
+    uint64_t sum = sample->ip + (uint32_t)sample->tid + sample->callchain_length;
+
+    /* The first two entries are a marker and the ip. */
+    if (sample->callchain_length > 2)
+        sum += sample->callchain[2] << 8;
+    return (size_t)(sum * UINT64_C(0x9e3779b97f4a7c15) >> (64 - SLOT_BITS));
+}
+
+static inline bool are_twins(const struct perfrig_sample *a, const struct perfrig_sample *b)
+{
+    if (a->ip != b->ip || a->event != b->event || a->pid != b->pid || a->tid != b->tid ||
+        a->misc != b->misc || a->callchain_length != b->callchain_length)
+        return false;
+    for (size_t i = 0; i < a->callchain_length; i++)
+        if (a->callchain[i] != b->callchain[i])
+            return false;
+    return true;
+}
+
+size_t find_twins(const struct perfrig_sample *const *samples, size_t count,
+                  struct twins sets[static TWINS_AT_ONCE])
+{
+    uint8_t slots[1 << SLOT_BITS] = {0}; /* a set's index plus 1, or 0 */
+    size_t set_count = 0;
+
+    for (size_t i = 0; i < count; i++) {
+        const struct perfrig_sample *sample = samples[i];
+        uint8_t *slot = &slots[slot_of(sample)];
+
+        if (*slot && !(sample->fields & OWN_FIELDS) && are_twins(sets[*slot - 1].first, sample)) {
+            sets[*slot - 1].count++;
+            sets[*slot - 1].weight += sample->period;
+        } else {
+            sets[set_count++] = (struct twins){sample, 1, sample->period};
+            *slot = (uint8_t)set_count;
+        }
+    }
+    return set_count;
+}

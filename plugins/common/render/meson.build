@@ -1,0 +1,10 @@
+common_sources += files(
+  'document.c',
+  'escape.c',
+  'grid.c',
+  'human.c',
+  'names.c',
+  'page.c',
+  'text.c',
+  'utf8.c',
+)

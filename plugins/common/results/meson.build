@@ -1,0 +1,10 @@
+common_sources += files(
+  'facts.c',
+  'figures.c',
+  'matrix.c',
+  'notes.c',
+  'outcome.c',
+  'ranks.c',
+  'samples.c',
+  'values.c',
+)

@@ -1,0 +1,177 @@
+/* What was run, and how it came out. */
+#include "common/render/human.h"
+#include "common/results/facts.h"
+#include "common/results/overview.h"
+
+#define MOST_FAULTS_NAMED 10
+
+static void add_detail(struct text *detail, const char *words)
+{
+    text_puts(detail, detail->length ? ", " : "");
+    text_puts(detail, words);
+}
+
+static void add_extent(struct text *detail, const struct perfrig_workload *workload)
+{
+    size_t repeats = workload_repeats(workload);
+
+    if (repeats != 1) {
+        add_detail(detail, human_count(repeats).text);
+        text_puts(detail, " runs");
+    }
+    if (workload->merged_count && workload->run_count > repeats) {
+        add_detail(detail, human_count((workload->run_count + repeats - 1) / repeats).text);
+        text_puts(detail, " ranks");
+    }
+}
+
+static void draw_commands(struct page *page, const struct perfrig_results *results)
+{
+    LOCAL_GRID(grid);
+    LOCAL_NAMES(seen);
+
+    if (page->is_markdown) {
+        grid_heading(&grid, STYLE_PLAIN, "workload");
+        grid_heading(&grid, STYLE_PLAIN, "command");
+        grid_end_row(&grid);
+    }
+    for (size_t i = 0; i < results->workload_count; i++) {
+        const struct perfrig_workload *workload = results->workloads[i];
+
+        if (names_find(&seen, workload->name) != NO_NAME)
+            continue;
+        names_add(&seen, workload->name);
+        grid_cell(&grid, STYLE_PLAIN, workload->name);
+        grid_cell(&grid, STYLE_DIM | STYLE_SHRINK, workload->command);
+        grid_end_row(&grid);
+    }
+    page->text.failed |= seen.failed;
+    page_grid(page, &grid);
+}
+
+void overview_title(struct page *page, const struct perfrig_results *results)
+{
+    const struct perfrig_origin *origin = results->origin;
+    bool is_even = true;
+    LOCAL_TEXT(title);
+    LOCAL_TEXT(detail);
+
+    if (!results->workload_count)
+        return;
+    const struct perfrig_workload *first = results->workloads[0];
+    for (size_t i = 1; i < results->workload_count; i++)
+        is_even &= results->workloads[i]->run_count == first->run_count;
+    if (is_even)
+        add_extent(&detail, first);
+    if (results->workload_count > 1) {
+        text_printf(&title, "%zu workloads", results->workload_count);
+        text_puts(&detail, detail.length ? " each" : "");
+    } else if (*first->command) {
+        text_puts(&title, first->command);
+    } else {
+        const char *target = job_setting(results, "run", "target");
+
+        text_puts(&title, target ? target : origin->is_live ? "system" : first->label);
+    }
+    if (origin->rank >= 0)
+        text_printf(&detail, "%srank %d", detail.length ? ", " : "", origin->rank);
+    if (*origin->hostname && !first->merged_count && (!origin->is_live || origin->rank >= 0))
+        text_printf(&detail, "%son %s", detail.length ? ", " : "", origin->hostname);
+    page->text.failed |= title.failed;
+    page_title(page, text_string(&title), &detail);
+    if (results->workload_count > 1)
+        draw_commands(page, results);
+}
+
+static unsigned style_of(const struct perfrig_check *check)
+{
+    if (check->verdict == PERFRIG_VERDICT_PASS)
+        return STYLE_GOOD;
+    return check->verdict == PERFRIG_VERDICT_INCONCLUSIVE && !check->is_fatal ? STYLE_CAUTION
+                                                                              : STYLE_BAD;
+}
+
+static bool names_its_measure(const struct perfrig_check *check)
+{
+    return !check->measure ||
+           (check->reason && !strncmp(check->reason, check->measure, strlen(check->measure)));
+}
+
+void overview_checks(struct page *page, const struct perfrig_results *results)
+{
+    static const char *const headings[] = {"verdict", "check", "workload", "scope", "measure", ""};
+    LOCAL_GRID(grid);
+
+    for (size_t i = 0; page->is_markdown && i < sizeof(headings) / sizeof(*headings); i++)
+        grid_heading(&grid, STYLE_PLAIN, headings[i]);
+    grid_end_row(&grid);
+    for (size_t i = 0; i < results->check_count; i++) {
+        const struct perfrig_check *check = results->checks[i];
+
+        grid_cell(&grid, style_of(check), perfrig_verdict_name(check->verdict));
+        grid_cell(&grid, STYLE_PLAIN, check->name);
+        grid_cell(&grid, STYLE_PLAIN, results->workload_count > 1 ? check->workload : "");
+        grid_cell(&grid, STYLE_PLAIN, scope_is_total(check->scope) ? "" : check->scope);
+        grid_cell(&grid, STYLE_PLAIN, names_its_measure(check) ? "" : check->measure);
+        grid_cell(&grid, check->verdict == PERFRIG_VERDICT_PASS ? STYLE_DIM : STYLE_PLAIN,
+                  check->reason ? check->reason : "");
+        grid_end_row(&grid);
+    }
+    page_grid(page, &grid);
+}
+
+static void draw_fault(struct page *page, const struct perfrig_results *results,
+                       const struct perfrig_workload *workload, const struct perfrig_run *run)
+{
+    bool has_failed = run->flags & (PERFRIG_RUN_FAILED | PERFRIG_RUN_TIMED_OUT);
+    LOCAL_TEXT(note);
+
+    add_run_name(&note, results, workload, run);
+    text_char(&note, ' ');
+    add_run_fault(&note, run);
+    if (run->flags & PERFRIG_RUN_FAILED && workload_repeats(workload) > 1)
+        text_puts(&note, ", and is left out of the figures");
+    page_note(page, has_failed ? STYLE_BAD : STYLE_CAUTION,
+              has_failed ? "failed:" : "stopped:", &note);
+}
+
+void overview_faults(struct page *page, const struct perfrig_results *results)
+{
+    size_t faults = 0;
+    bool has_orphans = false;
+    LOCAL_TEXT(note);
+
+    page_gap(page);
+    for (size_t w = 0; w < results->workload_count; w++)
+        for (size_t i = 0; i < results->workloads[w]->run_count; i++) {
+            const struct perfrig_run *run = results->workloads[w]->runs[i];
+
+            has_orphans |= run->flags & PERFRIG_RUN_CHILDREN_RUNNING;
+            if (run_went_wrong(run) && faults++ < MOST_FAULTS_NAMED)
+                draw_fault(page, results, results->workloads[w], run);
+        }
+    if (faults > MOST_FAULTS_NAMED) {
+        text_printf(&note, "%s more runs", human_count(faults - MOST_FAULTS_NAMED).text);
+        page_note(page, STYLE_BAD, "failed:", &note);
+    }
+    if (has_orphans) {
+        text_puts(&note, "children outlived the command, and were counted only until it ended");
+        page_note(page, STYLE_CAUTION, "still running:", &note);
+    }
+    if (!results->complete) {
+        text_puts(&note, results->origin->is_live
+                             ? "the job was cut short"
+                             : "the job was cut short, or part of its input is missing or damaged");
+        page_note(page, STYLE_CAUTION, "incomplete:", &note);
+    }
+}
+
+void overview_warnings(struct page *page, const struct perfrig_results *results)
+{
+    LOCAL_TEXT(note);
+
+    for (size_t i = 0; i < results->warning_count; i++) {
+        text_puts(&note, results->warnings[i]);
+        page_note(page, STYLE_CAUTION, "warning:", &note);
+    }
+}

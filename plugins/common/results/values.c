@@ -1,0 +1,273 @@
+/* The tables of figures: a list with a row for each value, and a matrix for scopes. */
+#include <math.h>
+
+#include "common/render/human.h"
+#include "common/results/facts.h"
+#include "common/results/matrix.h"
+#include "common/results/notes.h"
+#include "common/results/overview.h"
+
+struct shape {
+    bool has_workloads; /* more than one */
+    bool has_repeats;
+    bool has_ratios;
+    const char *baseline; /* of all ratios; NULL if they have several */
+};
+
+static struct shape shape_of(const struct perfrig_results *results)
+{
+    struct shape shape = {.has_workloads = results->workload_count > 1};
+
+    for (size_t w = 0; w < results->workload_count; w++) {
+        const struct perfrig_workload *workload = results->workloads[w];
+
+        shape.has_repeats |= workload_repeats(workload) > 1;
+        for (size_t i = 0; i < workload->summary_count; i++) {
+            const char *baseline = workload->summaries[i]->baseline;
+
+            if (baseline && !shape.has_ratios)
+                shape.baseline = baseline;
+            else if (baseline && shape.baseline && strcmp(baseline, shape.baseline) != 0)
+                shape.baseline = NULL;
+            shape.has_ratios |= baseline != NULL;
+        }
+    }
+    return shape;
+}
+
+static bool is_region(const struct figure *figure)
+{
+    return !strncmp(figure->scope, "region:", strlen("region:"));
+}
+
+/* A matrix has no room for intervals or ratios. */
+static bool is_listed(const struct figure *figure, const struct shape *shape)
+{
+    return figure->kind != FIGURE_REGION &&
+           (scope_is_total(figure->scope) || shape->has_workloads || shape->has_ratios ||
+            (shape->has_repeats && is_region(figure)));
+}
+
+static bool takes_scopes(const struct figure *figure, const void *shape)
+{
+    return !is_listed(figure, shape) && !is_region(figure);
+}
+
+static bool takes_regions(const struct figure *figure, const void *shape)
+{
+    return !is_listed(figure, shape) && is_region(figure);
+}
+
+static void add_headings(struct grid *grid, const struct shape *shape)
+{
+    LOCAL_TEXT(change);
+
+    text_printf(&change, "%s%s", shape->baseline ? "vs " : "change",
+                shape->baseline ? shape->baseline : "");
+    grid_heading(grid, STYLE_PLAIN, "");
+    grid_heading(grid, STYLE_PLAIN, "");
+    grid_heading(grid, STYLE_PLAIN, "");
+    grid_heading(grid, STYLE_RIGHT, shape->has_repeats ? "median" : "value");
+    grid_heading(grid, STYLE_JOINED, "");
+    grid_heading(grid, STYLE_RIGHT, "95% interval");
+    grid_heading(grid, STYLE_RIGHT, "range");
+    grid_heading(grid, STYLE_RIGHT, text_string(&change));
+    grid_heading(grid, STYLE_JOINED, "");
+    grid_heading(grid, STYLE_PLAIN, "");
+    grid_heading(grid, STYLE_PLAIN, "");
+    grid_end_row(grid);
+    grid->words.failed |= change.failed;
+}
+
+static void add_span(struct grid *grid, unsigned style, double low, double high,
+                     struct human_scale scale)
+{
+    if (isfinite(low) && isfinite(high))
+        grid_printf(grid, style | STYLE_RIGHT, "%s to %s", human_scaled(low, scale).text,
+                    human_scaled(high, scale).text);
+    else
+        grid_cell(grid, style | STYLE_RIGHT, "");
+}
+
+/* Only a change whose interval leaves out "no change" gets a colour. */
+static unsigned style_of_change(const struct perfrig_summary *summary)
+{
+    if (!(summary->ratio_low > 1 || summary->ratio_high < 1))
+        return STYLE_PLAIN;
+    return (summary->ratio > 1) == (summary->better == PERFRIG_HIGHER_IS_BETTER) ? STYLE_GOOD
+                                                                                 : STYLE_BAD;
+}
+
+static void add_change(struct grid *grid, const struct perfrig_summary *summary,
+                       const struct shape *shape)
+{
+    bool has_ratio = summary->baseline && isfinite(summary->ratio);
+
+    grid_cell(grid, STYLE_RIGHT | (has_ratio ? style_of_change(summary) : STYLE_PLAIN),
+              has_ratio ? human_change(summary->ratio).text : "");
+    if (has_ratio && summary->ratio_low < summary->ratio_high && isfinite(summary->ratio_high))
+        grid_printf(grid, STYLE_JOINED | STYLE_DIM, "(%s to %s)",
+                    human_change(summary->ratio_low).text, human_change(summary->ratio_high).text);
+    else
+        grid_cell(grid, STYLE_JOINED, "");
+    if (has_ratio && !shape->baseline)
+        grid_printf(grid, STYLE_DIM, "vs %s", summary->baseline);
+    else
+        grid_cell(grid, STYLE_DIM, "");
+}
+
+static void add_statistics(struct grid *grid, const struct perfrig_summary *summary,
+                           struct human_scale scale, const struct shape *shape)
+{
+    bool varies = summary->min < summary->max;
+
+    add_span(grid, STYLE_PLAIN, varies ? summary->ci_low : NAN, summary->ci_high, scale);
+    /* Beside ratios, the range is shown only until there are enough runs for an interval. */
+    add_span(grid, STYLE_DIM,
+             varies && !(shape->has_ratios && isfinite(summary->ci_low)) ? summary->min : NAN,
+             summary->max, scale);
+    add_change(grid, summary, shape);
+}
+
+/* `before` is the row above it, or NULL. */
+static void add_row(struct grid *grid, const struct figure *figure, const struct figure *before,
+                    const struct shape *shape)
+{
+    static const struct perfrig_summary no_statistics;
+    bool is_new_scope = !before || before->place != figure->place;
+    bool is_new_measure = is_new_scope || strcmp(before->name, figure->name) != 0;
+    const struct perfrig_summary *summary = figure->summary ? figure->summary : &no_statistics;
+    struct human_scale scale =
+        human_scale(figure->value != 0 ? figure->value : summary->max, figure->unit);
+    bool is_exact = figure->flags & PERFRIG_COUNT_INTEGER && scale.divisor == 1;
+    LOCAL_TEXT(marks);
+
+    grid_cell(grid, STYLE_PLAIN,
+              is_new_scope && !scope_is_total(figure->scope) ? figure->scope : "");
+    grid_cell(grid, figure->kind == FIGURE_METRIC ? STYLE_ACCENT : STYLE_PLAIN,
+              is_new_measure ? figure->name : "");
+    grid_cell(grid, STYLE_PLAIN, shape->has_workloads ? figure->workload->label : "");
+    grid_cell(grid, STYLE_RIGHT | STYLE_BOLD,
+              is_exact ? human_count(figure->integer).text
+                       : human_scaled(figure->value, scale).text);
+    grid_cell(grid, STYLE_JOINED, scale.unit);
+    add_statistics(grid, summary, scale, shape);
+    add_figure_marks(&marks, figure);
+    if (figure->summary && figure->summary->n < workload_repeats(figure->workload) &&
+        !(figure->flags & PERFRIG_COUNT_EXACT))
+        text_printf(&marks, "%sn = %s", marks.length ? ", " : "",
+                    human_count(figure->summary->n).text);
+    grid_take(grid, figure->status == PERFRIG_COUNTED ? STYLE_DIM : STYLE_CAUTION, &marks);
+    grid_end_row(grid);
+}
+
+static void draw_list(struct page *page, const struct figures *figures, const struct shape *shape,
+                      bool has_summaries)
+{
+    const struct figure *before = NULL;
+    LOCAL_GRID(grid);
+
+    if (has_summaries || page->is_markdown)
+        add_headings(&grid, shape);
+    FOR_EACH_FIGURE (figure, figures) {
+        if (!is_listed(figure, shape) || isnan(figure->value))
+            continue;
+        add_row(&grid, figure, before, shape);
+        before = figure;
+    }
+    page_grid(page, &grid);
+}
+
+static void draw_notes(struct page *page, const struct figures *figures, const struct shape *shape)
+{
+    LOCAL_NOTES(notes);
+    LOCAL_NAMES(marked);
+    LOCAL_TEXT(remark);
+
+    FOR_EACH_FIGURE (figure, figures)
+        if (is_listed(figure, shape) && !isnan(figure->value))
+            names_add(&marked, figure->name);
+    FOR_EACH_FIGURE (figure, figures) {
+        struct figure unscaled = *figure;
+
+        if (isnan(figure->value)) {
+            notes_add_missing(&notes, figure);
+            continue;
+        }
+        if (figure->status == PERFRIG_SCALED && !is_listed(figure, shape)) {
+            text_puts(&remark, "~ marks a value that is scaled from part of the time");
+            notes_add(&notes, figure->name, &remark);
+            unscaled.status = PERFRIG_COUNTED;
+        }
+        if (names_find(&marked, figure->name) == NO_NAME)
+            add_figure_marks(&remark, &unscaled);
+        if (remark.length)
+            notes_add(&notes, figure->name, &remark);
+    }
+    notes.failed |= marked.failed || remark.failed;
+    notes_draw(&notes, page);
+}
+
+static bool has_same_params(const struct perfrig_workload *a, const struct perfrig_workload *b)
+{
+    if (a->param_count != b->param_count)
+        return false;
+    for (size_t i = 0; i < a->param_count; i++)
+        if (strcmp(a->params[i]->key, b->params[i]->key) != 0 ||
+            strcmp(a->params[i]->value, b->params[i]->value) != 0)
+            return false;
+    return true;
+}
+
+static void add_workload(struct figures *figures, const struct perfrig_workload *workload,
+                         bool has_summaries)
+{
+    figures_add_regions(figures, workload);
+    if (has_summaries)
+        figures_add_summaries(figures, workload);
+    else if (workload->run_count)
+        figures_add_run(figures, workload,
+                        workload->merged_count ? workload->merged[0] : workload->runs[0]);
+}
+
+/* Those with equal parameters are set against each other, so their rows stand together. */
+static void add_workloads(struct figures *figures, const struct perfrig_results *results,
+                          bool has_summaries)
+{
+    const struct perfrig_workload *const *workloads = results->workloads;
+
+    for (size_t i = 0; i < results->workload_count; i++) {
+        size_t first = 0;
+
+        while (!has_same_params(workloads[first], workloads[i]))
+            first++;
+        for (size_t k = i; first == i && k < results->workload_count; k++)
+            if (has_same_params(workloads[i], workloads[k]))
+                add_workload(figures, workloads[k], has_summaries);
+    }
+}
+
+void overview_figures(struct page *page, const struct perfrig_results *results)
+{
+    struct shape shape = shape_of(results);
+    bool has_summaries = shape.has_workloads || shape.has_repeats || shape.has_ratios;
+    struct matrix scopes = {
+        .takes = takes_scopes,
+        .context = &shape,
+        .corner = shape.has_repeats ? "medians" : "",
+        .names_workloads = shape.has_workloads,
+    };
+    struct matrix regions = scopes;
+    LOCAL_FIGURES(figures);
+
+    regions.takes = takes_regions;
+    regions.corner = "";
+    names_add(&figures.scopes, "total");
+    add_workloads(&figures, results, has_summaries);
+    figures_sort(&figures);
+    matrix_draw(page, &figures, &scopes);
+    matrix_draw(page, &figures, &regions);
+    draw_list(page, &figures, &shape, has_summaries);
+    draw_notes(page, &figures, &shape);
+    page->text.failed |= figures_failed(&figures);
+}

@@ -1,1 +1,0 @@
-unit_tests += ['decode/record', 'decode/sample']
