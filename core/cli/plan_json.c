@@ -144,7 +144,7 @@ static json_t *entry_json(const struct plan_entry *entry)
     if (plan_event_has(event, PERFRIG_EVENT_GAUGE))
         object = with(object, "gauge", json_true());
     object = with_number(object, "width_bits", traits->width < 64 ? traits->width : 0);
-    object = with_number(object, "read_every_ns", tally_read_period(traits));
+    object = with_number(object, "read_every_ns", counter_totals_read_period(traits));
     object = with_text(object, "how", traits->how && *traits->how ? traits->how : NULL);
     object = with_text(object, "passed_over_reason", event->passed_over);
     return with_text(object, "added_reason", entry->purpose);

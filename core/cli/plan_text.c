@@ -106,9 +106,9 @@ static struct perfrig_error *print_event(const struct plan_event *event, const c
         TRY(line("    in user mode only: this user may not count the kernel"));
     if (event->is_machine_wide)
         TRY(line("    counts for the whole machine, not just the target"));
-    if (tally_read_period(traits))
+    if (counter_totals_read_period(traits))
         TRY(line("    read every %g s, so that no wrap is missed",
-                 (double)tally_read_period(traits) / NS_PER_S));
+                 (double)counter_totals_read_period(traits) / NS_PER_S));
     return NULL;
 }
 

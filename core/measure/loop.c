@@ -11,7 +11,7 @@
 #define READ_ATTEMPTS 4
 
 enum {
-    POLL_END = ORDERS_POLL_COUNT,
+    POLL_END = CONTROL_INPUT_POLL_COUNT,
     POLL_FIXED_COUNT
 };
 
@@ -48,22 +48,22 @@ static struct perfrig_error *apply_state(struct pass *pass, uint64_t now_ns)
     return NULL;
 }
 
-static struct perfrig_error *deliver_interval(struct errand *errand)
+static struct perfrig_error *deliver_interval(struct sink_work *sink_work)
 {
-    return stream_interval(errand->context, (const void *)errand->bytes);
+    return stream_interval(sink_work->context, (const void *)sink_work->bytes);
 }
 
-static struct perfrig_error *fill_interval(struct pass *pass, struct errand *errand,
+static struct perfrig_error *fill_interval(struct pass *pass, struct sink_work *sink_work,
                                            struct perfrig_interval *interval)
 {
     count_list counts = {0};
 
     VEC_FOREACH (event, &pass->rig->plan->events)
-        TRY(sheet_counts(&pass->sheet, *event, SPAN_INTERVAL, interval->measured_ns ? NULL : PAUSED,
-                         &errand->arena, &counts));
+        TRY(scope_table_counts(&pass->scopes, *event, SPAN_INTERVAL,
+                               interval->measured_ns ? NULL : PAUSED, &sink_work->arena, &counts));
     interval->counts = counts.items;
     interval->count_count = counts.count;
-    errand->weight += 1024 + 2 * counts.count * sizeof(struct perfrig_count);
+    sink_work->weight += 1024 + 2 * counts.count * sizeof(struct perfrig_count);
     return NULL;
 }
 
@@ -71,24 +71,24 @@ struct perfrig_error *loop_end_interval(struct pass *pass, uint64_t now_ns)
 {
     counters_end_interval(&pass->counters);
     add_measured_time(pass, now_ns);
-    if (!pass->courier || !pass->rig->plan->interval_ns || pass->is_delayed)
+    if (!pass->sink_thread || !pass->rig->plan->interval_ns || pass->is_delayed)
         return NULL;
 
-    struct errand *errand =
-        errand_new(deliver_interval, pass->rig->stream, sizeof(struct perfrig_interval));
-    TRY_ALLOC(errand);
+    struct sink_work *sink_work =
+        sink_work_new(deliver_interval, pass->rig->stream, sizeof(struct perfrig_interval));
+    TRY_ALLOC(sink_work);
 
-    struct perfrig_interval *interval = (void *)errand->bytes;
+    struct perfrig_interval *interval = (void *)sink_work->bytes;
     *interval = (struct perfrig_interval){.time_ns = now_ns - pass->start_ns,
                                           .measured_ns = pass->measured_ns - pass->reported_ns};
     pass->reported_ns = pass->measured_ns;
 
     struct perfrig_error *error =
-        fill_interval(pass, errand, interval) ?: sampler_see_interval(pass->sampler, interval);
+        fill_interval(pass, sink_work, interval) ?: sampler_see_interval(pass->sampler, interval);
     if (error)
-        errand_free(errand);
+        sink_work_free(sink_work);
     else
-        courier_send(pass->courier, errand);
+        sink_thread_send(pass->sink_thread, sink_work);
     return error;
 }
 
@@ -135,7 +135,7 @@ static struct perfrig_error *serve_deadlines(struct pass *pass, struct deadlines
     if (now_ns >= due->interval) {
         due->interval += ((now_ns - due->interval) / interval_ns + 1) * interval_ns;
         /* While the sinks are behind, this interval just goes on: its counts are not lost. */
-        if (!pass->courier || !courier_is_full(pass->courier))
+        if (!pass->sink_thread || !sink_thread_is_full(pass->sink_thread))
             TRY(loop_end_interval(pass, now_ns));
     }
     return NULL;
@@ -147,11 +147,11 @@ static bool is_for_recorder(struct pass *pass, struct control_message order)
            sampler_ask_for_dump(pass->sampler, order.signal ? "signal" : "command");
 }
 
-static struct perfrig_error *serve_orders(struct pass *pass)
+static struct perfrig_error *serve_control(struct pass *pass)
 {
     struct control_message order;
 
-    while (orders_next(&pass->rig->orders, &order)) {
+    while (control_input_next(&pass->rig->input, &order)) {
         if (order.command == PERFRIG_COMMAND_STOP) {
             pass->end = END_STOP;
         } else if (order.command == PERFRIG_COMMAND_PAUSE ||
@@ -181,7 +181,7 @@ static struct perfrig_error *serve(struct pass *pass, struct deadlines *due, str
                                    size_t fd_count)
 {
     TRY(sampler_serve(pass->sampler, fds + POLL_FIXED_COUNT));
-    orders_fill_poll(&pass->rig->orders, fds);
+    control_input_fill_poll(&pass->rig->input, fds);
     fds[POLL_END] =
         (struct pollfd){pass->child ? pass->child->socket : pass->target.exit_fd, POLLIN, 0};
     while (!pass->end) {
@@ -190,7 +190,7 @@ static struct perfrig_error *serve(struct pass *pass, struct deadlines *due, str
             pass->end = END_EXIT;
         /* After that, since Ctrl-C reaches the workload too, and is then no failure of its own. */
         if (pass->end || fds[0].revents || fds[1].revents)
-            TRY(serve_orders(pass));
+            TRY(serve_control(pass));
         if (!pass->end)
             TRY(serve_deadlines(pass, due));
         TRY(threads_collect(&pass->threads));

@@ -62,7 +62,7 @@ static struct perfrig_error *open_pass(struct pass *pass)
     warn_if_nothing_counts(rig->plan);
     warn_of_missing_samplers(rig->plan);
     TRY(threads_open(&pass->counters, &pass->threads));
-    TRY(sheet_build(&pass->counters, &pass->sheet));
+    TRY(scope_table_build(&pass->counters, &pass->scopes));
     if (!run->is_warm_up)
         TRY(sampler_open(&pass->counters, &pass->sampler));
     if (pass->child)
@@ -71,9 +71,10 @@ static struct perfrig_error *open_pass(struct pass *pass)
 
     TRY(run_begin(run, sampler_recording(pass->sampler)));
     if (pass->sampler || (!run->is_warm_up && rig->plan->interval_ns))
-        TRY(courier_start(rig->stream, rig->orders.control, &pass->courier));
-    return pass->sampler ? sampler_start(pass->sampler, &pass->target, rig->stream, pass->courier)
-                         : NULL;
+        TRY(sink_thread_start(rig->stream, rig->input.control, &pass->sink_thread));
+    return pass->sampler
+               ? sampler_start(pass->sampler, &pass->target, rig->stream, pass->sink_thread)
+               : NULL;
 }
 
 static void judge_workload(struct pass *pass, const struct child_report *report)
@@ -137,7 +138,7 @@ static struct perfrig_error *end_workload(struct pass *pass, struct child_report
 {
     struct run *run = pass->run;
     struct rig *rig = pass->rig;
-    int signal = pass->end == END_STOP ? rig->orders.stop_signal : 0;
+    int signal = pass->end == END_STOP ? rig->input.stop_signal : 0;
 
     TRY(child_finish(pass->child, pass->end == END_EXIT ? 0 : signal ?: SIGTERM, report));
     judge_workload(pass, report);
@@ -195,12 +196,13 @@ static struct perfrig_error *finish_pass(struct pass *pass)
     if (pass->sampler)
         TRY(sampler_finish(pass->sampler));
     if (pass->threads.ledgers.count)
-        TRY(sheet_build(&pass->counters, &pass->sheet));
+        TRY(scope_table_build(&pass->counters, &pass->scopes));
 
     VEC_FOREACH (event, &pass->rig->plan->events)
         if (!(*event)->is_unsupported)
-            TRY(sheet_counts(&pass->sheet, *event, SPAN_RUN, why_nothing_counted(pass, &report),
-                             &run->arena, &run->counts[(*event)->index]));
+            TRY(scope_table_counts(&pass->scopes, *event, SPAN_RUN,
+                                   why_nothing_counted(pass, &report), &run->arena,
+                                   &run->counts[(*event)->index]));
     if (run->is_warm_up || !region_board_was_used(&pass->board))
         return NULL;
     run->needs_region_pass = pass->board.has_left_groups;
@@ -214,7 +216,7 @@ struct perfrig_error *pass_measure(struct run *run, size_t number)
 
     if (error)
         child_close(&run->rig->child);
-    error = error_worst(error, courier_stop(pass.courier));
+    error = error_worst(error, sink_thread_stop(pass.sink_thread));
     if (pass.sampler && !error)
         error = coverage_judge(run, sampler_totals(pass.sampler));
     sampler_close(pass.sampler);

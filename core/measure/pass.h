@@ -23,10 +23,10 @@ struct pass {
     struct target target;
     struct counters counters;
     struct threads threads;
-    struct sheet sheet;
+    struct scope_table scopes;
     struct region_board board;
     struct sampler *sampler;
-    struct courier *courier; /* NULL if nothing goes out before the end */
+    struct sink_thread *sink_thread; /* NULL if nothing goes out before the end */
 
     uint64_t start_ns;
     uint64_t end_ns;

@@ -28,7 +28,7 @@ void run_fail(struct run *run, struct perfrig_error *error)
 
 static bool is_cut_short(const struct run *run)
 {
-    return run->rig->orders.is_stopped || (run->result.flags & PERFRIG_RUN_FAILED);
+    return run->rig->input.is_stopped || (run->result.flags & PERFRIG_RUN_FAILED);
 }
 
 struct perfrig_error *run_prepare(struct run *run)
@@ -40,8 +40,8 @@ struct perfrig_error *run_prepare(struct run *run)
 
     const char *title = arena_printf(&run->arena, "`prepare` of %s", commands->title);
     TRY_ALLOC(title);
-    TRY(run_unmeasured(&run->rig->child, &commands->prepare, &run->rig->orders, title, 0));
-    if (run->rig->orders.is_stopped)
+    TRY(run_unmeasured(&run->rig->child, &commands->prepare, &run->rig->input, title, 0));
+    if (run->rig->input.is_stopped)
         run->result.flags |= PERFRIG_RUN_INTERRUPTED;
     return NULL;
 }

@@ -23,7 +23,7 @@ struct rig {
     struct notices *notices;
     struct plan *plan;
     struct stream *stream;
-    struct orders orders;
+    struct control_input input;
     struct child child;
     struct capture capture;
     struct region_link region_link;

@@ -60,7 +60,7 @@ static struct perfrig_error *run_one(struct schedule *schedule, const struct com
     schedule->is_cut_short = (run.result.flags & PERFRIG_RUN_INTERRUPTED) || run.could_not_start ||
                              ((run.result.flags & PERFRIG_RUN_FAILED) && !rig->job->run.repeat);
     tell_progress(schedule);
-    return orders_say_stop(&rig->orders) ? NULL : helpers_check(schedule->helpers);
+    return control_input_has_stop(&rig->input) ? NULL : helpers_check(schedule->helpers);
 }
 
 static struct perfrig_error *run_round(struct schedule *schedule, bool is_warm_up, uint64_t repeat)
@@ -70,7 +70,7 @@ static struct perfrig_error *run_round(struct schedule *schedule, bool is_warm_u
     shuffle(schedule);
     for (size_t i = 0; i < schedule->workload_count; i++) {
         schedule->is_cut_short |=
-            rig->orders.is_stopped || (rig->has_begun && !stream_has_sinks(rig->stream));
+            rig->input.is_stopped || (rig->has_begun && !stream_has_sinks(rig->stream));
         if (!schedule->is_cut_short)
             TRY(run_one(schedule, schedule->order[i], is_warm_up, repeat));
     }

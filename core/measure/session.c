@@ -158,14 +158,14 @@ static struct perfrig_error *run_job(struct session *session, struct schedule *s
                                             .job = job->sections.items,
                                             .section_count = job->sections.count,
                                             .seed = schedule->random};
-    TRY(orders_open(&rig->orders, &job->run, session->options.control, rig->notices));
+    TRY(control_input_open(&rig->input, &job->run, session->options.control, rig->notices));
     TRY(capture_open(job, &rig->capture));
     TRY(region_link_open(&rig->region_link));
     TRY(add_workloads(session, schedule));
     TRY(passes_assign(rig->plan, &rig->pass_count));
     if (rank_has_others(rig->plan->rank))
         warn_of_ranks_repeating(rig);
-    TRY(helpers_start(&session->helpers, job, &rig->orders, &session->arena));
+    TRY(helpers_start(&session->helpers, job, &rig->input, &session->arena));
     return schedule_run(schedule);
 }
 
@@ -189,9 +189,9 @@ struct perfrig_error *session_run(struct session *session)
     helpers_stop(&session->helpers);
     capture_close(&rig->capture);
     region_link_close(&rig->region_link);
-    orders_close(&rig->orders);
+    control_input_close(&rig->input);
     if (!complete)
-        session->stop_signal = rig->orders.stop_signal;
+        session->stop_signal = rig->input.stop_signal;
     if (session->options.progress)
         session->options.progress(session->options.context, NULL);
     if (rig->has_begun) {

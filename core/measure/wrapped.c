@@ -38,18 +38,18 @@ static struct perfrig_error *add_counts(struct wrapping *wrapping, const uint64_
 
     VEC_FOREACH (event, &wrapping->events) {
         struct perfrig_count *count = count_for_event(*event, "total", &run->arena);
-        VEC(const struct tally *) tallies = {0};
+        VEC(const struct counter_totals *) tallies = {0};
 
         TRY_ALLOC(count && VEC_PUSH(&run->arena, &run->counts[(*event)->index], count));
         VEC_FOREACH (source, &(*event)->resolution.sources) {
-            struct tally *tally = ARENA_NEW(&run->arena, struct tally);
+            struct counter_totals *tally = ARENA_NEW(&run->arena, struct counter_totals);
 
             TRY_ALLOC(tally && VEC_PUSH(&run->arena, &tallies, tally));
-            *tally = (struct tally){
+            *tally = (struct counter_totals){
                 .event = *event, .source = source, .failure = failure, .open.value = *values++};
-            tally_end_interval(tally);
+            counter_totals_end_interval(tally);
         }
-        tally_sum(tallies.items, tallies.count, SPAN_RUN, count);
+        counter_totals_sum(tallies.items, tallies.count, SPAN_RUN, count);
         if (!count->reason)
             count->status = PERFRIG_SIMULATED;
     }
@@ -72,8 +72,8 @@ static struct perfrig_error *run_wrapped(struct wrapping *wrapping, uint64_t *va
                            wrapping->pass.folder);
     TRY(backend->calls.wrap(backend->self, &wrapping->pass, &launch.argv));
     launch.is_quiet = true;
-    TRY(run_unmeasured(&child, &launch, &run->rig->orders, title, launch.workload->expect_status));
-    if (run->rig->orders.is_stopped)
+    TRY(run_unmeasured(&child, &launch, &run->rig->input, title, launch.workload->expect_status));
+    if (run->rig->input.is_stopped)
         return NULL;
     return backend->calls.unwrap(backend->self, &wrapping->pass, values);
 }
@@ -84,7 +84,7 @@ static struct perfrig_error *run_in_new_folder(struct wrapping *wrapping, uint64
                                 secure_getenv("TMPDIR") ?: P_tmpdir);
 
     TRY(run_prepare(wrapping->run));
-    if (wrapping->run->rig->orders.is_stopped)
+    if (wrapping->run->rig->input.is_stopped)
         return NULL;
     TRY_ALLOC(folder);
     if (!mkdtemp(folder))
@@ -115,7 +115,7 @@ struct perfrig_error *wrapped_measure(struct run *run, const struct plan_event *
         wrapping.pass.is_retry = 1;
         error = run_in_new_folder(&wrapping, values);
     }
-    if (run->rig->orders.is_stopped) {
+    if (run->rig->input.is_stopped) {
         run->result.flags |= PERFRIG_RUN_INTERRUPTED;
         failure = "its pass was interrupted";
     }

@@ -32,7 +32,7 @@ static void link_close(struct link *link)
     close_fd(&link->its);
 }
 
-static struct perfrig_error *fork_shepherd(struct child *child, const struct launch *launch)
+static struct perfrig_error *fork_supervisor(struct child *child, const struct launch *launch)
 {
     CLEANUP(link_close) struct link orders = {-1, -1}, gate = {-1, -1};
     sigset_t all, usual;
@@ -49,12 +49,12 @@ static struct perfrig_error *fork_shepherd(struct child *child, const struct lau
     pid_t owner = getpid();
     pid_t pid = fork();
     if (pid == 0) {
-        const struct shepherd_links links = {
+        const struct supervisor_links links = {
             orders.its, gate.its, {launch->capture_fds[0], launch->capture_fds[1]}, report, owner};
 
         close(orders.ours);
         close(gate.ours);
-        shepherd_main(&links, &usual);
+        supervisor_main(&links, &usual);
     }
     int code = errno;
     pthread_sigmask(SIG_SETMASK, &usual, NULL);
@@ -62,8 +62,8 @@ static struct perfrig_error *fork_shepherd(struct child *child, const struct lau
         munmap(report, sizeof(*report));
         return launch_explain(launch, LAUNCH_FORK, code);
     }
-    *child =
-        (struct child){.shepherd = pid, .socket = orders.ours, .gate = gate.ours, .report = report};
+    *child = (struct child){
+        .supervisor = pid, .socket = orders.ours, .gate = gate.ours, .report = report};
     orders.ours = gate.ours = -1;
     return NULL;
 }
@@ -74,8 +74,8 @@ static struct perfrig_error *lost_touch(void)
 }
 
 /* Sends an order and waits for its answer, past any news of an exit. */
-static struct perfrig_error *ask(struct child *child, struct shepherd_message *message,
-                                 enum shepherd_verb answer)
+static struct perfrig_error *ask(struct child *child, struct supervisor_message *message,
+                                 enum supervisor_verb answer)
 {
     if (send(child->socket, message, sizeof(*message), MSG_NOSIGNAL) < 0)
         return lost_touch();
@@ -84,7 +84,7 @@ static struct perfrig_error *ask(struct child *child, struct shepherd_message *m
 
         if (size != sizeof(*message) && !(size < 0 && errno == EINTR))
             return lost_touch();
-        if (answer == SHEPHERD_STARTED && message->verb == SHEPHERD_EXITED)
+        if (answer == SUPERVISOR_STARTED && message->verb == SUPERVISOR_EXITED)
             return error_new(PERFRIG_WORKLOAD_FAILED,
                              "the command was killed before it could start");
     }
@@ -93,11 +93,11 @@ static struct perfrig_error *ask(struct child *child, struct shepherd_message *m
 
 struct perfrig_error *child_start(struct child *child, const struct launch *launch)
 {
-    struct shepherd_message message = {.verb = SHEPHERD_START, .launch = launch};
+    struct supervisor_message message = {.verb = SUPERVISOR_START, .launch = launch};
 
-    if (!child->shepherd)
-        TRY(fork_shepherd(child, launch));
-    TRY(ask(child, &message, SHEPHERD_STARTED));
+    if (!child->supervisor)
+        TRY(fork_supervisor(child, launch));
+    TRY(ask(child, &message, SUPERVISOR_STARTED));
     if (!message.number)
         return launch_explain(launch, LAUNCH_FORK, child->report->code);
     child->pid = message.number;
@@ -112,7 +112,7 @@ struct perfrig_error *child_release(struct child *child)
 
 void child_signal(const struct child *child, int signal)
 {
-    struct shepherd_message message = {.verb = SHEPHERD_SIGNAL, .number = signal};
+    struct supervisor_message message = {.verb = SUPERVISOR_SIGNAL, .number = signal};
 
     if (child->launch)
         send(child->socket, &message, sizeof(message), MSG_NOSIGNAL);
@@ -120,9 +120,9 @@ void child_signal(const struct child *child, int signal)
 
 struct perfrig_error *child_finish(struct child *child, int signal, struct child_report *report)
 {
-    struct shepherd_message message = {.verb = SHEPHERD_FINISH, .number = signal};
+    struct supervisor_message message = {.verb = SUPERVISOR_FINISH, .number = signal};
 
-    TRY(ask(child, &message, SHEPHERD_FINISHED));
+    TRY(ask(child, &message, SUPERVISOR_FINISHED));
     *report = *child->report;
     child->launch = NULL;
     /* What this command left running must not be taken for the next one's. */
@@ -142,18 +142,18 @@ void child_dismiss(struct child *child)
 {
     if (child->launch)
         child_close(child);
-    else if (child->shepherd)
+    else if (child->supervisor)
         shutdown(child->socket, SHUT_RDWR);
 }
 
 void child_close(struct child *child)
 {
-    if (!child->shepherd)
+    if (!child->supervisor)
         return;
     shutdown(child->socket, SHUT_RDWR);
     close(child->socket);
     close(child->gate);
-    while (waitpid(child->shepherd, NULL, 0) < 0 && errno == EINTR)
+    while (waitpid(child->supervisor, NULL, 0) < 0 && errno == EINTR)
         ;
     munmap(child->report, sizeof(*child->report));
     *child = (struct child){0};

@@ -1,12 +1,12 @@
-/* Runs commands, one at a time, through a shepherd. */
+/* Runs commands, one at a time, through a supervisor. */
 #ifndef CORE_PROCESS_CHILD_H
 #define CORE_PROCESS_CHILD_H
 
 #include "process/supervisor.h"
 
 struct child {
-    pid_t shepherd; /* 0 until the first start */
-    int socket;     /* readable once the command has exited */
+    pid_t supervisor; /* 0 until the first start */
+    int socket;       /* readable once the command has exited */
     int gate;
     struct child_report *report;
     const struct launch *launch; /* NULL between commands */
@@ -14,8 +14,8 @@ struct child {
 };
 
 /*
- * Forks the command, which then waits just short of exec. A shepherd knows memory as it was at its
- * own first start, so every launch for one `struct child` must be ready by then.
+ * Forks the command, which then waits just short of exec. A supervisor knows memory as it was at
+ * its own first start, so every launch for one `struct child` must be ready by then.
  */
 struct perfrig_error *child_start(struct child *child, const struct launch *launch);
 struct perfrig_error *child_release(struct child *child);
@@ -27,7 +27,7 @@ void child_signal(const struct child *child, int signal);
 struct perfrig_error *child_finish(struct child *child, int signal, struct child_report *report);
 /* Once its socket is readable: whether the command has exited with that status. */
 bool child_exited_with(const struct child *child, int status);
-/* Lets the shepherd end while we do something else. Close the child afterwards. */
+/* Lets the supervisor end while we do something else. Close the child afterwards. */
 void child_dismiss(struct child *child);
 /* Kills a command that was not finished. A zeroed child is closed. */
 void child_close(struct child *child);

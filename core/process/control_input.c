@@ -9,12 +9,12 @@
 
 #define BLANKS " \t\r\n"
 
-static struct perfrig_error *open_fifo(struct orders *orders, const char *path)
+static struct perfrig_error *open_fifo(struct control_input *input, const char *path)
 {
     struct stat status;
 
     if (!mkfifo(path, 0600))
-        orders->made_fifo = path;
+        input->made_fifo = path;
     else if (errno != EEXIST)
         return error_errno(PERFRIG_BAD_INPUT, errno, "cannot make the control FIFO %s", path);
     if (stat(path, &status) || !S_ISFIFO(status.st_mode))
@@ -22,53 +22,54 @@ static struct perfrig_error *open_fifo(struct orders *orders, const char *path)
             error_new(PERFRIG_BAD_INPUT, "`control` names %s, which is not a FIFO", path),
             "name a FIFO, or a path where perfrig can make one");
     /* Also for writing, so that it does not report an end each time that a writer leaves. */
-    orders->fifo_fd = open(path, O_RDWR | O_NONBLOCK | O_CLOEXEC);
-    if (orders->fifo_fd < 0)
+    input->fifo_fd = open(path, O_RDWR | O_NONBLOCK | O_CLOEXEC);
+    if (input->fifo_fd < 0)
         return error_errno(PERFRIG_BAD_INPUT, errno, "cannot open the control FIFO %s", path);
     return NULL;
 }
 
-struct perfrig_error *orders_open(struct orders *orders, const struct job_run *run,
-                                  const struct control *control, struct notices *notices)
+struct perfrig_error *control_input_open(struct control_input *input, const struct job_run *run,
+                                         const struct control *control, struct notices *notices)
 {
-    *orders = (struct orders){.control = control, .notices = notices, .fifo_fd = -1};
-    return run->control ? error_at(open_fifo(orders, run->control), run->place) : NULL;
+    *input = (struct control_input){.control = control, .notices = notices, .fifo_fd = -1};
+    return run->control ? error_at(open_fifo(input, run->control), run->place) : NULL;
 }
 
-void orders_close(struct orders *orders)
+void control_input_close(struct control_input *input)
 {
-    if (orders->control)
-        close_fd(&orders->fifo_fd);
-    if (orders->made_fifo)
-        unlink(orders->made_fifo);
-    orders->made_fifo = NULL;
+    if (input->control)
+        close_fd(&input->fifo_fd);
+    if (input->made_fifo)
+        unlink(input->made_fifo);
+    input->made_fifo = NULL;
 }
 
-void orders_fill_poll(const struct orders *orders, struct pollfd fds[static ORDERS_POLL_COUNT])
+void control_input_fill_poll(const struct control_input *input,
+                             struct pollfd fds[static CONTROL_INPUT_POLL_COUNT])
 {
-    fds[0] = (struct pollfd){orders->control->read_fd, POLLIN, 0};
-    fds[1] = (struct pollfd){orders->fifo_fd, POLLIN, 0};
+    fds[0] = (struct pollfd){input->control->read_fd, POLLIN, 0};
+    fds[1] = (struct pollfd){input->fifo_fd, POLLIN, 0};
 }
 
 /* A word ends at a blank, or where the writer stopped: `printf enable` sends no newline. */
-static size_t next_word(struct orders *orders)
+static size_t next_word(struct control_input *input)
 {
     for (;;) {
-        size_t room = sizeof(orders->text) - 1 - orders->length;
-        ssize_t size = read(orders->fifo_fd, orders->text + orders->length, room);
+        size_t room = sizeof(input->text) - 1 - input->length;
+        ssize_t size = read(input->fifo_fd, input->text + input->length, room);
 
-        orders->length += (size_t)MAX(size, 0);
-        orders->text[orders->length] = '\0';
+        input->length += (size_t)MAX(size, 0);
+        input->text[input->length] = '\0';
 
-        size_t blanks = orders->length && !orders->text[0] ? 1 : strspn(orders->text, BLANKS);
+        size_t blanks = input->length && !input->text[0] ? 1 : strspn(input->text, BLANKS);
         if (!blanks)
-            return strcspn(orders->text, BLANKS);
-        orders->length -= blanks;
-        memmove(orders->text, orders->text + blanks, orders->length);
+            return strcspn(input->text, BLANKS);
+        input->length -= blanks;
+        memmove(input->text, input->text + blanks, input->length);
     }
 }
 
-static bool next_from_fifo(struct orders *orders, struct control_message *order)
+static bool next_from_fifo(struct control_input *input, struct control_message *order)
 {
     static const struct {
         const char *word;
@@ -80,45 +81,43 @@ static bool next_from_fifo(struct orders *orders, struct control_message *order)
     };
 
     *order = (struct control_message){0};
-    for (size_t length; !order->command && (length = next_word(orders));) {
+    for (size_t length; !order->command && (length = next_word(input));) {
         for (size_t i = 0; i < ARRAY_LENGTH(words); i++)
-            if (length == strlen(words[i].word) &&
-                !strncasecmp(orders->text, words[i].word, length))
+            if (length == strlen(words[i].word) && !strncasecmp(input->text, words[i].word, length))
                 order->command = words[i].command;
         if (!order->command)
-            notices_warn(orders->notices,
+            notices_warn(input->notices,
                          "the control FIFO takes enable, disable and snapshot, not '%.*s'",
-                         (int)length, orders->text);
-        orders->length -= length;
-        memmove(orders->text, orders->text + length, orders->length);
+                         (int)length, input->text);
+        input->length -= length;
+        memmove(input->text, input->text + length, input->length);
     }
     return order->command;
 }
 
-static bool next_from_channel(struct orders *orders, struct control_message *order)
+static bool next_from_channel(struct control_input *input, struct control_message *order)
 {
-    if (!control_receive(orders->control, order))
+    if (!control_receive(input->control, order))
         return false;
     if (order->command == PERFRIG_COMMAND_STOP) {
-        orders->is_stopped = true;
-        orders->stop_signal = orders->stop_signal ?: order->signal;
+        input->is_stopped = true;
+        input->stop_signal = input->stop_signal ?: order->signal;
     }
     return true;
 }
 
-bool orders_next(struct orders *orders, struct control_message *order)
+bool control_input_next(struct control_input *input, struct control_message *order)
 {
-    return next_from_channel(orders, order) ||
-           (orders->fifo_fd >= 0 && next_from_fifo(orders, order));
+    return next_from_channel(input, order) || (input->fifo_fd >= 0 && next_from_fifo(input, order));
 }
 
-bool orders_say_stop(struct orders *orders)
+bool control_input_has_stop(struct control_input *input)
 {
     struct control_message order;
 
-    while (next_from_channel(orders, &order))
+    while (next_from_channel(input, &order))
         ;
-    return orders->is_stopped;
+    return input->is_stopped;
 }
 
 struct perfrig_error *poll_until(struct pollfd *fds, size_t count, uint64_t deadline_ns)
@@ -133,14 +132,14 @@ struct perfrig_error *poll_until(struct pollfd *fds, size_t count, uint64_t dead
     return NULL;
 }
 
-struct perfrig_error *orders_wait(struct orders *orders, int fd, uint64_t deadline_ns,
-                                  bool *is_ready)
+struct perfrig_error *control_input_wait(struct control_input *input, int fd, uint64_t deadline_ns,
+                                         bool *is_ready)
 {
-    struct pollfd fds[] = {{fd, POLLIN, 0}, {orders->control->read_fd, POLLIN, 0}};
+    struct pollfd fds[] = {{fd, POLLIN, 0}, {input->control->read_fd, POLLIN, 0}};
 
     do {
         TRY(poll_until(fds, ARRAY_LENGTH(fds), deadline_ns));
         *is_ready = fds[0].revents;
-    } while (!orders_say_stop(orders) && !*is_ready && clock_now_ns() < deadline_ns);
+    } while (!control_input_has_stop(input) && !*is_ready && clock_now_ns() < deadline_ns);
     return NULL;
 }

@@ -7,7 +7,7 @@
 #include "base/control.h"
 #include "job/job.h"
 
-struct orders {
+struct control_input {
     const struct control *control;
     struct notices *notices;
     int fifo_fd;
@@ -18,24 +18,25 @@ struct orders {
     int stop_signal;
 };
 
-#define ORDERS_POLL_COUNT 2
+#define CONTROL_INPUT_POLL_COUNT 2
 
 /* Close them even after an error. */
-struct perfrig_error *orders_open(struct orders *orders, const struct job_run *run,
-                                  const struct control *control, struct notices *notices);
-void orders_close(struct orders *orders);
-void orders_fill_poll(const struct orders *orders, struct pollfd fds[static ORDERS_POLL_COUNT]);
+struct perfrig_error *control_input_open(struct control_input *input, const struct job_run *run,
+                                         const struct control *control, struct notices *notices);
+void control_input_close(struct control_input *input);
+void control_input_fill_poll(const struct control_input *input,
+                             struct pollfd fds[static CONTROL_INPUT_POLL_COUNT]);
 /* False if none waits. A stop is also noted in is_stopped. */
-bool orders_next(struct orders *orders, struct control_message *order);
+bool control_input_next(struct control_input *input, struct control_message *order);
 /* Between runs, where only a stop matters. The FIFO's words stay there for the next run. */
-bool orders_say_stop(struct orders *orders);
+bool control_input_has_stop(struct control_input *input);
 
 #define NO_DEADLINE UINT64_MAX
 
 /* poll() with an absolute deadline; a signal just ends the wait. */
 struct perfrig_error *poll_until(struct pollfd *fds, size_t count, uint64_t deadline_ns);
 /* Until fd is readable (*is_ready), the deadline, or a stop. */
-struct perfrig_error *orders_wait(struct orders *orders, int fd, uint64_t deadline_ns,
-                                  bool *is_ready);
+struct perfrig_error *control_input_wait(struct control_input *input, int fd, uint64_t deadline_ns,
+                                         bool *is_ready);
 
 #endif

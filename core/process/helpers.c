@@ -15,28 +15,29 @@ struct helper {
 
 /* *has_exited is false if the deadline or a stop order came first; it has been ended then. */
 static struct perfrig_error *run_until(struct child *child, const struct launch *launch,
-                                       struct orders *orders, uint64_t deadline_ns,
+                                       struct control_input *input, uint64_t deadline_ns,
                                        struct child_report *report, bool *has_exited)
 {
     TRY(child_start(child, launch));
     TRY(child_release(child));
-    TRY(orders_wait(orders, child->socket, deadline_ns, has_exited));
-    *has_exited &= !orders->is_stopped;
+    TRY(control_input_wait(input, child->socket, deadline_ns, has_exited));
+    *has_exited &= !input->is_stopped;
     return child_finish(child, *has_exited ? 0 : SIGTERM, report);
 }
 
 struct perfrig_error *run_unmeasured(struct child *child, const struct launch *launch,
-                                     struct orders *orders, const char *what, int expected_status)
+                                     struct control_input *input, const char *what,
+                                     int expected_status)
 {
     uint64_t timeout_ns = launch->workload->timeout_ns;
     struct child_report report;
     bool has_exited;
 
-    TRY(run_until(child, launch, orders, timeout_ns ? clock_now_ns() + timeout_ns : NO_DEADLINE,
+    TRY(run_until(child, launch, input, timeout_ns ? clock_now_ns() + timeout_ns : NO_DEADLINE,
                   &report, &has_exited));
     if (has_exited)
         return child_judge(launch, &report, what, expected_status);
-    if (orders->is_stopped)
+    if (input->is_stopped)
         return NULL;
     return child_timed_out(launch, what, timeout_ns);
 }
@@ -65,7 +66,7 @@ static struct perfrig_error *check_helper(struct helper *helper)
     return child_judge(&helper->main, &report, helper->title, helper->main.workload->expect_status);
 }
 
-static struct perfrig_error *await_ready(struct helper *helper, struct orders *orders)
+static struct perfrig_error *await_ready(struct helper *helper, struct control_input *input)
 {
     const struct job_workload *section = helper->main.workload;
     uint64_t patience_ns = section->timeout_ns ?: READY_PATIENCE_NS;
@@ -76,15 +77,15 @@ static struct perfrig_error *await_ready(struct helper *helper, struct orders *o
         struct child_report report;
         bool has_exited;
 
-        TRY(run_until(&probe, &helper->ready, orders, deadline_ns, &report, &has_exited));
-        if (orders->is_stopped)
+        TRY(run_until(&probe, &helper->ready, input, deadline_ns, &report, &has_exited));
+        if (input->is_stopped)
             return NULL;
         TRY(check_helper(helper));
         if (report.code)
             return child_judge(&helper->ready, &report, helper->title, 0);
         if (has_exited && report.wait_status == 0)
             return NULL;
-        TRY(orders_wait(orders, -1, clock_now_ns() + READY_RETRY_NS, &has_exited));
+        TRY(control_input_wait(input, -1, clock_now_ns() + READY_RETRY_NS, &has_exited));
     }
     return error_at(error_remedy(error_new(PERFRIG_WORKLOAD_FAILED, "%s was not ready after %g s",
                                            helper->title, (double)patience_ns / NS_PER_S),
@@ -93,7 +94,7 @@ static struct perfrig_error *await_ready(struct helper *helper, struct orders *o
 }
 
 static struct perfrig_error *start_helper(struct helper *helper, const struct job_workload *section,
-                                          struct orders *orders, struct arena *arena)
+                                          struct control_input *input, struct arena *arena)
 {
     const char *preparing = arena_printf(arena, "`prepare` of helper %s", section->label);
 
@@ -104,22 +105,22 @@ static struct perfrig_error *start_helper(struct helper *helper, const struct jo
     helper->ready.is_quiet = true;
 
     if (section->prepare)
-        TRY(run_unmeasured(&helper->child, &helper->prepare, orders, preparing, 0));
-    if (orders->is_stopped)
+        TRY(run_unmeasured(&helper->child, &helper->prepare, input, preparing, 0));
+    if (input->is_stopped)
         return NULL;
     TRY(child_start(&helper->child, &helper->main));
     TRY(child_release(&helper->child));
-    return section->ready ? await_ready(helper, orders) : NULL;
+    return section->ready ? await_ready(helper, input) : NULL;
 }
 
 struct perfrig_error *helpers_start(struct helpers *helpers, const struct job *job,
-                                    struct orders *orders, struct arena *arena)
+                                    struct control_input *input, struct arena *arena)
 {
     VEC_FOREACH (section, &job->helpers) {
         struct helper *helper = ARENA_NEW(arena, struct helper);
 
         TRY_ALLOC(helper && VEC_PUSH(arena, &helpers->started, helper));
-        TRY(start_helper(helper, section, orders, arena));
+        TRY(start_helper(helper, section, input, arena));
     }
     return NULL;
 }

@@ -11,14 +11,15 @@ struct helpers {
 
 /* Starts each helper, and waits until it is ready. Stop them even after an error. */
 struct perfrig_error *helpers_start(struct helpers *helpers, const struct job *job,
-                                    struct orders *orders, struct arena *arena);
+                                    struct control_input *input, struct arena *arena);
 /* An error if one has failed. */
 struct perfrig_error *helpers_check(struct helpers *helpers);
 void helpers_stop(struct helpers *helpers);
 
 /* Runs a command to its end, under its workload's timeout. A stop order ends it without error. */
 struct perfrig_error *run_unmeasured(struct child *child, const struct launch *launch,
-                                     struct orders *orders, const char *what, int expected_status);
+                                     struct control_input *input, const char *what,
+                                     int expected_status);
 /* The launch for a workload's `prepare` or a helper's `ready`. */
 struct perfrig_error *launch_prepare_aside(struct arena *arena, const struct job_workload *workload,
                                            const char *const *argv, struct launch *launch);

@@ -19,31 +19,31 @@
 #define RECHECK_MS 20
 #define COULD_NOT_START 127
 
-struct herd {
-    const struct shepherd_links *links;
+struct supervisor {
+    const struct supervisor_links *links;
     int signal_fd;
     pid_t child; /* 0 once it is reaped */
     bool told_of_exit;
 };
 
-static void tell(const struct shepherd_links *links, enum shepherd_verb verb, int number)
+static void tell(const struct supervisor_links *links, enum supervisor_verb verb, int number)
 {
-    struct shepherd_message message = {.verb = verb, .number = number};
+    struct supervisor_message message = {.verb = verb, .number = number};
 
     /* perfrig would wait for ever for a message that was not sent. Closing is noticed. */
     if (send(links->socket, &message, sizeof(message), MSG_NOSIGNAL) < 0)
         shutdown(links->socket, SHUT_RDWR);
 }
 
-static _Noreturn void become_child(const struct shepherd_links *links, const struct launch *launch,
-                                   const sigset_t *mask)
+static _Noreturn void become_child(const struct supervisor_links *links,
+                                   const struct launch *launch, const sigset_t *mask)
 {
     struct child_report *report = links->report;
     char go;
 
     /* Set-up comes before the gate, so that none of it is measured. */
     report->code = launch_set_up(launch, &report->step);
-    tell(links, SHEPHERD_STARTED, getpid());
+    tell(links, SUPERVISOR_STARTED, getpid());
     if (read(links->gate, &go, 1) == 1 && !report->code) {
         sigprocmask(SIG_SETMASK, mask, NULL);
         report->start_ns = clock_now_ns();
@@ -53,36 +53,36 @@ static _Noreturn void become_child(const struct shepherd_links *links, const str
     _exit(COULD_NOT_START);
 }
 
-static void start(struct herd *herd, const struct launch *launch, const sigset_t *mask)
+static void start(struct supervisor *supervisor, const struct launch *launch, const sigset_t *mask)
 {
-    struct child_report *report = herd->links->report;
+    struct child_report *report = supervisor->links->report;
 
     *report = (struct child_report){0};
-    herd->told_of_exit = false;
-    herd->child = fork();
-    if (herd->child == 0)
-        become_child(herd->links, launch, mask);
-    if (herd->child < 0) {
+    supervisor->told_of_exit = false;
+    supervisor->child = fork();
+    if (supervisor->child == 0)
+        become_child(supervisor->links, launch, mask);
+    if (supervisor->child < 0) {
         *report = (struct child_report){.code = errno, .step = LAUNCH_FORK};
-        herd->child = 0;
-        tell(herd->links, SHEPHERD_STARTED, 0);
+        supervisor->child = 0;
+        tell(supervisor->links, SUPERVISOR_STARTED, 0);
     }
 }
 
 /* Reaps orphans. The child stays a zombie, so that its files in /proc can still be read. */
-static void notice_exits(struct herd *herd)
+static void notice_exits(struct supervisor *supervisor)
 {
-    while (!herd->told_of_exit) {
+    while (!supervisor->told_of_exit) {
         siginfo_t info = {0};
 
         if (waitid(P_ALL, 0, &info, WEXITED | WNOHANG | WNOWAIT) || !info.si_pid)
             return;
-        if (info.si_pid == herd->child) {
-            herd->links->report->end_ns = clock_now_ns();
-            herd->links->report->wait_status =
+        if (info.si_pid == supervisor->child) {
+            supervisor->links->report->end_ns = clock_now_ns();
+            supervisor->links->report->wait_status =
                 info.si_code == CLD_EXITED ? W_EXITCODE(info.si_status, 0) : info.si_status;
-            herd->told_of_exit = true;
-            tell(herd->links, SHEPHERD_EXITED, 0);
+            supervisor->told_of_exit = true;
+            tell(supervisor->links, SUPERVISOR_EXITED, 0);
         } else {
             waitpid(info.si_pid, NULL, 0);
         }
@@ -90,7 +90,7 @@ static void notice_exits(struct herd *herd)
 }
 
 /* Returns true if some descendant is still running. */
-static bool reap(struct herd *herd)
+static bool reap(struct supervisor *supervisor)
 {
     for (;;) {
         struct rusage usage;
@@ -99,45 +99,45 @@ static bool reap(struct herd *herd)
 
         if (pid <= 0)
             return pid == 0;
-        if (pid == herd->child) {
-            herd->links->report->wait_status = status;
-            herd->links->report->usage = usage;
-            herd->child = 0;
+        if (pid == supervisor->child) {
+            supervisor->links->report->wait_status = status;
+            supervisor->links->report->usage = usage;
+            supervisor->child = 0;
         }
     }
 }
 
 /* A workload that signals its parent means perfrig. Signals from others reach perfrig anyway. */
-static void take_signals(const struct herd *herd)
+static void take_signals(const struct supervisor *supervisor)
 {
     struct signalfd_siginfo info;
 
-    while (read(herd->signal_fd, &info, sizeof(info)) == sizeof(info))
-        if (info.ssi_code == SI_USER && getppid() == herd->links->owner &&
+    while (read(supervisor->signal_fd, &info, sizeof(info)) == sizeof(info))
+        if (info.ssi_code == SI_USER && getppid() == supervisor->links->owner &&
             procfs_descends_from((int)info.ssi_pid, getpid()))
-            kill(herd->links->owner, (int)info.ssi_signo);
+            kill(supervisor->links->owner, (int)info.ssi_signo);
 }
 
-static void end_all(struct herd *herd, int signal)
+static void end_all(struct supervisor *supervisor, int signal)
 {
     uint64_t kill_at_ns = clock_now_ns() + (signal == SIGKILL ? 0 : GRACE_NS);
 
-    if (reap(herd))
+    if (reap(supervisor))
         procfs_signal_descendants(signal);
     /* A process that is not ours to kill, or is stuck in the kernel, is left in the end. */
-    while (reap(herd) && clock_now_ns() < kill_at_ns + KILL_PATIENCE_NS) {
+    while (reap(supervisor) && clock_now_ns() < kill_at_ns + KILL_PATIENCE_NS) {
         if (clock_now_ns() >= kill_at_ns) {
-            if (herd->child)
-                kill(herd->child, SIGKILL);
+            if (supervisor->child)
+                kill(supervisor->child, SIGKILL);
             procfs_signal_descendants(SIGKILL);
         }
-        poll(&(struct pollfd){herd->signal_fd, POLLIN, 0}, 1, RECHECK_MS);
-        take_signals(herd);
+        poll(&(struct pollfd){supervisor->signal_fd, POLLIN, 0}, 1, RECHECK_MS);
+        take_signals(supervisor);
     }
 }
 
-/* Our copies would keep pipes, counters and other shepherds' sockets open. */
-static void close_inherited(const struct shepherd_links *links)
+/* Our copies would keep pipes, counters and other supervisors' sockets open. */
+static void close_inherited(const struct supervisor_links *links)
 {
     pid_list fds = {0};
 
@@ -173,29 +173,29 @@ static bool drop_privileges(void)
            !syscall(SYS_capset, &header, none);
 }
 
-static bool obey(struct herd *herd, const sigset_t *child_mask)
+static bool obey(struct supervisor *supervisor, const sigset_t *child_mask)
 {
-    struct shepherd_message order;
+    struct supervisor_message order;
 
-    if (recv(herd->links->socket, &order, sizeof(order), 0) != sizeof(order))
+    if (recv(supervisor->links->socket, &order, sizeof(order), 0) != sizeof(order))
         return false;
-    if (order.verb == SHEPHERD_START) {
-        start(herd, order.launch, child_mask);
-    } else if (order.verb == SHEPHERD_SIGNAL && herd->child) {
-        kill(herd->child, order.number);
-    } else if (order.verb == SHEPHERD_FINISH) {
+    if (order.verb == SUPERVISOR_START) {
+        start(supervisor, order.launch, child_mask);
+    } else if (order.verb == SUPERVISOR_SIGNAL && supervisor->child) {
+        kill(supervisor->child, order.number);
+    } else if (order.verb == SUPERVISOR_FINISH) {
         if (order.number)
-            end_all(herd, order.number);
-        herd->links->report->others_run = reap(herd);
-        tell(herd->links, SHEPHERD_FINISHED, 0);
+            end_all(supervisor, order.number);
+        supervisor->links->report->others_run = reap(supervisor);
+        tell(supervisor->links, SUPERVISOR_FINISHED, 0);
     }
     return true;
 }
 
 /* All signals are blocked on entry, and stay so: those from the terminal are for the others. */
-_Noreturn void shepherd_main(const struct shepherd_links *links, const sigset_t *child_mask)
+_Noreturn void supervisor_main(const struct supervisor_links *links, const sigset_t *child_mask)
 {
-    struct herd herd = {.links = links};
+    struct supervisor supervisor = {.links = links};
     sigset_t wanted;
 
     close_inherited(links);
@@ -206,23 +206,23 @@ _Noreturn void shepherd_main(const struct shepherd_links *links, const sigset_t 
     sigaddset(&wanted, SIGINT);
     sigaddset(&wanted, SIGTERM);
     /* So that `pkill perfrig` finds one process. */
-    prctl(PR_SET_NAME, "shepherd");
-    herd.signal_fd = signalfd(-1, &wanted, SFD_CLOEXEC | SFD_NONBLOCK);
-    if (herd.signal_fd < 0 || prctl(PR_SET_CHILD_SUBREAPER, 1) || !drop_privileges())
+    prctl(PR_SET_NAME, "supervisor");
+    supervisor.signal_fd = signalfd(-1, &wanted, SFD_CLOEXEC | SFD_NONBLOCK);
+    if (supervisor.signal_fd < 0 || prctl(PR_SET_CHILD_SUBREAPER, 1) || !drop_privileges())
         _exit(1);
 
     for (;;) {
-        struct pollfd fds[] = {{herd.signal_fd, POLLIN, 0}, {links->socket, POLLIN, 0}};
+        struct pollfd fds[] = {{supervisor.signal_fd, POLLIN, 0}, {links->socket, POLLIN, 0}};
 
         poll(fds, ARRAY_LENGTH(fds), -1);
         if (fds[0].revents) {
-            take_signals(&herd);
-            notice_exits(&herd);
+            take_signals(&supervisor);
+            notice_exits(&supervisor);
         }
-        if (fds[1].revents && !obey(&herd, child_mask))
+        if (fds[1].revents && !obey(&supervisor, child_mask))
             break;
     }
-    if (herd.child)
-        end_all(&herd, SIGKILL);
+    if (supervisor.child)
+        end_all(&supervisor, SIGKILL);
     _exit(0);
 }

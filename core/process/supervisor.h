@@ -12,19 +12,19 @@
  * The orders of one child: START, answered by STARTED; a byte on the gate; any SIGNALs; FINISH,
  * answered by FINISHED. EXITED comes by itself in between, with the child not yet reaped.
  */
-enum shepherd_verb {
-    SHEPHERD_START,
-    SHEPHERD_SIGNAL,
-    SHEPHERD_FINISH, /* with a signal, after ending every descendant */
-    SHEPHERD_STARTED,
-    SHEPHERD_EXITED,
-    SHEPHERD_FINISHED,
+enum supervisor_verb {
+    SUPERVISOR_START,
+    SUPERVISOR_SIGNAL,
+    SUPERVISOR_FINISH, /* with a signal, after ending every descendant */
+    SUPERVISOR_STARTED,
+    SUPERVISOR_EXITED,
+    SUPERVISOR_FINISHED,
 };
 
-struct shepherd_message {
-    enum shepherd_verb verb;
+struct supervisor_message {
+    enum supervisor_verb verb;
     int number;                  /* a signal, or the child's pid */
-    const struct launch *launch; /* as it was when the shepherd was forked */
+    const struct launch *launch; /* as it was when the supervisor was forked */
 };
 
 /* In memory that all three share. */
@@ -38,7 +38,7 @@ struct child_report {
     bool others_run;
 };
 
-struct shepherd_links {
+struct supervisor_links {
     int socket;
     int gate;
     int kept_fds[2]; /* all other descriptors that close on exec are closed */
@@ -47,6 +47,6 @@ struct shepherd_links {
 };
 
 /* Serves until the socket closes. */
-_Noreturn void shepherd_main(const struct shepherd_links *links, const sigset_t *child_mask);
+_Noreturn void supervisor_main(const struct supervisor_links *links, const sigset_t *child_mask);
 
 #endif

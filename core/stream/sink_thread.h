@@ -5,12 +5,12 @@
 #include "stream/stream.h"
 
 /* So a slow sink delays neither the reading of counters nor the draining of rings. */
-struct courier;
+struct sink_thread;
 
 /* A piece of work for that thread. It is freed, with its arena, once it is done. */
-struct errand {
-    struct errand *next;
-    struct perfrig_error *(*deliver)(struct errand *errand);
+struct sink_work {
+    struct sink_work *next;
+    struct perfrig_error *(*deliver)(struct sink_work *sink_work);
     void *context;
     struct arena arena;
     size_t weight; /* the memory that it holds, roughly */
@@ -19,17 +19,17 @@ struct errand {
 };
 
 /* With `size` bytes, not cleared. NULL without memory. */
-struct errand *errand_new(struct perfrig_error *(*deliver)(struct errand *errand), void *context,
-                          size_t size);
-void errand_free(struct errand *errand);
+struct sink_work *sink_work_new(struct perfrig_error *(*deliver)(struct sink_work *sink_work),
+                                void *context, size_t size);
+void sink_work_free(struct sink_work *sink_work);
 
-/* The stream is the courier's until it is stopped. */
-struct perfrig_error *courier_start(struct stream *stream, const struct control *control,
-                                    struct courier **courier);
-/* Never waits. The sender bounds memory, by holding back while the courier is full. */
-void courier_send(struct courier *courier, struct errand *errand);
-bool courier_is_full(struct courier *courier);
+/* The stream is the sink thread's until it is stopped. */
+struct perfrig_error *sink_thread_start(struct stream *stream, const struct control *control,
+                                        struct sink_thread **sink_thread);
+/* Never waits. The sender bounds memory, by holding back while the sink thread is full. */
+void sink_thread_send(struct sink_thread *sink_thread, struct sink_work *sink_work);
+bool sink_thread_is_full(struct sink_thread *sink_thread);
 /* Delivers what is left, and returns the first error. Such an error also sends a stop order. */
-struct perfrig_error *courier_stop(struct courier *courier);
+struct perfrig_error *sink_thread_stop(struct sink_thread *sink_thread);
 
 #endif

@@ -4,7 +4,7 @@
 #include <sys/stat.h>
 
 #include "cli/plugin/commands.h"
-#include "cli/plugin/supervisor.h"
+#include "cli/plugin/isolation.h"
 #include "lib/file.h"
 #include "plugin/trust.h"
 
@@ -121,7 +121,7 @@ static struct perfrig_error *run_checks(struct arena *arena, struct trial *trial
     if (!(trial->scratch = mkdtemp(scratch)))
         return error_errno(PERFRIG_SYSTEM_ERROR, errno, "cannot make %s", scratch);
 
-    struct perfrig_error *error = supervise(trial, checks, count, findings);
+    struct perfrig_error *error = run_isolated(trial, checks, count, findings);
     file_remove_tree(scratch);
     return error ? error : report(trial, checks, findings);
 }

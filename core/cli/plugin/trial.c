@@ -4,17 +4,17 @@
 
 #include "plugin/options.h"
 
-static void watch_manners(struct trial *trial)
+static void watch_process_state(struct trial *trial)
 {
     if (!trial->breach)
-        trial->breach = manners_judge(&trial->manners, trial->step);
+        trial->breach = process_state_judge(&trial->process_state, trial->step);
 }
 
 void trial_step(struct trial *trial, const char *format, ...)
 {
     va_list args;
 
-    watch_manners(trial);
+    watch_process_state(trial);
     va_start(args, format);
     vsnprintf(trial->step, TRIAL_TEXT, format, args);
     va_end(args);
@@ -70,11 +70,11 @@ struct perfrig_error *trial_run(struct trial *trial, const struct check *check)
 {
     trial->notices = (struct notices)NOTICES_INIT;
     trial->machine = NULL;
-    manners_observe(&trial->manners);
+    process_state_observe(&trial->process_state);
 
     struct perfrig_error *error = set_up_and_run(trial, check);
     close_registry(trial);
-    watch_manners(trial);
+    watch_process_state(trial);
     if (trial->breach) {
         error_free(error);
         error = trial->breach;

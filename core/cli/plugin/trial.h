@@ -2,7 +2,7 @@
 #ifndef CORE_CLI_PLUGIN_TRIAL_H
 #define CORE_CLI_PLUGIN_TRIAL_H
 
-#include "cli/plugin/manners.h"
+#include "cli/plugin/process_state.h"
 #include "plugin/load.h"
 #include "plugin/registry.h"
 
@@ -25,8 +25,8 @@ struct trial {
     struct machine *machine;
     struct plugin plugin;
     struct registry *registry;
-    struct manners manners;
-    struct perfrig_error *breach; /* the first of those manners */
+    struct process_state process_state;
+    struct perfrig_error *breach; /* the first of those process_state */
 };
 
 /*

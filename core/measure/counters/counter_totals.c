@@ -19,7 +19,7 @@ static double wrap_time_ns(const struct perfrig_event *event)
     return ldexp(NS_PER_S, (int)event->width) / event->max_rate;
 }
 
-uint64_t tally_read_period(const struct perfrig_event *event)
+uint64_t counter_totals_read_period(const struct perfrig_event *event)
 {
     double period = (double)event->read_every_ns;
 
@@ -34,7 +34,7 @@ uint64_t tally_read_period(const struct perfrig_event *event)
                : 0;
 }
 
-void tally_add(struct tally *tally, uint64_t raw, uint64_t elapsed_ns)
+void counter_totals_add(struct counter_totals *tally, uint64_t raw, uint64_t elapsed_ns)
 {
     const struct perfrig_event *event = &tally->event->resolution.event;
     uint64_t mask = wraps(event) ? (UINT64_C(1) << event->width) - 1 : UINT64_MAX;
@@ -58,13 +58,13 @@ void tally_add(struct tally *tally, uint64_t raw, uint64_t elapsed_ns)
     }
 }
 
-void tally_add_time(struct tally *tally, uint64_t enabled_ns, uint64_t running_ns)
+void counter_totals_add_time(struct counter_totals *tally, uint64_t enabled_ns, uint64_t running_ns)
 {
     tally->open.enabled_ns += enabled_ns;
     tally->open.running_ns += running_ns;
 }
 
-void tally_end_interval(struct tally *tally)
+void counter_totals_end_interval(struct counter_totals *tally)
 {
     bool is_gauge = plan_event_has(tally->event, PERFRIG_EVENT_GAUGE);
     struct amount *run = &tally->spans[SPAN_RUN];
@@ -95,7 +95,7 @@ void count_withhold(struct perfrig_count *count, enum perfrig_count_status statu
     count->flags &= ~(uint32_t)PERFRIG_COUNT_INTEGER;
 }
 
-static bool counts_whole_units(const struct tally *tally)
+static bool counts_whole_units(const struct counter_totals *tally)
 {
     double step = tally->source->weight * tally->event->resolution.event.scale;
 
@@ -112,8 +112,8 @@ static void set_value(struct perfrig_count *count, long double value, bool is_wh
     count->value = (double)value;
 }
 
-void tally_sum(const struct tally *const *tallies, size_t tally_count, enum tally_span span,
-               struct perfrig_count *count)
+void counter_totals_sum(const struct counter_totals *const *tallies, size_t tally_count,
+                        enum count_span span, struct perfrig_count *count)
 {
     bool is_gauge = count->flags & PERFRIG_COUNT_GAUGE;
     bool is_whole = true, is_implausible = false, has_hole = false;

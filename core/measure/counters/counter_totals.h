@@ -12,12 +12,12 @@ struct amount {
     bool is_implausible;
 };
 
-enum tally_span {
+enum count_span {
     SPAN_INTERVAL,
     SPAN_RUN
 };
 
-struct tally {
+struct counter_totals {
     const struct plan_event *event;
     const struct perfrig_source *source;
     int cpu;             /* -1 for any */
@@ -31,17 +31,18 @@ struct tally {
 };
 
 /* The longest safe time between two reads of the event; 0 if there is no limit. */
-uint64_t tally_read_period(const struct perfrig_event *event);
+uint64_t counter_totals_read_period(const struct perfrig_event *event);
 
 /* Takes a reading, elapsed_ns after the one before. For a gauge, the reading replaces the last. */
-void tally_add(struct tally *tally, uint64_t raw, uint64_t elapsed_ns);
-void tally_add_time(struct tally *tally, uint64_t enabled_ns, uint64_t running_ns);
+void counter_totals_add(struct counter_totals *tally, uint64_t raw, uint64_t elapsed_ns);
+void counter_totals_add_time(struct counter_totals *tally, uint64_t enabled_ns,
+                             uint64_t running_ns);
 /* Moves what was read since the last call into both spans. */
-void tally_end_interval(struct tally *tally);
+void counter_totals_end_interval(struct counter_totals *tally);
 
 /* Fills in the count's value, times, status and reason with the sum of the tallies. */
-void tally_sum(const struct tally *const *tallies, size_t tally_count, enum tally_span span,
-               struct perfrig_count *count);
+void counter_totals_sum(const struct counter_totals *const *tallies, size_t tally_count,
+                        enum count_span span, struct perfrig_count *count);
 /* Takes away a count's value. */
 void count_withhold(struct perfrig_count *count, enum perfrig_count_status status,
                     const char *reason);

@@ -142,9 +142,9 @@ static struct perfrig_error *read_slot(struct slot *slot)
     if (slot->group->reach == REACH_CGROUP)
         check_cgroup_time(slot, read_at_ns - slot->read_at_ns, &ran_ns);
     for (size_t i = 0; i < slot->group->members.count; i++) {
-        tally_add(&slot->tallies[i], slot->values[i].raw,
-                  MAX(ran_ns, read_at_ns - slot->read_at_ns));
-        tally_add_time(&slot->tallies[i], ran_ns + waited_ns, ran_ns);
+        counter_totals_add(&slot->tallies[i], slot->values[i].raw,
+                           MAX(ran_ns, read_at_ns - slot->read_at_ns));
+        counter_totals_add_time(&slot->tallies[i], ran_ns + waited_ns, ran_ns);
     }
     slot->reading = now;
     slot->read_at_ns = read_at_ns;
@@ -161,5 +161,5 @@ struct perfrig_error *counters_read(struct counters *counters)
 void counters_end_interval(struct counters *counters)
 {
     VEC_FOREACH (tally, &counters->tallies)
-        tally_end_interval(*tally);
+        counter_totals_end_interval(*tally);
 }

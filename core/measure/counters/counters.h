@@ -17,7 +17,7 @@ struct slot {
     bool is_held; /* kept off by a rate budget */
     int *fds;     /* one for each member, like those below */
     struct perf_value *values;
-    struct tally *tallies;
+    struct counter_totals *tallies;
     struct perf_reading reading;
     uint64_t read_at_ns;
     const struct slot *clock; /* how long its task ran on its CPU; or NULL */
@@ -30,7 +30,7 @@ static inline bool slot_starts_on_exec(const struct slot *slot)
 }
 
 struct polled {
-    struct tally *tally;
+    struct counter_totals *tally;
     void *counter;
     uint64_t read_at_ns;
 };
@@ -41,8 +41,8 @@ struct counters {
     size_t pass;
     VEC(struct slot *) slots;
     VEC(struct polled) polled;
-    VEC(struct tally *) tallies; /* those that make the results */
-    uint64_t read_period_ns;     /* 0 if none of them wraps */
+    VEC(struct counter_totals *) tallies; /* those that make the results */
+    uint64_t read_period_ns;              /* 0 if none of them wraps */
     bool is_on;
 };
 

@@ -75,13 +75,13 @@ static void close_slot(struct slot *slot)
 static struct perfrig_error *add_tallies(struct counters *counters, struct slot *slot)
 {
     VEC_FOREACH (member, &slot->group->members) {
-        struct tally *tally = &slot->tallies[member - slot->group->members.items];
+        struct counter_totals *tally = &slot->tallies[member - slot->group->members.items];
 
-        *tally = (struct tally){.event = member->event,
-                                .source = member->source,
-                                .cpu = slot->cpu,
-                                .tid = slot->is_own_share ? slot->tid : 0,
-                                .follows_task = slot->group->reach != REACH_CPUS};
+        *tally = (struct counter_totals){.event = member->event,
+                                         .source = member->source,
+                                         .cpu = slot->cpu,
+                                         .tid = slot->is_own_share ? slot->tid : 0,
+                                         .follows_task = slot->group->reach != REACH_CPUS};
         if ((slot->group->roles & ROLE_COUNT) && member->event->job)
             TRY_ALLOC(VEC_PUSH(counters->arena, &counters->tallies, tally));
     }
@@ -98,7 +98,7 @@ static struct perfrig_error *open_slot(struct attempt *attempt, struct slot want
 
     TRY_ALLOC(slot && (slot->fds = ARENA_ARRAY(counters->arena, int, count)) &&
               (slot->values = ARENA_ARRAY(counters->arena, struct perf_value, count)) &&
-              (slot->tallies = ARENA_ARRAY(counters->arena, struct tally, count)));
+              (slot->tallies = ARENA_ARRAY(counters->arena, struct counter_totals, count)));
     for (size_t i = 0; i < count; i++)
         slot->fds[i] = -1;
     TRY_ALLOC(VEC_PUSH(counters->arena, &counters->slots, slot));
@@ -290,7 +290,7 @@ struct perfrig_error *counters_open(struct plan *plan, struct target *target, si
             TRY(check_attach(counters, target, &attempts, &again));
     }
     VEC_FOREACH (tally, &counters->tallies) {
-        uint64_t period = tally_read_period(&(*tally)->event->resolution.event);
+        uint64_t period = counter_totals_read_period(&(*tally)->event->resolution.event);
 
         if (period && (!counters->read_period_ns || period < counters->read_period_ns))
             counters->read_period_ns = period;

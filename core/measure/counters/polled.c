@@ -12,11 +12,11 @@ static struct perfrig_error *open_one(struct counters *counters, const struct pl
                                       const struct perfrig_place *place)
 {
     const struct backend *backend = event->resolution.backend;
-    struct polled polled = {.tally = ARENA_NEW(counters->arena, struct tally)};
+    struct polled polled = {.tally = ARENA_NEW(counters->arena, struct counter_totals)};
 
     TRY_ALLOC(polled.tally && VEC_PUSH(counters->arena, &counters->tallies, polled.tally) &&
               VEC_PUSH(counters->arena, &counters->polled, polled));
-    *polled.tally = (struct tally){.event = event, .source = source, .cpu = place->cpu};
+    *polled.tally = (struct counter_totals){.event = event, .source = source, .cpu = place->cpu};
 
     void **counter = &counters->polled.items[counters->polled.count - 1].counter;
     struct perfrig_error *error = backend->calls.open_counter(backend->self, place, counter);
@@ -69,7 +69,7 @@ struct perfrig_error *polled_read(struct counters *counters, bool counts)
 {
     VEC_FOREACH (polled, &counters->polled) {
         const struct backend *backend = backend_of(polled);
-        struct tally *tally = polled->tally;
+        struct counter_totals *tally = polled->tally;
         uint64_t raw = 0;
 
         if (tally->failure)
@@ -83,8 +83,8 @@ struct perfrig_error *polled_read(struct counters *counters, bool counts)
             error_free(error);
             TRY_ALLOC(tally->failure);
         } else if (counts) {
-            tally_add(tally, raw, now - polled->read_at_ns);
-            tally_add_time(tally, now - polled->read_at_ns, now - polled->read_at_ns);
+            counter_totals_add(tally, raw, now - polled->read_at_ns);
+            counter_totals_add_time(tally, now - polled->read_at_ns, now - polled->read_at_ns);
         } else {
             tally->last_raw = raw;
         }

@@ -9,7 +9,7 @@
 #define SCOPE_SIZE 160
 
 struct builder {
-    struct sheet *sheet;
+    struct scope_table *scopes;
     struct arena *arena;
     struct plan *plan;
     struct map cells;
@@ -17,8 +17,8 @@ struct builder {
     bool per_socket;
 };
 
-static struct perfrig_error *add_to_cell(struct builder *builder, const struct tally *tally,
-                                         const char *scope)
+static struct perfrig_error *add_to_cell(struct builder *builder,
+                                         const struct counter_totals *tally, const char *scope)
 {
     char key[SCOPE_SIZE + 32];
     int length = snprintf(key, sizeof(key), "%zu %s", tally->event->index, scope);
@@ -26,19 +26,20 @@ static struct perfrig_error *add_to_cell(struct builder *builder, const struct t
 
     TRY_ALLOC(entry);
     if (!*entry) {
-        struct cell *cell = ARENA_NEW(builder->arena, struct cell);
+        struct scope_sum *cell = ARENA_NEW(builder->arena, struct scope_sum);
 
         TRY_ALLOC(cell && (cell->scope = arena_strdup(builder->arena, scope)) &&
-                  VEC_PUSH(builder->arena, &builder->sheet->rows[tally->event->index], cell));
+                  VEC_PUSH(builder->arena, &builder->scopes->rows[tally->event->index], cell));
         *entry = cell;
     }
-    TRY_ALLOC(VEC_PUSH(builder->arena, &((struct cell *)*entry)->tallies, tally));
+    TRY_ALLOC(VEC_PUSH(builder->arena, &((struct scope_sum *)*entry)->tallies, tally));
     return NULL;
 }
 
 /* A socket's counter is never passed off as that of the CPU that it is read on. */
-static struct perfrig_error *name_cpu_scope(struct builder *builder, const struct tally *tally,
-                                            enum job_per per, char scope[static SCOPE_SIZE])
+static struct perfrig_error *name_cpu_scope(struct builder *builder,
+                                            const struct counter_totals *tally, enum job_per per,
+                                            char scope[static SCOPE_SIZE])
 {
     const struct perfrig_cpu *place;
     struct cpuset cpus;
@@ -58,7 +59,7 @@ static struct perfrig_error *name_cpu_scope(struct builder *builder, const struc
 }
 
 /* Adds the tally to its scope under `per`, if it has one. */
-static struct perfrig_error *add_by(struct builder *builder, const struct tally *tally,
+static struct perfrig_error *add_by(struct builder *builder, const struct counter_totals *tally,
                                     enum job_per per)
 {
     char scope[SCOPE_SIZE] = "";
@@ -73,9 +74,9 @@ static struct perfrig_error *add_by(struct builder *builder, const struct tally 
 }
 
 /* Levels cannot be added, so where a gauge has several, each is shown where it was read. */
-static struct perfrig_error *add_levels(struct builder *builder, cell_list *row)
+static struct perfrig_error *add_levels(struct builder *builder, scope_sum_list *row)
 {
-    const struct cell *total = row->items[0];
+    const struct scope_sum *total = row->items[0];
     const struct plan_event *event = total->tallies.items[0]->event;
 
     row->count = 0;
@@ -88,7 +89,7 @@ static struct perfrig_error *add_levels(struct builder *builder, cell_list *row)
 
 static struct perfrig_error *fill(struct builder *builder)
 {
-    const struct counters *counters = builder->sheet->counters;
+    const struct counters *counters = builder->scopes->counters;
     enum job_per per = builder->plan->job->run.per;
 
     VEC_FOREACH (tally, &counters->tallies)
@@ -99,7 +100,7 @@ static struct perfrig_error *fill(struct builder *builder)
             TRY(add_by(builder, *tally, per));
 
     VEC_FOREACH (event, &builder->plan->events) {
-        cell_list *row = &builder->sheet->rows[(*event)->index];
+        scope_sum_list *row = &builder->scopes->rows[(*event)->index];
 
         if (row->count && plan_event_has(*event, PERFRIG_EVENT_GAUGE))
             TRY(row->items[0]->tallies.count > 1
@@ -109,12 +110,13 @@ static struct perfrig_error *fill(struct builder *builder)
     return NULL;
 }
 
-struct perfrig_error *sheet_build(const struct counters *counters, struct sheet *sheet)
+struct perfrig_error *scope_table_build(const struct counters *counters, struct scope_table *scopes)
 {
-    struct builder builder = {.sheet = sheet, .arena = counters->arena, .plan = counters->plan};
+    struct builder builder = {.scopes = scopes, .arena = counters->arena, .plan = counters->plan};
 
-    sheet->counters = counters;
-    TRY_ALLOC(sheet->rows = ARENA_ARRAY(counters->arena, cell_list, counters->plan->events.count));
+    scopes->counters = counters;
+    TRY_ALLOC(scopes->rows =
+                  ARENA_ARRAY(counters->arena, scope_sum_list, counters->plan->events.count));
 
     struct perfrig_error *error = fill(&builder);
     map_free(&builder.cells);
@@ -149,19 +151,20 @@ struct perfrig_count *count_for_event(const struct plan_event *event, const char
     return count;
 }
 
-struct perfrig_error *sheet_counts(const struct sheet *sheet, const struct plan_event *event,
-                                   enum tally_span span, const char *withheld, struct arena *arena,
-                                   count_list *counts)
+struct perfrig_error *scope_table_counts(const struct scope_table *scopes,
+                                         const struct plan_event *event, enum count_span span,
+                                         const char *withheld, struct arena *arena,
+                                         count_list *counts)
 {
-    bool forbids_scaling = sheet->counters->plan->job->run.multiplex == MULTIPLEX_FORBID;
+    bool forbids_scaling = scopes->counters->plan->job->run.multiplex == MULTIPLEX_FORBID;
     struct perfrig_count *count;
 
     if (event->is_unsupported)
         TRY_ALLOC((count = count_for_event(event, TOTAL, arena)) && VEC_PUSH(arena, counts, count));
-    VEC_FOREACH (cell, &sheet->rows[event->index]) {
+    VEC_FOREACH (cell, &scopes->rows[event->index]) {
         TRY_ALLOC((count = count_for_event(event, (*cell)->scope, arena)) &&
                   VEC_PUSH(arena, counts, count));
-        tally_sum((*cell)->tallies.items, (*cell)->tallies.count, span, count);
+        counter_totals_sum((*cell)->tallies.items, (*cell)->tallies.count, span, count);
         if (withheld)
             count_withhold(count, PERFRIG_NOT_COUNTED, withheld);
         else if (count->status == PERFRIG_SCALED && forbids_scaling)

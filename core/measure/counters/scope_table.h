@@ -6,27 +6,29 @@
 
 typedef VEC(const struct perfrig_count *) count_list;
 
-struct cell {
+struct scope_sum {
     const char *scope;
-    VEC(const struct tally *) tallies;
+    VEC(const struct counter_totals *) tallies;
 };
 
-typedef VEC(struct cell *) cell_list;
+typedef VEC(struct scope_sum *) scope_sum_list;
 
-struct sheet {
+struct scope_table {
     const struct counters *counters;
-    cell_list *rows; /* one for each of the plan's events; empty for those of other passes */
+    scope_sum_list *rows; /* one for each of the plan's events; empty for those of other passes */
 };
 
 /* In the counters' arena. */
-struct perfrig_error *sheet_build(const struct counters *counters, struct sheet *sheet);
+struct perfrig_error *scope_table_build(const struct counters *counters,
+                                        struct scope_table *scopes);
 
 /* A count with all but its scope's value filled in. NULL without memory. */
 struct perfrig_count *count_for_event(const struct plan_event *event, const char *scope,
                                       struct arena *arena);
 /* Appends one event's counts. With `withheld` as the reason, they get no value. */
-struct perfrig_error *sheet_counts(const struct sheet *sheet, const struct plan_event *event,
-                                   enum tally_span span, const char *withheld, struct arena *arena,
-                                   count_list *counts);
+struct perfrig_error *scope_table_counts(const struct scope_table *scopes,
+                                         const struct plan_event *event, enum count_span span,
+                                         const char *withheld, struct arena *arena,
+                                         count_list *counts);
 
 #endif

@@ -62,19 +62,19 @@ static struct perfrig_error *add_share(struct threads *threads, const struct thr
 {
     struct counters *counters = threads->counters;
     const struct slot *slot = ledger->slot;
-    const struct tally *whole = &slot->tallies[ledger->member];
-    struct tally *share = ARENA_NEW(counters->arena, struct tally);
+    const struct counter_totals *whole = &slot->tallies[ledger->member];
+    struct counter_totals *share = ARENA_NEW(counters->arena, struct counter_totals);
 
     TRY_ALLOC(share && VEC_PUSH(counters->arena, &counters->tallies, share));
-    *share = (struct tally){.event = whole->event,
-                            .source = whole->source,
-                            .cpu = slot->cpu,
-                            .tid = tid,
-                            .follows_task = true,
-                            .failure = failure};
-    tally_add(share, raw, running_ns);
+    *share = (struct counter_totals){.event = whole->event,
+                                     .source = whole->source,
+                                     .cpu = slot->cpu,
+                                     .tid = tid,
+                                     .follows_task = true,
+                                     .failure = failure};
+    counter_totals_add(share, raw, running_ns);
 
-    tally_add_time(share, running_ns, running_ns);
+    counter_totals_add_time(share, running_ns, running_ns);
     return NULL;
 }
 

@@ -79,14 +79,14 @@ static struct region_sum *new_sum(struct collector *collector, const char *name)
         !(sum->outcomes = ARENA_ARRAY(scratch, struct board_outcome, groups)) ||
         !(sum->enabled_ns = ARENA_ARRAY(scratch, uint64_t, groups)) ||
         !(sum->running_ns = ARENA_ARRAY(scratch, uint64_t, groups)) ||
-        !(sum->tallies = ARENA_ARRAY(scratch, struct tally, board->header.member_count)))
+        !(sum->tallies = ARENA_ARRAY(scratch, struct counter_totals, board->header.member_count)))
         return NULL;
     sum->region.name = sum->scope + strlen(SCOPE_PREFIX);
 
-    struct tally *tally = sum->tallies;
+    struct counter_totals *tally = sum->tallies;
     VEC_FOREACH (group, &board->groups)
         VEC_FOREACH (member, &group->plan->members)
-            *tally++ = (struct tally){
+            *tally++ = (struct counter_totals){
                 .event = member->event, .source = member->source, .cpu = -1, .follows_task = true};
     return VEC_PUSH(scratch, &collector->sums, sum) ? sum : NULL;
 }
@@ -104,15 +104,16 @@ static void add_group(struct region_sum *sum, const struct region_group *group, 
     sum->enabled_ns[index] += enabled_ns;
     sum->running_ns[index] += running_ns;
     for (size_t i = 0; i < group->plan->members.count; i++) {
-        struct tally *tally = &sum->tallies[group->first_member + i];
+        struct counter_totals *tally = &sum->tallies[group->first_member + i];
 
         if (!tally->event->job)
             continue;
         tally->last_raw = 0;
-        tally_add(tally, words[GROUP_VALUES + i], MAX(enabled_ns, reading[READING_WALL]));
+        counter_totals_add(tally, words[GROUP_VALUES + i], MAX(enabled_ns, reading[READING_WALL]));
         /* Time on another kind of core is no wait for counters. */
-        tally_add_time(tally, group->is_on_some_cpus ? running_ns : enabled_ns, running_ns);
-        tally_end_interval(tally);
+        counter_totals_add_time(tally, group->is_on_some_cpus ? running_ns : enabled_ns,
+                                running_ns);
+        counter_totals_end_interval(tally);
     }
 }
 

@@ -9,7 +9,7 @@
 
 /* What a region has of one event. */
 struct share {
-    VEC(const struct tally *) tallies;
+    VEC(const struct counter_totals *) tallies;
     struct board_outcome outcome;
     uint64_t wanted_ns; /* these two for groups that run on one kind of core only */
     uint64_t running_ns;
@@ -99,7 +99,7 @@ static struct perfrig_error *fill_count(const struct plan *plan, const struct pl
                                         const struct share *share, struct arena *arena,
                                         struct perfrig_count *count)
 {
-    tally_sum(share->tallies.items, share->tallies.count, SPAN_RUN, count);
+    counter_totals_sum(share->tallies.items, share->tallies.count, SPAN_RUN, count);
     if (was_narrowed(event, share) && !needs_kernel_mode(event))
         TRY_ALLOC(count->event = plan_event_narrowed(event, arena));
 

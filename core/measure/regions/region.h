@@ -9,7 +9,7 @@
 #include "measure/counters/scope_table.h"
 #include "process/launch.h"
 
-/* A setting of the workloads' environment. The shepherd shares its memory, and so sees it change.
+/* A setting of the workloads' environment. The supervisor shares its memory, and so sees it change.
  */
 struct region_link {
     char *setting;
@@ -73,7 +73,7 @@ struct region_sum {
     struct board_outcome *outcomes; /* for each group, like the two below */
     uint64_t *enabled_ns;
     uint64_t *running_ns;
-    struct tally *tallies; /* for each member */
+    struct counter_totals *tallies; /* for each member */
 };
 
 /* Adds what the board holds to the findings, and warns of what is wrong with it. */

@@ -15,11 +15,11 @@ struct entry {
 
 typedef VEC(struct entry) entry_list;
 
-struct perfrig_error *flight_open(const struct job *job, const tap_list *taps, struct arena *arena,
-                                  struct flight *flight)
+struct perfrig_error *flight_open(const struct job *job, const sample_ring_list *rings,
+                                  struct arena *arena, struct flight *flight)
 {
-    VEC_FOREACH (tap, taps) {
-        const struct job_sampling *policy = (*tap)->policy;
+    VEC_FOREACH (ring, rings) {
+        const struct job_sampling *policy = (*ring)->policy;
         bool is_new = policy && policy->trigger;
 
         VEC_FOREACH (trigger, &flight->triggers)
@@ -62,23 +62,24 @@ struct perfrig_error *flight_check_triggers(struct flight *flight,
     return NULL;
 }
 
-static struct perfrig_error *pause_ring(const struct tap *tap, int paused)
+static struct perfrig_error *pause_ring(const struct sample_ring *ring, int paused)
 {
-    if (ioctl(tap->fds.items[0], PERF_EVENT_IOC_PAUSE_OUTPUT, paused))
+    if (ioctl(ring->fds.items[0], PERF_EVENT_IOC_PAUSE_OUTPUT, paused))
         return error_errno(PERFRIG_SYSTEM_ERROR, errno, "cannot pause or resume a ring");
     return NULL;
 }
 
-static struct perfrig_error *index_records(const struct tap *tap, const struct buffer *copy,
-                                           size_t at, size_t end, entry_list *entries)
+static struct perfrig_error *index_records(const struct sample_ring *ring,
+                                           const struct buffer *copy, size_t at, size_t end,
+                                           entry_list *entries)
 {
-    struct layout layout = layout_of(tap->attr, NULL, false);
+    struct layout layout = layout_of(ring->attr, NULL, false);
 
     for (size_t next; at < end && (next = ring_record_size(copy->data + at, end - at)); at += next)
-        TRY_ALLOC(VEC_PUSH(NULL, entries,
-                           (struct entry){layout_peek_time(&layout, copy->data + at),
-                                          tap->policy ? PTRDIFF_MAX - (ptrdiff_t)at : (ptrdiff_t)at,
-                                          at}));
+        TRY_ALLOC(VEC_PUSH(
+            NULL, entries,
+            (struct entry){layout_peek_time(&layout, copy->data + at),
+                           ring->policy ? PTRDIFF_MAX - (ptrdiff_t)at : (ptrdiff_t)at, at}));
     return NULL;
 }
 
@@ -92,35 +93,35 @@ static int compare_entries(const void *a, const void *b)
 }
 
 /* Samples that are taken while a ring is paused are lost, so each pauses just for its copy. */
-static struct perfrig_error *copy_rings(const tap_list *taps, struct buffer *copy,
+static struct perfrig_error *copy_rings(const sample_ring_list *rings, struct buffer *copy,
                                         entry_list *entries, bool *has_gap)
 {
     size_t side_band_size = copy->length;
 
-    VEC_FOREACH (tap, taps) {
+    VEC_FOREACH (ring, rings) {
 
         size_t start = copy->length;
 
-        if ((*tap)->group->is_backward) {
-            TRY(pause_ring(*tap, 1));
-            *has_gap |= ring_copy_newest(&(*tap)->ring, copy);
-            TRY(pause_ring(*tap, 0));
+        if ((*ring)->group->is_backward) {
+            TRY(pause_ring(*ring, 1));
+            *has_gap |= ring_copy_newest(&(*ring)->ring, copy);
+            TRY(pause_ring(*ring, 0));
             TRY_ALLOC(!copy->failed);
-            TRY(index_records(*tap, copy, start, copy->length, entries));
-        } else if (!(*tap)->policy) {
-            TRY(index_records(*tap, copy, 0, side_band_size, entries));
+            TRY(index_records(*ring, copy, start, copy->length, entries));
+        } else if (!(*ring)->policy) {
+            TRY(index_records(*ring, copy, 0, side_band_size, entries));
             side_band_size = 0;
         }
     }
     return NULL;
 }
 
-struct perfrig_error *flight_dump(struct flight *flight, const tap_list *taps,
+struct perfrig_error *flight_dump(struct flight *flight, const sample_ring_list *rings,
                                   struct buffer *records, bool *has_gap)
 {
     struct buffer *copy = &flight->side_band;
     entry_list entries = {0};
-    struct perfrig_error *error = copy_rings(taps, copy, &entries, has_gap);
+    struct perfrig_error *error = copy_rings(rings, copy, &entries, has_gap);
 
     if (!error && entries.count) {
         qsort(entries.items, entries.count, sizeof(*entries.items), compare_entries);

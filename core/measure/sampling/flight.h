@@ -19,8 +19,8 @@ struct flight {
 };
 
 /* Close it even after an error. */
-struct perfrig_error *flight_open(const struct job *job, const tap_list *taps, struct arena *arena,
-                                  struct flight *flight);
+struct perfrig_error *flight_open(const struct job *job, const sample_ring_list *rings,
+                                  struct arena *arena, struct flight *flight);
 void flight_close(struct flight *flight);
 
 /* Whether a trigger has just turned true. */
@@ -31,7 +31,7 @@ struct perfrig_error *flight_check_triggers(struct flight *flight,
  * Gives the records that no dump has had yet, with the side band kept back, in time order.
  * *has_gap says that some between the last dump and these were overwritten.
  */
-struct perfrig_error *flight_dump(struct flight *flight, const tap_list *taps,
+struct perfrig_error *flight_dump(struct flight *flight, const sample_ring_list *rings,
                                   struct buffer *records, bool *has_gap);
 
 #endif

@@ -8,8 +8,9 @@
 
 #define SIZE_OF_NO_CONCERN (512 * 1024)
 
-static struct perfrig_error *add_writer(struct arena *arena, struct map *known, tap_list *taps,
-                                        const struct slot *slot, size_t member)
+static struct perfrig_error *add_writer(struct arena *arena, struct map *known,
+                                        sample_ring_list *rings, const struct slot *slot,
+                                        size_t member)
 {
     const struct job_sampling *policy = slot->group->job ? slot->group->job->sampling : NULL;
     const intptr_t key[] = {(intptr_t)policy, slot->cpu};
@@ -17,32 +18,33 @@ static struct perfrig_error *add_writer(struct arena *arena, struct map *known, 
 
     TRY_ALLOC(entry);
     if (!*entry) {
-        struct tap tap = {.policy = policy,
-                          .group = slot->group,
-                          .attr = &slot->group->members.items[member].attr,
-                          .cpu = slot->cpu};
+        struct sample_ring ring = {.policy = policy,
+                                   .group = slot->group,
+                                   .attr = &slot->group->members.items[member].attr,
+                                   .cpu = slot->cpu};
 
-        TRY_ALLOC((*entry = arena_copy(arena, &tap, sizeof(tap))) && VEC_PUSH(arena, taps, *entry));
+        TRY_ALLOC((*entry = arena_copy(arena, &ring, sizeof(ring))) &&
+                  VEC_PUSH(arena, rings, *entry));
     }
-    TRY_ALLOC(VEC_PUSH(arena, &((struct tap *)*entry)->fds, slot->fds[member]));
+    TRY_ALLOC(VEC_PUSH(arena, &((struct sample_ring *)*entry)->fds, slot->fds[member]));
     return NULL;
 }
 
-static size_t shrunk_size(const struct tap *tap, unsigned halvings)
+static size_t shrunk_size(const struct sample_ring *ring, unsigned halvings)
 {
-    return MAX(tap->group->ring_bytes >> halvings, (size_t)sysconf(_SC_PAGESIZE));
+    return MAX(ring->group->ring_bytes >> halvings, (size_t)sysconf(_SC_PAGESIZE));
 }
 
 /* Returns 0 or an errno. */
-static int map_all(tap_list *taps, unsigned halvings)
+static int map_all(sample_ring_list *rings, unsigned halvings)
 {
-    VEC_FOREACH (item, taps) {
-        struct tap *tap = *item;
-        int code = ring_map(&tap->ring, tap->fds.items[0], shrunk_size(tap, halvings),
-                            tap->group->is_backward);
+    VEC_FOREACH (item, rings) {
+        struct sample_ring *ring = *item;
+        int code = ring_map(&ring->ring, ring->fds.items[0], shrunk_size(ring, halvings),
+                            ring->group->is_backward);
 
         if (code) {
-            taps_close(taps);
+            sample_rings_close(rings);
             return code;
         }
     }
@@ -50,16 +52,16 @@ static int map_all(tap_list *taps, unsigned halvings)
 }
 
 /* All shrink alike, so that the first CPUs do not take everything. */
-static struct perfrig_error *map_within_limit(tap_list *taps, struct notices *notices)
+static struct perfrig_error *map_within_limit(sample_ring_list *rings, struct notices *notices)
 {
-    const struct tap *largest = taps->items[0];
+    const struct sample_ring *largest = rings->items[0];
     unsigned halvings = 0;
     int code;
 
-    VEC_FOREACH (tap, taps)
-        if ((*tap)->policy && (*tap)->group->ring_bytes > largest->group->ring_bytes)
-            largest = *tap;
-    while ((code = map_all(taps, halvings)) == EPERM &&
+    VEC_FOREACH (ring, rings)
+        if ((*ring)->policy && (*ring)->group->ring_bytes > largest->group->ring_bytes)
+            largest = *ring;
+    while ((code = map_all(rings, halvings)) == EPERM &&
            shrunk_size(largest, halvings + 1) < shrunk_size(largest, halvings))
         halvings++;
 
@@ -79,7 +81,7 @@ static struct perfrig_error *map_within_limit(tap_list *taps, struct notices *no
     return NULL;
 }
 
-struct perfrig_error *taps_open(const struct counters *counters, tap_list *taps)
+struct perfrig_error *sample_rings_open(const struct counters *counters, sample_ring_list *rings)
 {
     CLEANUP(map_free) struct map known = {0};
 
@@ -88,32 +90,32 @@ struct perfrig_error *taps_open(const struct counters *counters, tap_list *taps)
 
         for (size_t i = 0; i < group->members.count; i++)
             if ((group->roles & ROLE_SIDE_BAND) || plan_member_samples(&group->members.items[i]))
-                TRY(add_writer(counters->arena, &known, taps, *item, i));
+                TRY(add_writer(counters->arena, &known, rings, *item, i));
     }
-    if (taps->count)
-        TRY(map_within_limit(taps, counters->plan->notices));
-    VEC_FOREACH (tap, taps)
-        for (size_t i = 1; i < (*tap)->fds.count; i++)
-            if (ioctl((*tap)->fds.items[i], PERF_EVENT_IOC_SET_OUTPUT, (*tap)->fds.items[0]))
+    if (rings->count)
+        TRY(map_within_limit(rings, counters->plan->notices));
+    VEC_FOREACH (ring, rings)
+        for (size_t i = 1; i < (*ring)->fds.count; i++)
+            if (ioctl((*ring)->fds.items[i], PERF_EVENT_IOC_SET_OUTPUT, (*ring)->fds.items[0]))
                 return error_errno(PERFRIG_UNAVAILABLE, errno, "cannot share the ring of CPU %d",
-                                   (*tap)->cpu);
+                                   (*ring)->cpu);
     return NULL;
 }
 
-void taps_close(tap_list *taps)
+void sample_rings_close(sample_ring_list *rings)
 {
-    VEC_FOREACH (tap, taps)
-        ring_unmap(&(*tap)->ring);
+    VEC_FOREACH (ring, rings)
+        ring_unmap(&(*ring)->ring);
 }
 
 /* An event whose task has ended is for ever ready. Any other on the ring is woken in its place. */
-void taps_update_poll(const tap_list *taps, struct pollfd *fds)
+void sample_rings_update_poll(const sample_ring_list *rings, struct pollfd *fds)
 {
-    for (size_t i = 0; i < taps->count; i++) {
-        struct tap *tap = taps->items[i];
+    for (size_t i = 0; i < rings->count; i++) {
+        struct sample_ring *ring = rings->items[i];
 
-        tap->polled += (fds[i].revents & (POLLHUP | POLLERR)) != 0;
-        bool can_wake = tap->polled < tap->fds.count && !tap->group->is_backward;
-        fds[i] = (struct pollfd){can_wake ? tap->fds.items[tap->polled] : -1, POLLIN, 0};
+        ring->polled += (fds[i].revents & (POLLHUP | POLLERR)) != 0;
+        bool can_wake = ring->polled < ring->fds.count && !ring->group->is_backward;
+        fds[i] = (struct pollfd){can_wake ? ring->fds.items[ring->polled] : -1, POLLIN, 0};
     }
 }

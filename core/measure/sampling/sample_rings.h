@@ -7,7 +7,7 @@
 #include "measure/counters/counters.h"
 #include "measure/counters/ring.h"
 
-struct tap {
+struct sample_ring {
     const struct job_sampling *policy; /* NULL for the side band */
     const struct plan_group *group;    /* the first that writes to it */
     const struct perfrig_attr *attr;   /* likewise */
@@ -17,13 +17,13 @@ struct tap {
     size_t polled; /* the first of them whose task has not ended */
 };
 
-typedef VEC(struct tap *) tap_list;
+typedef VEC(struct sample_ring *) sample_ring_list;
 
 /* In the counters' arena. Close them even after an error. */
-struct perfrig_error *taps_open(const struct counters *counters, tap_list *taps);
-void taps_close(tap_list *taps);
+struct perfrig_error *sample_rings_open(const struct counters *counters, sample_ring_list *rings);
+void sample_rings_close(sample_ring_list *rings);
 
-/* Takes what the last poll found in one entry for each tap, and sets them up for the next. */
-void taps_update_poll(const tap_list *taps, struct pollfd *fds);
+/* Takes what the last poll found in one entry for each ring, and sets them up for the next. */
+void sample_rings_update_poll(const sample_ring_list *rings, struct pollfd *fds);
 
 #endif

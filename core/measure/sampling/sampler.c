@@ -25,7 +25,7 @@ struct policy_budget {
 
 struct sampler {
     struct counters *counters;
-    tap_list taps;
+    sample_ring_list rings;
     struct perfrig_recording recording;
     VEC(struct policy_budget) budgets;
     struct flight flight;
@@ -34,14 +34,14 @@ struct sampler {
     const char *dump_cause; /* of a dump that is wanted */
     uint64_t dump_count;
     uint64_t due_ns;
-    struct courier *courier;
+    struct sink_thread *sink_thread;
 
-    /* These belong to the courier's thread. */
+    /* These belong to the sink thread's thread. */
     struct stream *stream;
     struct record_stream *records;
 };
 
-/* What the courier does with an errand's records. */
+/* What the sink thread does with an sink_work's records. */
 struct delivery {
     struct sampler *sampler;
     struct perfrig_dump dump; /* if it has a cause */
@@ -61,9 +61,9 @@ static struct perfrig_error *push(struct sampler *sampler, const void *records, 
     return error_context(error, "the kernel's ring");
 }
 
-static struct perfrig_error *deliver_records(struct errand *errand)
+static struct perfrig_error *deliver_records(struct sink_work *sink_work)
 {
-    const struct delivery *delivery = (const void *)errand->bytes;
+    const struct delivery *delivery = (const void *)sink_work->bytes;
     struct sampler *sampler = delivery->sampler;
 
     if (delivery->dump.cause) {
@@ -82,15 +82,15 @@ static struct perfrig_error *deliver_records(struct errand *errand)
     return NULL;
 }
 
-static struct perfrig_error *deliver_round(struct errand *errand)
+static struct perfrig_error *deliver_round(struct sink_work *sink_work)
 {
-    return record_stream_end_round(((struct sampler *)errand->context)->records);
+    return record_stream_end_round(((struct sampler *)sink_work->context)->records);
 }
 
 /* A LOST record comes only with the next one that fits, so losses at the very end have none. */
-static struct perfrig_error *deliver_end(struct errand *errand)
+static struct perfrig_error *deliver_end(struct sink_work *sink_work)
 {
-    struct sampler *sampler = errand->context;
+    struct sampler *sampler = sink_work->context;
     const struct perfrig_sampled_event *const *event = sampler->recording.events;
     struct perfrig_record record = {.type = PERFRIG_RECORD_LOST,
                                     .time_ns = clock_now_ns(),
@@ -100,7 +100,7 @@ static struct perfrig_error *deliver_end(struct errand *errand)
     uint64_t lost, bytes[16];
 
     TRY(record_stream_flush(sampler->records));
-    memcpy(&lost, errand->bytes, sizeof(lost));
+    memcpy(&lost, sink_work->bytes, sizeof(lost));
     record.as.lost.count = lost - MIN(record_stream_totals(sampler->records)->lost, lost);
     if (!record.as.lost.count)
         return NULL;
@@ -111,30 +111,31 @@ static struct perfrig_error *deliver_end(struct errand *errand)
     return record_stream_flush(sampler->records);
 }
 
-static struct delivery *delivery_of(struct errand *errand)
+static struct delivery *delivery_of(struct sink_work *sink_work)
 {
-    return (void *)errand->bytes;
+    return (void *)sink_work->bytes;
 }
 
-static struct errand *new_delivery(struct sampler *sampler, size_t size)
+static struct sink_work *new_delivery(struct sampler *sampler, size_t size)
 {
-    struct errand *errand = errand_new(deliver_records, NULL, sizeof(struct delivery) + size);
+    struct sink_work *sink_work =
+        sink_work_new(deliver_records, NULL, sizeof(struct delivery) + size);
 
-    if (errand)
-        *delivery_of(errand) = (struct delivery){.sampler = sampler, .size = size};
-    return errand;
+    if (sink_work)
+        *delivery_of(sink_work) = (struct delivery){.sampler = sampler, .size = size};
+    return sink_work;
 }
 
 static struct perfrig_error *send_copy(struct sampler *sampler, const struct buffer *records,
                                        struct perfrig_dump dump, bool follows_gap)
 {
-    struct errand *errand = records->failed ? NULL : new_delivery(sampler, records->length);
+    struct sink_work *sink_work = records->failed ? NULL : new_delivery(sampler, records->length);
 
-    TRY_ALLOC(errand);
-    memcpy(delivery_of(errand)->records, buffer_text(records), records->length);
-    delivery_of(errand)->dump = dump;
-    delivery_of(errand)->follows_gap = follows_gap;
-    courier_send(sampler->courier, errand);
+    TRY_ALLOC(sink_work);
+    memcpy(delivery_of(sink_work)->records, buffer_text(records), records->length);
+    delivery_of(sink_work)->dump = dump;
+    delivery_of(sink_work)->follows_gap = follows_gap;
+    sink_thread_send(sampler->sink_thread, sink_work);
     return NULL;
 }
 
@@ -146,18 +147,19 @@ static struct budget *budget_of(struct sampler *sampler, const struct job_sampli
     return NULL;
 }
 
-static struct perfrig_error *drain_samples(struct sampler *sampler, struct tap *tap, size_t size)
+static struct perfrig_error *drain_samples(struct sampler *sampler, struct sample_ring *ring,
+                                           size_t size)
 {
-    struct errand *errand = new_delivery(sampler, size);
-    struct budget *budget = budget_of(sampler, tap->policy);
+    struct sink_work *sink_work = new_delivery(sampler, size);
+    struct budget *budget = budget_of(sampler, ring->policy);
 
-    TRY_ALLOC(errand);
-    struct delivery *delivery = delivery_of(errand);
-    ring_take(&tap->ring, delivery->records, size);
+    TRY_ALLOC(sink_work);
+    struct delivery *delivery = delivery_of(sink_work);
+    ring_take(&ring->ring, delivery->records, size);
     if (budget)
         delivery->size = budget_admit(budget, delivery->records, size);
     delivery->precedes_gap = delivery->size < size;
-    courier_send(sampler->courier, errand);
+    sink_thread_send(sampler->sink_thread, sink_work);
     return NULL;
 }
 
@@ -168,12 +170,13 @@ static void warn_of_lost_side_band(const struct sampler *sampler)
 }
 
 /* Its LOST records are left out, or sinks would count them among the samples. */
-static struct perfrig_error *drain_side_band(struct sampler *sampler, struct tap *tap, size_t size)
+static struct perfrig_error *drain_side_band(struct sampler *sampler, struct sample_ring *ring,
+                                             size_t size)
 {
     AUTO_FREE char *records = malloc(size);
 
     TRY_ALLOC(records);
-    ring_take(&tap->ring, records, size);
+    ring_take(&ring->ring, records, size);
     for (size_t at = 0, next; (next = ring_record_size(records + at, size - at)); at += next) {
         if (ring_record_type(records + at) == PERFRIG_RECORD_LOST)
             warn_of_lost_side_band(sampler);
@@ -186,15 +189,15 @@ static struct perfrig_error *drain_side_band(struct sampler *sampler, struct tap
 static struct perfrig_error *drain_round(struct sampler *sampler)
 {
     struct buffer *side_band = &sampler->flight.side_band;
-    size_t count = sampler->taps.count;
+    size_t count = sampler->rings.count;
 
     /* A sample must not reach the sinks a round before the mapping that it lies in. */
     for (size_t i = 0; i < count; i++) {
-        struct tap *tap = sampler->taps.items[i];
-        size_t size = tap->policy ? 0 : ring_waiting(&tap->ring);
+        struct sample_ring *ring = sampler->rings.items[i];
+        size_t size = ring->policy ? 0 : ring_waiting(&ring->ring);
 
         if (size)
-            TRY(drain_side_band(sampler, tap, size));
+            TRY(drain_side_band(sampler, ring, size));
     }
     TRY_ALLOC(!side_band->failed);
     if (side_band->length > (sampler->has_forward ? 0 : MOST_SIDE_BAND_KEPT)) {
@@ -203,16 +206,16 @@ static struct perfrig_error *drain_round(struct sampler *sampler)
     }
     /* Taking turns at being first keeps one CPU from spending all of a budget. */
     for (size_t i = 0; i < count; i++) {
-        struct tap *tap = sampler->taps.items[(sampler->due_ns + i) % count];
-        size_t size = tap->policy && !tap->group->is_backward ? ring_waiting(&tap->ring) : 0;
+        struct sample_ring *ring = sampler->rings.items[(sampler->due_ns + i) % count];
+        size_t size = ring->policy && !ring->group->is_backward ? ring_waiting(&ring->ring) : 0;
 
         if (size)
-            TRY(drain_samples(sampler, tap, size));
+            TRY(drain_samples(sampler, ring, size));
     }
 
-    struct errand *round = errand_new(deliver_round, sampler, 0);
+    struct sink_work *round = sink_work_new(deliver_round, sampler, 0);
     TRY_ALLOC(round);
-    courier_send(sampler->courier, round);
+    sink_thread_send(sampler->sink_thread, round);
     return NULL;
 }
 
@@ -232,7 +235,7 @@ static struct perfrig_error *dump(struct sampler *sampler, const char *cause)
     bool has_gap = false;
 
     sampler->dump_cause = NULL;
-    TRY(flight_dump(&sampler->flight, &sampler->taps, &records, &has_gap));
+    TRY(flight_dump(&sampler->flight, &sampler->rings, &records, &has_gap));
     return send_copy(sampler, &records,
                      (struct perfrig_dump){cause, sampler->dump_count++,
                                            clock_now_ns() - sampler->recording.start_ns},
@@ -246,14 +249,14 @@ struct perfrig_error *sampler_serve(struct sampler *sampler, struct pollfd *fds)
 
     uint64_t now_ns = clock_now_ns();
     bool is_due = now_ns >= sampler->due_ns || sampler->dump_cause;
-    for (size_t i = 0; i < sampler->taps.count; i++)
+    for (size_t i = 0; i < sampler->rings.count; i++)
         is_due |= fds[i].revents != 0;
-    taps_update_poll(&sampler->taps, fds);
+    sample_rings_update_poll(&sampler->rings, fds);
     if (!is_due)
         return NULL;
 
     /* What does not fit stays in the rings, where the kernel counts exactly what is lost. */
-    if (courier_is_full(sampler->courier)) {
+    if (sink_thread_is_full(sampler->sink_thread)) {
         sampler->due_ns = now_ns + BACKLOG_TICK_NS;
         return NULL;
     }
@@ -278,10 +281,10 @@ struct perfrig_error *sampler_finish(struct sampler *sampler)
         }
     }
 
-    struct errand *end = errand_new(deliver_end, sampler, sizeof(lost));
+    struct sink_work *end = sink_work_new(deliver_end, sampler, sizeof(lost));
     TRY_ALLOC(end);
     memcpy(end->bytes, &lost, sizeof(lost));
-    courier_send(sampler->courier, end);
+    sink_thread_send(sampler->sink_thread, end);
     return NULL;
 }
 
@@ -291,26 +294,26 @@ struct perfrig_error *sampler_open(struct counters *counters, struct sampler **o
 
     TRY_ALLOC(*opened = sampler);
     sampler->counters = counters;
-    TRY(taps_open(counters, &sampler->taps));
-    VEC_FOREACH (item, &sampler->taps) {
-        const struct tap *tap = *item;
+    TRY(sample_rings_open(counters, &sampler->rings));
+    VEC_FOREACH (item, &sampler->rings) {
+        const struct sample_ring *ring = *item;
 
-        sampler->has_backward |= tap->group->is_backward;
-        sampler->has_forward |= tap->policy && !tap->group->is_backward;
-        if (tap->policy && tap->policy->max_rate && !budget_of(sampler, tap->policy))
+        sampler->has_backward |= ring->group->is_backward;
+        sampler->has_forward |= ring->policy && !ring->group->is_backward;
+        if (ring->policy && ring->policy->max_rate && !budget_of(sampler, ring->policy))
             TRY_ALLOC(VEC_PUSH(counters->arena, &sampler->budgets,
-                               (struct policy_budget){.policy = tap->policy}));
+                               (struct policy_budget){.policy = ring->policy}));
     }
-    if (!sampler->taps.count) {
+    if (!sampler->rings.count) {
         *opened = NULL;
         return NULL;
     }
-    TRY(flight_open(counters->plan->job, &sampler->taps, counters->arena, &sampler->flight));
+    TRY(flight_open(counters->plan->job, &sampler->rings, counters->arena, &sampler->flight));
     return recording_describe(counters, &sampler->recording);
 }
 
 struct perfrig_error *sampler_start(struct sampler *sampler, const struct target *target,
-                                    struct stream *stream, struct courier *courier)
+                                    struct stream *stream, struct sink_thread *sink_thread)
 {
     const struct plan *plan = sampler->counters->plan;
     const struct perfrig_cpu_model *model;
@@ -318,7 +321,7 @@ struct perfrig_error *sampler_start(struct sampler *sampler, const struct target
         sampler->recording.events[sampler->recording.event_count - 1];
 
     sampler->stream = stream;
-    sampler->courier = courier;
+    sampler->sink_thread = sink_thread;
     TRY(machine_cpu_model(plan->machine, &model));
     TRY(record_stream_open(stream,
                            &(struct record_source){.recording = &sampler->recording,
@@ -340,7 +343,7 @@ void sampler_close(struct sampler *sampler)
     if (sampler->records)
         record_stream_close(sampler->records);
     flight_close(&sampler->flight);
-    taps_close(&sampler->taps);
+    sample_rings_close(&sampler->rings);
 }
 
 struct perfrig_recording *sampler_recording(struct sampler *sampler)
@@ -350,7 +353,7 @@ struct perfrig_recording *sampler_recording(struct sampler *sampler)
 
 size_t sampler_poll_count(const struct sampler *sampler)
 {
-    return sampler ? sampler->taps.count : 0;
+    return sampler ? sampler->rings.count : 0;
 }
 
 uint64_t sampler_deadline(const struct sampler *sampler)

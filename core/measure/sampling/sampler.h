@@ -12,14 +12,14 @@ struct sampler;
 
 /* Close it even after an error. */
 struct perfrig_error *sampler_open(struct counters *counters, struct sampler **sampler);
-/* Or NULL. After the courier has stopped. */
+/* Or NULL. After the sink thread has stopped. */
 void sampler_close(struct sampler *sampler);
 /* Or NULL, which gives NULL. */
 struct perfrig_recording *sampler_recording(struct sampler *sampler);
 
 /* Once the sinks know of the run, and the side band is on. */
 struct perfrig_error *sampler_start(struct sampler *sampler, const struct target *target,
-                                    struct stream *stream, struct courier *courier);
+                                    struct stream *stream, struct sink_thread *sink_thread);
 
 /* Or NULL, for these four. The entries of fds are the sampler's own from one poll to the next. */
 size_t sampler_poll_count(const struct sampler *sampler);
@@ -32,7 +32,7 @@ bool sampler_ask_for_dump(struct sampler *sampler, const char *cause);
 
 /* After the counters' last read: sends all that is left. */
 struct perfrig_error *sampler_finish(struct sampler *sampler);
-/* After the courier has stopped; without coverage. */
+/* After the sink thread has stopped; without coverage. */
 const struct perfrig_sample_totals *sampler_totals(struct sampler *sampler);
 
 #endif

@@ -3,9 +3,9 @@
 /* Leaves room for 256 TB in each of 65,536 parts. */
 #define PART_SHIFT 48
 
-static struct order_key key_of(const struct block *block)
+static struct record_key key_of(const struct block *block)
 {
-    return (struct order_key){block->time_ns, (uint64_t)block->part << PART_SHIFT | block->offset};
+    return (struct record_key){block->time_ns, (uint64_t)block->part << PART_SHIFT | block->offset};
 }
 
 static struct perfrig_error *list_blocks(struct schedule *schedule, struct part *part,
@@ -60,9 +60,9 @@ struct perfrig_error *schedule_add_part(struct schedule *schedule, struct part *
 
 static int compare_blocks(const void *left, const void *right)
 {
-    struct order_key a = key_of(left), b = key_of(right);
+    struct record_key a = key_of(left), b = key_of(right);
 
-    return order_key_less(b, a) - order_key_less(a, b);
+    return record_key_less(b, a) - record_key_less(a, b);
 }
 
 void schedule_sort(struct schedule *schedule)

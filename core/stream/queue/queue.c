@@ -28,7 +28,7 @@ static struct perfrig_error *set_up(struct record_queue *queue, uint32_t needs)
     const struct perfrig_recording *recording = source->recording;
 
     TRY(event_table_init(&queue->events, recording, source->arch, source->is_swapped));
-    TRY(tally_init(&queue->tally, recording));
+    TRY(record_totals_init(&queue->tally, recording));
     queue->wants_samples = needs & PERFRIG_NEED_SAMPLES;
     queue->wants_records = needs & (PERFRIG_NEED_RECORDS | PERFRIG_NEED_SYMBOLS);
     queue->has_readings = any_attr(recording, 0, PERFRIG_FIELD_READ);
@@ -68,8 +68,8 @@ void record_queue_close(struct record_queue *queue)
     if (!queue)
         return;
     event_table_free(&queue->events);
-    tally_free(&queue->tally);
-    order_free(&queue->order);
+    record_totals_free(&queue->tally);
+    reorder_buffer_free(&queue->order);
     deltas_free(&queue->deltas);
     deferred_free(&queue->chains);
     free(queue->scratch);
@@ -153,7 +153,7 @@ CURSOR_INLINE void take_like_samples(struct intake *intake, const struct layout 
         offset += header.size;
     }
     if (!intake->is_trial)
-        tally_samples(&queue->tally, layout.event->index, count, period);
+        record_totals_add_samples(&queue->tally, layout.event->index, count, period);
     intake->arrivals = arrivals;
     intake->offset = offset;
 }
@@ -192,7 +192,7 @@ static struct perfrig_error *take_record(struct intake *intake, struct record_he
         return error_new(PERFRIG_BAD_INPUT,
                          "the fields of a record of type %" PRIu32 " do not fit its %u bytes",
                          header.type, header.size);
-    if (!intake->is_trial && !tally_record(&queue->tally, record))
+    if (!intake->is_trial && !record_totals_add_record(&queue->tally, record))
         return NULL;
     if (!queue->wants_samples && !queue->wants_records)
         return NULL;
@@ -245,7 +245,7 @@ static struct perfrig_error *walk(struct intake *intake)
 static void start_afresh(struct record_queue *queue)
 {
     queue->is_flushing = false;
-    queue->due = (struct order_key){0};
+    queue->due = (struct record_key){0};
     queue->latest_ns = queue->latest_of_last_round_ns = queue->released_ns = 0;
 }
 
@@ -265,8 +265,8 @@ struct perfrig_error *record_queue_push(struct record_queue *queue, const void *
     if (!count)
         return error;
 
-    struct parcel *parcel =
-        order_add(&queue->order, queue->position++, bytes, intake.offset, queue->arrivals, count);
+    struct record_block *parcel = reorder_buffer_add(&queue->order, queue->position++, bytes,
+                                                     intake.offset, queue->arrivals, count);
     if (!parcel)
         return error_worst(error, error_no_memory());
     parcel->gaps_before = queue->gaps;
@@ -285,7 +285,7 @@ struct perfrig_error *record_queue_inspect(struct record_queue *queue, const voi
     return error;
 }
 
-void record_queue_announce(struct record_queue *queue, struct order_key block)
+void record_queue_announce(struct record_queue *queue, struct record_key block)
 {
     queue->due = block;
     queue->position = block.position;
@@ -294,14 +294,14 @@ void record_queue_announce(struct record_queue *queue, struct order_key block)
 
 void record_queue_end_round(struct record_queue *queue)
 {
-    queue->due = (struct order_key){queue->latest_of_last_round_ns, UINT64_MAX};
+    queue->due = (struct record_key){queue->latest_of_last_round_ns, UINT64_MAX};
     queue->latest_of_last_round_ns = queue->latest_ns;
 }
 
 void record_queue_flush(struct record_queue *queue)
 {
     queue->is_flushing = true;
-    queue->untold_losses += tally_take_untold_losses(&queue->tally);
+    queue->untold_losses += record_totals_take_untold_losses(&queue->tally);
 }
 
 void record_queue_mark_gap(struct record_queue *queue)
@@ -311,5 +311,5 @@ void record_queue_mark_gap(struct record_queue *queue)
 
 const struct perfrig_sample_totals *record_queue_totals(struct record_queue *queue)
 {
-    return tally_totals(&queue->tally);
+    return record_totals_get(&queue->tally);
 }

@@ -71,7 +71,7 @@ void record_queue_mark_gap(struct record_queue *queue);
  */
 struct perfrig_error *record_queue_inspect(struct record_queue *queue, const void *bytes,
                                            size_t size, size_t *used, uint64_t *earliest_ns);
-void record_queue_announce(struct record_queue *queue, struct order_key block);
+void record_queue_announce(struct record_queue *queue, struct record_key block);
 
 /* So far, without coverage. They last as long as the queue. */
 const struct perfrig_sample_totals *record_queue_totals(struct record_queue *queue);

@@ -12,9 +12,9 @@ static bool is_overfull(const struct record_queue *queue)
     return queue->order.footprint > queue->source.hold_limit;
 }
 
-static bool is_due(struct record_queue *queue, const struct order_slot *slot)
+static bool is_due(struct record_queue *queue, const struct block_head *slot)
 {
-    if (!queue->is_ordered || queue->is_flushing || order_key_less(slot->key, queue->due))
+    if (!queue->is_ordered || queue->is_flushing || record_key_less(slot->key, queue->due))
         return true;
     if (!is_overfull(queue))
         return false;
@@ -45,7 +45,7 @@ static void note_release(struct record_queue *queue, uint64_t time_ns)
         warn_of_disorder(queue);
 }
 
-static enum step release_sample(struct record_queue *queue, const struct parcel *parcel,
+static enum step release_sample(struct record_queue *queue, const struct record_block *parcel,
                                 uint64_t **scratch, struct record_batch *batch)
 {
     struct perfrig_sample *sample = &queue->samples[batch->sample_count];
@@ -78,7 +78,7 @@ static void name_values(const struct event_table *events, struct perfrig_record 
     }
 }
 
-static enum step release_record(struct record_queue *queue, const struct parcel *parcel,
+static enum step release_record(struct record_queue *queue, const struct record_block *parcel,
                                 uint64_t **scratch, struct record_batch *batch)
 {
     struct perfrig_record *record = &queue->records[batch->record_count];
@@ -120,12 +120,12 @@ struct perfrig_error *record_queue_next(struct record_queue *queue, struct recor
 {
     const uint64_t *scratch_limit = queue->scratch + SCRATCH_WORDS - SCRATCH_FOR_ONE;
     uint64_t *scratch = queue->scratch;
-    const struct order_slot *slot;
+    const struct block_head *slot;
 
     *batch = (struct record_batch){.samples = queue->sample_list, .records = queue->record_list};
-    order_sweep(&queue->order);
-    while ((slot = order_peek(&queue->order)) && is_due(queue, slot)) {
-        const struct parcel *parcel = slot->parcel;
+    reorder_buffer_sweep(&queue->order);
+    while ((slot = reorder_buffer_peek(&queue->order)) && is_due(queue, slot)) {
+        const struct record_block *parcel = slot->parcel;
         bool is_sample = load_u32(parcel->bytes + parcel->oldest->offset,
                                   queue->source.is_swapped) == PERFRIG_RECORD_SAMPLE;
 
@@ -142,7 +142,7 @@ struct perfrig_error *record_queue_next(struct record_queue *queue, struct recor
         if (step == STEP_WAIT)
             break;
         note_release(queue, slot->key.time_ns);
-        order_pop(&queue->order);
+        reorder_buffer_pop(&queue->order);
     }
     if (queue->untold_losses && queue->wants_records && record_batch_is_empty(batch))
         release_untold_losses(queue, batch);

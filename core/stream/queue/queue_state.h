@@ -20,8 +20,8 @@ struct record_queue {
     bool is_ordered;
     bool has_readings;
     struct event_table events;
-    struct tally tally;
-    struct order order;
+    struct record_totals tally;
+    struct reorder_buffer order;
     struct deltas deltas;
     struct deferred_chains chains;
 
@@ -34,7 +34,7 @@ struct record_queue {
     struct held_record *arrivals;
 
     /* The way out. */
-    struct order_key due; /* all below it is */
+    struct record_key due; /* all below it is */
     bool is_flushing;
     uint64_t released_ns;
     bool has_overflowed;

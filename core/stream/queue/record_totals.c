@@ -5,7 +5,7 @@
 /* On LOST_SAMPLES: they were dropped on purpose, by a BPF filter. */
 #define MISC_FILTERED (1 << 15)
 
-static struct perfrig_error *share_entries(struct tally *tally, struct map *by_name)
+static struct perfrig_error *share_entries(struct record_totals *tally, struct map *by_name)
 {
     for (size_t i = 0; i < tally->recording->event_count; i++) {
         const struct perfrig_sampled_event *event = tally->recording->events[i];
@@ -21,19 +21,20 @@ static struct perfrig_error *share_entries(struct tally *tally, struct map *by_n
     return NULL;
 }
 
-struct perfrig_error *tally_init(struct tally *tally, const struct perfrig_recording *recording)
+struct perfrig_error *record_totals_init(struct record_totals *tally,
+                                         const struct perfrig_recording *recording)
 {
     CLEANUP(map_free) struct map by_name = {0};
     size_t count = recording->event_count;
 
-    *tally = (struct tally){.recording = recording};
+    *tally = (struct record_totals){.recording = recording};
     TRY_ALLOC(tally->by_event = ARENA_ARRAY(&tally->arena, struct perfrig_event_samples *, count));
     TRY_ALLOC(tally->listed =
                   ARENA_ARRAY(&tally->arena, const struct perfrig_event_samples *, count));
     return share_entries(tally, &by_name);
 }
 
-void tally_free(struct tally *tally)
+void record_totals_free(struct record_totals *tally)
 {
     arena_free(&tally->arena);
 }
@@ -48,7 +49,7 @@ static bool restates_losses(const struct perfrig_record *record)
            record->as.lost.count;
 }
 
-bool tally_record(struct tally *tally, const struct perfrig_record *record)
+bool record_totals_add_record(struct record_totals *tally, const struct perfrig_record *record)
 {
     switch (record->type) {
     case PERFRIG_RECORD_THROTTLE:
@@ -71,7 +72,7 @@ bool tally_record(struct tally *tally, const struct perfrig_record *record)
     return true;
 }
 
-uint64_t tally_take_untold_losses(struct tally *tally)
+uint64_t record_totals_take_untold_losses(struct record_totals *tally)
 {
     uint64_t untold = MAX(tally->restated_losses, tally->ring_losses) - tally->ring_losses;
 
@@ -80,7 +81,7 @@ uint64_t tally_take_untold_losses(struct tally *tally)
     return untold;
 }
 
-const struct perfrig_sample_totals *tally_totals(struct tally *tally)
+const struct perfrig_sample_totals *record_totals_get(struct record_totals *tally)
 {
     struct perfrig_sample_totals *totals = &tally->totals;
     size_t count = tally->recording->event_count;

@@ -7,7 +7,7 @@
 #include "base/error.h"
 #include "records/events.h"
 
-struct tally {
+struct record_totals {
     struct arena arena;
     const struct perfrig_recording *recording;
     struct perfrig_event_samples **by_event; /* the attrs of one event share an entry */
@@ -17,20 +17,21 @@ struct tally {
     uint64_t restated_losses; /* what perf read from the events when it had finished */
 };
 
-struct perfrig_error *tally_init(struct tally *tally, const struct perfrig_recording *recording);
-void tally_free(struct tally *tally);
+struct perfrig_error *record_totals_init(struct record_totals *tally,
+                                         const struct perfrig_recording *recording);
+void record_totals_free(struct record_totals *tally);
 
-static inline void tally_samples(struct tally *tally, uint32_t event, uint64_t count,
-                                 uint64_t period)
+static inline void record_totals_add_samples(struct record_totals *tally, uint32_t event,
+                                             uint64_t count, uint64_t period)
 {
     tally->by_event[event]->count += count;
     tally->by_event[event]->period += period;
 }
 
 /* False for a record that only says again what others have said, and is not to be passed on. */
-bool tally_record(struct tally *tally, const struct perfrig_record *record);
+bool record_totals_add_record(struct record_totals *tally, const struct perfrig_record *record);
 /* Losses that no LOST record has told of, since the last call. */
-uint64_t tally_take_untold_losses(struct tally *tally);
-const struct perfrig_sample_totals *tally_totals(struct tally *tally);
+uint64_t record_totals_take_untold_losses(struct record_totals *tally);
+const struct perfrig_sample_totals *record_totals_get(struct record_totals *tally);
 
 #endif

@@ -20,48 +20,49 @@ static void sort_held(struct held_record *records, size_t count)
         }
 }
 
-static void sift_up(struct order_slot *heap, size_t index)
+static void sift_up(struct block_head *heap, size_t index)
 {
-    struct order_slot slot = heap[index];
+    struct block_head slot = heap[index];
 
-    for (; index && order_key_less(slot.key, heap[(index - 1) / 2].key); index = (index - 1) / 2)
+    for (; index && record_key_less(slot.key, heap[(index - 1) / 2].key); index = (index - 1) / 2)
         heap[index] = heap[(index - 1) / 2];
     heap[index] = slot;
 }
 
-static void replace_top(struct order_slot *heap, size_t count, struct order_slot slot)
+static void replace_top(struct block_head *heap, size_t count, struct block_head slot)
 {
     size_t index = 0;
 
     for (size_t child = 1; child < count; index = child, child = 2 * child + 1) {
-        if (child + 1 < count && order_key_less(heap[child + 1].key, heap[child].key))
+        if (child + 1 < count && record_key_less(heap[child + 1].key, heap[child].key))
             child++;
-        if (!order_key_less(heap[child].key, slot.key))
+        if (!record_key_less(heap[child].key, slot.key))
             break;
         heap[index] = heap[child];
     }
     heap[index] = slot;
 }
 
-struct parcel *order_add(struct order *order, uint64_t position, const void *bytes, size_t size,
-                         const struct held_record *records, size_t count)
+struct record_block *reorder_buffer_add(struct reorder_buffer *order, uint64_t position,
+                                        const void *bytes, size_t size,
+                                        const struct held_record *records, size_t count)
 {
-    size_t head = roundup(sizeof(struct parcel), sizeof(uint64_t));
+    size_t head = roundup(sizeof(struct record_block), sizeof(uint64_t));
     size_t footprint = head + count * sizeof(*records) + size;
-    struct parcel *parcel = malloc(footprint);
+    struct record_block *parcel = malloc(footprint);
 
     if (!parcel)
         return NULL;
 
     struct held_record *list = memcpy((char *)parcel + head, records, count * sizeof(*records));
     sort_held(list, count);
-    *parcel = (struct parcel){
+    *parcel = (struct record_block){
         .bytes = memcpy(list + count, bytes, size),
-        .footprint = footprint + sizeof(struct order_slot),
+        .footprint = footprint + sizeof(struct block_head),
         .oldest = list,
         .end = list + count,
     };
-    if (!VEC_PUSH(NULL, &order->heap, (struct order_slot){{list->time_ns, position}, parcel})) {
+    if (!VEC_PUSH(NULL, &order->heap, (struct block_head){{list->time_ns, position}, parcel})) {
         free(parcel);
         return NULL;
     }
@@ -70,10 +71,10 @@ struct parcel *order_add(struct order *order, uint64_t position, const void *byt
     return parcel;
 }
 
-void order_pop(struct order *order)
+void reorder_buffer_pop(struct reorder_buffer *order)
 {
-    struct order_slot slot = order->heap.items[0];
-    struct parcel *parcel = slot.parcel;
+    struct block_head slot = order->heap.items[0];
+    struct record_block *parcel = slot.parcel;
 
     if (++parcel->oldest < parcel->end) {
         slot.key.time_ns = parcel->oldest->time_ns;
@@ -86,15 +87,15 @@ void order_pop(struct order *order)
     replace_top(order->heap.items, order->heap.count, slot);
 }
 
-void order_sweep(struct order *order)
+void reorder_buffer_sweep(struct reorder_buffer *order)
 {
-    for (struct parcel *parcel; (parcel = order->spent); free(parcel))
+    for (struct record_block *parcel; (parcel = order->spent); free(parcel))
         order->spent = parcel->next_spent;
 }
 
-void order_free(struct order *order)
+void reorder_buffer_free(struct reorder_buffer *order)
 {
-    order_sweep(order);
+    reorder_buffer_sweep(order);
     VEC_FOREACH (slot, &order->heap)
         free(slot->parcel);
     VEC_FREE(&order->heap);

@@ -5,12 +5,12 @@
 #include "lib/vec.h"
 
 /* Records of equal time keep the order of their positions in the source. */
-struct order_key {
+struct record_key {
     uint64_t time_ns;
     uint64_t position;
 };
 
-static inline bool order_key_less(struct order_key a, struct order_key b)
+static inline bool record_key_less(struct record_key a, struct record_key b)
 {
     return a.time_ns < b.time_ns || (a.time_ns == b.time_ns && a.position < b.position);
 }
@@ -22,8 +22,8 @@ struct held_record {
 };
 
 /* Records that came together. Each ring is nearly in order, so it is parcels that are merged. */
-struct parcel {
-    struct parcel *next_spent;
+struct record_block {
+    struct record_block *next_spent;
     const uint8_t *bytes;
     size_t footprint;
     uint64_t gaps_before;
@@ -31,30 +31,31 @@ struct parcel {
     const struct held_record *end;
 };
 
-struct order_slot {
-    struct order_key key; /* of the parcel's oldest record */
-    struct parcel *parcel;
+struct block_head {
+    struct record_key key; /* of the parcel's oldest record */
+    struct record_block *parcel;
 };
 
-struct order {
-    VEC(struct order_slot) heap;
-    struct parcel *spent;
+struct reorder_buffer {
+    VEC(struct block_head) heap;
+    struct record_block *spent;
     size_t footprint; /* the bytes that are held */
 };
 
 /* Copies the bytes and their list, which must not be empty. NULL without memory. */
-struct parcel *order_add(struct order *order, uint64_t position, const void *bytes, size_t size,
-                         const struct held_record *records, size_t count);
+struct record_block *reorder_buffer_add(struct reorder_buffer *order, uint64_t position,
+                                        const void *bytes, size_t size,
+                                        const struct held_record *records, size_t count);
 
 /* The slot with the oldest record, or NULL. */
-static inline const struct order_slot *order_peek(const struct order *order)
+static inline const struct block_head *reorder_buffer_peek(const struct reorder_buffer *order)
 {
     return order->heap.count ? order->heap.items : NULL;
 }
 
-/* Drops the oldest record. Its bytes last until order_sweep. */
-void order_pop(struct order *order);
-void order_sweep(struct order *order);
-void order_free(struct order *order);
+/* Drops the oldest record. Its bytes last until reorder_buffer_sweep. */
+void reorder_buffer_pop(struct reorder_buffer *order);
+void reorder_buffer_sweep(struct reorder_buffer *order);
+void reorder_buffer_free(struct reorder_buffer *order);
 
 #endif

@@ -6,29 +6,30 @@
 struct counter {
     struct plan_event event;
     struct perfrig_source source;
-    struct tally tally;
+    struct counter_totals tally;
 };
 
 static void set_up(struct counter *counter, struct perfrig_event event)
 {
     event.scale = event.scale ?: 1;
     *counter = (struct counter){.event.resolution.event = event, .source.weight = 1};
-    counter->tally = (struct tally){.event = &counter->event, .source = &counter->source};
+    counter->tally = (struct counter_totals){.event = &counter->event, .source = &counter->source};
 }
 
 static void interval(struct counter *counter, uint64_t delta, uint64_t enabled, uint64_t running)
 {
-    tally_add(&counter->tally, counter->tally.last_raw + delta, enabled);
-    tally_add_time(&counter->tally, enabled, running);
-    tally_end_interval(&counter->tally);
+    counter_totals_add(&counter->tally, counter->tally.last_raw + delta, enabled);
+    counter_totals_add_time(&counter->tally, enabled, running);
+    counter_totals_end_interval(&counter->tally);
 }
 
 static struct perfrig_count sum(const struct counter *a, const struct counter *b,
-                                enum tally_span span)
+                                enum count_span span)
 {
     struct perfrig_count count = {0};
 
-    tally_sum((const struct tally *[]){&a->tally, b ? &b->tally : NULL}, b ? 2 : 1, span, &count);
+    counter_totals_sum((const struct counter_totals *[]){&a->tally, b ? &b->tally : NULL},
+                       b ? 2 : 1, span, &count);
     return count;
 }
 
@@ -47,10 +48,10 @@ UNIT_TEST(any_width_and_start_gives_the_true_total)
             uint64_t step = unit_random(&seed) & mask;
 
             total += step;
-            tally_add(&counter.tally, (raw += step) & mask, 1);
-            tally_add_time(&counter.tally, 1, 1);
+            counter_totals_add(&counter.tally, (raw += step) & mask, 1);
+            counter_totals_add_time(&counter.tally, 1, 1);
             if (unit_random(&seed) % 3 == 0 || read == 19)
-                tally_end_interval(&counter.tally);
+                counter_totals_end_interval(&counter.tally);
         }
         assert_int_equal(sum(&counter, NULL, SPAN_RUN).integer, total);
     }
@@ -98,8 +99,8 @@ UNIT_TEST(reads_come_inside_the_wrap_time_and_a_late_one_gives_no_value)
     const struct perfrig_event event = {.width = 32, .max_rate = 0x1p31};
     struct counter counter;
 
-    assert_int_equal(tally_read_period(&event), NS_PER_S);
-    assert_int_equal(tally_read_period(&(struct perfrig_event){.width = 64}), 0);
+    assert_int_equal(counter_totals_read_period(&event), NS_PER_S);
+    assert_int_equal(counter_totals_read_period(&(struct perfrig_event){.width = 64}), 0);
     set_up(&counter, event);
     interval(&counter, 5, 2 * NS_PER_S, 2 * NS_PER_S);
     assert_int_equal(sum(&counter, NULL, SPAN_RUN).status, PERFRIG_NOT_COUNTED);

@@ -1,4 +1,4 @@
-#include "cli/plugin/supervisor.h"
+#include "cli/plugin/isolation.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -136,8 +136,8 @@ static struct perfrig_error *run_children(struct trial *trial, const struct chec
     return NULL;
 }
 
-struct perfrig_error *supervise(struct trial *trial, const struct check *checks, size_t count,
-                                struct findings *findings)
+struct perfrig_error *run_isolated(struct trial *trial, const struct check *checks, size_t count,
+                                   struct findings *findings)
 {
     struct shared *shared =
         mmap(NULL, sizeof(*shared), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);

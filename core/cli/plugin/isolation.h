@@ -1,6 +1,6 @@
 /* Runs checks in a child process, so that a crash or a hang is a finding like any other. */
-#ifndef CORE_CLI_PLUGIN_SUPERVISOR_H
-#define CORE_CLI_PLUGIN_SUPERVISOR_H
+#ifndef CORE_CLI_PLUGIN_ISOLATION_H
+#define CORE_CLI_PLUGIN_ISOLATION_H
 
 #include "cli/plugin/trial.h"
 
@@ -24,7 +24,7 @@ struct findings {
 };
 
 /* Gives a finding for each check, in order; only for the first, if that one fails. */
-struct perfrig_error *supervise(struct trial *trial, const struct check *checks, size_t count,
-                                struct findings *findings);
+struct perfrig_error *run_isolated(struct trial *trial, const struct check *checks, size_t count,
+                                   struct findings *findings);
 
 #endif

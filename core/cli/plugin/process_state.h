@@ -1,6 +1,6 @@
 /* What a plugin shares with its host and must leave alone: signals, the locale and descriptors. */
-#ifndef CORE_CLI_PLUGIN_MANNERS_H
-#define CORE_CLI_PLUGIN_MANNERS_H
+#ifndef CORE_CLI_PLUGIN_PROCESS_STATE_H
+#define CORE_CLI_PLUGIN_PROCESS_STATE_H
 
 #include <signal.h>
 #include <stdint.h>
@@ -9,14 +9,14 @@
 
 #define STANDARD_SIGNALS 32
 
-struct manners {
+struct process_state {
     sighandler_t handlers[STANDARD_SIGNALS];
     char locale[256];
     uint64_t inherited; /* a bit for each of the first descriptors that a workload would get */
 };
 
-void manners_observe(struct manners *manners);
+void process_state_observe(struct process_state *process_state);
 /* The first thing that has changed since they were observed, as the plugin's failure; or NULL. */
-struct perfrig_error *manners_judge(const struct manners *before, const char *step);
+struct perfrig_error *process_state_judge(const struct process_state *before, const char *step);
 
 #endif

@@ -1,4 +1,4 @@
-#include "cli/plugin/manners.h"
+#include "cli/plugin/process_state.h"
 
 #include <fcntl.h>
 #include <locale.h>
@@ -7,26 +7,26 @@
 
 #include "cli/plugin/trial.h"
 
-void manners_observe(struct manners *manners)
+void process_state_observe(struct process_state *process_state)
 {
-    *manners = (struct manners){0};
+    *process_state = (struct process_state){0};
     for (int number = 1; number < STANDARD_SIGNALS; number++) {
         struct sigaction action;
 
         if (!sigaction(number, NULL, &action))
-            manners->handlers[number] = action.sa_handler;
+            process_state->handlers[number] = action.sa_handler;
     }
-    snprintf(manners->locale, sizeof(manners->locale), "%s", setlocale(LC_ALL, NULL));
+    snprintf(process_state->locale, sizeof(process_state->locale), "%s", setlocale(LC_ALL, NULL));
     for (int fd = 0; fd < 64; fd++)
         if (fcntl(fd, F_GETFD) == 0)
-            manners->inherited |= UINT64_C(1) << fd;
+            process_state->inherited |= UINT64_C(1) << fd;
 }
 
-struct perfrig_error *manners_judge(const struct manners *before, const char *step)
+struct perfrig_error *process_state_judge(const struct process_state *before, const char *step)
 {
-    struct manners now;
+    struct process_state now;
 
-    manners_observe(&now);
+    process_state_observe(&now);
     for (int number = 1; number < STANDARD_SIGNALS; number++)
         if (now.handlers[number] != before->handlers[number])
             return FAULT("it changed the handling of SIG%s while %s", sigabbrev_np(number), step);
