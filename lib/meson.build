@@ -9,4 +9,5 @@ lib = declare_dependency(
     pic: true,
   ),
   include_directories: lib_include,
+  dependencies: libm,
 )

@@ -56,7 +56,7 @@ static struct perfrig_error *join(char path[static PATH_MAX], const char *folder
 
 struct perfrig_error *install_folder(enum install_folder folder, char path[static PATH_MAX])
 {
-    CLEANUP(buffer_free) struct buffer sources = {0};
+    LOCAL_BUFFER(sources);
     char own[PATH_MAX];
     bool is_library;
 
@@ -76,7 +76,7 @@ struct perfrig_error *install_folder(enum install_folder folder, char path[stati
 
 struct perfrig_error *install_load_module(const char *name, const char *package, const void **table)
 {
-    CLEANUP(buffer_free) struct buffer path = {0};
+    LOCAL_BUFFER(path);
     char folder[PATH_MAX];
 
     TRY(install_folder(INSTALL_MODULES, folder));

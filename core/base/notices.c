@@ -10,7 +10,7 @@
 /* False for a text that was told before, or a warning past the limit. */
 static bool keep(struct notices *notices, const struct perfrig_error *notice)
 {
-    CLEANUP(buffer_free) struct buffer text = {0};
+    LOCAL_BUFFER(text);
 
     if (notice->place)
         buffer_printf(&text, "%s: ", notice->place);

@@ -248,7 +248,7 @@ static struct perfrig_error *list_plugins(struct listing *listing)
 /* A ready job says what it is for in the comment on its first line. */
 static struct perfrig_error *list_job(struct listing *listing, const char *folder, const char *file)
 {
-    CLEANUP(buffer_free) struct buffer contents = {0};
+    LOCAL_BUFFER(contents);
     const char *path = arena_printf(listing->arena, "%s/%s", folder, file);
     const char *name = arena_strndup(listing->arena, file, strlen(file) - strlen(".ini"));
 

@@ -38,7 +38,7 @@ static struct perfrig_error *print_target(const struct job *job)
 
 static struct perfrig_error *print_attr(const struct perfrig_attr *attr)
 {
-    CLEANUP(buffer_free) struct buffer text = {0};
+    LOCAL_BUFFER(text);
     json_t *fields = plan_attr_json(attr);
     const char *key;
     json_t *value;
@@ -61,7 +61,7 @@ static struct perfrig_error *print_attr(const struct perfrig_attr *attr)
 
 static struct perfrig_error *print_entry(const struct plan_entry *entry)
 {
-    CLEANUP(buffer_free) struct buffer text = {0};
+    LOCAL_BUFFER(text);
     const struct perfrig_event *traits = &entry->event->resolution.event;
     double scale = traits->scale * entry->source->weight;
 

@@ -70,7 +70,7 @@ static struct perfrig_error *check_is_text(const struct input *input)
 static struct perfrig_error *load_results(struct input *input, struct arena *arena,
                                           const struct perfrig_results **results)
 {
-    CLEANUP(buffer_free) struct buffer text = {0};
+    LOCAL_BUFFER(text);
 
     if (input->size <= SAVED_SIZE_LIMIT)
         TRY(input_skip(input, SAVED_SIZE_LIMIT + 1, &text));

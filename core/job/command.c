@@ -93,7 +93,7 @@ static void warn_if_split(const struct builder *builder, const struct reference 
 static struct perfrig_error *add_variable(struct splitter *splitter,
                                           const struct reference *reference)
 {
-    CLEANUP(buffer_free) struct buffer value = {0};
+    LOCAL_BUFFER(value);
     bool is_quoted =
         splitter->quote || (reference->fallback && is_among(*reference->fallback, "\"'"));
 
@@ -210,7 +210,7 @@ static struct perfrig_error *script_variable(struct builder *builder,
                                              const struct reference *reference, char quote,
                                              bool is_nested, struct buffer *script)
 {
-    CLEANUP(buffer_free) struct buffer value = {0};
+    LOCAL_BUFFER(value);
 
     if (!reference->is_param) {
         if (!quote)
@@ -233,7 +233,7 @@ static struct perfrig_error *script_variable(struct builder *builder,
 static struct perfrig_error *write_script(struct builder *builder, const char *text,
                                           string_list *words)
 {
-    CLEANUP(buffer_free) struct buffer script = {0};
+    LOCAL_BUFFER(script);
     bool is_nested = false; /* from here on, only a shell's parser knows which quote is open */
     char quote = '\0';
 
@@ -266,7 +266,7 @@ static struct perfrig_error *write_script(struct builder *builder, const char *t
 static struct perfrig_error *copy_argument(struct builder *builder, const char *text,
                                            string_list *words)
 {
-    CLEANUP(buffer_free) struct buffer word = {0};
+    LOCAL_BUFFER(word);
 
     for (const char *c = text; *c; c++) {
         struct reference reference =

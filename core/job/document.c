@@ -94,7 +94,7 @@ struct perfrig_error *document_merge(struct document *document, const struct doc
 
 struct perfrig_error *kind_find(const char *word, enum kind_id *kind)
 {
-    CLEANUP(buffer_free) struct buffer all = {0};
+    LOCAL_BUFFER(all);
     struct spelling spelling = {.word = word};
 
     for (*kind = 0; *kind < KIND_COUNT; ++*kind)
@@ -137,7 +137,7 @@ static const struct key *find_key(enum kind_id kind, const char *name)
 
 static struct perfrig_error *unknown_key(enum kind_id kind, const char *name)
 {
-    CLEANUP(buffer_free) struct buffer all = {0};
+    LOCAL_BUFFER(all);
     struct perfrig_error *error = bad_input("unknown key '%s' in [%s]", name, job_kinds[kind].name);
     struct spelling spelling = {.word = name};
 

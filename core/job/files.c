@@ -75,7 +75,7 @@ static struct perfrig_error *note_file(struct arena *arena, struct job_files *fi
 static struct perfrig_error *parse_file(struct document *document, struct job_files *files,
                                         const char *path, struct job_file **file)
 {
-    CLEANUP(buffer_free) struct buffer text = {0};
+    LOCAL_BUFFER(text);
     AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
     struct stat status;
 

@@ -159,7 +159,7 @@ static bool looks_like_variable(const struct reader *reader, const char *name)
 
 static struct perfrig_error *read_entry(struct reader *reader, const char *name, const char *place)
 {
-    CLEANUP(buffer_free) struct buffer value = {0};
+    LOCAL_BUFFER(value);
     struct arena *arena = reader->document->arena;
     struct entry entry = {.place = place, .folder = reader->folder};
 

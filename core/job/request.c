@@ -180,7 +180,7 @@ static struct perfrig_error *apply_setting(struct document *document,
 
 static struct perfrig_error *set_command(struct document *document, const char *const *argv)
 {
-    CLEANUP(buffer_free) struct buffer text = {0};
+    LOCAL_BUFFER(text);
     struct section model = {KIND_WORKLOAD, "", COMMAND_PLACE, .origin = FROM_ARGUMENT},
                    *section = NULL;
     struct entry entry = {.place = model.place, .origin = FROM_ARGUMENT};

@@ -85,7 +85,7 @@ static struct perfrig_error *add_term(struct arena *arena, const char *term, str
 
 static struct perfrig_error *read_terms(struct arena *arena, const char *text, struct spec *spec)
 {
-    CLEANUP(buffer_free) struct buffer body = {0};
+    LOCAL_BUFFER(body);
     string_list terms = {0};
 
     if (*text)
@@ -136,7 +136,7 @@ struct perfrig_error *spec_parse(struct arena *arena, const char *text, struct s
 struct perfrig_error *spec_add_modifiers(struct arena *arena, struct spec *spec,
                                          const char *letters)
 {
-    CLEANUP(buffer_free) struct buffer text = {0};
+    LOCAL_BUFFER(text);
     const char *slash = strrchr(spec->text, '/');
     const char *own = slash ? slash + 1 : spec->text + bare_name_length(spec->text);
     unsigned written = 0;

@@ -116,7 +116,7 @@ static bool may_stay_unset(const struct entry *entry)
 struct perfrig_error *variables_expand(struct builder *builder, const char *text,
                                        const char **expanded)
 {
-    CLEANUP(buffer_free) struct buffer out = {0};
+    LOCAL_BUFFER(out);
     bool keeps_dollars = builder->entry->key->flags & KEY_KEEPS_DOLLARS;
 
     for (const char *dollar; (dollar = strchr(text, '$'));) {

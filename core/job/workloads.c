@@ -93,7 +93,7 @@ static struct perfrig_error *add_axis(struct builder *builder, const struct entr
 static struct perfrig_error *set_params(struct builder *builder, const struct grid *grid,
                                         size_t index, struct job_workload *workload)
 {
-    CLEANUP(buffer_free) struct buffer label = {0};
+    LOCAL_BUFFER(label);
     size_t stride = grid->size;
 
     buffer_puts(&label, workload->name);

@@ -101,7 +101,7 @@ static struct perfrig_error *blame_level(const struct machine_rights *rights,
                                          enum machine_access access)
 {
     bool is_closed = rights->paranoid >= (rights->closed_level ? rights->closed_level : 3);
-    CLEANUP(buffer_free) struct buffer cause = {0};
+    LOCAL_BUFFER(cause);
 
     buffer_printf(&cause, "kernel.perf_event_paranoid is %d, which ", rights->paranoid);
     if (is_closed && rights->patched_by)

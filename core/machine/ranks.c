@@ -79,7 +79,7 @@ struct rank rank_find(void)
 static bool name_by_daemon(char name[static LAUNCH_NAME_SIZE])
 {
     static const char option[] = "\0--control-port";
-    CLEANUP(buffer_free) struct buffer words = {0};
+    LOCAL_BUFFER(words);
     struct ucred daemon;
     socklen_t size = sizeof(daemon);
     int fd = number_from("PMI_FD");

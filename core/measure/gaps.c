@@ -47,7 +47,7 @@ static bool has_gained_id(const char *status, const char *key, unsigned long our
 
 bool gaps_gained_privileges(const struct pass *pass)
 {
-    CLEANUP(buffer_free) struct buffer status = {0};
+    LOCAL_BUFFER(status);
     char path[64];
 
     snprintf(path, sizeof(path), "/proc/%d/status", pass->target.pid);

@@ -45,7 +45,7 @@ static bool can_be_shared(const char *path)
 static struct perfrig_error *make_own(const struct renaming *how, const char *name, const char *key,
                                       const char **path)
 {
-    CLEANUP(buffer_free) struct buffer with_rank = {0};
+    LOCAL_BUFFER(with_rank);
 
     if (*path && !strstr(*path, "%r") && rank_has_others(how->rank) &&
         !(name && can_be_shared(*path)) && !names_rank_variable(how->job, name, key)) {

@@ -132,7 +132,7 @@ static struct perfrig_error *choose_cpus(struct plan *plan)
     if (cpuset_equal(&plan->cpus, run->cpus))
         return NULL;
 
-    CLEANUP(buffer_free) struct buffer list = {0};
+    LOCAL_BUFFER(list);
     cpuset_format(online, &list);
     if (!cpuset_count(&plan->cpus))
         return error_at(error_remedy(error_new(PERFRIG_UNAVAILABLE, "none of `cpus` is online"),

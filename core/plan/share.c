@@ -19,7 +19,7 @@ static struct perfrig_error *claim_machine(struct plan *plan, bool *is_ours)
 /* Ranks may each be given a target of their own, so the claim is on that and not on the host. */
 static struct perfrig_error *claim_target(struct plan *plan, bool *is_ours)
 {
-    CLEANUP(buffer_free) struct buffer what = {0};
+    LOCAL_BUFFER(what);
     const struct job_run *run = &plan->job->run;
 
     buffer_printf(&what, "%d %s ", run->pid, run->cgroup ?: "");

@@ -81,7 +81,7 @@ static void offer_key(struct spelling *spelling, struct buffer *keys, const char
 static struct perfrig_error *unknown_key(const struct plugin *plugin,
                                          const struct job_plugin *section, const char *key)
 {
-    CLEANUP(buffer_free) struct buffer keys = {0};
+    LOCAL_BUFFER(keys);
     struct spelling spelling = {.word = key};
     struct perfrig_error *error =
         error_new(PERFRIG_BAD_INPUT, "unknown key '%s' in [%s %s]", key,

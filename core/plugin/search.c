@@ -63,7 +63,7 @@ struct perfrig_error *search_init(struct search *search, struct arena *arena, co
 struct perfrig_error *search_find(const struct search *search, enum perfrig_plugin_kind kind,
                                   const char *name, const char **path)
 {
-    CLEANUP(buffer_free) struct buffer candidate = {0};
+    LOCAL_BUFFER(candidate);
     struct stat status;
 
     *path = NULL;
@@ -134,7 +134,7 @@ static void describe_folders(const struct search *search, struct buffer *text)
 static struct perfrig_error *no_such_plugin(const struct search *search,
                                             enum perfrig_plugin_kind kind, const char *type)
 {
-    CLEANUP(buffer_free) struct buffer folders = {0};
+    LOCAL_BUFFER(folders);
     struct spelling spelling = {.word = type};
     plugin_file_list files = {0};
 

@@ -98,7 +98,7 @@ struct perfrig_error *sink_open(struct registry *registry, const struct job_plug
 static struct perfrig_error *find_expanded(struct instance *instance, const char *pattern,
                                            const struct perfrig_origin *origin, uint64_t dump)
 {
-    CLEANUP(buffer_free) struct buffer path = {0};
+    LOCAL_BUFFER(path);
 
     path_codes_expand(pattern, origin, dump, &path);
     TRY_ALLOC(!path.failed);
@@ -108,7 +108,7 @@ static struct perfrig_error *find_expanded(struct instance *instance, const char
 static struct perfrig_error *find_destination(struct instance *instance,
                                               const struct perfrig_origin *origin, uint64_t dump)
 {
-    CLEANUP(buffer_free) struct buffer with_rank = {0};
+    LOCAL_BUFFER(with_rank);
     const char *pattern = pattern_of(instance);
 
     if (!pattern && has_flag(instance, PERFRIG_SINK_PATH_OPTIONAL))

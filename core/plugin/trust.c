@@ -53,7 +53,7 @@ static struct trusted find_trusted(void)
  */
 static bool is_outside_namespace(uid_t user)
 {
-    CLEANUP(buffer_free) struct buffer map = {0};
+    LOCAL_BUFFER(map);
 
     if (user != OVERFLOW_UID || file_read("/proc/self/uid_map", 1 << 16, &map))
         return false;
@@ -149,7 +149,7 @@ static struct perfrig_error *check_all_of(const struct trusted *trusted, const c
 
 struct perfrig_error *trust_check(const char *path, const char *real)
 {
-    CLEANUP(buffer_free) struct buffer found = {0};
+    LOCAL_BUFFER(found);
 
     if (!has_privileges())
         return NULL;

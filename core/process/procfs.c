@@ -55,7 +55,7 @@ bool pid_list_has(const pid_list *sorted, int pid)
 /* 0 if the process is gone. */
 static int parent_of(int pid)
 {
-    CLEANUP(buffer_free) struct buffer status = {0};
+    LOCAL_BUFFER(status);
     char path[64];
 
     snprintf(path, sizeof(path), "/proc/%d/stat", pid);

@@ -167,7 +167,7 @@ static struct perfrig_error *read_params(struct arena *arena, json_t *params,
 {
     const struct perfrig_pair **pairs =
         arena_alloc(arena, json_object_size(params), sizeof(*pairs));
-    CLEANUP(buffer_free) struct buffer label = {0};
+    LOCAL_BUFFER(label);
     const char *key;
     json_t *value;
 

@@ -135,7 +135,7 @@ static int read_if_text(int fd, struct buffer *bytes)
 struct perfrig_error *saved_load(struct arena *arena, const char *path,
                                  const struct perfrig_results **results)
 {
-    CLEANUP(buffer_free) struct buffer bytes = {0};
+    LOCAL_BUFFER(bytes);
     bool is_stdin = !strcmp(path, "-");
     AUTO_CLOSE int fd = is_stdin ? -1 : open(path, O_RDONLY | O_CLOEXEC);
     int code = !is_stdin && fd < 0 ? errno : read_if_text(is_stdin ? STDIN_FILENO : fd, &bytes);

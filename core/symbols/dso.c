@@ -64,7 +64,7 @@ static struct perfrig_error *find_or_add(struct symbols *symbols, enum dso_kind 
                                          const char *path, const struct identity *identity,
                                          struct dso **dso)
 {
-    CLEANUP(buffer_free) struct buffer key = {0};
+    LOCAL_BUFFER(key);
 
     buffer_append(&key, identity, sizeof(*identity));
     buffer_append(&key, &kind, sizeof(kind));

@@ -13,7 +13,7 @@
 /* The id that a living process has in its own namespace, which is the one in the file's name. */
 static long inner_pid(int32_t pid)
 {
-    CLEANUP(buffer_free) struct buffer status = {0};
+    LOCAL_BUFFER(status);
     char path[32];
 
     snprintf(path, sizeof(path), "/proc/%d/status", pid);
@@ -64,7 +64,7 @@ static bool parse_map(char *text, size_t length, bool may_grow, struct table *ta
 
 static struct perfrig_error *read_map(const struct symbols *symbols, struct process *process)
 {
-    CLEANUP(buffer_free) struct buffer text = {0};
+    LOCAL_BUFFER(text);
     const struct run_facts *run = &symbols->run;
     struct jit_map *map = &process->jit;
     struct stat status;

@@ -13,7 +13,7 @@
 /* From a file of ELF notes; without one, the id stays empty. */
 static struct perfrig_error *read_build_id(const char *path, struct build_id *id)
 {
-    CLEANUP(buffer_free) struct buffer notes = {0};
+    LOCAL_BUFFER(notes);
     Elf32_Nhdr note;
 
     TRY(check_reading(file_read(path, NOTES_LIMIT, &notes), path));
@@ -134,7 +134,7 @@ static void module_label(const char *path, char label[static MODULE_NAME_SIZE])
 /* Where the module lies now, or 0; and its build id. */
 static struct perfrig_error *running_module(const char *label, uint64_t *base, struct build_id *id)
 {
-    CLEANUP(buffer_free) struct buffer modules = {0};
+    LOCAL_BUFFER(modules);
     char text[MODULE_NAME_SIZE + 64];
     int length = (int)strlen(label) - 2;
 

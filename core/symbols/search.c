@@ -154,7 +154,7 @@ static void to_hex(const struct build_id *id, char hex[static BUILD_ID_SIZE * 2 
 /* The kernel maps the same vdso into every process, so ours can stand in. */
 static struct perfrig_error *copy_own_vdso(struct symbols *symbols)
 {
-    CLEANUP(buffer_free) struct buffer maps = {0};
+    LOCAL_BUFFER(maps);
     uintptr_t start = getauxval(AT_SYSINFO_EHDR);
     char prefix[32];
 

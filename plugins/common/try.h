@@ -3,8 +3,7 @@
 #define COMMON_TRY_H
 
 #include "common/render/utf8.h"
-
-#define ARRAY_LENGTH(array) (sizeof(array) / sizeof((array)[0]))
+#include "lib/macros.h"
 
 #define TRY(call)                                                                                  \
     do {                                                                                           \

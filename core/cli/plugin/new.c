@@ -76,7 +76,7 @@ static void fill_in(const struct project *project, const char *pattern, struct b
 static struct perfrig_error *prepare(struct project *project, const char *pattern, const char *name,
                                      struct project_file *file)
 {
-    CLEANUP(buffer_free) struct buffer contents = {0};
+    LOCAL_BUFFER(contents);
     char templates[PATH_MAX];
 
     TRY_ALLOC(pattern && name);

@@ -74,7 +74,7 @@ static struct perfrig_error *check_output(const struct trial *trial, const struc
 static struct perfrig_error *play(struct trial *trial, const struct canned *canned,
                                   struct buffer *output)
 {
-    CLEANUP(buffer_free) struct buffer pattern = {0};
+    LOCAL_BUFFER(pattern);
     const char *path = arena_printf(&trial->arena, "%s/output", trial->scratch);
 
     TRY_ALLOC(path);
@@ -95,7 +95,7 @@ static struct perfrig_error *play(struct trial *trial, const struct canned *cann
 /* A sink may have no use for such a run, and say so. */
 static struct perfrig_error *offer(struct trial *trial, const struct canned *canned)
 {
-    CLEANUP(buffer_free) struct buffer output = {0};
+    LOCAL_BUFFER(output);
     struct perfrig_error *error = play(trial, canned, &output);
 
     if (error && error->status == PERFRIG_BAD_INPUT)
@@ -105,7 +105,7 @@ static struct perfrig_error *offer(struct trial *trial, const struct canned *can
 
 static struct perfrig_error *check_every_field(struct trial *trial)
 {
-    CLEANUP(buffer_free) struct buffer output = {0};
+    LOCAL_BUFFER(output);
 
     return play(trial, &usual, &output);
 }
@@ -180,7 +180,7 @@ static struct perfrig_error *check_early_close(struct trial *trial)
 
 static struct perfrig_error *check_failing_write(struct trial *trial)
 {
-    CLEANUP(buffer_free) struct buffer output = {0};
+    LOCAL_BUFFER(output);
 
     TRY(play(trial, &usual, &output));
     if (!output.length || access("/dev/full", W_OK))

@@ -69,7 +69,7 @@ struct perfrig_error *target_list_threads(struct target *target, bool *has_new)
 
 static int move_into(const char *cgroup, int pid)
 {
-    CLEANUP(buffer_free) struct buffer path = {0};
+    LOCAL_BUFFER(path);
 
     buffer_printf(&path, "%s/cgroup.procs", cgroup);
     AUTO_CLOSE int fd = open(buffer_text(&path), O_WRONLY | O_CLOEXEC);
@@ -113,8 +113,8 @@ struct perfrig_error *target_enclose(struct plan *plan, struct target *target)
 /* A cgroup cannot be removed while children that outlived the workload are in it. */
 static void remove_cgroup(char *folder)
 {
-    CLEANUP(buffer_free) struct buffer path = {0};
-    CLEANUP(buffer_free) struct buffer pids = {0};
+    LOCAL_BUFFER(path);
+    LOCAL_BUFFER(pids);
     char *slash = strrchr(folder, '/');
     char *cursor;
 

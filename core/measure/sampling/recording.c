@@ -59,7 +59,7 @@ static struct perfrig_error *add_group(const struct counters *counters,
 static struct perfrig_error *add_tracing_data(const struct counters *counters,
                                               struct perfrig_recording *recording)
 {
-    CLEANUP(buffer_free) struct buffer data = {0};
+    LOCAL_BUFFER(data);
     const struct perfrig_attr **attrs =
         ARENA_ARRAY(counters->arena, const struct perfrig_attr *, recording->event_count);
 

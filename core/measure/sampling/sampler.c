@@ -231,7 +231,7 @@ static struct perfrig_error *drain_within_budgets(struct sampler *sampler, uint6
 
 static struct perfrig_error *dump(struct sampler *sampler, const char *cause)
 {
-    CLEANUP(buffer_free) struct buffer records = {0};
+    LOCAL_BUFFER(records);
     bool has_gap = false;
 
     sampler->dump_cause = NULL;

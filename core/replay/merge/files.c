@@ -48,7 +48,7 @@ static bool decides_counts(const struct perfrig_section *section, const char *ke
 /* Ranks may differ in their arguments and paths; those of a known launch in their programs too. */
 static const char *describe_job(struct arena *arena, const struct perfrig_results *results)
 {
-    CLEANUP(buffer_free) struct buffer text = {0};
+    LOCAL_BUFFER(text);
 
     for (size_t i = 0; i < results->workload_count; i++) {
         const struct perfrig_workload *workload = results->workloads[i];
@@ -213,7 +213,7 @@ static void add_gap(struct buffer *list, long long first, long long end)
 
 static struct perfrig_error *report_missing(struct merge *merge)
 {
-    CLEANUP(buffer_free) struct buffer list = {0};
+    LOCAL_BUFFER(list);
     long long next = 0, count = merge->files.items[0].results->origin->rank_count;
 
     if (!count)

@@ -123,7 +123,7 @@ static void read_cpu(struct parser *parser)
 
 static void read_command(struct parser *parser)
 {
-    CLEANUP(buffer_free) struct buffer command = {0};
+    LOCAL_BUFFER(command);
 
     for (uint32_t count = take_u32(parser); count && is_sound(parser); count--)
         buffer_printf(&command, "%s%s", command.length ? " " : "", take_text(parser));

@@ -107,7 +107,7 @@ static struct perfrig_error *take_payload(struct part *part, uint64_t size, stru
 
 static struct perfrig_error *take_tracing_data(struct part *part, uint32_t size)
 {
-    CLEANUP(buffer_free) struct buffer data = {0};
+    LOCAL_BUFFER(data);
 
     if (part->description->is_settled)
         return take_payload(part, size, NULL);

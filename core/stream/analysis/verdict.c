@@ -35,7 +35,7 @@ struct perfrig_error *verdict_on_assertion(struct arena *arena, struct trial *tr
 {
     const struct expr *expr = trial->section->assertion;
     struct medians medians = {expr, ARENA_ARRAY(arena, double, expr_name_count(expr))};
-    CLEANUP(buffer_free) struct buffer reason = {0};
+    LOCAL_BUFFER(reason);
 
     TRY_ALLOC(medians.values);
     trial->comparison.is_exact = true;
@@ -126,7 +126,7 @@ struct perfrig_error *verdict_on_comparison(struct arena *arena, struct trial *t
 {
     const struct comparison *comparison = &trial->comparison;
     struct stats_ratio ratio = {NAN, NAN, NAN};
-    CLEANUP(buffer_free) struct buffer reason = {0};
+    LOCAL_BUFFER(reason);
 
     if (comparison->is_exact)
         TRY(comparison_span(comparison, &ratio));

@@ -351,7 +351,7 @@ struct perfrig_error *profile_settle(struct profile *profile)
     const struct perfrig_host *host = profile->host;
     size_t length = profile->backlog.length;
 
-    profile->backlog.length = 0;
+    buffer_clear(&profile->backlog);
     for (size_t at = 0; at < length;) {
         struct waiting_sample *waiting = (void *)(profile->backlog.data + at);
         struct named_sample *named = &waiting->named;
@@ -371,8 +371,8 @@ static struct perfrig_error *put_off(struct profile *profile, const struct named
 {
     struct waiting_sample waiting = {*named, *named->sample};
 
-    text_add(&profile->backlog, &waiting, sizeof(waiting));
-    text_add(&profile->backlog, named->frames, named->count * sizeof(*named->frames));
+    buffer_append(&profile->backlog, &waiting, sizeof(waiting));
+    buffer_append(&profile->backlog, named->frames, named->count * sizeof(*named->frames));
     TRY_ALLOC(profile->host, !profile->backlog.failed);
     if (!profile->settings.settles_late || named->sample->value_count ||
         profile->backlog.length > BACKLOG_LIMIT)

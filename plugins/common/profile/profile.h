@@ -7,7 +7,7 @@
 
 #include "common/profile/filter.h"
 #include "common/profile/histogram.h"
-#include "common/render/text.h"
+#include "common/render/write.h"
 
 #define PROFILE_NEEDS (PERFRIG_NEED_SAMPLES | PERFRIG_NEED_SYMBOLS)
 
@@ -130,7 +130,7 @@ struct profile {
     struct profile_event *events; /* by their index in this run's recording */
     size_t event_count;
     struct tally lines;
-    struct text backlog; /* samples that wait for the kernel's names */
+    struct buffer backlog; /* samples that wait for the kernel's names */
     uint64_t sample_number;
     bool is_for_terminal;
 };

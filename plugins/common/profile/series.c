@@ -58,7 +58,7 @@ void profile_free(struct profile *profile)
     }
     profile_filter_free(&profile->filter);
     tally_free(&profile->lines);
-    text_free(&profile->backlog);
+    buffer_free(&profile->backlog);
     free(profile->events);
 }
 
@@ -226,13 +226,13 @@ static void drop_unknown_members(struct profile *profile,
 static struct perfrig_error *no_such_event(const struct profile *profile,
                                            const struct perfrig_recording *recording)
 {
-    LOCAL_TEXT(remedy);
+    LOCAL_BUFFER(remedy);
 
     for (size_t i = 0; i < recording->event_count; i++)
         if (takes_samples(recording->events[i]))
-            text_printf(&remedy, "%s%s", remedy.length ? ", " : "the sampled events are ",
-                        recording->events[i]->name);
-    return profile->host->error(profile->host, PERFRIG_BAD_INPUT, text_string(&remedy),
+            buffer_printf(&remedy, "%s%s", remedy.length ? ", " : "the sampled events are ",
+                          recording->events[i]->name);
+    return profile->host->error(profile->host, PERFRIG_BAD_INPUT, buffer_text(&remedy),
                                 "no sampled event is named %s", profile->filter.event);
 }
 

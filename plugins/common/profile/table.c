@@ -101,10 +101,10 @@ static struct human_scale member_scale(const struct profile_series *series, size
 
 static void add_heading(struct grid *grid, const char *name, const char *unit)
 {
-    LOCAL_TEXT(heading);
+    LOCAL_BUFFER(heading);
 
-    text_printf(&heading, *unit ? "%s (%s)" : "%s%s", name, unit);
-    grid_heading(grid, STYLE_RIGHT, text_string(&heading));
+    buffer_printf(&heading, *unit ? "%s (%s)" : "%s%s", name, unit);
+    grid_heading(grid, STYLE_RIGHT, buffer_text(&heading));
     grid->words.failed |= heading.failed;
 }
 
@@ -172,7 +172,7 @@ static void add_share(struct grid *grid, unsigned style, uint64_t part, uint64_t
 /* Metrics that the members cannot give, such as those per second, get no column. */
 static struct perfrig_error *add_headings(const struct profile *profile,
                                           const struct profile_series *series, struct grid *grid,
-                                          struct text *has_column)
+                                          struct buffer *has_column)
 {
     const struct perfrig_metric *const *metrics = NULL;
     size_t count;
@@ -184,7 +184,7 @@ static struct perfrig_error *add_headings(const struct profile *profile,
         add_heading(grid, series->members[i].name, member_scale(series, i).unit);
     TRY(profile_metrics(profile, series, NULL, &metrics, &count));
     for (size_t i = 0; i < count; i++) {
-        text_char(has_column, !isnan(metrics[i]->value));
+        buffer_putc(has_column, !isnan(metrics[i]->value));
         if (!isnan(metrics[i]->value))
             add_heading(grid, metrics[i]->name, metrics[i]->unit);
     }
@@ -196,7 +196,7 @@ static struct perfrig_error *add_headings(const struct profile *profile,
 
 static struct perfrig_error *add_row(const struct profile *profile,
                                      const struct profile_series *series,
-                                     const struct profile_row *row, const struct text *has_column,
+                                     const struct profile_row *row, const struct buffer *has_column,
                                      struct grid *grid)
 {
     const struct perfrig_metric *const *metrics = NULL;
@@ -229,7 +229,7 @@ struct perfrig_error *profile_fill_grid(const struct profile *profile,
                                         const struct profile_row *const *rows, size_t count,
                                         struct grid *grid)
 {
-    LOCAL_TEXT(has_column);
+    LOCAL_BUFFER(has_column);
 
     TRY(add_headings(profile, series, grid, &has_column));
     for (size_t i = 0; i < count; i++)

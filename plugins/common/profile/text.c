@@ -12,59 +12,59 @@ const char *profile_library(const struct perfrig_symbol *symbol)
     return symbol->dso ? basename(symbol->dso) : "[unknown]";
 }
 
-void profile_add_place(struct text *text, const struct perfrig_symbol *symbol, uint64_t address)
+void profile_add_place(struct buffer *text, const struct perfrig_symbol *symbol, uint64_t address)
 {
     const char *library = profile_library(symbol);
 
     if (symbol->name) {
-        text_puts(text, symbol->name);
+        buffer_puts(text, symbol->name);
     } else if (address) {
-        text_puts(text, library);
-        text_char(text, '+');
-        text_hex(text, address);
+        buffer_puts(text, library);
+        buffer_putc(text, '+');
+        buffer_hex(text, address);
     } else {
-        text_printf(text, *library == '[' ? "%s" : "[%s]", library);
+        buffer_printf(text, *library == '[' ? "%s" : "[%s]", library);
     }
 }
 
-void profile_add_node_name(struct text *text, const struct profile_node *node)
+void profile_add_node_name(struct buffer *text, const struct profile_node *node)
 {
     if (node->symbol)
         profile_add_place(text, node->symbol, node->address);
     else
-        text_puts(text, node->comm && *node->comm ? node->comm : "[unknown]");
+        buffer_puts(text, node->comm && *node->comm ? node->comm : "[unknown]");
 }
 
-void profile_add_title(struct text *text, const struct profile *profile,
+void profile_add_title(struct buffer *text, const struct profile *profile,
                        const struct profile_series *series)
 {
     if (profile->has_several_workloads)
-        text_printf(text, "%s, ", series->workload);
-    text_puts(text, series->name);
+        buffer_printf(text, "%s, ", series->workload);
+    buffer_puts(text, series->name);
     if (series->has_twins && *series->group)
-        text_printf(text, " (in %s)", series->group);
+        buffer_printf(text, " (in %s)", series->group);
     else if (series->has_twins)
-        text_printf(text, " (no. %u)", series->twin + 1);
+        buffer_printf(text, " (no. %u)", series->twin + 1);
 }
 
-static void add_samples(struct text *text, uint64_t count)
+static void add_samples(struct buffer *text, uint64_t count)
 {
-    text_printf(text, "%s sample%s", human_count(count).text, count == 1 ? "" : "s");
+    buffer_printf(text, "%s sample%s", human_count(count).text, count == 1 ? "" : "s");
 }
 
-void profile_add_amount(struct text *text, const struct profile_series *series)
+void profile_add_amount(struct buffer *text, const struct profile_series *series)
 {
     double amount = (double)series->weight * series->scale;
     struct human_scale scale = human_scale(amount, series->unit);
 
     add_samples(text, series->samples);
     if (*series->unit)
-        text_printf(text, " for %s %s", human_scaled(amount, scale).text, scale.unit);
+        buffer_printf(text, " for %s %s", human_scaled(amount, scale).text, scale.unit);
     else if (series->weight != series->samples)
-        text_printf(text, " for %s events", human_number(amount).text);
+        buffer_printf(text, " for %s events", human_number(amount).text);
     if (series->filtered_out)
-        text_printf(text, " (the filters left out %s more)",
-                    human_count(series->filtered_out).text);
+        buffer_printf(text, " (the filters left out %s more)",
+                      human_count(series->filtered_out).text);
 }
 
 static int by_samples(const void *left, const void *right)
@@ -78,86 +78,86 @@ static int by_samples(const void *left, const void *right)
     return order ? order : strcmp(a->symbol->reason, b->symbol->reason);
 }
 
-void profile_add_gaps(struct text *lines, const struct profile *profile, size_t most)
+void profile_add_gaps(struct buffer *lines, const struct profile *profile, size_t most)
 {
     const struct profile_gap **gaps = tally_sorted(&profile->gaps, by_samples);
 
     lines->failed |= !gaps;
     for (size_t i = 0; gaps && i < profile->gaps.count; i++) {
         if (i == most) {
-            text_printf(lines, "no names in %zu more places, with fewer samples%c",
-                        profile->gaps.count - most, '\0');
+            buffer_printf(lines, "no names in %zu more places, with fewer samples%c",
+                          profile->gaps.count - most, '\0');
             break;
         }
         if (gaps[i]->symbol->dso)
-            text_printf(lines, "no names in %s for ", gaps[i]->symbol->dso);
+            buffer_printf(lines, "no names in %s for ", gaps[i]->symbol->dso);
         else
-            text_puts(lines, "no names for ");
+            buffer_puts(lines, "no names for ");
         add_samples(lines, gaps[i]->samples);
-        text_printf(lines, ": %s%c", gaps[i]->symbol->reason, '\0');
+        buffer_printf(lines, ": %s%c", gaps[i]->symbol->reason, '\0');
     }
     free(gaps);
 }
 
-void profile_add_caveats(struct text *lines, const struct profile_series *series)
+void profile_add_caveats(struct buffer *lines, const struct profile_series *series)
 {
     if (series->without_deltas) {
-        text_puts(lines, "the members' columns leave out ");
+        buffer_puts(lines, "the members' columns leave out ");
         add_samples(lines, series->without_deltas);
-        text_printf(lines, " with no reading before%c", '\0');
+        buffer_printf(lines, " with no reading before%c", '\0');
     }
     if (series->has_deltas_per_cpu)
-        text_printf(lines, "members were read per CPU, so they leak a little between threads%c",
-                    '\0');
+        buffer_printf(lines, "members were read per CPU, so they leak a little between threads%c",
+                      '\0');
 }
 
-void profile_draw_heading(struct text *text, const struct profile *profile,
+void profile_draw_heading(struct buffer *text, const struct profile *profile,
                           const struct profile_series *series)
 {
     const struct perfrig_output_info *output = profile->host->output->info(profile->host);
-    LOCAL_TEXT(words);
+    LOCAL_BUFFER(words);
 
     profile_add_title(&words, profile, series);
-    style_add(text, output, STYLE_BOLD, text_string(&words));
-    text_puts(text, ": ");
-    words.length = 0;
+    style_add(text, output, STYLE_BOLD, buffer_text(&words));
+    buffer_puts(text, ": ");
+    buffer_clear(&words);
     profile_add_amount(&words, series);
-    style_add(text, output, STYLE_PLAIN, text_string(&words));
-    text_char(text, '\n');
+    style_add(text, output, STYLE_PLAIN, buffer_text(&words));
+    buffer_putc(text, '\n');
     text->failed |= words.failed;
 }
 
-void profile_draw_notes(struct text *text, const struct perfrig_output_info *output,
-                        struct text *lines)
+void profile_draw_notes(struct buffer *text, const struct perfrig_output_info *output,
+                        struct buffer *lines)
 {
     text->failed |= lines->failed;
     for (size_t at = 0; !lines->failed && at < lines->length; at += strlen(lines->data + at) + 1) {
         style_add(text, output, STYLE_CAUTION, lines->data + at);
-        text_char(text, '\n');
+        buffer_putc(text, '\n');
     }
-    lines->length = 0;
+    buffer_clear(lines);
 }
 
-void profile_draw_footer(struct text *text, const struct profile *profile,
+void profile_draw_footer(struct buffer *text, const struct profile *profile,
                          const struct perfrig_results *results)
 {
     const struct perfrig_output_info *output = profile->host->output->info(profile->host);
     const struct perfrig_sample_totals *totals = &profile->totals;
-    LOCAL_TEXT(lines);
+    LOCAL_BUFFER(lines);
 
     profile_add_gaps(&lines, profile, GAPS_IN_FOOTER);
     if (!results->complete)
-        text_printf(&lines, "incomplete: the run was cut short, or its recording is damaged%c",
-                    '\0');
+        buffer_printf(&lines, "incomplete: the run was cut short, or its recording is damaged%c",
+                      '\0');
     if (!profile->series && results->origin->is_live)
-        text_printf(&lines, PROFILE_NOTHING_SAMPLED "%c", '\0');
+        buffer_printf(&lines, PROFILE_NOTHING_SAMPLED "%c", '\0');
     else if (!profile->series && totals->count)
-        text_printf(&lines, "a results file only counts its samples; `-o perfdata` keeps them%c",
-                    '\0');
+        buffer_printf(&lines, "a results file only counts its samples; `-o perfdata` keeps them%c",
+                      '\0');
     profile_draw_notes(text, output, &lines);
     add_sample_totals(&lines, totals);
     style_add(text, output, totals->lost || totals->throttled ? STYLE_CAUTION : STYLE_DIM,
-              text_string(&lines));
-    text_char(text, '\n');
+              buffer_text(&lines));
+    buffer_putc(text, '\n');
     text->failed |= lines.failed;
 }

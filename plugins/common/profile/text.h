@@ -11,27 +11,27 @@
 /* The last part of its file's path, or "[unknown]". */
 const char *profile_library(const struct perfrig_symbol *symbol);
 /* A node's label: a thread's name, a function's, "libc.so.6+0x1f0a2" or "[libc.so.6]". */
-void profile_add_node_name(struct text *text, const struct profile_node *node);
+void profile_add_node_name(struct buffer *text, const struct profile_node *node);
 /* The same for a function, or for nameless code at that address (0 for all of it). */
-void profile_add_place(struct text *text, const struct perfrig_symbol *symbol, uint64_t address);
+void profile_add_place(struct buffer *text, const struct perfrig_symbol *symbol, uint64_t address);
 /* "cycles", with the workload and the group where there are several. */
-void profile_add_title(struct text *text, const struct profile *profile,
+void profile_add_title(struct buffer *text, const struct profile *profile,
                        const struct profile_series *series);
 /* "1,200 samples, 1.201 s", and how many the filters left out. */
-void profile_add_amount(struct text *text, const struct profile_series *series);
+void profile_add_amount(struct buffer *text, const struct profile_series *series);
 
 /* Adds lines that each end in a NUL: why names are missing, most samples first. */
-void profile_add_gaps(struct text *lines, const struct profile *profile, size_t most);
+void profile_add_gaps(struct buffer *lines, const struct profile *profile, size_t most);
 /* Likewise: what to bear in mind about the members' columns. */
-void profile_add_caveats(struct text *lines, const struct profile_series *series);
+void profile_add_caveats(struct buffer *lines, const struct profile_series *series);
 /* For a terminal: a line with the title and the amount. */
-void profile_draw_heading(struct text *text, const struct profile *profile,
+void profile_draw_heading(struct buffer *text, const struct profile *profile,
                           const struct profile_series *series);
 /* For a terminal: lines like those above, which it empties. */
-void profile_draw_notes(struct text *text, const struct perfrig_output_info *output,
-                        struct text *lines);
+void profile_draw_notes(struct buffer *text, const struct perfrig_output_info *output,
+                        struct buffer *lines);
 /* For a terminal: the gaps, and how many samples were taken, lost and throttled. */
-void profile_draw_footer(struct text *text, const struct profile *profile,
+void profile_draw_footer(struct buffer *text, const struct profile *profile,
                          const struct perfrig_results *results);
 
 /* profile_table.c */

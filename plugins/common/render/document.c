@@ -10,10 +10,10 @@
 
 json_t *value_text(const char *string)
 {
-    LOCAL_TEXT(valid);
+    LOCAL_BUFFER(valid);
 
     escape_utf8(&valid, string);
-    return valid.failed ? NULL : json_string(text_string(&valid));
+    return valid.failed ? NULL : json_string(buffer_text(&valid));
 }
 
 json_t *value_u64(uint64_t number)
@@ -49,50 +49,50 @@ void value_append(json_t **array, json_t *value)
         abandon(array);
 }
 
-static void add_key(struct text *text, const char *key)
+static void add_key(struct buffer *text, const char *key)
 {
     escape_json(text, key);
-    text_puts(text, ": ");
+    buffer_puts(text, ": ");
 }
 
-static void add_real(struct text *text, double number)
+static void add_real(struct buffer *text, double number)
 {
     size_t start = text->length;
 
-    text_real(text, number);
-    if (!text->failed && !strpbrk(text_string(text) + start, ".e"))
-        text_puts(text, ".0");
+    buffer_real(text, number);
+    if (!text->failed && !strpbrk(buffer_text(text) + start, ".e"))
+        buffer_puts(text, ".0");
 }
 
 static int add_dumped(const char *bytes, size_t size, void *text)
 {
-    text_add(text, bytes, size);
+    buffer_append(text, bytes, size);
     return 0;
 }
 
 /* jansson has one precision for a whole dump, which turns 0.1 into 0.10000000000000001. */
-static void add_value(struct text *text, json_t *value)
+static void add_value(struct buffer *text, json_t *value)
 {
     const char *separator = "", *key;
     json_t *member;
     size_t index;
 
     if (json_is_object(value)) {
-        text_char(text, '{');
+        buffer_putc(text, '{');
         json_object_foreach (value, key, member) {
-            text_puts(text, separator);
+            buffer_puts(text, separator);
             add_key(text, key);
             add_value(text, member);
             separator = ", ";
         }
-        text_char(text, '}');
+        buffer_putc(text, '}');
     } else if (json_is_array(value)) {
-        text_char(text, '[');
+        buffer_putc(text, '[');
         json_array_foreach (value, index, member) {
-            text_puts(text, index ? ", " : "");
+            buffer_puts(text, index ? ", " : "");
             add_value(text, member);
         }
-        text_char(text, ']');
+        buffer_putc(text, ']');
     } else if (json_is_real(value)) {
         add_real(text, json_real_value(value));
     } else if (!value || json_dump_callback(value, add_dumped, text, JSON_ENCODE_ANY) != 0) {
@@ -100,7 +100,7 @@ static void add_value(struct text *text, json_t *value)
     }
 }
 
-void value_format(struct text *text, json_t *value)
+void value_format(struct buffer *text, json_t *value)
 {
     add_value(text, value);
     json_decref(value);
@@ -108,20 +108,20 @@ void value_format(struct text *text, json_t *value)
 
 static void start_line(struct document *document)
 {
-    text_char(&document->text, '\n');
-    text_repeat(&document->text, ' ', INDENT * document->depth);
+    buffer_putc(&document->text, '\n');
+    buffer_repeat(&document->text, ' ', INDENT * document->depth);
 }
 
 static void start_item(struct document *document, const char *key)
 {
-    struct text *text = &document->text;
+    struct buffer *text = &document->text;
 
     if (text->length >= WRITE_SIZE && !text->failed) {
         document->host->output->write(document->host, text->data, text->length);
-        text->length = 0;
+        buffer_clear(text);
     }
     if (document->has_items)
-        text_char(text, ',');
+        buffer_putc(text, ',');
     if (document->depth)
         start_line(document);
     if (key)
@@ -132,7 +132,7 @@ static void start_item(struct document *document, const char *key)
 void document_open(struct document *document, const char *key, char bracket)
 {
     start_item(document, key);
-    text_char(&document->text, bracket);
+    buffer_putc(&document->text, bracket);
     document->depth++;
     document->has_items = false;
 }
@@ -142,7 +142,7 @@ void document_close(struct document *document, char bracket)
     document->depth--;
     if (document->has_items)
         start_line(document);
-    text_char(&document->text, bracket);
+    buffer_putc(&document->text, bracket);
     document->has_items = true;
 }
 
@@ -166,13 +166,13 @@ void document_put_members(struct document *document, json_t *object)
 void document_put_formatted(struct document *document, const char *key, const char *json)
 {
     start_item(document, key);
-    text_puts(&document->text, json);
+    buffer_puts(&document->text, json);
 }
 
 struct perfrig_error *document_finish(struct document *document)
 {
-    text_char(&document->text, '\n');
-    struct perfrig_error *error = text_write(&document->text, document->host);
-    text_free(&document->text);
+    buffer_putc(&document->text, '\n');
+    struct perfrig_error *error = buffer_write(&document->text, document->host);
+    buffer_free(&document->text);
     return error;
 }

@@ -9,12 +9,12 @@
 
 #include <jansson.h>
 
-#include "common/render/text.h"
+#include "common/render/write.h"
 
 /* Set the host, and zero the rest. */
 struct document {
     const struct perfrig_host *host;
-    struct text text;
+    struct buffer text;
     size_t depth;
     bool has_items; /* in the innermost open object or array */
 };
@@ -40,6 +40,6 @@ json_t *value_number(double number);
 void value_set(json_t **object, const char *key, json_t *value);
 void value_append(json_t **array, json_t *value);
 /* On one line. Takes over the value. */
-void value_format(struct text *text, json_t *value);
+void value_format(struct buffer *text, json_t *value);
 
 #endif

@@ -28,7 +28,7 @@ static void start_cell(struct grid *grid, unsigned style, bool is_heading)
 {
     struct cell cell = {grid->words.length, grid->column++, style, is_heading};
 
-    text_add(&grid->cells, &cell, sizeof(cell));
+    buffer_append(&grid->cells, &cell, sizeof(cell));
     grid->row_count += cell.column == 0 && !is_heading;
     if (grid->column > grid->column_count)
         grid->column_count = grid->column;
@@ -37,13 +37,13 @@ static void start_cell(struct grid *grid, unsigned style, bool is_heading)
 void grid_heading(struct grid *grid, unsigned style, const char *string)
 {
     start_cell(grid, style & STYLE_COLOUR_MASK ? style : style | STYLE_DIM, true);
-    text_add(&grid->words, string, strlen(string) + 1);
+    buffer_append(&grid->words, string, strlen(string) + 1);
 }
 
 void grid_cell(struct grid *grid, unsigned style, const char *string)
 {
     start_cell(grid, style, false);
-    text_add(&grid->words, string, strlen(string) + 1);
+    buffer_append(&grid->words, string, strlen(string) + 1);
 }
 
 void grid_printf(struct grid *grid, unsigned style, const char *format, ...)
@@ -52,16 +52,16 @@ void grid_printf(struct grid *grid, unsigned style, const char *format, ...)
 
     start_cell(grid, style, false);
     va_start(arguments, format);
-    text_vprintf(&grid->words, format, arguments);
+    buffer_vprintf(&grid->words, format, arguments);
     va_end(arguments);
-    text_char(&grid->words, '\0');
+    buffer_putc(&grid->words, '\0');
 }
 
-void grid_take(struct grid *grid, unsigned style, struct text *text)
+void grid_take(struct grid *grid, unsigned style, struct buffer *text)
 {
-    grid_cell(grid, style, text_string(text));
+    grid_cell(grid, style, buffer_text(text));
     grid->words.failed |= text->failed;
-    text->length = 0;
+    buffer_clear(text);
 }
 
 void grid_end_row(struct grid *grid)
@@ -71,13 +71,13 @@ void grid_end_row(struct grid *grid)
 
 void grid_free(struct grid *grid)
 {
-    text_free(&grid->words);
-    text_free(&grid->cells);
+    buffer_free(&grid->words);
+    buffer_free(&grid->cells);
     *grid = (struct grid){0};
 }
 
-static void set_colour(struct text *text, const struct perfrig_output_info *output, unsigned style,
-                       bool is_on)
+static void set_colour(struct buffer *text, const struct perfrig_output_info *output,
+                       unsigned style, bool is_on)
 {
     static const char *const codes[STYLE_COLOUR_MASK + 1] = {
         [STYLE_BOLD] = "\033[1m",   [STYLE_DIM] = "\033[2m",      [STYLE_GOOD] = "\033[32m",
@@ -86,10 +86,10 @@ static void set_colour(struct text *text, const struct perfrig_output_info *outp
     const char *code = codes[style & STYLE_COLOUR_MASK];
 
     if (output->use_colour && code)
-        text_puts(text, is_on ? code : "\033[0m");
+        buffer_puts(text, is_on ? code : "\033[0m");
 }
 
-void style_add(struct text *text, const struct perfrig_output_info *output, unsigned style,
+void style_add(struct buffer *text, const struct perfrig_output_info *output, unsigned style,
                const char *string)
 {
     set_colour(text, output, style, true);
@@ -108,17 +108,17 @@ static const struct cell *end_of_cells(const struct grid *grid)
 }
 
 /* Leaves the cell in `shown` as a terminal gets it, and returns its width. */
-static size_t show(const struct grid *grid, const struct cell *cell, struct text *shown)
+static size_t show(const struct grid *grid, const struct cell *cell, struct buffer *shown)
 {
-    shown->length = 0;
+    buffer_clear(shown);
     escape_terminal(shown, grid->words.data + cell->start);
-    return utf8_width(text_string(shown), shown->length);
+    return utf8_width(buffer_text(shown), shown->length);
 }
 
 /* NULL if there is nothing to draw, or no memory. */
-static struct column *measure(const struct grid *grid, struct text *text)
+static struct column *measure(const struct grid *grid, struct buffer *text)
 {
-    LOCAL_TEXT(shown);
+    LOCAL_BUFFER(shown);
 
     text->failed |= grid->words.failed || grid->cells.failed;
     if (text->failed || !grid->row_count)
@@ -161,20 +161,20 @@ static void shrink(struct column *columns, size_t count, size_t indent, size_t r
     }
 }
 
-static size_t cut_short(struct text *shown, size_t width)
+static size_t cut_short(struct buffer *shown, size_t width)
 {
-    shown->length = utf8_fit(text_string(shown), shown->length, width - strlen(ELLIPSIS));
-    text_puts(shown, ELLIPSIS);
-    return utf8_width(text_string(shown), shown->length);
+    buffer_set_length(shown, utf8_fit(buffer_text(shown), shown->length, width - strlen(ELLIPSIS)));
+    buffer_puts(shown, ELLIPSIS);
+    return utf8_width(buffer_text(shown), shown->length);
 }
 
 void grid_draw(const struct grid *grid, const struct perfrig_output_info *output, size_t indent,
-               struct text *text)
+               struct buffer *text)
 {
     struct column *columns = measure(grid, text);
     size_t owed = indent; /* spaces wait for a word, so that no line ends in any */
     bool is_first = true;
-    LOCAL_TEXT(shown);
+    LOCAL_BUFFER(shown);
 
     if (!columns)
         return;
@@ -191,15 +191,15 @@ void grid_draw(const struct grid *grid, const struct perfrig_output_info *output
             size_t padding = width < column->width ? column->width - width : 0;
             owed += (is_first ? 0 : gap_before(column)) + (cell->style & STYLE_RIGHT ? padding : 0);
             if (shown.length) {
-                text_repeat(text, ' ', owed);
-                style_add(text, output, cell->style, text_string(&shown));
+                buffer_repeat(text, ' ', owed);
+                style_add(text, output, cell->style, buffer_text(&shown));
                 owed = 0;
             }
             owed += cell->style & STYLE_RIGHT ? 0 : padding;
             is_first = false;
         }
         if (cell + 1 == end_of_cells(grid) || cell[1].column == 0) {
-            text_char(text, '\n');
+            buffer_putc(text, '\n');
             owed = indent;
             is_first = true;
         }
@@ -209,16 +209,16 @@ void grid_draw(const struct grid *grid, const struct perfrig_output_info *output
 }
 
 static void draw_markdown_rule(const struct grid *grid, const struct column *columns,
-                               struct text *text)
+                               struct buffer *text)
 {
     for (const struct column *column = columns; column < columns + grid->column_count; column++)
         if (column->is_used && !(column->style & STYLE_JOINED))
-            text_puts(text, column->style & STYLE_RIGHT ? "| --: " : "| :-- ");
-    text_puts(text, "|\n");
+            buffer_puts(text, column->style & STYLE_RIGHT ? "| --: " : "| :-- ");
+    buffer_puts(text, "|\n");
 }
 
 /* Markdown has no table without headings: the grid must have them. */
-void grid_draw_markdown(const struct grid *grid, struct text *text)
+void grid_draw_markdown(const struct grid *grid, struct buffer *text)
 {
     struct column *columns = measure(grid, text);
 
@@ -227,14 +227,14 @@ void grid_draw_markdown(const struct grid *grid, struct text *text)
         const char *emphasis = (cell->style & STYLE_COLOUR_MASK) == STYLE_BAD ? "**" : "";
 
         if (columns[cell->column].is_used && !(columns[cell->column].style & STYLE_JOINED))
-            text_puts(text, "| ");
+            buffer_puts(text, "| ");
         if (columns[cell->column].is_used && *words) {
-            text_puts(text, emphasis);
+            buffer_puts(text, emphasis);
             escape_markdown(text, words);
-            text_printf(text, "%s ", emphasis);
+            buffer_printf(text, "%s ", emphasis);
         }
         if (cell + 1 == end_of_cells(grid) || cell[1].column == 0) {
-            text_puts(text, "|\n");
+            buffer_puts(text, "|\n");
             if (cell->is_heading)
                 draw_markdown_rule(grid, columns, text);
         }
@@ -251,27 +251,27 @@ const char *style_class(unsigned style)
     return names[style & STYLE_COLOUR_MASK];
 }
 
-void grid_draw_html(const struct grid *grid, struct text *text)
+void grid_draw_html(const struct grid *grid, struct buffer *text)
 {
     struct column *columns = measure(grid, text);
 
     if (!columns)
         return;
-    text_puts(text, "<div class=\"table\"><table>");
+    buffer_puts(text, "<div class=\"table\"><table>");
     for (const struct cell *cell = first_cell(grid); cell < end_of_cells(grid); cell++) {
         const struct column *column = &columns[cell->column];
         const char *tag = cell->is_heading ? "th" : "td";
 
-        text_puts(text, cell->column == 0 ? "\n<tr>" : "");
+        buffer_puts(text, cell->column == 0 ? "\n<tr>" : "");
         if (!column->is_used)
             continue;
-        text_printf(text, "<%s class=\"%s%s%s%s\">", tag, style_class(cell->style),
-                    cell->style & STYLE_RIGHT ? " right" : "",
-                    column->style & STYLE_JOINED ? " joined" : "",
-                    column->style & STYLE_SHRINK ? " shrink" : "");
+        buffer_printf(text, "<%s class=\"%s%s%s%s\">", tag, style_class(cell->style),
+                      cell->style & STYLE_RIGHT ? " right" : "",
+                      column->style & STYLE_JOINED ? " joined" : "",
+                      column->style & STYLE_SHRINK ? " shrink" : "");
         escape_xml(text, grid->words.data + cell->start);
-        text_printf(text, "</%s>", tag);
+        buffer_printf(text, "</%s>", tag);
     }
-    text_puts(text, "</table></div>\n");
+    buffer_puts(text, "</table></div>\n");
     free(columns);
 }

@@ -2,7 +2,7 @@
 #ifndef COMMON_RENDER_GRID_H
 #define COMMON_RENDER_GRID_H
 
-#include "common/render/text.h"
+#include "common/render/write.h"
 
 #define LOCAL_GRID(name) __attribute__((cleanup(grid_free))) struct grid name = {0}
 
@@ -23,8 +23,8 @@ enum style {
 
 /* A zeroed grid is empty. A column whose cells are all empty, headings aside, is left out. */
 struct grid {
-    struct text words;
-    struct text cells;
+    struct buffer words;
+    struct buffer cells;
     size_t column; /* of the next cell */
     size_t column_count;
     size_t row_count; /* without the headings */
@@ -33,22 +33,22 @@ struct grid {
 /* Headings, if any, are the first row. */
 void grid_heading(struct grid *grid, unsigned style, const char *string);
 void grid_cell(struct grid *grid, unsigned style, const char *string);
-void grid_printf(struct grid *grid, unsigned style, const char *format, ...) PRINTF_LIKE(3, 4);
+void grid_printf(struct grid *grid, unsigned style, const char *format, ...) PRINTF(3, 4);
 /* Takes the cell from a text, and empties that. */
-void grid_take(struct grid *grid, unsigned style, struct text *text);
+void grid_take(struct grid *grid, unsigned style, struct buffer *text);
 void grid_end_row(struct grid *grid);
 
 /* These set text->failed if the grid lost anything. */
 void grid_draw(const struct grid *grid, const struct perfrig_output_info *output, size_t indent,
-               struct text *text);
-void grid_draw_markdown(const struct grid *grid, struct text *text);
-void grid_draw_html(const struct grid *grid, struct text *text);
+               struct buffer *text);
+void grid_draw_markdown(const struct grid *grid, struct buffer *text);
+void grid_draw_html(const struct grid *grid, struct buffer *text);
 void grid_free(struct grid *grid);
 
 /* The name of the style's colour in a style sheet. */
 const char *style_class(unsigned style);
 /* Adds users' text for a terminal, in colour if the output takes it. */
-void style_add(struct text *text, const struct perfrig_output_info *output, unsigned style,
+void style_add(struct buffer *text, const struct perfrig_output_info *output, unsigned style,
                const char *string);
 
 #endif

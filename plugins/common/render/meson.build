@@ -5,6 +5,6 @@ common_sources += files(
   'human.c',
   'names.c',
   'page.c',
-  'text.c',
   'utf8.c',
+  'write.c',
 )

@@ -40,13 +40,13 @@ size_t names_add(struct names *names, const char *string)
     struct name *name = malloc(sizeof(*name) + size);
     const char *copy = name ? memcpy(name->string, string, size) : NULL;
 
-    if (!copy || !text_room(&names->list, sizeof(copy)) ||
+    if (!copy || !buffer_room(&names->list, sizeof(copy)) ||
         !tsearch(copy, &names->tree, compare_strings)) {
         free(name);
         names->failed = true;
         return NO_NAME;
     }
-    text_add(&names->list, &copy, sizeof(copy));
+    buffer_append(&names->list, &copy, sizeof(copy));
     return name->index = names->count++;
 }
 
@@ -61,6 +61,6 @@ const char *names_at(const struct names *names, size_t index)
 void names_free(struct names *names)
 {
     tdestroy(names->tree, free_name);
-    text_free(&names->list);
+    buffer_free(&names->list);
     *names = (struct names){0};
 }

@@ -2,14 +2,14 @@
 #ifndef COMMON_RENDER_NAMES_H
 #define COMMON_RENDER_NAMES_H
 
-#include "common/render/text.h"
+#include "common/render/write.h"
 
 #define LOCAL_NAMES(name) __attribute__((cleanup(names_free))) struct names name = {0}
 #define NO_NAME SIZE_MAX
 
 struct names {
     void *tree;
-    struct text list;
+    struct buffer list;
     size_t count;
     bool failed; /* memory ran out; it stays set */
 };

@@ -38,12 +38,12 @@ bool count_has_value(const struct perfrig_count *count)
     return !count->reason && isfinite(count->value);
 }
 
-void add_count_value(struct text *text, const struct perfrig_count *count)
+void add_count_value(struct buffer *text, const struct perfrig_count *count)
 {
     if (count->flags & PERFRIG_COUNT_INTEGER)
-        text_u64(text, count->integer);
+        buffer_u64(text, count->integer);
     else
-        text_real(text, count->value);
+        buffer_real(text, count->value);
 }
 
 const char *count_shown_name(const struct perfrig_count *count)
@@ -87,35 +87,35 @@ bool run_went_wrong(const struct perfrig_run *run)
     return run->flags & (PERFRIG_RUN_FAILED | PERFRIG_RUN_TIMED_OUT | PERFRIG_RUN_INTERRUPTED);
 }
 
-void add_run_fault(struct text *text, const struct perfrig_run *run)
+void add_run_fault(struct buffer *text, const struct perfrig_run *run)
 {
     if (run->flags & PERFRIG_RUN_TIMED_OUT)
-        text_puts(text, "timed out");
+        buffer_puts(text, "timed out");
     else if (run->flags & PERFRIG_RUN_INTERRUPTED)
-        text_puts(text, "was interrupted");
+        buffer_puts(text, "was interrupted");
     else if (run->signal)
-        text_printf(text, "was killed by signal %d (%s)", run->signal, strsignal(run->signal));
+        buffer_printf(text, "was killed by signal %d (%s)", run->signal, strsignal(run->signal));
     else if (!(run->flags & PERFRIG_RUN_HAS_EXIT_STATUS))
-        text_puts(text, "failed");
+        buffer_puts(text, "failed");
     else if (!(run->flags & PERFRIG_RUN_HAS_WALL_TIME))
-        text_puts(text, "could not be started");
+        buffer_puts(text, "could not be started");
     else
-        text_printf(text, "exited with status %d", run->exit_status);
+        buffer_printf(text, "exited with status %d", run->exit_status);
 }
 
-void add_run_name(struct text *text, const struct perfrig_results *results,
+void add_run_name(struct buffer *text, const struct perfrig_results *results,
                   const struct perfrig_workload *workload, const struct perfrig_run *run)
 {
     size_t start = text->length;
 
     if (results->workload_count > 1)
-        text_puts(text, workload->label);
+        buffer_puts(text, workload->label);
     if (workload_repeats(workload) > 1)
-        text_printf(text, "%srun %lu", text->length > start ? ", " : "", run->repeat + 1UL);
+        buffer_printf(text, "%srun %lu", text->length > start ? ", " : "", run->repeat + 1UL);
     if (run->rank >= 0)
-        text_printf(text, "%srank %d", text->length > start ? ", " : "", run->rank);
+        buffer_printf(text, "%srank %d", text->length > start ? ", " : "", run->rank);
     if (text->length == start)
-        text_puts(text, *workload->command ? "the workload" : "the run");
+        buffer_puts(text, *workload->command ? "the workload" : "the run");
 }
 
 bool workload_samples(const struct perfrig_workload *workload, struct perfrig_sample_totals *sum)
@@ -137,23 +137,23 @@ bool workload_samples(const struct perfrig_workload *workload, struct perfrig_sa
     return is_sampled;
 }
 
-void add_sample_totals(struct text *text, const struct perfrig_sample_totals *totals)
+void add_sample_totals(struct buffer *text, const struct perfrig_sample_totals *totals)
 {
     double lost = (double)totals->lost;
 
-    text_printf(text, "%s sample%s", human_count(totals->count).text,
-                totals->count == 1 ? "" : "s");
+    buffer_printf(text, "%s sample%s", human_count(totals->count).text,
+                  totals->count == 1 ? "" : "s");
     if (totals->lost)
-        text_printf(text, ", %s lost (%s)", human_count(totals->lost).text,
-                    human_share(lost / (lost + (double)totals->count)).text);
+        buffer_printf(text, ", %s lost (%s)", human_count(totals->lost).text,
+                      human_share(lost / (lost + (double)totals->count)).text);
     else
-        text_puts(text, ", none lost");
+        buffer_puts(text, ", none lost");
     if (totals->throttled)
-        text_printf(text, ", throttled %s time%s", human_count(totals->throttled).text,
-                    totals->throttled == 1 ? "" : "s");
+        buffer_printf(text, ", throttled %s time%s", human_count(totals->throttled).text,
+                      totals->throttled == 1 ? "" : "s");
     if (totals->unknown_records)
-        text_printf(text, ", %s skipped as records of an unknown type",
-                    human_count(totals->unknown_records).text);
+        buffer_printf(text, ", %s skipped as records of an unknown type",
+                      human_count(totals->unknown_records).text);
 }
 
 struct perfrig_error *open_stateless(const struct perfrig_host *host, void **self)

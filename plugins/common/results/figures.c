@@ -12,7 +12,7 @@ static void add(struct figures *figures, struct figure figure, const char *measu
     figure.place = names_add(&figures->scopes, figure.scope);
     figure.order = figures->list.length / sizeof(figure);
     if (!figures_failed(figures))
-        text_add(&figures->list, &figure, sizeof(figure));
+        buffer_append(&figures->list, &figure, sizeof(figure));
 }
 
 static struct figure figure_of(const struct perfrig_count *count)
@@ -157,8 +157,8 @@ static void add_region_figure(struct figures *figures, const struct perfrig_work
 void figures_add_regions(struct figures *figures, const struct perfrig_workload *workload)
 {
     LOCAL_NAMES(regions);
-    LOCAL_TEXT(list);
-    LOCAL_TEXT(scope);
+    LOCAL_BUFFER(list);
+    LOCAL_BUFFER(scope);
     size_t repeats = workload_repeats(workload);
     double runs = 0;
 
@@ -171,7 +171,7 @@ void figures_add_regions(struct figures *figures, const struct perfrig_workload 
         runs++;
         for (size_t i = 0; i < run->region_count; i++) {
             size_t index = names_add(&regions, run->regions[i]->name);
-            struct perfrig_region *sum = text_element(&list, index, sizeof(*sum));
+            struct perfrig_region *sum = buffer_element(&list, index, sizeof(*sum));
 
             if (sum) {
                 sum->calls += run->regions[i]->calls;
@@ -181,16 +181,16 @@ void figures_add_regions(struct figures *figures, const struct perfrig_workload 
         }
     }
     for (size_t i = 0; i < regions.count && !list.failed; i++) {
-        const struct perfrig_region *sum = text_element(&list, i, sizeof(*sum));
+        const struct perfrig_region *sum = buffer_element(&list, i, sizeof(*sum));
 
-        scope.length = 0;
-        text_printf(&scope, "region:%s", names_at(&regions, i));
-        add_region_figure(figures, workload, text_string(&scope), runs > 1 ? "calls/run" : "calls",
+        buffer_clear(&scope);
+        buffer_printf(&scope, "region:%s", names_at(&regions, i));
+        add_region_figure(figures, workload, buffer_text(&scope), runs > 1 ? "calls/run" : "calls",
                           "", (double)sum->calls / runs);
-        add_region_figure(figures, workload, text_string(&scope), runs > 1 ? "time/run" : "time",
+        add_region_figure(figures, workload, buffer_text(&scope), runs > 1 ? "time/run" : "time",
                           "ns", (double)sum->wall_ns / runs);
         if ((double)sum->threads > runs)
-            add_region_figure(figures, workload, text_string(&scope), "threads", "",
+            add_region_figure(figures, workload, buffer_text(&scope), "threads", "",
                               (double)sum->threads / runs);
     }
     figures->list.failed |= list.failed || scope.failed;
@@ -236,18 +236,18 @@ bool figures_failed(const struct figures *figures)
 
 void figures_free(struct figures *figures)
 {
-    text_free(&figures->list);
+    buffer_free(&figures->list);
     names_free(&figures->measures);
     names_free(&figures->scopes);
 }
 
-static void add_mark(struct text *text, size_t start, const char *mark)
+static void add_mark(struct buffer *text, size_t start, const char *mark)
 {
-    text_puts(text, text->length > start ? ", " : "");
-    text_puts(text, mark);
+    buffer_puts(text, text->length > start ? ", " : "");
+    buffer_puts(text, mark);
 }
 
-void add_figure_marks(struct text *text, const struct figure *figure)
+void add_figure_marks(struct buffer *text, const struct figure *figure)
 {
     size_t start = text->length;
 
@@ -256,17 +256,17 @@ void add_figure_marks(struct text *text, const struct figure *figure)
     if (figure->status == PERFRIG_SCALED || figure->status == PERFRIG_SIMULATED)
         add_mark(text, start, perfrig_count_status_name(figure->status));
     if (figure->status == PERFRIG_SCALED && figure->kind == FIGURE_COUNT && !isnan(figure->share))
-        text_printf(text, " from %s%s of the time", figure->summary ? "at least " : "",
-                    human_share(figure->share).text);
+        buffer_printf(text, " from %s%s of the time", figure->summary ? "at least " : "",
+                      human_share(figure->share).text);
     if (figure->flags & PERFRIG_COUNT_MACHINE_WIDE)
         add_mark(text, start, "machine-wide");
     if (figure->flags & PERFRIG_COUNT_GAUGE)
         add_mark(text, start, "last level");
 }
 
-void add_benchmark_name(struct text *text, const struct figure *figure)
+void add_benchmark_name(struct buffer *text, const struct figure *figure)
 {
-    text_puts(text, figure->workload->label);
+    buffer_puts(text, figure->workload->label);
     if (!scope_is_total(figure->scope))
-        text_printf(text, " %s", figure->scope);
+        buffer_printf(text, " %s", figure->scope);
 }

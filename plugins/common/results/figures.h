@@ -37,7 +37,7 @@ struct figure {
 
 /* A zeroed one is empty. It points into what it was given. */
 struct figures {
-    struct text list;
+    struct buffer list;
     struct names measures;
     struct names scopes;
 };
@@ -68,8 +68,8 @@ static inline const struct figure *figures_end(const struct figures *figures)
 }
 
 /* What must be known to read it right: "cpu-clock, scaled from 45.0% of the time, machine-wide". */
-void add_figure_marks(struct text *text, const struct figure *figure);
+void add_figure_marks(struct buffer *text, const struct figure *figure);
 /* Its workload, and its scope unless that is the total. */
-void add_benchmark_name(struct text *text, const struct figure *figure);
+void add_benchmark_name(struct buffer *text, const struct figure *figure);
 
 #endif

@@ -26,19 +26,19 @@ struct layout {
     bool has_scopes;
 };
 
-static void add_cell(struct text *text, const struct figure *figure)
+static void add_cell(struct buffer *text, const struct figure *figure)
 {
     struct human_scale scale = human_scale(figure->value, figure->unit);
     bool is_exact = figure->flags & PERFRIG_COUNT_INTEGER && scale.divisor == 1;
 
     if (isnan(figure->value)) {
-        text_puts(text, "-");
+        buffer_puts(text, "-");
         return;
     }
-    text_printf(text, "%s%s%s%s", figure->status == PERFRIG_SCALED ? "~" : "",
-                is_exact ? human_count(figure->integer).text
-                         : human_scaled(figure->value, scale).text,
-                *scale.unit ? " " : "", scale.unit);
+    buffer_printf(text, "%s%s%s%s", figure->status == PERFRIG_SCALED ? "~" : "",
+                  is_exact ? human_count(figure->integer).text
+                           : human_scaled(figure->value, scale).text,
+                  *scale.unit ? " " : "", scale.unit);
 }
 
 static size_t widest(size_t width, const char *string)
@@ -64,7 +64,7 @@ static int compare_cells(const void *left, const void *right)
     return order ? order : (a->measure > b->measure) - (a->measure < b->measure);
 }
 
-static void lay_out(struct layout *layout, const struct figures *figures, struct text *scratch)
+static void lay_out(struct layout *layout, const struct figures *figures, struct buffer *scratch)
 {
     const struct matrix *matrix = layout->matrix;
 
@@ -76,37 +76,37 @@ static void lay_out(struct layout *layout, const struct figures *figures, struct
         layout->cells[layout->cell_count++] = figure;
         layout->has_scopes |= !scope_is_total(figure->scope);
         layout->label_width = widest(layout->label_width, figure->scope);
-        scratch->length = 0;
+        buffer_clear(scratch);
         add_cell(scratch, figure);
         column->name = figure->name;
         column->width = widest(column->width ? column->width : (size_t)matrix->least_width,
-                               text_string(scratch));
+                               buffer_text(scratch));
         column->width = widest(column->width, figure->name);
         column->is_shown |= !isnan(figure->value) ||
                             (matrix->kept && names_find(matrix->kept, figure->name) != NO_NAME);
     }
-    scratch->length = 0;
+    buffer_clear(scratch);
     layout->label_width = (layout->has_scopes ? layout->label_width + GAP : 0) +
                           (matrix->time ? TIME_WIDTH + GAP : 0);
     qsort(layout->cells, layout->cell_count, sizeof(*layout->cells), compare_cells);
 }
 
 static void add_headings(struct grid *grid, const struct layout *layout, size_t first, size_t end,
-                         struct text *scratch)
+                         struct buffer *scratch)
 {
     const struct matrix *matrix = layout->matrix;
 
-    text_printf(scratch, "%*s", TIME_WIDTH, "time");
-    grid_heading(grid, STYLE_RIGHT, text_string(scratch));
+    buffer_printf(scratch, "%*s", TIME_WIDTH, "time");
+    grid_heading(grid, STYLE_RIGHT, buffer_text(scratch));
     grid_heading(grid, STYLE_PLAIN, matrix->corner);
     grid_heading(grid, STYLE_PLAIN, "workload");
     for (size_t i = first; i < end; i++)
         if (layout->columns[i].is_shown) {
-            scratch->length = 0;
-            text_printf(scratch, "%*s", matrix->least_width, layout->columns[i].name);
-            grid_heading(grid, STYLE_RIGHT, text_string(scratch));
+            buffer_clear(scratch);
+            buffer_printf(scratch, "%*s", matrix->least_width, layout->columns[i].name);
+            grid_heading(grid, STYLE_RIGHT, buffer_text(scratch));
         }
-    scratch->length = 0;
+    buffer_clear(scratch);
     grid_end_row(grid);
 }
 
@@ -114,7 +114,7 @@ static void draw_columns(struct page *page, const struct layout *layout, size_t 
 {
     const struct matrix *matrix = layout->matrix;
     LOCAL_GRID(grid);
-    LOCAL_TEXT(cell);
+    LOCAL_BUFFER(cell);
 
     add_headings(&grid, layout, first, end, &cell);
     for (size_t at = 0; at < layout->cell_count;) {
@@ -170,7 +170,7 @@ size_t matrix_draw(struct page *page, const struct figures *figures, const struc
         .column_count = figures->measures.count,
     };
     size_t tables = 0;
-    LOCAL_TEXT(scratch);
+    LOCAL_BUFFER(scratch);
 
     if (layout.cells && layout.columns) {
         lay_out(&layout, figures, &scratch);

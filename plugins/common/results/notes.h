@@ -10,12 +10,12 @@
 /* A zeroed one is empty. */
 struct notes {
     struct names remarks;
-    struct text measures; /* a struct names for each remark */
+    struct buffer measures; /* a struct names for each remark */
     bool failed;
 };
 
 /* Empties the remark. */
-void notes_add(struct notes *notes, const char *measure, struct text *remark);
+void notes_add(struct notes *notes, const char *measure, struct buffer *remark);
 /* Why the figure has no value. */
 void notes_add_missing(struct notes *notes, const struct figure *figure);
 void notes_draw(struct notes *notes, struct page *page);

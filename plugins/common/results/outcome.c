@@ -5,23 +5,23 @@
 
 #define MOST_FAULTS_NAMED 10
 
-static void add_detail(struct text *detail, const char *words)
+static void add_detail(struct buffer *detail, const char *words)
 {
-    text_puts(detail, detail->length ? ", " : "");
-    text_puts(detail, words);
+    buffer_puts(detail, detail->length ? ", " : "");
+    buffer_puts(detail, words);
 }
 
-static void add_extent(struct text *detail, const struct perfrig_workload *workload)
+static void add_extent(struct buffer *detail, const struct perfrig_workload *workload)
 {
     size_t repeats = workload_repeats(workload);
 
     if (repeats != 1) {
         add_detail(detail, human_count(repeats).text);
-        text_puts(detail, " runs");
+        buffer_puts(detail, " runs");
     }
     if (workload->merged_count && workload->run_count > repeats) {
         add_detail(detail, human_count((workload->run_count + repeats - 1) / repeats).text);
-        text_puts(detail, " ranks");
+        buffer_puts(detail, " ranks");
     }
 }
 
@@ -53,8 +53,8 @@ void overview_title(struct page *page, const struct perfrig_results *results)
 {
     const struct perfrig_origin *origin = results->origin;
     bool is_even = true;
-    LOCAL_TEXT(title);
-    LOCAL_TEXT(detail);
+    LOCAL_BUFFER(title);
+    LOCAL_BUFFER(detail);
 
     if (!results->workload_count)
         return;
@@ -64,21 +64,21 @@ void overview_title(struct page *page, const struct perfrig_results *results)
     if (is_even)
         add_extent(&detail, first);
     if (results->workload_count > 1) {
-        text_printf(&title, "%zu workloads", results->workload_count);
-        text_puts(&detail, detail.length ? " each" : "");
+        buffer_printf(&title, "%zu workloads", results->workload_count);
+        buffer_puts(&detail, detail.length ? " each" : "");
     } else if (*first->command) {
-        text_puts(&title, first->command);
+        buffer_puts(&title, first->command);
     } else {
         const char *target = job_setting(results, "run", "target");
 
-        text_puts(&title, target ? target : origin->is_live ? "system" : first->label);
+        buffer_puts(&title, target ? target : origin->is_live ? "system" : first->label);
     }
     if (origin->rank >= 0)
-        text_printf(&detail, "%srank %d", detail.length ? ", " : "", origin->rank);
+        buffer_printf(&detail, "%srank %d", detail.length ? ", " : "", origin->rank);
     if (*origin->hostname && !first->merged_count && (!origin->is_live || origin->rank >= 0))
-        text_printf(&detail, "%son %s", detail.length ? ", " : "", origin->hostname);
+        buffer_printf(&detail, "%son %s", detail.length ? ", " : "", origin->hostname);
     page->text.failed |= title.failed;
-    page_title(page, text_string(&title), &detail);
+    page_title(page, buffer_text(&title), &detail);
     if (results->workload_count > 1)
         draw_commands(page, results);
 }
@@ -124,13 +124,13 @@ static void draw_fault(struct page *page, const struct perfrig_results *results,
                        const struct perfrig_workload *workload, const struct perfrig_run *run)
 {
     bool has_failed = run->flags & (PERFRIG_RUN_FAILED | PERFRIG_RUN_TIMED_OUT);
-    LOCAL_TEXT(note);
+    LOCAL_BUFFER(note);
 
     add_run_name(&note, results, workload, run);
-    text_char(&note, ' ');
+    buffer_putc(&note, ' ');
     add_run_fault(&note, run);
     if (run->flags & PERFRIG_RUN_FAILED && workload_repeats(workload) > 1)
-        text_puts(&note, ", and is left out of the figures");
+        buffer_puts(&note, ", and is left out of the figures");
     page_note(page, has_failed ? STYLE_BAD : STYLE_CAUTION,
               has_failed ? "failed:" : "stopped:", &note);
 }
@@ -139,7 +139,7 @@ void overview_faults(struct page *page, const struct perfrig_results *results)
 {
     size_t faults = 0;
     bool has_orphans = false;
-    LOCAL_TEXT(note);
+    LOCAL_BUFFER(note);
 
     page_gap(page);
     for (size_t w = 0; w < results->workload_count; w++)
@@ -151,27 +151,28 @@ void overview_faults(struct page *page, const struct perfrig_results *results)
                 draw_fault(page, results, results->workloads[w], run);
         }
     if (faults > MOST_FAULTS_NAMED) {
-        text_printf(&note, "%s more runs", human_count(faults - MOST_FAULTS_NAMED).text);
+        buffer_printf(&note, "%s more runs", human_count(faults - MOST_FAULTS_NAMED).text);
         page_note(page, STYLE_BAD, "failed:", &note);
     }
     if (has_orphans) {
-        text_puts(&note, "children outlived the command, and were counted only until it ended");
+        buffer_puts(&note, "children outlived the command, and were counted only until it ended");
         page_note(page, STYLE_CAUTION, "still running:", &note);
     }
     if (!results->complete) {
-        text_puts(&note, results->origin->is_live
-                             ? "the job was cut short"
-                             : "the job was cut short, or part of its input is missing or damaged");
+        buffer_puts(&note,
+                    results->origin->is_live
+                        ? "the job was cut short"
+                        : "the job was cut short, or part of its input is missing or damaged");
         page_note(page, STYLE_CAUTION, "incomplete:", &note);
     }
 }
 
 void overview_warnings(struct page *page, const struct perfrig_results *results)
 {
-    LOCAL_TEXT(note);
+    LOCAL_BUFFER(note);
 
     for (size_t i = 0; i < results->warning_count; i++) {
-        text_puts(&note, results->warnings[i]);
+        buffer_puts(&note, results->warnings[i]);
         page_note(page, STYLE_CAUTION, "warning:", &note);
     }
 }

@@ -29,11 +29,11 @@ static void draw_spreads(struct page *page, const struct perfrig_workload *workl
                          const char *over, bool names_workload)
 {
     LOCAL_GRID(grid);
-    LOCAL_TEXT(corner);
+    LOCAL_BUFFER(corner);
 
-    text_printf(&corner, "%s%sby %s", names_workload ? workload->label : "",
-                names_workload ? ", " : "", over);
-    grid_heading(&grid, STYLE_PLAIN, text_string(&corner));
+    buffer_printf(&corner, "%s%sby %s", names_workload ? workload->label : "",
+                  names_workload ? ", " : "", over);
+    grid_heading(&grid, STYLE_PLAIN, buffer_text(&corner));
     grid_heading(&grid, STYLE_RIGHT, "sum");
     grid_heading(&grid, STYLE_RIGHT, "least");
     grid_heading(&grid, STYLE_JOINED, "");
@@ -83,7 +83,7 @@ static void draw_heaviest(struct page *page, const struct perfrig_workload *work
                           double wall_ns)
 {
     const struct perfrig_spread *most = NULL;
-    LOCAL_TEXT(note);
+    LOCAL_BUFFER(note);
 
     for (size_t i = 0; i < workload->spread_count; i++) {
         const struct perfrig_spread *spread = workload->spreads[i];
@@ -93,14 +93,14 @@ static void draw_heaviest(struct page *page, const struct perfrig_workload *work
     }
     if (!most)
         return;
-    text_printf(&note, "rank %s, with %s more %s than the mean", most->max_at,
-                human_share(most->imbalance).text, most->name);
+    buffer_printf(&note, "rank %s, with %s more %s than the mean", most->max_at,
+                  human_share(most->imbalance).text, most->name);
     page_note(page, STYLE_BOLD, "heaviest:", &note);
 }
 
 static void draw_slowest(struct page *page, const struct perfrig_workload *workload)
 {
-    LOCAL_TEXT(note);
+    LOCAL_BUFFER(note);
 
     for (size_t i = 0; i < workload->spread_count; i++) {
         const struct perfrig_spread *wall = workload->spreads[i];
@@ -111,11 +111,11 @@ static void draw_slowest(struct page *page, const struct perfrig_workload *workl
         draw_heaviest(page, workload, wall->max);
         if (!is_uneven_over_ranks(wall))
             return;
-        text_printf(&note, "rank %s took %s, %s more than the mean", wall->max_at,
-                    human_duration(wall->max).text, human_share(wall->imbalance).text);
+        buffer_printf(&note, "rank %s took %s, %s more than the mean", wall->max_at,
+                      human_duration(wall->max).text, human_share(wall->imbalance).text);
         if (wall->imbalance < LEAST_TIME_IMBALANCE)
-            text_puts(&note,
-                      "; that says little, since ranks that wait for each other end together");
+            buffer_puts(&note,
+                        "; that says little, since ranks that wait for each other end together");
         page_note(page, STYLE_BOLD, "slowest:", &note);
     }
 }

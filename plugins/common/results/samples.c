@@ -14,7 +14,7 @@ struct event_sum {
 static void draw_events(struct page *page, const struct perfrig_workload *workload, bool is_named)
 {
     LOCAL_NAMES(events);
-    LOCAL_TEXT(sums);
+    LOCAL_BUFFER(sums);
     LOCAL_GRID(grid);
 
     for (size_t r = 0; r < workload->run_count; r++) {
@@ -23,7 +23,7 @@ static void draw_events(struct page *page, const struct perfrig_workload *worklo
         for (size_t i = 0; samples && i < samples->event_count; i++) {
             const struct perfrig_event_samples *event = samples->events[i];
             struct event_sum *sum =
-                text_element(&sums, names_add(&events, event->name), sizeof(*sum));
+                buffer_element(&sums, names_add(&events, event->name), sizeof(*sum));
 
             if (sum) {
                 sum->count += event->count;
@@ -37,7 +37,7 @@ static void draw_events(struct page *page, const struct perfrig_workload *worklo
     grid_heading(&grid, STYLE_RIGHT, "coverage");
     grid_end_row(&grid);
     for (size_t i = 0; i < events.count && !sums.failed; i++) {
-        const struct event_sum *sum = text_element(&sums, i, sizeof(*sum));
+        const struct event_sum *sum = buffer_element(&sums, i, sizeof(*sum));
         double coverage = sum->period / sum->truth;
 
         grid_cell(&grid, STYLE_PLAIN, names_at(&events, i));
@@ -51,7 +51,7 @@ static void draw_events(struct page *page, const struct perfrig_workload *worklo
 
 void overview_samples(struct page *page, const struct perfrig_results *results)
 {
-    LOCAL_TEXT(note);
+    LOCAL_BUFFER(note);
 
     for (size_t i = 0; i < results->workload_count; i++) {
         const struct perfrig_workload *workload = results->workloads[i];
@@ -60,10 +60,10 @@ void overview_samples(struct page *page, const struct perfrig_results *results)
         if (!workload_samples(workload, &sum))
             continue;
         draw_events(page, workload, results->workload_count > 1);
-        text_puts(&page->text, page->is_markdown ? "\n" : "");
+        buffer_puts(&page->text, page->is_markdown ? "\n" : "");
         add_sample_totals(&note, &sum);
         if (workload->run_count > 1)
-            text_printf(&note, ", in %zu runs", workload->run_count);
+            buffer_printf(&note, ", in %zu runs", workload->run_count);
         page_note(page, sum.lost || sum.throttled ? STYLE_CAUTION : STYLE_BOLD, "sampling:", &note);
     }
 }

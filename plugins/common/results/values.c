@@ -60,10 +60,10 @@ static bool takes_regions(const struct figure *figure, const void *shape)
 
 static void add_headings(struct grid *grid, const struct shape *shape)
 {
-    LOCAL_TEXT(change);
+    LOCAL_BUFFER(change);
 
-    text_printf(&change, "%s%s", shape->baseline ? "vs " : "change",
-                shape->baseline ? shape->baseline : "");
+    buffer_printf(&change, "%s%s", shape->baseline ? "vs " : "change",
+                  shape->baseline ? shape->baseline : "");
     grid_heading(grid, STYLE_PLAIN, "");
     grid_heading(grid, STYLE_PLAIN, "");
     grid_heading(grid, STYLE_PLAIN, "");
@@ -71,7 +71,7 @@ static void add_headings(struct grid *grid, const struct shape *shape)
     grid_heading(grid, STYLE_JOINED, "");
     grid_heading(grid, STYLE_RIGHT, "95% interval");
     grid_heading(grid, STYLE_RIGHT, "range");
-    grid_heading(grid, STYLE_RIGHT, text_string(&change));
+    grid_heading(grid, STYLE_RIGHT, buffer_text(&change));
     grid_heading(grid, STYLE_JOINED, "");
     grid_heading(grid, STYLE_PLAIN, "");
     grid_heading(grid, STYLE_PLAIN, "");
@@ -140,7 +140,7 @@ static void add_row(struct grid *grid, const struct figure *figure, const struct
     struct human_scale scale =
         human_scale(figure->value != 0 ? figure->value : summary->max, figure->unit);
     bool is_exact = figure->flags & PERFRIG_COUNT_INTEGER && scale.divisor == 1;
-    LOCAL_TEXT(marks);
+    LOCAL_BUFFER(marks);
 
     grid_cell(grid, STYLE_PLAIN,
               is_new_scope && !scope_is_total(figure->scope) ? figure->scope : "");
@@ -155,8 +155,8 @@ static void add_row(struct grid *grid, const struct figure *figure, const struct
     add_figure_marks(&marks, figure);
     if (figure->summary && figure->summary->n < workload_repeats(figure->workload) &&
         !(figure->flags & PERFRIG_COUNT_EXACT))
-        text_printf(&marks, "%sn = %s", marks.length ? ", " : "",
-                    human_count(figure->summary->n).text);
+        buffer_printf(&marks, "%sn = %s", marks.length ? ", " : "",
+                      human_count(figure->summary->n).text);
     grid_take(grid, figure->status == PERFRIG_COUNTED ? STYLE_DIM : STYLE_CAUTION, &marks);
     grid_end_row(grid);
 }
@@ -182,7 +182,7 @@ static void draw_notes(struct page *page, const struct figures *figures, const s
 {
     LOCAL_NOTES(notes);
     LOCAL_NAMES(marked);
-    LOCAL_TEXT(remark);
+    LOCAL_BUFFER(remark);
 
     FOR_EACH_FIGURE (figure, figures)
         if (is_listed(figure, shape) && !isnan(figure->value))
@@ -195,7 +195,7 @@ static void draw_notes(struct page *page, const struct figures *figures, const s
             continue;
         }
         if (figure->status == PERFRIG_SCALED && !is_listed(figure, shape)) {
-            text_puts(&remark, "~ marks a value that is scaled from part of the time");
+            buffer_puts(&remark, "~ marks a value that is scaled from part of the time");
             notes_add(&notes, figure->name, &remark);
             unscaled.status = PERFRIG_COUNTED;
         }

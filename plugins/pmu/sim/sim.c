@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "common/render/text.h"
+#include "common/render/write.h"
 #include "common/try.h"
 #include "harvest.h"
 
@@ -50,9 +50,9 @@ static const char *const fixed_arguments[] = {
 
 struct sim {
     const struct perfrig_host *host;
-    struct text valgrind;
-    struct text log_option;
-    struct text counts_option;
+    struct buffer valgrind;
+    struct buffer log_option;
+    struct buffer counts_option;
     const char **argv;
 };
 
@@ -69,9 +69,9 @@ static void sim_close(void *self)
 {
     struct sim *sim = self;
 
-    text_free(&sim->valgrind);
-    text_free(&sim->log_option);
-    text_free(&sim->counts_option);
+    buffer_free(&sim->valgrind);
+    buffer_free(&sim->log_option);
+    buffer_free(&sim->counts_option);
     free(sim->argv);
     free(sim);
 }
@@ -85,9 +85,9 @@ static bool find_valgrind(struct sim *sim)
         return true;
     for (size_t length; *folder; folder += length + (folder[length] == ':')) {
         length = strcspn(folder, ":");
-        sim->valgrind.length = 0;
-        text_printf(&sim->valgrind, "%.*s/valgrind", (int)length, folder);
-        if (*folder == '/' && !access(text_string(&sim->valgrind), X_OK))
+        buffer_clear(&sim->valgrind);
+        buffer_printf(&sim->valgrind, "%.*s/valgrind", (int)length, folder);
+        if (*folder == '/' && !access(buffer_text(&sim->valgrind), X_OK))
             return true;
     }
     return false;
@@ -143,15 +143,15 @@ static struct perfrig_error *sim_resolve(void *self, const struct perfrig_spec *
 }
 
 /* Valgrind puts the process's id in place of %p, so any other % is doubled. */
-static const char *file_option(struct text *text, const char *option, const char *folder,
+static const char *file_option(struct buffer *text, const char *option, const char *folder,
                                const char *prefix)
 {
-    text->length = 0;
-    text_puts(text, option);
+    buffer_clear(text);
+    buffer_puts(text, option);
     for (; *folder; folder++)
-        text_repeat(text, *folder, *folder == '%' ? 2 : 1);
-    text_printf(text, "/%s%%p", prefix);
-    return text_string(text);
+        buffer_repeat(text, *folder, *folder == '%' ? 2 : 1);
+    buffer_printf(text, "/%s%%p", prefix);
+    return buffer_text(text);
 }
 
 static uint64_t wanted_columns(const struct perfrig_pass *pass)
@@ -191,7 +191,7 @@ static struct perfrig_error *sim_wrap(void *self, const struct perfrig_pass *pas
                              !sim->counts_option.failed);
 
     const char **next = sim->argv;
-    *next++ = text_string(&sim->valgrind);
+    *next++ = buffer_text(&sim->valgrind);
     next = mempcpy(next, own, sizeof(own));
     next = mempcpy(next, fixed_arguments, sizeof(fixed_arguments));
     if (pass->is_retry)

@@ -22,7 +22,7 @@ static void put_workload(struct document *document, const struct perfrig_workloa
 {
     const struct figure *before = NULL;
     LOCAL_FIGURES(figures);
-    LOCAL_TEXT(name);
+    LOCAL_BUFFER(name);
 
     figures_add_summaries(&figures, workload);
     figures_add_losses(&figures, workload);
@@ -33,9 +33,9 @@ static void put_workload(struct document *document, const struct perfrig_workloa
         if (!before || before->place != figure->place) {
             if (before)
                 document_close(document, '}');
-            name.length = 0;
+            buffer_clear(&name);
             add_benchmark_name(&name, figure);
-            document_open(document, text_string(&name), '{');
+            document_open(document, buffer_text(&name), '{');
         }
         document_put(document, figure->name, measure_item(figure));
         before = figure;

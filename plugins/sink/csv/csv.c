@@ -12,12 +12,12 @@
 struct csv {
     const struct perfrig_host *host;
     bool is_live;
-    bool has_ranks;     /* merged results: the scope then says whose row it is */
-    struct text run;    /* the fields that all rows of the run start with */
-    struct text rank;   /* what goes before their scopes */
-    struct text time;   /* empty outside intervals */
-    struct text joined; /* scratch */
-    struct text rows;
+    bool has_ranks;       /* merged results: the scope then says whose row it is */
+    struct buffer run;    /* the fields that all rows of the run start with */
+    struct buffer rank;   /* what goes before their scopes */
+    struct buffer time;   /* empty outside intervals */
+    struct buffer joined; /* scratch */
+    struct buffer rows;
 };
 
 static struct perfrig_error *csv_open(const struct perfrig_host *host, void **self)
@@ -34,31 +34,31 @@ static void csv_close(void *self)
 {
     struct csv *csv = self;
 
-    text_free(&csv->run);
-    text_free(&csv->rank);
-    text_free(&csv->time);
-    text_free(&csv->joined);
-    text_free(&csv->rows);
+    buffer_free(&csv->run);
+    buffer_free(&csv->rank);
+    buffer_free(&csv->time);
+    buffer_free(&csv->joined);
+    buffer_free(&csv->rows);
     free(csv);
 }
 
 static void add_joined(struct csv *csv, const char *first, const char *between, const char *second)
 {
-    csv->joined.length = 0;
-    text_puts(&csv->joined, first);
-    text_puts(&csv->joined, *first && *second ? between : "");
-    text_puts(&csv->joined, second);
-    escape_csv(&csv->rows, text_string(&csv->joined));
-    text_char(&csv->rows, ',');
+    buffer_clear(&csv->joined);
+    buffer_puts(&csv->joined, first);
+    buffer_puts(&csv->joined, *first && *second ? between : "");
+    buffer_puts(&csv->joined, second);
+    escape_csv(&csv->rows, buffer_text(&csv->joined));
+    buffer_putc(&csv->rows, ',');
 }
 
 /* The fields before the value. */
 static void start_row(struct csv *csv, const char *scope, const char *kind, const char *name)
 {
-    text_add(&csv->rows, csv->run.data, csv->run.length);
-    text_add(&csv->rows, csv->time.data, csv->time.length);
-    text_char(&csv->rows, ',');
-    add_joined(csv, text_string(&csv->rank), "/",
+    buffer_append(&csv->rows, csv->run.data, csv->run.length);
+    buffer_append(&csv->rows, csv->time.data, csv->time.length);
+    buffer_putc(&csv->rows, ',');
+    add_joined(csv, buffer_text(&csv->rank), "/",
                csv->rank.length && scope_is_total(scope) ? "" : scope);
     add_joined(csv, kind, ":", name);
 }
@@ -67,24 +67,24 @@ static void start_row(struct csv *csv, const char *scope, const char *kind, cons
 static void end_row(struct csv *csv, const char *unit, const char *status,
                     const struct perfrig_count *timed)
 {
-    text_char(&csv->rows, ',');
+    buffer_putc(&csv->rows, ',');
     escape_csv(&csv->rows, unit);
-    text_char(&csv->rows, ',');
-    text_puts(&csv->rows, status);
-    text_char(&csv->rows, ',');
+    buffer_putc(&csv->rows, ',');
+    buffer_puts(&csv->rows, status);
+    buffer_putc(&csv->rows, ',');
     if (timed)
-        text_u64(&csv->rows, timed->enabled_ns);
-    text_char(&csv->rows, ',');
+        buffer_u64(&csv->rows, timed->enabled_ns);
+    buffer_putc(&csv->rows, ',');
     if (timed)
-        text_u64(&csv->rows, timed->running_ns);
-    text_puts(&csv->rows, LINE_END);
+        buffer_u64(&csv->rows, timed->running_ns);
+    buffer_puts(&csv->rows, LINE_END);
 }
 
 static void add_figure(struct csv *csv, const char *scope, const char *kind, const char *name,
                        uint64_t value, const char *unit)
 {
     start_row(csv, scope, kind, name);
-    text_u64(&csv->rows, value);
+    buffer_u64(&csv->rows, value);
     end_row(csv, unit, "counted", NULL);
 }
 
@@ -106,22 +106,22 @@ static void add_values(struct csv *csv, const struct perfrig_count *const *count
 
         start_row(csv, metric->scope, "", metric->name);
         if (has_value)
-            text_real(&csv->rows, metric->value);
+            buffer_real(&csv->rows, metric->value);
         end_row(csv, metric->unit, has_value ? "computed" : "not_counted", NULL);
     }
 }
 
 static void add_regions(struct csv *csv, const struct perfrig_run *run)
 {
-    LOCAL_TEXT(scope);
+    LOCAL_BUFFER(scope);
 
     for (size_t i = 0; i < run->region_count; i++) {
         const struct perfrig_region *region = run->regions[i];
 
-        scope.length = 0;
-        text_printf(&scope, "region:%s", region->name);
-        add_figure(csv, text_string(&scope), "", "region_calls", region->calls, "");
-        add_figure(csv, text_string(&scope), "", "wall_time", region->wall_ns, "ns");
+        buffer_clear(&scope);
+        buffer_printf(&scope, "region:%s", region->name);
+        add_figure(csv, buffer_text(&scope), "", "region_calls", region->calls, "");
+        add_figure(csv, buffer_text(&scope), "", "wall_time", region->wall_ns, "ns");
     }
     csv->rows.failed |= scope.failed;
 }
@@ -140,7 +140,7 @@ static void add_outcome(struct csv *csv, const struct perfrig_run *run)
 {
     start_row(csv, "total", "", "exit_status");
     if (run->flags & PERFRIG_RUN_HAS_EXIT_STATUS)
-        text_i64(&csv->rows, run->exit_status);
+        buffer_i64(&csv->rows, run->exit_status);
     end_row(csv, "",
             run->flags & PERFRIG_RUN_TIMED_OUT     ? "timed_out"
             : run->flags & PERFRIG_RUN_INTERRUPTED ? "interrupted"
@@ -152,7 +152,7 @@ static struct perfrig_error *write_rows(struct csv *csv)
 {
     csv->rows.failed |=
         csv->run.failed || csv->rank.failed || csv->time.failed || csv->joined.failed;
-    TRY(text_write(&csv->rows, csv->host));
+    TRY(buffer_write(&csv->rows, csv->host));
     if (csv->is_live)
         csv->host->output->flush(csv->host);
     return NULL;
@@ -165,7 +165,7 @@ static struct perfrig_error *csv_begin(void *self, const struct perfrig_results 
     csv->is_live = results->origin->is_live;
     csv->has_ranks = results->origin->rank < 0;
     if (!csv->host->output->info(csv->host)->has_content)
-        text_puts(&csv->rows, HEADER LINE_END);
+        buffer_puts(&csv->rows, HEADER LINE_END);
     return NULL;
 }
 
@@ -175,11 +175,12 @@ static struct perfrig_error *csv_begin_run(void *self, const struct perfrig_run 
     struct csv *csv = self;
 
     (void)recording;
-    csv->run.length = csv->rank.length = 0;
+    buffer_clear(&csv->run);
+    buffer_clear(&csv->rank);
     escape_csv(&csv->run, run->workload);
-    text_printf(&csv->run, ",%u,", run->repeat);
+    buffer_printf(&csv->run, ",%u,", run->repeat);
     if (csv->has_ranks && run->rank >= 0)
-        text_printf(&csv->rank, "rank:%d", run->rank);
+        buffer_printf(&csv->rank, "rank:%d", run->rank);
     return NULL;
 }
 
@@ -187,10 +188,10 @@ static struct perfrig_error *csv_interval(void *self, const struct perfrig_inter
 {
     struct csv *csv = self;
 
-    text_u64(&csv->time, interval->time_ns);
+    buffer_u64(&csv->time, interval->time_ns);
     add_values(csv, interval->counts, interval->count_count, interval->metrics,
                interval->metric_count);
-    csv->time.length = 0;
+    buffer_clear(&csv->time);
     return write_rows(csv);
 }
 

@@ -54,7 +54,7 @@ struct folding {
     struct tally stacks;
     struct tally labels;
     struct tally places;
-    struct text words;
+    struct buffer words;
 };
 
 static void folding_free(struct folding *folding)
@@ -62,7 +62,7 @@ static void folding_free(struct folding *folding)
     tally_free(&folding->stacks);
     tally_free(&folding->labels);
     tally_free(&folding->places);
-    text_free(&folding->words);
+    buffer_free(&folding->words);
 }
 
 /* Makes a label of the words from `start` on, or drops them for the one that has that text. */
@@ -77,7 +77,7 @@ static struct label *share_label(struct folding *folding, size_t start)
         hash = (hash + (uint8_t)words[start + i]) * UINT64_C(0x100000001b3);
     for (; (label = tally_find(&folding->labels, hash, twin)); twin++)
         if (label->length == length && !memcmp(words + label->start, words + start, length)) {
-            folding->words.length = start;
+            buffer_set_length(&folding->words, start);
             return label;
         }
     if ((label = tally_add(&folding->labels, hash, twin))) {
@@ -93,13 +93,13 @@ static const struct place *place_of(struct folding *folding, const struct profil
     uint64_t owner = node->symbol ? (uintptr_t)node->symbol : (uintptr_t)node->comm;
     struct place *place = tally_find(&folding->places, owner, node->address);
     size_t start = folding->words.length;
-    LOCAL_TEXT(name);
+    LOCAL_BUFFER(name);
 
     if (place)
         return place;
     profile_add_node_name(&name, node);
-    escape_terminal(&folding->words, text_string(&name));
-    text_char(&folding->words, '\0');
+    escape_terminal(&folding->words, buffer_text(&name));
+    buffer_putc(&folding->words, '\0');
     if (name.failed || folding->words.failed)
         return NULL;
     /* The format has no escape for its separator, which Java's and Rust's names hold. */
@@ -141,7 +141,7 @@ static bool fold(struct folding *folding, const struct tally *nodes)
 }
 
 /* Filled in from its end, since a stack knows only its parent. */
-static void add_line(struct text *text, const struct folding *folding, const struct stack *leaf)
+static void add_line(struct buffer *text, const struct folding *folding, const struct stack *leaf)
 {
     uint64_t samples = leaf->samples;
     size_t length = 0;
@@ -149,7 +149,7 @@ static void add_line(struct text *text, const struct folding *folding, const str
     for (const struct stack *stack = leaf; stack; stack = parent_of(folding, stack))
         length += ((const struct label *)tally_at(&folding->labels, stack->key.b))->length + 1;
 
-    char *end = text_room(text, length);
+    char *end = buffer_room(text, length);
     if (!end)
         return;
     end += length;
@@ -160,9 +160,9 @@ static void add_line(struct text *text, const struct folding *folding, const str
         end -= label->length;
         memcpy(end, folding->words.data + label->start, label->length);
     }
-    text->length += length;
-    text_u64(text, samples);
-    text_char(text, '\n');
+    buffer_set_length(text, text->length + length);
+    buffer_u64(text, samples);
+    buffer_putc(text, '\n');
 }
 
 /* Name by name from the root, so that the same samples always give the same file. */
@@ -194,7 +194,7 @@ static struct perfrig_error *write_stacks(const struct perfrig_host *host,
         .labels = TALLY_OF(struct label),
         .places = TALLY_OF(struct place),
     };
-    LOCAL_TEXT(text);
+    LOCAL_BUFFER(text);
 
     TRY_ALLOC(host, fold(&folding, &series->nodes));
 
@@ -211,7 +211,7 @@ static struct perfrig_error *write_stacks(const struct perfrig_host *host,
     for (size_t i = 0; !error && i < count; i++) {
         add_line(&text, &folding, leaves[i]);
         if (text.length >= WRITE_SIZE || i == count - 1)
-            error = text_write(&text, host);
+            error = buffer_write(&text, host);
     }
     free(leaves);
     return error;
@@ -221,22 +221,22 @@ static struct perfrig_error *write_stacks(const struct perfrig_host *host,
 static struct perfrig_error *warn(const struct profile *profile, const struct profile_series *shown)
 {
     const struct perfrig_host *host = profile->host;
-    LOCAL_TEXT(lines);
+    LOCAL_BUFFER(lines);
 
     for (const struct profile_series *other = shown; other && (other = other->next);)
         if (other->samples) {
-            text_puts(&lines, "the stacks are those of ");
+            buffer_puts(&lines, "the stacks are those of ");
             profile_add_title(&lines, profile, shown);
-            text_puts(&lines, " alone, not of ");
+            buffer_puts(&lines, " alone, not of ");
             profile_add_title(&lines, profile, other);
-            text_printf(&lines, "; the option `event` chooses%c", '\0');
+            buffer_printf(&lines, "; the option `event` chooses%c", '\0');
         }
     if (!shown)
-        text_printf(&lines, "there are no samples to fold%c", '\0');
+        buffer_printf(&lines, "there are no samples to fold%c", '\0');
     if (profile->totals.lost || profile->totals.throttled) {
-        text_puts(&lines, "the stacks are not all there: ");
+        buffer_puts(&lines, "the stacks are not all there: ");
         add_sample_totals(&lines, &profile->totals);
-        text_char(&lines, '\0');
+        buffer_putc(&lines, '\0');
     }
     profile_add_gaps(&lines, profile, GAPS_TOLD);
     TRY_ALLOC(host, !lines.failed);

@@ -7,22 +7,22 @@
 #include "common/results/figures.h"
 
 /* Empties the text. */
-static void set_taken(json_t **item, const char *key, struct text *text)
+static void set_taken(json_t **item, const char *key, struct buffer *text)
 {
-    value_set(item, key, text->failed ? NULL : value_text(text_string(text)));
-    text->length = 0;
+    value_set(item, key, text->failed ? NULL : value_text(buffer_text(text)));
+    buffer_clear(text);
 }
 
-static void add_extra(struct text *text, const struct figure *figure)
+static void add_extra(struct buffer *text, const struct figure *figure)
 {
     struct perfrig_sample_totals samples;
 
     add_figure_marks(text, figure);
     if (figure->summary && figure->summary->n > 1)
-        text_printf(text, "%smedian of %s runs", text->length ? "\n" : "",
-                    human_count(figure->summary->n).text);
+        buffer_printf(text, "%smedian of %s runs", text->length ? "\n" : "",
+                      human_count(figure->summary->n).text);
     if (workload_samples(figure->workload, &samples)) {
-        text_puts(text, text->length ? "\n" : "");
+        buffer_puts(text, text->length ? "\n" : "");
         add_sample_totals(text, &samples);
     }
 }
@@ -32,16 +32,16 @@ static json_t *entry_item(const struct figure *figure)
     const struct perfrig_summary *summary = figure->summary;
     bool is_plain_count = !*figure->unit && figure->kind == FIGURE_COUNT;
     json_t *item = json_object();
-    LOCAL_TEXT(text);
+    LOCAL_BUFFER(text);
 
     add_benchmark_name(&text, figure);
-    text_printf(&text, ": %s", figure->name);
+    buffer_printf(&text, ": %s", figure->name);
     set_taken(&item, "name", &text);
     value_set(&item, "unit", value_text(is_plain_count ? "count" : figure->unit));
     value_set(&item, "value", value_number(figure->value));
     if (isfinite(summary->ci_low) && isfinite(summary->ci_high)) {
-        text_printf(&text, "%s to %s", human_number(summary->ci_low).text,
-                    human_number(summary->ci_high).text);
+        buffer_printf(&text, "%s to %s", human_number(summary->ci_low).text,
+                      human_number(summary->ci_high).text);
         set_taken(&item, "range", &text);
     }
     add_extra(&text, figure);

@@ -42,23 +42,24 @@ static struct perfrig_error *hotspots_open(const struct perfrig_host *host, void
     return profile_sink_open(host, settings, sizeof(struct profile), self);
 }
 
-static void draw_rest(struct text *text, const struct perfrig_output_info *output,
+static void draw_rest(struct buffer *text, const struct perfrig_output_info *output,
                       const struct profile_series *series, const struct profile_row *const *rows,
                       size_t count)
 {
     uint64_t weight = 0;
-    LOCAL_TEXT(line);
+    LOCAL_BUFFER(line);
 
     for (size_t i = 0; i < count; i++)
         weight += rows[i]->weight;
-    text_printf(&line, "  and %s more, with %s between them (limit=0 shows all)",
-                human_count(count).text, human_share((double)weight / (double)series->weight).text);
-    style_add(text, output, STYLE_DIM, text_string(&line));
-    text_char(text, '\n');
+    buffer_printf(&line, "  and %s more, with %s between them (limit=0 shows all)",
+                  human_count(count).text,
+                  human_share((double)weight / (double)series->weight).text);
+    style_add(text, output, STYLE_DIM, buffer_text(&line));
+    buffer_putc(text, '\n');
     text->failed |= line.failed;
 }
 
-static struct perfrig_error *draw_table(struct text *text, const struct profile *profile,
+static struct perfrig_error *draw_table(struct buffer *text, const struct profile *profile,
                                         const struct profile_series *series)
 {
     const struct perfrig_host *host = profile->host;
@@ -84,8 +85,8 @@ static struct perfrig_error *hotspots_end(void *self, const struct perfrig_resul
 {
     const struct profile *profile = self;
     const struct perfrig_output_info *output = profile->host->output->info(profile->host);
-    LOCAL_TEXT(text);
-    LOCAL_TEXT(notes);
+    LOCAL_BUFFER(text);
+    LOCAL_BUFFER(notes);
 
     for (const struct profile_series *series = profile->series; series; series = series->next) {
         if (!series->samples && !series->filtered_out)
@@ -94,10 +95,10 @@ static struct perfrig_error *hotspots_end(void *self, const struct perfrig_resul
         TRY(draw_table(&text, profile, series));
         profile_add_caveats(&notes, series);
         profile_draw_notes(&text, output, &notes);
-        text_char(&text, '\n');
+        buffer_putc(&text, '\n');
     }
     profile_draw_footer(&text, profile, results);
-    return text_write(&text, profile->host);
+    return buffer_write(&text, profile->host);
 }
 
 const struct perfrig_plugin *perfrig_plugin_entry(void)

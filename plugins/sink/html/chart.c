@@ -42,7 +42,7 @@ int axis_place(const struct axis *axis, double value)
     return axis->from + (int)lround(fmin(fmax(share, 0), 1) * (axis->to - axis->from));
 }
 
-static void draw_tick(struct text *text, const struct axis *axis, int tick, const char *anchor,
+static void draw_tick(struct buffer *text, const struct axis *axis, int tick, const char *anchor,
                       int x, int y)
 {
     static const char *const prefixes[] = {"", "k", "M", "G", "T", "P", "E"};
@@ -57,8 +57,8 @@ static void draw_tick(struct text *text, const struct axis *axis, int tick, cons
             length--;
         length -= number.text[length - 1] == '.';
     }
-    text_printf(text, "<text class=\"tick\" text-anchor=\"%s\" x=\"%d\" y=\"%d\">%.*s%s</text>",
-                anchor, x, y, (int)length, number.text, value ? prefixes[thousands] : "");
+    buffer_printf(text, "<text class=\"tick\" text-anchor=\"%s\" x=\"%d\" y=\"%d\">%.*s%s</text>",
+                  anchor, x, y, (int)length, number.text, value ? prefixes[thousands] : "");
 }
 
 static int tick_place(const struct axis *axis, int tick)
@@ -66,63 +66,63 @@ static int tick_place(const struct axis *axis, int tick)
     return axis->from + (int)lround((axis->to - axis->from) * tick / axis->steps);
 }
 
-void axis_draw_level(struct text *text, const struct axis *axis, int top, int bottom)
+void axis_draw_level(struct buffer *text, const struct axis *axis, int top, int bottom)
 {
     for (int tick = 0; tick <= axis->steps; tick++) {
         int x = tick_place(axis, tick);
 
-        text_printf(text, "<path class=\"rule\" d=\"M%d %dV%d\"/>", x, top, bottom);
+        buffer_printf(text, "<path class=\"rule\" d=\"M%d %dV%d\"/>", x, top, bottom);
         draw_tick(text, axis, tick, "middle", x, bottom + 28);
     }
 }
 
-void axis_draw_upright(struct text *text, const struct axis *axis)
+void axis_draw_upright(struct buffer *text, const struct axis *axis)
 {
     for (int tick = 0; tick <= axis->steps; tick++) {
         int y = tick_place(axis, tick);
 
-        text_printf(text, "<path class=\"rule\" d=\"M%d %dH%d\"/>", CHART_LEFT, y, CHART_RIGHT);
+        buffer_printf(text, "<path class=\"rule\" d=\"M%d %dH%d\"/>", CHART_LEFT, y, CHART_RIGHT);
         draw_tick(text, axis, tick, "end", CHART_LEFT - 12, y + 7);
     }
 }
 
-void chart_open(struct text *text, const char *title, const char *detail, int height)
+void chart_open(struct buffer *text, const char *title, const char *detail, int height)
 {
-    text_puts(text, "<figure><figcaption>");
+    buffer_puts(text, "<figure><figcaption>");
     add_element(text, "b", "plain", title);
-    text_char(text, ' ');
+    buffer_putc(text, ' ');
     add_element(text, "span", "dim", detail);
-    text_printf(text, "</figcaption><svg viewBox=\"0 0 %d %d\">", CHART_WIDTH, height);
+    buffer_printf(text, "</figcaption><svg viewBox=\"0 0 %d %d\">", CHART_WIDTH, height);
 }
 
-void chart_label(struct text *text, const char *class, const char *anchor, int x, int y,
+void chart_label(struct buffer *text, const char *class, const char *anchor, int x, int y,
                  const char *words)
 {
-    text_printf(text, "<text class=\"%s\" text-anchor=\"%s\" x=\"%d\" y=\"%d\">", class, anchor, x,
-                y);
+    buffer_printf(text, "<text class=\"%s\" text-anchor=\"%s\" x=\"%d\" y=\"%d\">", class, anchor,
+                  x, y);
     escape_xml(text, words);
-    text_puts(text, "</text>");
+    buffer_puts(text, "</text>");
 }
 
-void chart_tip(struct text *text, struct text *words)
+void chart_tip(struct buffer *text, struct buffer *words)
 {
-    text_puts(text, "<title>");
-    escape_xml(text, text_string(words));
-    text_puts(text, "</title>");
+    buffer_puts(text, "<title>");
+    escape_xml(text, buffer_text(words));
+    buffer_puts(text, "</title>");
     text->failed |= words->failed;
-    words->length = 0;
+    buffer_clear(words);
 }
 
-void add_element(struct text *text, const char *tag, const char *class, const char *words)
+void add_element(struct buffer *text, const char *tag, const char *class, const char *words)
 {
-    text_printf(text, "<%s class=\"%s\">", tag, class);
+    buffer_printf(text, "<%s class=\"%s\">", tag, class);
     escape_xml(text, words);
-    text_printf(text, "</%s>", tag);
+    buffer_printf(text, "</%s>", tag);
 }
 
-void add_quantity(struct text *text, double value, const char *unit)
+void add_quantity(struct buffer *text, double value, const char *unit)
 {
     struct human_scale scale = human_scale(value, unit);
 
-    text_printf(text, "%s%s%s", human_scaled(value, scale).text, *unit ? " " : "", scale.unit);
+    buffer_printf(text, "%s%s%s", human_scaled(value, scale).text, *unit ? " " : "", scale.unit);
 }

@@ -3,7 +3,7 @@
 #define SINK_HTML_CHART_H
 
 #include "common/render/human.h"
-#include "common/render/text.h"
+#include "common/render/write.h"
 
 #define CHART_WIDTH 1000
 #define CHART_LEFT 90
@@ -25,18 +25,18 @@ struct axis axis_over(double low, double high, const char *unit, int from, int t
 void axis_end_at(struct axis *axis, double value);
 int axis_place(const struct axis *axis, double value);
 /* Ticks and their lines: of a level axis between two heights, or of an upright one. */
-void axis_draw_level(struct text *text, const struct axis *axis, int top, int bottom);
-void axis_draw_upright(struct text *text, const struct axis *axis);
+void axis_draw_level(struct buffer *text, const struct axis *axis, int top, int bottom);
+void axis_draw_upright(struct buffer *text, const struct axis *axis);
 
 /* Opens a figure and its drawing. Both texts are escaped here, like all below. */
-void chart_open(struct text *text, const char *title, const char *detail, int height);
+void chart_open(struct buffer *text, const char *title, const char *detail, int height);
 /* The anchor is "start", "middle" or "end". */
-void chart_label(struct text *text, const char *class, const char *anchor, int x, int y,
+void chart_label(struct buffer *text, const char *class, const char *anchor, int x, int y,
                  const char *words);
 /* What the pointer shows over the open element. Empties the words. */
-void chart_tip(struct text *text, struct text *words);
-void add_element(struct text *text, const char *tag, const char *class, const char *words);
+void chart_tip(struct buffer *text, struct buffer *words);
+void add_element(struct buffer *text, const char *tag, const char *class, const char *words);
 /* "1.234 ms" */
-void add_quantity(struct text *text, double value, const char *unit);
+void add_quantity(struct buffer *text, double value, const char *unit);
 
 #endif

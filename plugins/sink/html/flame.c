@@ -50,46 +50,46 @@ static size_t place_of(struct names *places, const struct profile_node *node)
                        : symbol->is_kernel ? "kernel"
                        : symbol->name      ? "user"
                                            : "unnamed";
-    LOCAL_TEXT(name);
-    LOCAL_TEXT(line);
+    LOCAL_BUFFER(name);
+    LOCAL_BUFFER(line);
 
     profile_add_node_name(&name, node);
-    text_printf(&line, "%s\t", kind);
+    buffer_printf(&line, "%s\t", kind);
     escape_terminal(&line, symbol ? profile_library(symbol) : "thread");
-    text_char(&line, '\t');
-    escape_terminal(&line, text_string(&name));
+    buffer_putc(&line, '\t');
+    escape_terminal(&line, buffer_text(&name));
 
-    size_t index = names_add(places, text_string(&line));
+    size_t index = names_add(places, buffer_text(&line));
     places->failed |= name.failed || line.failed;
     return index + 1;
 }
 
-static void add_data(struct text *text, const struct frame *frames, size_t count, size_t *numbers)
+static void add_data(struct buffer *text, const struct frame *frames, size_t count, size_t *numbers)
 {
     LOCAL_NAMES(places);
 
-    text_puts(text, "<div class=\"frame-data\" hidden>");
+    buffer_puts(text, "<div class=\"frame-data\" hidden>");
     for (size_t i = 0; i < count; i++) {
         const struct profile_node *node = frames[i].node;
 
         numbers[node->index] = i + 1;
-        text_printf(text, "%s%zu %zu %llu %llu", i ? "\n" : "",
-                    node->parent == PROFILE_NO_NODE ? 0 : numbers[node->parent],
-                    place_of(&places, node), (unsigned long long)frames[i].samples,
-                    (unsigned long long)frames[i].weight);
+        buffer_printf(text, "%s%zu %zu %llu %llu", i ? "\n" : "",
+                      node->parent == PROFILE_NO_NODE ? 0 : numbers[node->parent],
+                      place_of(&places, node), (unsigned long long)frames[i].samples,
+                      (unsigned long long)frames[i].weight);
     }
-    text_puts(text, "</div><div class=\"place-data\" hidden>");
+    buffer_puts(text, "</div><div class=\"place-data\" hidden>");
     for (size_t i = 0; i < places.count; i++) {
-        text_char(text, '\n');
+        buffer_putc(text, '\n');
         escape_xml(text, names_at(&places, i));
     }
-    text_puts(text, "</div>");
+    buffer_puts(text, "</div>");
     text->failed |= places.failed;
 }
 
 void draw_flame(struct page *page, const struct profile_series *series, size_t most_frames)
 {
-    struct text *text = &page->text;
+    struct buffer *text = &page->text;
     size_t count = series->nodes.count, shown = count < most_frames ? count : most_frames;
     struct frame *frames = calloc(count + 1, sizeof(*frames));
     size_t *numbers = calloc(count + 1, sizeof(*numbers));
@@ -98,22 +98,22 @@ void draw_flame(struct page *page, const struct profile_series *series, size_t m
     if (frames && numbers) {
         add_up(frames, &series->nodes);
         qsort(frames, count, sizeof(*frames), heaviest_first);
-        text_printf(text, "<div class=\"flame\" data-samples=\"%llu\" data-weight=\"%llu\"%s>",
-                    (unsigned long long)series->samples, (unsigned long long)series->weight,
-                    shown < count ? " data-thinned" : "");
-        text_puts(text,
-                  "<div class=\"tools\"><h4>Flame graph</h4><output></output>"
-                  "<input type=\"search\" placeholder=\"Search\" aria-label=\"Search frames\">"
-                  "<button>Reset zoom</button></div><div class=\"view\"><div></div></div>"
-                  "<p class=\"detail\"></p><noscript>This needs JavaScript.</noscript>");
+        buffer_printf(text, "<div class=\"flame\" data-samples=\"%llu\" data-weight=\"%llu\"%s>",
+                      (unsigned long long)series->samples, (unsigned long long)series->weight,
+                      shown < count ? " data-thinned" : "");
+        buffer_puts(text,
+                    "<div class=\"tools\"><h4>Flame graph</h4><output></output>"
+                    "<input type=\"search\" placeholder=\"Search\" aria-label=\"Search frames\">"
+                    "<button>Reset zoom</button></div><div class=\"view\"><div></div></div>"
+                    "<p class=\"detail\"></p><noscript>This needs JavaScript.</noscript>");
         add_data(text, frames, shown, numbers);
         if (shown < count)
-            text_printf(
+            buffer_printf(
                 text,
                 "<p class=\"hint\">Thinned to the %s widest of %s frames. The rest count in "
                 "their callers' width, and a search does not find them.</p>",
                 human_count(shown).text, human_count(count).text);
-        text_puts(text, "</div>\n");
+        buffer_puts(text, "</div>\n");
     }
     free(frames);
     free(numbers);

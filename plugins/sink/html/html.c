@@ -95,12 +95,12 @@ static const struct section {
 };
 
 /* A section with nothing in it is taken back. */
-static struct perfrig_error *add_section(struct page *page, struct text *links,
+static struct perfrig_error *add_section(struct page *page, struct buffer *links,
                                          const struct report *report, const struct section *section)
 {
     size_t before = page->text.length;
 
-    text_printf(&page->text, "<section id=\"%s\"><h2>%s</h2>\n\n", section->name, section->name);
+    buffer_printf(&page->text, "<section id=\"%s\"><h2>%s</h2>\n\n", section->name, section->name);
 
     size_t opened = page->text.length;
     if (section->draw)
@@ -108,15 +108,15 @@ static struct perfrig_error *add_section(struct page *page, struct text *links,
     else
         TRY(draw_profiles(page, report));
     if (page->text.length == opened) {
-        page->text.length = before;
+        buffer_set_length(&page->text, before);
         return NULL;
     }
-    text_puts(&page->text, "</section>\n");
-    text_printf(links, "<a href=\"#%s\">%s</a>", section->name, section->name);
+    buffer_puts(&page->text, "</section>\n");
+    buffer_printf(links, "<a href=\"#%s\">%s</a>", section->name, section->name);
     return NULL;
 }
 
-static void add_badges(struct text *text, const struct perfrig_results *results)
+static void add_badges(struct buffer *text, const struct perfrig_results *results)
 {
     static const char *const words[] = {
         [PERFRIG_VERDICT_PASS] = "passed",
@@ -131,22 +131,22 @@ static void add_badges(struct text *text, const struct perfrig_results *results)
         for (size_t i = 0; i < results->check_count; i++)
             count += results->checks[i]->verdict == verdict;
         if (count)
-            text_printf(text, "<span class=\"badge %s\">%zu %s</span>",
-                        perfrig_verdict_name(verdict), count, words[verdict]);
+            buffer_printf(text, "<span class=\"badge %s\">%zu %s</span>",
+                          perfrig_verdict_name(verdict), count, words[verdict]);
     }
     if (!results->complete)
         add_element(text, "span", "badge inconclusive", "incomplete");
 }
 
-static void add_head(struct text *text, const char *title)
+static void add_head(struct buffer *text, const char *title)
 {
-    text_puts(text, "<!DOCTYPE html>\n<html lang=\"en\"><head><meta charset=\"utf-8\">\n"
-                    "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
-                    "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; "
-                    "style-src 'unsafe-inline'; script-src 'unsafe-inline'; img-src data:\">\n"
-                    "<link rel=\"icon\" href=\"data:,\"><title>");
+    buffer_puts(text, "<!DOCTYPE html>\n<html lang=\"en\"><head><meta charset=\"utf-8\">\n"
+                      "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
+                      "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; "
+                      "style-src 'unsafe-inline'; script-src 'unsafe-inline'; img-src data:\">\n"
+                      "<link rel=\"icon\" href=\"data:,\"><title>");
     escape_xml(text, title);
-    text_puts(text, "</title>\n<style>\n" PAGE_CSS "</style></head>\n<body><header>");
+    buffer_puts(text, "</title>\n<style>\n" PAGE_CSS "</style></head>\n<body><header>");
     add_element(text, "h1", "plain", title);
 }
 
@@ -156,21 +156,21 @@ static struct perfrig_error *html_end(void *self, const struct perfrig_results *
     const struct perfrig_host *host = report->profile.host;
     struct page page = {.is_html = true};
     struct perfrig_error *error = NULL;
-    LOCAL_TEXT(head);
+    LOCAL_BUFFER(head);
 
     report->results = results;
     add_head(&head, host->option(host, "title"));
     add_badges(&head, results);
-    text_puts(&head, "<nav>");
+    buffer_puts(&head, "<nav>");
     for (size_t i = 0; !error && i < ARRAY_LENGTH(sections); i++)
         error = add_section(&page, &head, report, &sections[i]);
-    text_puts(&head, "</nav><button id=\"theme\">Light / dark</button></header>\n<main>\n");
-    text_puts(&page.text, "</main>\n<script>\n" PAGE_JS FLAME_JS "</script></body></html>\n");
+    buffer_puts(&head, "</nav><button id=\"theme\">Light / dark</button></header>\n<main>\n");
+    buffer_puts(&page.text, "</main>\n<script>\n" PAGE_JS FLAME_JS "</script></body></html>\n");
     if (!error)
-        error = text_write(&head, host);
+        error = buffer_write(&head, host);
     if (!error)
-        error = text_write(&page.text, host);
-    text_free(&page.text);
+        error = buffer_write(&page.text, host);
+    buffer_free(&page.text);
     return error;
 }
 

@@ -24,12 +24,12 @@ static uint64_t least_of(int bar)
     return bar < 8 ? (uint64_t)bar : (uint64_t)(4 + bar % 4) << (bar / 4 - 1);
 }
 
-static void draw_bars(struct text *text, const struct axis *level, const uint64_t *counts,
+static void draw_bars(struct buffer *text, const struct axis *level, const uint64_t *counts,
                       int first, int last)
 {
     int bars = last - first + 1, width = (CHART_RIGHT - CHART_LEFT) / (bars < 8 ? 8 : bars);
     int digits = (int)strlen(human_count(least_of(last)).text) + 2, stride = 1;
-    LOCAL_TEXT(tip);
+    LOCAL_BUFFER(tip);
 
     while (bars * digits > stride * DIGITS_ACROSS)
         stride *= 2;
@@ -41,20 +41,21 @@ static void draw_bars(struct text *text, const struct axis *level, const uint64_
         if (!counts[bar])
             continue;
         y = y > BOTTOM - 2 ? BOTTOM - 2 : y;
-        text_printf(text, "<rect class=\"bar\" x=\"%d\" y=\"%d\" width=\"%d\" height=\"%d\">",
-                    x + 1, y, width - 2, BOTTOM - y);
-        text_printf(&tip, "%s to %s cycles: %s", human_count(least_of(bar)).text,
-                    human_count(least_of(bar + 1) - 1).text, human_count(counts[bar]).text);
+        buffer_printf(text, "<rect class=\"bar\" x=\"%d\" y=\"%d\" width=\"%d\" height=\"%d\">",
+                      x + 1, y, width - 2, BOTTOM - y);
+        buffer_printf(&tip, "%s to %s cycles: %s", human_count(least_of(bar)).text,
+                      human_count(least_of(bar + 1) - 1).text, human_count(counts[bar]).text);
         chart_tip(text, &tip);
-        text_puts(text, "</rect>");
+        buffer_puts(text, "</rect>");
     }
 }
 
-static void draw_histogram(struct text *text, const char *title, const struct histogram *histogram)
+static void draw_histogram(struct buffer *text, const char *title,
+                           const struct histogram *histogram)
 {
     uint64_t counts[BARS] = {0};
     double highest = 5; /* so that ticks are whole */
-    LOCAL_TEXT(detail);
+    LOCAL_BUFFER(detail);
 
     for (size_t i = 0; i < histogram->bin_count; i++) {
         const struct bin *bin = histogram->bins[i];
@@ -62,17 +63,17 @@ static void draw_histogram(struct text *text, const char *title, const struct hi
         counts[bar_of(bin_value(bin))] += bin->count;
         highest = fmax(highest, (double)counts[bar_of(bin_value(bin))]);
     }
-    text_printf(&detail, "%s samples by cycles; median %s, 99th percentile %s",
-                human_count(histogram->count).text,
-                human_count(histogram_percentile(histogram, 50)).text,
-                human_count(histogram_percentile(histogram, 99)).text);
+    buffer_printf(&detail, "%s samples by cycles; median %s, 99th percentile %s",
+                  human_count(histogram->count).text,
+                  human_count(histogram_percentile(histogram, 50)).text,
+                  human_count(histogram_percentile(histogram, 99)).text);
 
     struct axis level = axis_over(0, highest, "", BOTTOM, TOP);
-    chart_open(text, title, text_string(&detail), HEIGHT);
+    chart_open(text, title, buffer_text(&detail), HEIGHT);
     axis_draw_upright(text, &level);
     draw_bars(text, &level, counts, bar_of(bin_value(histogram->bins[0])),
               bar_of(bin_value(histogram->bins[histogram->bin_count - 1])));
-    text_puts(text, "</svg></figure>\n");
+    buffer_puts(text, "</svg></figure>\n");
     text->failed |= detail.failed;
 }
 
@@ -91,8 +92,8 @@ void draw_latencies(struct page *page, struct profile_series *series)
 
         if (!histogram.count)
             continue;
-        text_puts(&page->text, drawn++ ? "" : "<h4>Latency</h4><div class=\"charts c0\">");
+        buffer_puts(&page->text, drawn++ ? "" : "<h4>Latency</h4><div class=\"charts c0\">");
         draw_histogram(&page->text, titles[kind], &histogram);
     }
-    text_puts(&page->text, drawn ? "</div>" : "");
+    buffer_puts(&page->text, drawn ? "</div>" : "");
 }

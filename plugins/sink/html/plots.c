@@ -35,28 +35,28 @@ static struct extent extent_of(const struct plot *plot)
 }
 
 /* A shade for each step: from least to most where it stands for several, else down to zero. */
-static void draw_shade(struct text *text, const struct track *track, const struct axis *time,
+static void draw_shade(struct buffer *text, const struct track *track, const struct axis *time,
                        const struct axis *level)
 {
-    text_printf(text, "<path class=\"%s\" d=\"", track->halvings ? "spread" : "area");
+    buffer_printf(text, "<path class=\"%s\" d=\"", track->halvings ? "spread" : "area");
     for (const struct step *step = track->steps; step < track->steps + track->count; step++) {
         int start = axis_place(time, (double)step->start_ns);
         int end = axis_place(time, (double)step->end_ns);
 
         if (step->seconds > 0)
-            text_printf(text, "M%d %dH%dV%dH%dz", start, axis_place(level, step->max),
-                        end > start ? end : start + 1,
-                        axis_place(level, track->halvings ? step->min : 0), start);
+            buffer_printf(text, "M%d %dH%dV%dH%dz", start, axis_place(level, step->max),
+                          end > start ? end : start + 1,
+                          axis_place(level, track->halvings ? step->min : 0), start);
     }
-    text_puts(text, "\"/>");
+    buffer_puts(text, "\"/>");
 }
 
-static void draw_line(struct text *text, const struct track *track, const struct axis *time,
+static void draw_line(struct buffer *text, const struct track *track, const struct axis *time,
                       const struct axis *level)
 {
     int pen = -2;
 
-    text_puts(text, "<path class=\"line\" d=\"");
+    buffer_puts(text, "<path class=\"line\" d=\"");
     for (const struct step *step = track->steps; step < track->steps + track->count; step++) {
         int start = axis_place(time, (double)step->start_ns);
 
@@ -64,71 +64,71 @@ static void draw_line(struct text *text, const struct track *track, const struct
             pen = -2;
             continue;
         }
-        text_printf(text, "%c%d %d", start > pen + 1 ? 'M' : 'L', start,
-                    axis_place(level, step->mean));
+        buffer_printf(text, "%c%d %d", start > pen + 1 ? 'M' : 'L', start,
+                      axis_place(level, step->mean));
         pen = axis_place(time, (double)step->end_ns);
-        text_printf(text, "H%d", pen);
+        buffer_printf(text, "H%d", pen);
     }
-    text_puts(text, "\"/>");
+    buffer_puts(text, "\"/>");
 }
 
-static void draw_key(struct text *text, const struct plot *plot, const struct extent *extent)
+static void draw_key(struct buffer *text, const struct plot *plot, const struct extent *extent)
 {
-    text_puts(text, "<p class=\"hint\">");
+    buffer_puts(text, "<p class=\"hint\">");
     for (size_t i = 0; i < plot->legends.count; i++)
         if (*names_at(&plot->legends, i)) {
-            text_printf(text, "<span class=\"key c%zu\">", i % CHART_COLOURS);
+            buffer_printf(text, "<span class=\"key c%zu\">", i % CHART_COLOURS);
             add_element(text, "span", "dim", names_at(&plot->legends, i));
-            text_puts(text, "</span> ");
+            buffer_puts(text, "</span> ");
         }
     if (plot->track_keys.count > plot->legends.count)
-        text_puts(text, "A line for each run. ");
+        buffer_puts(text, "A line for each run. ");
     if (extent->halvings)
-        text_printf(text,
-                    "Thinned: a step is the mean over time of up to %s intervals, and the shade "
-                    "spans their least and most. ",
-                    human_count(UINT64_C(1) << extent->halvings).text);
+        buffer_printf(text,
+                      "Thinned: a step is the mean over time of up to %s intervals, and the shade "
+                      "spans their least and most. ",
+                      human_count(UINT64_C(1) << extent->halvings).text);
     if (plot->lacks_values)
-        text_puts(text, "Intervals with no value are left out. ");
+        buffer_puts(text, "Intervals with no value are left out. ");
     if (plot->is_scaled)
-        text_puts(text, "Some values are scaled from part of their interval. ");
+        buffer_puts(text, "Some values are scaled from part of their interval. ");
     if (plot->lacks_tracks)
-        text_printf(text, "Only the first %d lines are drawn.", MOST_TRACKS);
-    text_puts(text, "</p>");
+        buffer_printf(text, "Only the first %d lines are drawn.", MOST_TRACKS);
+    buffer_puts(text, "</p>");
 }
 
-static void draw_plot(struct text *text, const struct plot *plot, const struct extent *extent)
+static void draw_plot(struct buffer *text, const struct plot *plot, const struct extent *extent)
 {
     struct axis time = axis_over(0, extent->end_ns, "ns", CHART_LEFT, CHART_RIGHT);
     struct axis level =
         axis_over(fmin(extent->low, 0), fmax(extent->high, 0), plot->unit.data, BOTTOM, TOP);
     const char *per = !plot->is_rate ? "" : *level.scale.unit ? " per second" : "per second";
-    LOCAL_TEXT(words);
+    LOCAL_BUFFER(words);
 
     axis_end_at(&time, extent->end_ns);
-    text_printf(&words, "%s%s", level.scale.unit, per);
-    text_printf(&words, "%s%s", words.length && *plot->marks.data ? ", " : "", plot->marks.data);
-    text_printf(&words, "%speak ", words.length ? "; " : "");
-    text_puts(&words, human_scaled(extent->high, level.scale).text);
-    chart_open(text, plot->title.data, text_string(&words), HEIGHT);
+    buffer_printf(&words, "%s%s", level.scale.unit, per);
+    buffer_printf(&words, "%s%s", words.length && *plot->marks.data ? ", " : "", plot->marks.data);
+    buffer_printf(&words, "%speak ", words.length ? "; " : "");
+    buffer_puts(&words, human_scaled(extent->high, level.scale).text);
+    chart_open(text, plot->title.data, buffer_text(&words), HEIGHT);
     axis_draw_level(text, &time, BOTTOM - 6, BOTTOM + 4);
     axis_draw_upright(text, &level);
     chart_label(text, "tick", "end", CHART_LEFT - 34, BOTTOM + 32, time.scale.unit);
-    words.length = 0;
+    buffer_clear(&words);
     for (size_t i = 0; i < plot->track_keys.count; i++) {
         const struct track *track = plot->tracks[i];
 
-        text_printf(text, "<g class=\"track c%zu\">", track->legend % CHART_COLOURS);
-        text_puts(&words, names_at(&plot->legends, track->legend));
+        buffer_printf(text, "<g class=\"track c%zu\">", track->legend % CHART_COLOURS);
+        buffer_puts(&words, names_at(&plot->legends, track->legend));
         chart_tip(text, &words);
         if (track->halvings || plot->track_keys.count == 1)
             draw_shade(text, track, &time, &level);
         draw_line(text, track, &time, &level);
-        text_puts(text, "</g>");
+        buffer_puts(text, "</g>");
     }
-    text_puts(text, "</svg>");
+    buffer_puts(text, "</svg>");
     draw_key(text, plot, extent);
-    text_puts(text, "</figure>\n");
+    buffer_puts(text, "</figure>\n");
     text->failed |= words.failed;
 }
 
@@ -142,11 +142,11 @@ void draw_plots(struct page *page, const struct report *report)
 
         if (isnan(extent.high))
             continue;
-        text_puts(&page->text, drawn++ ? "" : "<div class=\"charts\">");
+        buffer_puts(&page->text, drawn++ ? "" : "<div class=\"charts\">");
         draw_plot(&page->text, &timeline->plots[i], &extent);
     }
-    text_puts(&page->text, drawn ? "</div>" : "");
+    buffer_puts(&page->text, drawn ? "</div>" : "");
     if (timeline->lacks_plots)
-        text_printf(&page->text, "<p class=\"hint\">Only the first %d plots are drawn.</p>",
-                    MOST_PLOTS);
+        buffer_printf(&page->text, "<p class=\"hint\">Only the first %d plots are drawn.</p>",
+                      MOST_PLOTS);
 }

@@ -10,16 +10,16 @@
 #define MOST_GAPS 8
 
 /* The lines each end in a NUL. Empties them. */
-static void draw_notes(struct page *page, struct text *lines)
+static void draw_notes(struct page *page, struct buffer *lines)
 {
-    LOCAL_TEXT(note);
+    LOCAL_BUFFER(note);
 
     page->text.failed |= lines->failed;
     for (size_t at = 0; !lines->failed && at < lines->length; at += strlen(lines->data + at) + 1) {
-        text_puts(&note, lines->data + at);
+        buffer_puts(&note, lines->data + at);
         page_note(page, STYLE_CAUTION, "note:", &note);
     }
-    lines->length = 0;
+    buffer_clear(lines);
 }
 
 static struct perfrig_error *draw_hot_spots(struct page *page, const struct profile *profile,
@@ -35,27 +35,27 @@ static struct perfrig_error *draw_hot_spots(struct page *page, const struct prof
     struct perfrig_error *error = profile_fill_grid(profile, series, rows, shown, &grid);
     free(rows);
     TRY(error);
-    text_puts(&page->text, "<div class=\"hot\"><h4>Hot spots</h4>");
+    buffer_puts(&page->text, "<div class=\"hot\"><h4>Hot spots</h4>");
     page_grid(page, &grid);
     if (shown < count)
-        text_printf(
+        buffer_printf(
             &page->text,
             "<p class=\"hint\">The first %s of %s rows; <code>limit = 0</code> gives all.</p>",
             human_count(shown).text, human_count(count).text);
-    text_puts(&page->text, "</div>");
+    buffer_puts(&page->text, "</div>");
     return NULL;
 }
 
 static struct perfrig_error *draw_series(struct page *page, const struct profile *profile,
                                          struct profile_series *series, size_t most_frames)
 {
-    LOCAL_TEXT(title);
-    LOCAL_TEXT(words);
+    LOCAL_BUFFER(title);
+    LOCAL_BUFFER(words);
 
     profile_add_title(&title, profile, series);
     profile_add_amount(&words, series);
-    text_puts(&page->text, "<article>");
-    page_title(page, text_string(&title), &words);
+    buffer_puts(&page->text, "<article>");
+    page_title(page, buffer_text(&title), &words);
     page->text.failed |= title.failed;
     if (series->samples) {
         if (series->has_stacks)
@@ -65,7 +65,7 @@ static struct perfrig_error *draw_series(struct page *page, const struct profile
     }
     profile_add_caveats(&words, series);
     draw_notes(page, &words);
-    text_puts(&page->text, "</article>\n");
+    buffer_puts(&page->text, "</article>\n");
     return NULL;
 }
 
@@ -73,7 +73,7 @@ struct perfrig_error *draw_profiles(struct page *page, const struct report *repo
 {
     const struct profile *profile = &report->profile;
     size_t flames = 0;
-    LOCAL_TEXT(gaps);
+    LOCAL_BUFFER(gaps);
 
     for (const struct profile_series *series = profile->series; series; series = series->next)
         flames += series->has_stacks;

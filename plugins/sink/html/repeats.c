@@ -17,22 +17,22 @@ static int row_middle(size_t row)
     return (int)row * ROW_HEIGHT + 56;
 }
 
-static void draw_span(struct text *text, const char *class, const struct axis *axis, double low,
+static void draw_span(struct buffer *text, const char *class, const struct axis *axis, double low,
                       double high, int top, int height)
 {
     int x = axis_place(axis, low);
 
     if (isfinite(low) && isfinite(high))
-        text_printf(text, "<rect class=\"%s\" x=\"%d\" y=\"%d\" width=\"%d\" height=\"%d\"/>",
-                    class, x, top, abs(axis_place(axis, high) - x), height);
+        buffer_printf(text, "<rect class=\"%s\" x=\"%d\" y=\"%d\" width=\"%d\" height=\"%d\"/>",
+                      class, x, top, abs(axis_place(axis, high) - x), height);
 }
 
-static void draw_mark(struct text *text, const struct axis *axis, double value, int y)
+static void draw_mark(struct buffer *text, const struct axis *axis, double value, int y)
 {
-    text_printf(text, "<path class=\"mark\" d=\"M%d %dv44\"/>", axis_place(axis, value), y - 22);
+    buffer_printf(text, "<path class=\"mark\" d=\"M%d %dv44\"/>", axis_place(axis, value), y - 22);
 }
 
-static void draw_comparison(struct text *text, const struct perfrig_check *check)
+static void draw_comparison(struct buffer *text, const struct perfrig_check *check)
 {
     double change = 100 * (check->ratio - 1), allowed = 100 * check->tolerance;
     double low = 100 * (check->ci_low - 1), high = 100 * (check->ci_high - 1);
@@ -40,23 +40,23 @@ static void draw_comparison(struct text *text, const struct perfrig_check *check
     double most = fmax(fmax(change, 0), fmax(isfinite(high) ? high : 0, allowed));
     struct axis axis = axis_over(least, most, "%", ROW_LEFT, CHART_RIGHT);
     int y = row_middle(0);
-    LOCAL_TEXT(words);
+    LOCAL_BUFFER(words);
 
-    text_printf(&words, "%s against %s", check->workload, check->baseline ? check->baseline : "");
+    buffer_printf(&words, "%s against %s", check->workload, check->baseline ? check->baseline : "");
     if (!scope_is_total(check->scope))
-        text_printf(&words, ", %s", check->scope);
-    text_puts(&words, ", change in %");
-    chart_open(text, check->measure, text_string(&words), ROW_HEIGHT + AXIS_HEIGHT);
+        buffer_printf(&words, ", %s", check->scope);
+    buffer_puts(&words, ", change in %");
+    chart_open(text, check->measure, buffer_text(&words), ROW_HEIGHT + AXIS_HEIGHT);
     draw_span(text, "allowed", &axis, -allowed, allowed, y - 26, 54);
     axis_draw_level(text, &axis, y - 26, ROW_HEIGHT);
-    text_printf(text, "<g class=\"%s\">", perfrig_verdict_name(check->verdict));
+    buffer_printf(text, "<g class=\"%s\">", perfrig_verdict_name(check->verdict));
     draw_span(text, "range strong", &axis, low, high, y - 10, 20);
     draw_mark(text, &axis, change, y);
-    words.length = 0;
-    text_printf(&words, "%s: %s", check->name, perfrig_verdict_name(check->verdict));
-    chart_label(text, "name", "start", ROW_LEFT, y - 36, text_string(&words));
+    buffer_clear(&words);
+    buffer_printf(&words, "%s: %s", check->name, perfrig_verdict_name(check->verdict));
+    chart_label(text, "name", "start", ROW_LEFT, y - 36, buffer_text(&words));
     chart_label(text, "value", "end", CHART_RIGHT, y - 36, human_change(check->ratio).text);
-    text_puts(text, "</g></svg></figure>\n");
+    buffer_puts(text, "</g></svg></figure>\n");
     text->failed |= words.failed;
 }
 
@@ -69,12 +69,13 @@ void draw_comparisons(struct page *page, const struct report *report)
 
         if (!check->measure || !isfinite(100 * check->ratio))
             continue;
-        text_puts(&page->text, drawn++ ? "" : "<div class=\"charts\">");
+        buffer_puts(&page->text, drawn++ ? "" : "<div class=\"charts\">");
         draw_comparison(&page->text, check);
     }
     if (drawn)
-        text_puts(&page->text, "</div><p class=\"hint\">The bar is the confidence interval of the "
-                               "change. The grey band is the tolerance, drawn to both sides.</p>");
+        buffer_puts(&page->text,
+                    "</div><p class=\"hint\">The bar is the confidence interval of the "
+                    "change. The grey band is the tolerance, drawn to both sides.</p>");
 }
 
 static int by_value(const void *left, const void *right)
@@ -84,26 +85,26 @@ static int by_value(const void *left, const void *right)
     return (a->value > b->value) - (a->value < b->value);
 }
 
-static void draw_dots(struct text *text, const struct axis *axis, struct figure *runs, size_t count,
-                      int y)
+static void draw_dots(struct buffer *text, const struct axis *axis, struct figure *runs,
+                      size_t count, int y)
 {
     size_t shown = count < MOST_DOTS ? count : MOST_DOTS;
-    LOCAL_TEXT(tip);
+    LOCAL_BUFFER(tip);
 
     qsort(runs, count, sizeof(*runs), by_value);
     for (size_t i = 0; i < shown; i++) {
         const struct figure *run = &runs[shown > 1 ? i * (count - 1) / (shown - 1) : 0];
 
         if (run->flags & PERFRIG_COUNT_INTEGER)
-            text_puts(&tip, human_count(run->integer).text);
+            buffer_puts(&tip, human_count(run->integer).text);
         else
-            text_real(&tip, run->value);
-        text_printf(&tip, "%s%s", *run->unit ? " " : "", run->unit);
+            buffer_real(&tip, run->value);
+        buffer_printf(&tip, "%s%s", *run->unit ? " " : "", run->unit);
         /* Heights are scattered only so that equal values do not hide each other. */
-        text_printf(text, "<circle cx=\"%d\" cy=\"%d\" r=\"6\">", axis_place(axis, run->value),
-                    y + (int)((i * 18 + 14) % 29) - 14);
+        buffer_printf(text, "<circle cx=\"%d\" cy=\"%d\" r=\"6\">", axis_place(axis, run->value),
+                      y + (int)((i * 18 + 14) % 29) - 14);
         chart_tip(text, &tip);
-        text_puts(text, "</circle>");
+        buffer_puts(text, "</circle>");
     }
 }
 
@@ -118,11 +119,11 @@ static const struct perfrig_summary *summary_of(const struct figure *figure, con
     return NULL;
 }
 
-static void draw_row(struct text *text, const struct axis *axis, const char *measure,
+static void draw_row(struct buffer *text, const struct axis *axis, const char *measure,
                      struct figure *runs, size_t count, int y)
 {
     const struct perfrig_summary *summary = summary_of(runs, measure);
-    LOCAL_TEXT(words);
+    LOCAL_BUFFER(words);
 
     chart_label(text, "name", "start", ROW_LEFT, y - 32, runs->workload->label);
     if (summary)
@@ -130,14 +131,14 @@ static void draw_row(struct text *text, const struct axis *axis, const char *mea
     draw_dots(text, axis, runs, count, y);
     if (summary) {
         draw_mark(text, axis, summary->median, y);
-        text_puts(&words, "median ");
+        buffer_puts(&words, "median ");
         add_quantity(&words, summary->median, summary->unit);
-        text_puts(&words, ", ");
+        buffer_puts(&words, ", ");
     }
     if (count > MOST_DOTS)
-        text_printf(&words, "%d evenly ranked of ", MOST_DOTS);
-    text_printf(&words, "%s run%s", human_count(count).text, count == 1 ? "" : "s");
-    chart_label(text, "value", "end", CHART_RIGHT, y - 32, text_string(&words));
+        buffer_printf(&words, "%d evenly ranked of ", MOST_DOTS);
+    buffer_printf(&words, "%s run%s", human_count(count).text, count == 1 ? "" : "s");
+    chart_label(text, "value", "end", CHART_RIGHT, y - 32, buffer_text(&words));
     text->failed |= words.failed;
 }
 
@@ -151,14 +152,14 @@ static size_t colour_of(const struct perfrig_results *results, const struct figu
 }
 
 /* The figures are those of one measure, workload by workload. */
-static void draw_measure(struct text *text, const struct perfrig_results *results,
+static void draw_measure(struct buffer *text, const struct perfrig_results *results,
                          const char *measure, struct figure *runs, size_t count)
 {
     double low = runs->value, high = low;
     struct figure least_certain = *runs;
     size_t rows = 1;
-    LOCAL_TEXT(detail);
-    LOCAL_TEXT(marks);
+    LOCAL_BUFFER(detail);
+    LOCAL_BUFFER(marks);
 
     for (size_t i = 1; i < count; i++) {
         low = fmin(low, runs[i].value);
@@ -171,18 +172,18 @@ static void draw_measure(struct text *text, const struct perfrig_results *result
 
     struct axis axis = axis_over(low, high, runs->unit, ROW_LEFT, CHART_RIGHT);
     add_figure_marks(&marks, &least_certain);
-    text_printf(&detail, "%s%s%s", axis.scale.unit, *runs->unit && marks.length ? ", " : "",
-                text_string(&marks));
-    chart_open(text, runs->name, text_string(&detail), (int)rows * ROW_HEIGHT + AXIS_HEIGHT);
+    buffer_printf(&detail, "%s%s%s", axis.scale.unit, *runs->unit && marks.length ? ", " : "",
+                  buffer_text(&marks));
+    chart_open(text, runs->name, buffer_text(&detail), (int)rows * ROW_HEIGHT + AXIS_HEIGHT);
     axis_draw_level(text, &axis, row_middle(0) - 24, (int)rows * ROW_HEIGHT);
     for (size_t start = 0, end = 0, row = 0; start < count; start = end) {
         while (end < count && runs[end].workload == runs[start].workload)
             end++;
-        text_printf(text, "<g class=\"c%zu\">", colour_of(results, &runs[start]));
+        buffer_printf(text, "<g class=\"c%zu\">", colour_of(results, &runs[start]));
         draw_row(text, &axis, measure, runs + start, end - start, row_middle(row++));
-        text_puts(text, "</g>");
+        buffer_puts(text, "</g>");
     }
-    text_puts(text, "</svg></figure>\n");
+    buffer_puts(text, "</svg></figure>\n");
     text->failed |= detail.failed || marks.failed;
 }
 
@@ -202,25 +203,25 @@ void draw_repeats(struct page *page, const struct report *report)
     const struct perfrig_results *results = report->results;
     size_t drawn = 0;
     LOCAL_FIGURES(figures);
-    LOCAL_TEXT(values);
+    LOCAL_BUFFER(values);
 
     for (size_t i = 0; i < results->workload_count; i++)
         add_repeats(&figures, results->workloads[i]);
     for (size_t measure = 0; measure < figures.measures.count; measure++) {
-        values.length = 0;
+        buffer_clear(&values);
         FOR_EACH_FIGURE (figure, &figures)
             if (figure->measure == measure && scope_is_total(figure->scope) &&
                 !isnan(figure->value))
-                text_add(&values, figure, sizeof(*figure));
+                buffer_append(&values, figure, sizeof(*figure));
         if (!values.length)
             continue;
-        text_puts(&page->text, drawn++ ? "" : "<div class=\"charts\">");
+        buffer_puts(&page->text, drawn++ ? "" : "<div class=\"charts\">");
         draw_measure(&page->text, results, names_at(&figures.measures, measure),
                      (void *)values.data, values.length / sizeof(struct figure));
     }
     if (drawn)
-        text_puts(&page->text,
-                  "</div><p class=\"hint\">A dot is a run. The line is the median, and "
-                  "the band its 95% confidence interval. Axes need not start at 0.</p>");
+        buffer_puts(&page->text,
+                    "</div><p class=\"hint\">A dot is a run. The line is the median, and "
+                    "the band its 95% confidence interval. Axes need not start at 0.</p>");
     page->text.failed |= figures_failed(&figures) || values.failed;
 }

@@ -36,22 +36,22 @@ void draw_machine(struct page *page, const struct report *report)
 
 void draw_job(struct page *page, const struct report *report)
 {
-    struct text *text = &page->text;
+    struct buffer *text = &page->text;
 
     for (size_t i = 0; i < report->results->section_count; i++) {
         const struct perfrig_section *section = report->results->job[i];
 
-        text_puts(text, i ? "\n<b>[" : "<pre><b>[");
+        buffer_puts(text, i ? "\n<b>[" : "<pre><b>[");
         escape_xml(text, section->kind);
-        text_puts(text, *section->name ? " " : "");
+        buffer_puts(text, *section->name ? " " : "");
         escape_xml(text, section->name);
-        text_puts(text, "]</b>\n");
+        buffer_puts(text, "]</b>\n");
         for (size_t k = 0; k < section->key_count; k++) {
             add_element(text, "span", "dim", section->keys[k]->key);
-            text_puts(text, " = ");
+            buffer_puts(text, " = ");
             escape_xml(text, section->keys[k]->value);
-            text_char(text, '\n');
+            buffer_putc(text, '\n');
         }
     }
-    text_puts(text, report->results->section_count ? "</pre>" : "");
+    buffer_puts(text, report->results->section_count ? "</pre>" : "");
 }

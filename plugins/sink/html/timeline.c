@@ -9,11 +9,11 @@
 bool timeline_begin_run(struct timeline *timeline, const struct perfrig_run *run)
 {
     timeline->run_number++;
-    timeline->workload.length = 0;
-    text_puts(&timeline->workload, timeline->names_workloads ? run->workload : "");
+    buffer_clear(&timeline->workload);
+    buffer_puts(&timeline->workload, timeline->names_workloads ? run->workload : "");
     if (run->rank >= 0)
-        text_printf(&timeline->workload, "%srank %d", timeline->names_workloads ? ", " : "",
-                    run->rank);
+        buffer_printf(&timeline->workload, "%srank %d", timeline->names_workloads ? ", " : "",
+                      run->rank);
     return !timeline->workload.failed;
 }
 
@@ -49,22 +49,22 @@ static void extend(struct track *track, const struct step *step)
 }
 
 /* NO_NAME for a new name if there are too many already. */
-static size_t number_of(struct names *names, struct text *key, size_t most)
+static size_t number_of(struct names *names, struct buffer *key, size_t most)
 {
-    return names->count < most ? names_add(names, text_string(key))
-                               : names_find(names, text_string(key));
+    return names->count < most ? names_add(names, buffer_text(key))
+                               : names_find(names, buffer_text(key));
 }
 
 /* A total has a plot of its own, since it would dwarf its parts. */
 static struct plot *plot_of(struct timeline *timeline, const struct figure *figure,
-                            struct text *key)
+                            struct buffer *key)
 {
     size_t known = timeline->plot_keys.count;
 
-    key->length = 0;
-    text_puts(key, figure->name);
+    buffer_clear(key);
+    buffer_puts(key, figure->name);
     if (!scope_is_total(figure->scope))
-        text_printf(key, " by %.*s", (int)strcspn(figure->scope, ":"), figure->scope);
+        buffer_printf(key, " by %.*s", (int)strcspn(figure->scope, ":"), figure->scope);
 
     size_t index = number_of(&timeline->plot_keys, key, MOST_PLOTS);
     timeline->lacks_plots |= index == NO_NAME;
@@ -79,23 +79,23 @@ static struct plot *plot_of(struct timeline *timeline, const struct figure *figu
         lasting.status = figure->status == PERFRIG_SIMULATED ? figure->status : PERFRIG_COUNTED;
         lasting.share = NAN;
         add_figure_marks(&plot->marks, &lasting);
-        text_puts(&plot->title, text_string(key));
-        text_puts(&plot->unit, figure->unit);
+        buffer_puts(&plot->title, buffer_text(key));
+        buffer_puts(&plot->unit, figure->unit);
         plot->is_rate = figure->kind == FIGURE_COUNT && !(figure->flags & PERFRIG_COUNT_GAUGE);
         /* Ended now, so that they can be read as they are. */
-        text_char(&plot->marks, '\0');
-        text_char(&plot->title, '\0');
-        text_char(&plot->unit, '\0');
+        buffer_putc(&plot->marks, '\0');
+        buffer_putc(&plot->title, '\0');
+        buffer_putc(&plot->unit, '\0');
         key->failed |= plot->marks.failed || plot->title.failed || plot->unit.failed;
     }
     return plot;
 }
 
 static struct track *track_of(struct timeline *timeline, struct plot *plot, const char *scope,
-                              struct text *key)
+                              struct buffer *key)
 {
-    key->length = 0;
-    text_printf(key, "%zu %s", timeline->run_number, scope);
+    buffer_clear(key);
+    buffer_printf(key, "%zu %s", timeline->run_number, scope);
 
     size_t index = number_of(&plot->track_keys, key, MOST_TRACKS);
     plot->lacks_tracks |= index == NO_NAME;
@@ -103,11 +103,11 @@ static struct track *track_of(struct timeline *timeline, struct plot *plot, cons
     if (index == NO_NAME)
         return NULL;
     if (!plot->tracks[index] && (plot->tracks[index] = calloc(1, sizeof(struct track)))) {
-        key->length = 0;
-        text_puts(key, text_string(&timeline->workload));
+        buffer_clear(key);
+        buffer_puts(key, buffer_text(&timeline->workload));
         if (!scope_is_total(scope))
-            text_printf(key, "%s%s", key->length ? ", " : "", scope);
-        plot->tracks[index]->legend = names_add(&plot->legends, text_string(key));
+            buffer_printf(key, "%s%s", key->length ? ", " : "", scope);
+        plot->tracks[index]->legend = names_add(&plot->legends, buffer_text(key));
     }
     key->failed |= !plot->tracks[index] || plot->legends.failed;
     return plot->tracks[index];
@@ -135,7 +135,7 @@ static struct step step_of(const struct perfrig_interval *interval, double value
 bool timeline_add(struct timeline *timeline, const struct perfrig_interval *interval)
 {
     LOCAL_FIGURES(figures);
-    LOCAL_TEXT(key);
+    LOCAL_BUFFER(key);
 
     figures_add_interval(&figures, interval);
     FOR_EACH_FIGURE (figure, &figures) {
@@ -158,12 +158,12 @@ void timeline_free(struct timeline *timeline)
     for (struct plot *plot = timeline->plots; plot < timeline->plots + MOST_PLOTS; plot++) {
         for (size_t i = 0; i < MOST_TRACKS; i++)
             free(plot->tracks[i]);
-        text_free(&plot->title);
-        text_free(&plot->unit);
-        text_free(&plot->marks);
+        buffer_free(&plot->title);
+        buffer_free(&plot->unit);
+        buffer_free(&plot->marks);
         names_free(&plot->legends);
         names_free(&plot->track_keys);
     }
     names_free(&timeline->plot_keys);
-    text_free(&timeline->workload);
+    buffer_free(&timeline->workload);
 }

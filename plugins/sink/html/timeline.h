@@ -28,9 +28,9 @@ struct track {
 };
 
 struct plot {
-    struct text title;
-    struct text unit;
-    struct text marks;
+    struct buffer title;
+    struct buffer unit;
+    struct buffer marks;
     bool is_rate;
     bool is_scaled;
     bool lacks_values;
@@ -42,7 +42,7 @@ struct plot {
 
 /* A zeroed one is empty. */
 struct timeline {
-    struct text workload;
+    struct buffer workload;
     size_t run_number;
     bool names_workloads;
     bool lacks_plots;

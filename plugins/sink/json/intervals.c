@@ -28,7 +28,7 @@ static int compare_spans(const void *left, const void *right)
 bool intervals_add(struct intervals *intervals, const struct perfrig_interval *interval)
 {
     value_format(&intervals->lines, interval_item(interval));
-    text_char(&intervals->lines, '\0');
+    buffer_putc(&intervals->lines, '\0');
     return !intervals->lines.failed;
 }
 
@@ -70,5 +70,5 @@ void intervals_put(const struct intervals *intervals, const struct perfrig_run *
 void intervals_free(struct intervals *intervals)
 {
     tdestroy(intervals->runs, free);
-    text_free(&intervals->lines);
+    buffer_free(&intervals->lines);
 }

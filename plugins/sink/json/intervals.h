@@ -6,9 +6,9 @@
 
 /* A zeroed one is empty. */
 struct intervals {
-    struct text lines; /* each ends in a NUL */
-    size_t run_start;  /* where those of the current run begin */
-    void *runs;        /* a tsearch tree */
+    struct buffer lines; /* each ends in a NUL */
+    size_t run_start;    /* where those of the current run begin */
+    void *runs;          /* a tsearch tree */
 };
 
 /* Both return false when memory has run out. */

@@ -9,7 +9,7 @@
 struct jsonl {
     const struct perfrig_host *host;
     struct sample_writer writer;
-    struct text text;
+    struct buffer text;
     json_t *run; /* the members that say which run a line is of */
 };
 
@@ -37,7 +37,7 @@ static void jsonl_close(void *self)
     struct jsonl *jsonl = self;
 
     forget_run(jsonl);
-    text_free(&jsonl->text);
+    buffer_free(&jsonl->text);
     free(jsonl);
 }
 
@@ -57,9 +57,9 @@ static struct perfrig_error *put_line(struct jsonl *jsonl, const char *type, jso
     int failed = json_object_update_new(line, context) | json_object_update_new(line, item);
 
     value_format(&jsonl->text, line);
-    text_char(&jsonl->text, '\n');
+    buffer_putc(&jsonl->text, '\n');
     TRY_ALLOC(jsonl->host, !failed);
-    return text_write(&jsonl->text, jsonl->host);
+    return buffer_write(&jsonl->text, jsonl->host);
 }
 
 static struct perfrig_error *put_run_line(struct jsonl *jsonl, const char *type, json_t *item)
@@ -126,10 +126,10 @@ static struct perfrig_error *jsonl_samples(void *self, const struct perfrig_samp
 
     for (size_t i = 0; i < count; i++)
         TRY(add_sample_line(&jsonl->text, &jsonl->writer, samples[i]));
-    return text_write(&jsonl->text, jsonl->host);
+    return buffer_write(&jsonl->text, jsonl->host);
 }
 
-static void add_record_line(struct text *text, const struct perfrig_record *record)
+static void add_record_line(struct buffer *text, const struct perfrig_record *record)
 {
     bool has_time = record->fields & PERFRIG_FIELD_TIME && record->time_ns;
 
@@ -152,7 +152,7 @@ static void add_record_line(struct text *text, const struct perfrig_record *reco
     add_string(text, KEY("event"), record->event->name);
     if (has_time && record->fields & PERFRIG_FIELD_CPU && record->cpu != UINT32_MAX)
         add_signed(text, KEY("cpu"), (int32_t)record->cpu);
-    text_puts(text, "}\n");
+    buffer_puts(text, "}\n");
 }
 
 static struct perfrig_error *jsonl_records(void *self, const struct perfrig_record *const *records,
@@ -162,7 +162,7 @@ static struct perfrig_error *jsonl_records(void *self, const struct perfrig_reco
 
     for (size_t i = 0; i < count; i++)
         add_record_line(&jsonl->text, records[i]);
-    return text_write(&jsonl->text, jsonl->host);
+    return buffer_write(&jsonl->text, jsonl->host);
 }
 
 #define SET_LIST(item, key, list, count, make_item)                                                \

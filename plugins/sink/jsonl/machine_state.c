@@ -26,7 +26,7 @@ enum architecture architecture_named(const char *name)
     return ARCHITECTURE_OTHER;
 }
 
-static void add_register_name(struct text *text, enum architecture architecture, unsigned index)
+static void add_register_name(struct buffer *text, enum architecture architecture, unsigned index)
 {
     /* By the bits of the kernel's masks. The rest are numbered. */
     static const char *const names[][64] = {
@@ -51,39 +51,39 @@ static void add_register_name(struct text *text, enum architecture architecture,
     };
 
     if (names[architecture][index]) {
-        text_puts(text, names[architecture][index]);
+        buffer_puts(text, names[architecture][index]);
     } else if (architecture == ARCHITECTURE_X86 && index >= X86_FIRST_XMM) {
         add_number(text, "xmm", (index - X86_FIRST_XMM) / 2);
-        text_puts(text, index % 2 ? "_high" : "_low");
+        buffer_puts(text, index % 2 ? "_high" : "_low");
     } else {
         add_number(text, architecture == ARCHITECTURE_ARM64 ? "x" : "r", index);
     }
 }
 
-void add_registers(struct text *text, const char *key, enum architecture architecture,
+void add_registers(struct buffer *text, const char *key, enum architecture architecture,
                    const struct perfrig_registers *registers)
 {
     const uint64_t *value = registers->values;
 
     if (!registers->abi)
         return;
-    text_puts(text, key);
+    buffer_puts(text, key);
     add_number(text, "{\"abi\":", registers->abi == 1 ? 32 : 64);
     for (uint64_t mask = registers->mask; mask; mask &= mask - 1) {
-        text_puts(text, ",\"");
+        buffer_puts(text, ",\"");
         add_register_name(text, architecture, (unsigned)__builtin_ctzll(mask));
         add_address(text, "\":", *value++);
     }
-    text_char(text, '}');
+    buffer_putc(text, '}');
 }
 
-static void add_word(struct text *text, const char *key, const char *word)
+static void add_word(struct buffer *text, const char *key, const char *word)
 {
     if (word)
         add_string(text, key, word);
 }
 
-static void add_branch_flags(struct text *text, uint64_t flags)
+static void add_branch_flags(struct buffer *text, uint64_t flags)
 {
     static const char *const types[16] = {
         NULL,     "cond",      "uncond",   "ind",  "call", "ind_call", "ret",   "syscall",
@@ -99,11 +99,11 @@ static void add_branch_flags(struct text *text, uint64_t flags)
 
     /* With neither of these two bits, the hardware did not say. */
     if (flags & 3)
-        text_puts(text, flags & 1 ? KEY("mispredicted") "true" : KEY("mispredicted") "false");
+        buffer_puts(text, flags & 1 ? KEY("mispredicted") "true" : KEY("mispredicted") "false");
     if (flags & 4)
-        text_puts(text, KEY("in_transaction") "true");
+        buffer_puts(text, KEY("in_transaction") "true");
     if (flags & 8)
-        text_puts(text, KEY("abort") "true");
+        buffer_puts(text, KEY("abort") "true");
     add_number(text, KEY("cycles"), flags >> 4 & 0xffff);
     add_word(text, KEY("type"),
              type == BRANCH_TYPE_EXTENDED ? extended_types[flags >> 26 & 15] : types[type]);
@@ -111,20 +111,20 @@ static void add_branch_flags(struct text *text, uint64_t flags)
     add_word(text, KEY("privilege"), privileges[flags >> 30 & 7]);
 }
 
-void add_branches(struct text *text, const struct perfrig_sample *sample)
+void add_branches(struct buffer *text, const struct perfrig_sample *sample)
 {
-    text_puts(text, KEY("branches") "[");
+    buffer_puts(text, KEY("branches") "[");
     for (size_t i = 0; i < sample->branch_count; i++) {
         if (i)
-            text_char(text, ',');
+            buffer_putc(text, ',');
         add_address(text, "{\"from\":", sample->branches[i].from);
         add_address(text, KEY("to"), sample->branches[i].to);
         add_branch_flags(text, sample->branches[i].flags);
         if (sample->branch_counters)
             add_address(text, KEY("counters"), sample->branch_counters[i]);
-        text_char(text, '}');
+        buffer_putc(text, '}');
     }
-    text_char(text, ']');
+    buffer_putc(text, ']');
     if (sample->flags & PERFRIG_SAMPLE_HAS_HW_INDEX)
         add_signed(text, KEY("branch_hw_index"), (int64_t)sample->branch_hw_index);
 }

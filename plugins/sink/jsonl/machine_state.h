@@ -2,7 +2,7 @@
 #ifndef SINK_JSONL_MACHINE_STATE_H
 #define SINK_JSONL_MACHINE_STATE_H
 
-#include "common/render/text.h"
+#include "common/render/write.h"
 
 enum architecture {
     ARCHITECTURE_OTHER,
@@ -14,8 +14,8 @@ enum architecture {
 
 /* From a name as uname -m gives it. */
 enum architecture architecture_named(const char *name);
-void add_registers(struct text *text, const char *key, enum architecture architecture,
+void add_registers(struct buffer *text, const char *key, enum architecture architecture,
                    const struct perfrig_registers *registers);
-void add_branches(struct text *text, const struct perfrig_sample *sample);
+void add_branches(struct buffer *text, const struct perfrig_sample *sample);
 
 #endif

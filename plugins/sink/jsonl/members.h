@@ -11,19 +11,19 @@
 #define MEMBER_INLINE static inline __attribute__((always_inline))
 
 /* Adds the key, and returns the room for a number after it; NULL without memory. */
-MEMBER_INLINE char *start_member(struct text *text, const char *key)
+MEMBER_INLINE char *start_member(struct buffer *text, const char *key)
 {
-    char *room = text_room(text, strlen(key) + DIGITS_ROOM + 2);
+    char *room = buffer_room(text, strlen(key) + DIGITS_ROOM + 2);
 
     return room ? mempcpy(room, key, strlen(key)) : NULL;
 }
 
-MEMBER_INLINE void end_member(struct text *text, const char *end)
+MEMBER_INLINE void end_member(struct buffer *text, const char *end)
 {
-    text->length = (size_t)(end - text->data);
+    buffer_set_length(text, (size_t)(end - text->data));
 }
 
-MEMBER_INLINE void add_number(struct text *text, const char *key, uint64_t value)
+MEMBER_INLINE void add_number(struct buffer *text, const char *key, uint64_t value)
 {
     char *at = start_member(text, key);
 
@@ -31,13 +31,13 @@ MEMBER_INLINE void add_number(struct text *text, const char *key, uint64_t value
         end_member(text, put_decimal(at, value));
 }
 
-MEMBER_INLINE void add_signed(struct text *text, const char *key, int64_t value)
+MEMBER_INLINE void add_signed(struct buffer *text, const char *key, int64_t value)
 {
     if (value >= 0) {
         add_number(text, key, (uint64_t)value);
     } else {
-        text_puts(text, key);
-        text_i64(text, value);
+        buffer_puts(text, key);
+        buffer_i64(text, value);
     }
 }
 
@@ -49,7 +49,7 @@ MEMBER_INLINE char *put_address(char *at, uint64_t value)
     return at + 1;
 }
 
-MEMBER_INLINE void add_address(struct text *text, const char *key, uint64_t value)
+MEMBER_INLINE void add_address(struct buffer *text, const char *key, uint64_t value)
 {
     char *at = start_member(text, key);
 
@@ -57,25 +57,26 @@ MEMBER_INLINE void add_address(struct text *text, const char *key, uint64_t valu
         end_member(text, put_address(at, value));
 }
 
-MEMBER_INLINE void add_string(struct text *text, const char *key, const char *value)
+MEMBER_INLINE void add_string(struct buffer *text, const char *key, const char *value)
 {
-    text_puts(text, key);
+    buffer_puts(text, key);
     escape_json(text, value);
 }
 
 /* Two hexadecimal digits for each byte. */
-static inline void add_bytes(struct text *text, const char *key, const uint8_t *bytes, size_t size)
+static inline void add_bytes(struct buffer *text, const char *key, const uint8_t *bytes,
+                             size_t size)
 {
-    text_puts(text, key);
-    text_char(text, '"');
+    buffer_puts(text, key);
+    buffer_putc(text, '"');
 
-    char *room = text_room(text, 2 * size);
+    char *room = buffer_room(text, 2 * size);
     for (size_t i = 0; room && i < size; i++) {
         room[2 * i] = "0123456789abcdef"[bytes[i] >> 4];
         room[2 * i + 1] = "0123456789abcdef"[bytes[i] & 15];
     }
-    text->length += room ? 2 * size : 0;
-    text_char(text, '"');
+    buffer_set_length(text, text->length + (room ? 2 * size : 0));
+    buffer_putc(text, '"');
 }
 
 #endif

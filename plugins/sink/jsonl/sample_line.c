@@ -3,7 +3,7 @@
 #include "common/try.h"
 #include "members.h"
 
-static void add_mode(struct text *text, uint32_t misc)
+static void add_mode(struct buffer *text, uint32_t misc)
 {
     static const char *const modes[PERFRIG_MISC_MODE_MASK + 1] = {
         [PERFRIG_MODE_KERNEL] = KEY("mode") "\"kernel\"",
@@ -15,10 +15,10 @@ static void add_mode(struct text *text, uint32_t misc)
     const char *mode = modes[misc & PERFRIG_MISC_MODE_MASK];
 
     if (mode)
-        text_puts(text, mode);
+        buffer_puts(text, mode);
 }
 
-static void add_place(struct text *text, const struct perfrig_sample *sample)
+static void add_place(struct buffer *text, const struct perfrig_sample *sample)
 {
     uint64_t fields = sample->fields;
 
@@ -51,17 +51,17 @@ static bool is_phrased(struct phrase *phrase, uint64_t subject)
     if (phrase->text.length && phrase->subject == subject)
         return true;
     phrase->subject = subject;
-    phrase->text.length = 0;
+    buffer_clear(&phrase->text);
     return false;
 }
 
-static void add_phrase(struct text *text, const struct phrase *phrase)
+static void add_phrase(struct buffer *text, const struct phrase *phrase)
 {
-    text_add(text, phrase->text.data, phrase->text.length);
+    buffer_append(text, phrase->text.data, phrase->text.length);
     text->failed |= phrase->text.failed;
 }
 
-static void add_event(struct text *text, struct sample_writer *writer,
+static void add_event(struct buffer *text, struct sample_writer *writer,
                       const struct perfrig_sampled_event *event)
 {
     if (!is_phrased(&writer->event, event->index))
@@ -69,7 +69,7 @@ static void add_event(struct text *text, struct sample_writer *writer,
     add_phrase(text, &writer->event);
 }
 
-static struct perfrig_error *add_symbols(struct text *text, struct sample_writer *writer,
+static struct perfrig_error *add_symbols(struct buffer *text, struct sample_writer *writer,
                                          const struct perfrig_sample *sample)
 {
     const struct perfrig_host *host = writer->host;
@@ -93,7 +93,7 @@ static struct perfrig_error *add_symbols(struct text *text, struct sample_writer
     return NULL;
 }
 
-static void describe_source(struct text *text, const struct perfrig_host *host, uint64_t data_src)
+static void describe_source(struct buffer *text, const struct perfrig_host *host, uint64_t data_src)
 {
     struct perfrig_data_source words;
 
@@ -114,17 +114,17 @@ static void describe_source(struct text *text, const struct perfrig_host *host, 
     for (size_t i = 0; i < ARRAY_LENGTH(members); i++)
         if (*members[i][1])
             add_string(text, members[i][0], members[i][1]);
-    text_char(text, '}');
+    buffer_putc(text, '}');
 }
 
-static void add_data_source(struct text *text, struct sample_writer *writer, uint64_t data_src)
+static void add_data_source(struct buffer *text, struct sample_writer *writer, uint64_t data_src)
 {
     if (!is_phrased(&writer->data_source, data_src))
         describe_source(&writer->data_source.text, writer->host, data_src);
     add_phrase(text, &writer->data_source);
 }
 
-static void add_memory_access(struct text *text, struct sample_writer *writer,
+static void add_memory_access(struct buffer *text, struct sample_writer *writer,
                               const struct perfrig_sample *sample)
 {
     uint64_t fields = sample->fields;
@@ -150,32 +150,33 @@ static void add_memory_access(struct text *text, struct sample_writer *writer,
         add_address(text, KEY("transaction"), sample->transaction);
 }
 
-static void add_values(struct text *text, const struct perfrig_sample *sample)
+static void add_values(struct buffer *text, const struct perfrig_sample *sample)
 {
-    text_puts(text, KEY("values") "{");
+    buffer_puts(text, KEY("values") "{");
     for (size_t i = 0; i < sample->value_count; i++) {
         const struct perfrig_value *value = &sample->values[i];
 
         if (i)
-            text_char(text, ',');
+            buffer_putc(text, ',');
         if (value->event)
             escape_json(text, value->event->name);
         else
-            text_printf(text, "\"id:%llu\"", (unsigned long long)value->id);
+            buffer_printf(text, "\"id:%llu\"", (unsigned long long)value->id);
         add_number(text, ":", value->delta);
     }
-    text_char(text, '}');
+    buffer_putc(text, '}');
     if (sample->flags & PERFRIG_SAMPLE_DELTAS_PER_CPU)
-        text_puts(text, KEY("values_per_cpu") "true");
+        buffer_puts(text, KEY("values_per_cpu") "true");
 }
 
-static void add_callchain(struct text *text, const struct perfrig_sample *sample)
+static void add_callchain(struct buffer *text, const struct perfrig_sample *sample)
 {
     const uint64_t *entry = sample->callchain;
 
-    text_puts(text, KEY("callchain") "[");
+    buffer_puts(text, KEY("callchain") "[");
 
-    char *start = text_room(text, (sample->callchain_length + 1) * (DIGITS_ROOM + 3)), *at = start;
+    char *start = buffer_room(text, (sample->callchain_length + 1) * (DIGITS_ROOM + 3)),
+         *at = start;
     if (!start)
         return;
     for (size_t left = sample->callchain_length; left; left--, entry++)
@@ -188,7 +189,7 @@ static void add_callchain(struct text *text, const struct perfrig_sample *sample
     end_member(text, at + 1);
 }
 
-static void add_payloads(struct text *text, const struct perfrig_sample *sample)
+static void add_payloads(struct buffer *text, const struct perfrig_sample *sample)
 {
     if (sample->fields & PERFRIG_FIELD_RAW)
         add_bytes(text, KEY("raw"), sample->raw, sample->raw_size);
@@ -198,7 +199,7 @@ static void add_payloads(struct text *text, const struct perfrig_sample *sample)
         add_bytes(text, KEY("aux"), sample->aux, sample->aux_size);
 }
 
-struct perfrig_error *add_sample_line(struct text *text, struct sample_writer *writer,
+struct perfrig_error *add_sample_line(struct buffer *text, struct sample_writer *writer,
                                       const struct perfrig_sample *sample)
 {
     uint64_t fields = sample->fields;
@@ -222,7 +223,7 @@ struct perfrig_error *add_sample_line(struct text *text, struct sample_writer *w
         add_tracepoint(text, writer->tracepoints, sample);
     if (writer->with_payloads)
         add_payloads(text, sample);
-    text_puts(text, "}\n");
+    buffer_puts(text, "}\n");
     return NULL;
 }
 
@@ -230,9 +231,9 @@ void sample_writer_reset(struct sample_writer *writer)
 {
     tracepoints_close(writer->tracepoints);
     writer->tracepoints = NULL;
-    text_free(&writer->event.text);
-    text_free(&writer->comm.text);
-    text_free(&writer->data_source.text);
+    buffer_free(&writer->event.text);
+    buffer_free(&writer->comm.text);
+    buffer_free(&writer->data_source.text);
     for (size_t i = 0; i < ARRAY_LENGTH(writer->symbols); i++)
-        text_free(&writer->symbols[i].text);
+        buffer_free(&writer->symbols[i].text);
 }

@@ -8,7 +8,7 @@
 /* Members that were formatted for one sample, and will do for the next with the same subject. */
 struct phrase {
     uint64_t subject;
-    struct text text;
+    struct buffer text;
 };
 
 struct sample_writer {
@@ -23,7 +23,7 @@ struct sample_writer {
     struct phrase symbols[256];
 };
 
-struct perfrig_error *add_sample_line(struct text *text, struct sample_writer *writer,
+struct perfrig_error *add_sample_line(struct buffer *text, struct sample_writer *writer,
                                       const struct perfrig_sample *sample);
 /* Frees all that it keeps of a run. */
 void sample_writer_reset(struct sample_writer *writer);

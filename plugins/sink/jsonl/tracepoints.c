@@ -62,15 +62,15 @@ static bool parse_format(struct tep_handle *parser, const char *system, const ch
 {
     static const char print_key[] = "\nprint fmt:";
     const char *print = memmem(format, size, print_key, strlen(print_key));
-    LOCAL_TEXT(fields);
+    LOCAL_BUFFER(fields);
 
-    text_add(&fields, format, print ? (size_t)(print - format) : size);
-    text_puts(&fields, "\nprint fmt: \"\"\n");
+    buffer_append(&fields, format, print ? (size_t)(print - format) : size);
+    buffer_puts(&fields, "\nprint fmt: \"\"\n");
     if (fields.failed)
         return false;
     /* libtraceevent's result blames memory for some damage, and hides some lack of memory. */
     errno = 0;
-    tep_parse_event(parser, text_string(&fields), fields.length, system);
+    tep_parse_event(parser, buffer_text(&fields), fields.length, system);
     return errno != ENOMEM;
 }
 
@@ -149,7 +149,7 @@ static bool is_number_size(size_t size)
     return size == 1 || size == 2 || size == 4 || size == 8;
 }
 
-static void add_element(struct text *text, const struct tep_format_field *field, uint64_t number,
+static void add_element(struct buffer *text, const struct tep_format_field *field, uint64_t number,
                         size_t size)
 {
     uint64_t sign = UINT64_C(1) << (8 * size - 1);
@@ -157,13 +157,13 @@ static void add_element(struct text *text, const struct tep_format_field *field,
     if (field->flags & TEP_FIELD_IS_POINTER)
         add_address(text, "", number);
     else if (field->flags & TEP_FIELD_IS_SIGNED)
-        text_i64(text, (int64_t)((number ^ sign) - sign));
+        buffer_i64(text, (int64_t)((number ^ sign) - sign));
     else
-        text_u64(text, number);
+        buffer_u64(text, number);
 }
 
-static void add_value(struct text *text, const struct tep_format_field *field, const uint8_t *bytes,
-                      size_t size, bool is_big_endian)
+static void add_value(struct buffer *text, const struct tep_format_field *field,
+                      const uint8_t *bytes, size_t size, bool is_big_endian)
 {
     bool is_array = field->flags & (TEP_FIELD_IS_ARRAY | TEP_FIELD_IS_DYNAMIC);
     size_t step = field->elementsize;
@@ -175,18 +175,18 @@ static void add_value(struct text *text, const struct tep_format_field *field, c
     } else if (!is_array && is_number_size(size)) {
         add_element(text, field, load_number(bytes, size, is_big_endian), size);
     } else if (is_array && is_number_size(step)) {
-        text_char(text, '[');
+        buffer_putc(text, '[');
         for (size_t at = 0; at + step <= size; at += step) {
-            text_puts(text, at ? "," : "");
+            buffer_puts(text, at ? "," : "");
             add_element(text, field, load_number(bytes + at, step, is_big_endian), step);
         }
-        text_char(text, ']');
+        buffer_putc(text, ']');
     } else {
         add_bytes(text, "", bytes, size);
     }
 }
 
-static void add_field(struct text *text, const struct tep_format_field *field,
+static void add_field(struct buffer *text, const struct tep_format_field *field,
                       const struct perfrig_sample *sample, bool is_big_endian)
 {
     const uint8_t *raw = sample->raw;
@@ -204,21 +204,21 @@ static void add_field(struct text *text, const struct tep_format_field *field,
     if (offset + size <= sample->raw_size)
         add_value(text, field, raw + offset, (size_t)size, is_big_endian);
     else
-        text_puts(text, "null");
+        buffer_puts(text, "null");
 }
 
-void add_tracepoint(struct text *text, const struct tracepoints *tracepoints,
+void add_tracepoint(struct buffer *text, const struct tracepoints *tracepoints,
                     const struct perfrig_sample *sample)
 {
     const struct tep_event *event = tracepoints->formats[sample->event->index];
 
     if (!event)
         return;
-    text_puts(text, KEY("tracepoint") "{");
+    buffer_puts(text, KEY("tracepoint") "{");
     for (const struct tep_format_field *field = event->format.fields; field; field = field->next) {
         add_string(text, field == event->format.fields ? "" : ",", field->name);
-        text_char(text, ':');
+        buffer_putc(text, ':');
         add_field(text, field, sample, tracepoints->is_big_endian);
     }
-    text_char(text, '}');
+    buffer_putc(text, '}');
 }

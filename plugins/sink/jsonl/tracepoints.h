@@ -2,7 +2,7 @@
 #ifndef SINK_JSONL_TRACEPOINTS_H
 #define SINK_JSONL_TRACEPOINTS_H
 
-#include "common/render/text.h"
+#include "common/render/write.h"
 
 struct tracepoints;
 
@@ -18,7 +18,7 @@ struct perfrig_error *tracepoints_open(const struct perfrig_host *host,
                                        const struct perfrig_recording *recording,
                                        struct tracepoints **tracepoints);
 void tracepoints_close(struct tracepoints *tracepoints);
-void add_tracepoint(struct text *text, const struct tracepoints *tracepoints,
+void add_tracepoint(struct buffer *text, const struct tracepoints *tracepoints,
                     const struct perfrig_sample *sample);
 
 #endif

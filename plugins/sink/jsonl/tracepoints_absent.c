@@ -15,7 +15,7 @@ void tracepoints_close(struct tracepoints *tracepoints)
     (void)tracepoints;
 }
 
-void add_tracepoint(struct text *text, const struct tracepoints *tracepoints,
+void add_tracepoint(struct buffer *text, const struct tracepoints *tracepoints,
                     const struct perfrig_sample *sample)
 {
     (void)text, (void)tracepoints, (void)sample;

@@ -21,27 +21,27 @@ static void add_verdict(struct page *page, const struct perfrig_results *results
         for (size_t i = 0; i < results->check_count; i++)
             count += results->checks[i]->verdict == order[v];
         if (count) {
-            text_printf(&page->text, "%s%zu %s", separator, count, words[order[v]]);
+            buffer_printf(&page->text, "%s%zu %s", separator, count, words[order[v]]);
             separator = ", ";
         }
     }
-    text_puts(&page->text, results->check_count ? "\n" : "");
+    buffer_puts(&page->text, results->check_count ? "\n" : "");
 }
 
 static void add_machine(struct page *page, const struct perfrig_origin *origin)
 {
-    LOCAL_TEXT(line);
+    LOCAL_BUFFER(line);
 
-    text_printf(&line, "Measured by %s", *origin->tool ? origin->tool : "an unknown tool");
+    buffer_printf(&line, "Measured by %s", *origin->tool ? origin->tool : "an unknown tool");
     if (*origin->cpu)
-        text_printf(&line, " on %s", origin->cpu);
+        buffer_printf(&line, " on %s", origin->cpu);
     if (origin->cpu_count)
-        text_printf(&line, ", %u CPU%s", origin->cpu_count, origin->cpu_count == 1 ? "" : "s");
+        buffer_printf(&line, ", %u CPU%s", origin->cpu_count, origin->cpu_count == 1 ? "" : "s");
     if (*origin->kernel)
-        text_printf(&line, ", Linux %s", origin->kernel);
+        buffer_printf(&line, ", Linux %s", origin->kernel);
     page_gap(page);
-    escape_markdown(&page->text, text_string(&line));
-    text_puts(&page->text, ".\n");
+    escape_markdown(&page->text, buffer_text(&line));
+    buffer_puts(&page->text, ".\n");
     page->text.failed |= line.failed;
 }
 
@@ -50,7 +50,7 @@ static struct perfrig_error *markdown_end(void *self, const struct perfrig_resul
     const struct perfrig_host *host = self;
     struct page page = {.is_markdown = true};
 
-    text_puts(&page.text, host->output->info(host)->has_content ? "\n" : "");
+    buffer_puts(&page.text, host->output->info(host)->has_content ? "\n" : "");
     add_verdict(&page, results);
     overview_checks(&page, results);
     overview_title(&page, results);
@@ -61,8 +61,8 @@ static struct perfrig_error *markdown_end(void *self, const struct perfrig_resul
     overview_samples(&page, results);
     add_machine(&page, results->origin);
 
-    struct perfrig_error *error = text_write(&page.text, host);
-    text_free(&page.text);
+    struct perfrig_error *error = buffer_write(&page.text, host);
+    buffer_free(&page.text);
     return error;
 }
 

@@ -44,26 +44,26 @@ static void memory_close(void *self)
     tally_free(&memory->groups);
     tally_free(&memory->sources);
     histograms_free(&memory->histograms);
-    text_free(&memory->words);
+    buffer_free(&memory->words);
     profile_sink_close(memory);
 }
 
 /* Where the two are kept, joined by a space; 0 if both are empty. */
-static size_t keep_words(struct text *words, const char *first, const char *second)
+static size_t keep_words(struct buffer *words, const char *first, const char *second)
 {
     if (!*first && !*second)
         return 0;
     if (!words->length)
-        text_char(words, '\0');
+        buffer_putc(words, '\0');
 
     size_t start = words->length, at = 1;
-    text_printf(words, "%s%s%s%c", first, *first && *second ? " " : "", second, '\0');
+    buffer_printf(words, "%s%s%s%c", first, *first && *second ? " " : "", second, '\0');
     if (words->failed)
         return 0;
     while (strcmp(words->data + at, words->data + start) != 0)
         at += strlen(words->data + at) + 1;
     if (at != start)
-        words->length = start;
+        buffer_set_length(words, start);
     return at;
 }
 

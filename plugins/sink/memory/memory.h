@@ -35,7 +35,7 @@ struct memory {
     struct tally groups;
     struct histograms histograms;
     struct tally sources; /* the words for each data_src */
-    struct text words;    /* each ends in a NUL; none starts at 0 */
+    struct buffer words;  /* each ends in a NUL; none starts at 0 */
 };
 
 static inline uint64_t histogram_owner(const struct memory *memory, const struct group *group,

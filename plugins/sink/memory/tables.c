@@ -35,19 +35,19 @@ static bool is_shown(const void *context, uint64_t owner)
     return ((const struct group *)tally_at(&memory->groups, owner / HISTOGRAMS_OF_GROUP))->is_shown;
 }
 
-static void add_trait(struct text *text, const struct memory *memory, enum grouping trait,
+static void add_trait(struct buffer *text, const struct memory *memory, enum grouping trait,
                       uint64_t value)
 {
     const char *unit = " KMG";
 
     if (!value) {
-        text_puts(text, "unknown");
+        buffer_puts(text, "unknown");
     } else if (trait == BY_PAGE_SIZE) {
         for (; unit[1] && value % 1024 == 0; unit++)
             value /= 1024;
-        text_printf(text, "%" PRIu64 "%.*s", value, *unit != ' ', unit);
+        buffer_printf(text, "%" PRIu64 "%.*s", value, *unit != ' ', unit);
     } else {
-        text_puts(text, memory->words.data + value);
+        buffer_puts(text, memory->words.data + value);
     }
 }
 
@@ -70,7 +70,7 @@ static void add_headings(struct grid *grid, enum grouping grouping)
 }
 
 static void add_measures(struct grid *grid, const struct memory *memory, const struct group *group,
-                         struct text *cell)
+                         struct buffer *cell)
 {
     for (size_t i = 0; i < HISTOGRAMS_OF_GROUP; i++) {
         struct histogram histogram =
@@ -90,8 +90,8 @@ static void add_measures(struct grid *grid, const struct memory *memory, const s
 
             add_trait(cell, memory, i - PROFILE_LATENCY_KINDS, bin_value(commonest));
             if (commonest->count != group->samples)
-                text_printf(cell, " (%s)",
-                            human_share((double)commonest->count / (double)group->samples).text);
+                buffer_printf(cell, " (%s)",
+                              human_share((double)commonest->count / (double)group->samples).text);
         }
         grid_take(grid, STYLE_PLAIN, cell);
     }
@@ -99,26 +99,26 @@ static void add_measures(struct grid *grid, const struct memory *memory, const s
 
 static void add_row(struct grid *grid, const struct memory *memory, const struct group *group)
 {
-    LOCAL_TEXT(cell);
+    LOCAL_BUFFER(cell);
 
     grid_cell(grid, STYLE_RIGHT | STYLE_BOLD,
               human_share((double)group->samples / (double)group->series->samples).text);
     grid_cell(grid, STYLE_RIGHT, human_count(group->samples).text);
     add_measures(grid, memory, group, &cell);
     if (group->pid != -1)
-        text_i64(&cell, group->pid);
+        buffer_i64(&cell, group->pid);
     grid_take(grid, STYLE_RIGHT, &cell);
     if (group->grouping < TRAITS)
         add_trait(&cell, memory, group->grouping, group->value);
     else if (group->symbol)
         profile_add_place(&cell, group->symbol, group->value);
     else
-        text_hex(&cell, group->value);
+        buffer_hex(&cell, group->value);
     grid_take(grid, STYLE_SHRINK, &cell);
     grid_end_row(grid);
 }
 
-static void draw_table(struct text *text, const struct memory *memory,
+static void draw_table(struct buffer *text, const struct memory *memory,
                        const struct group *const *groups, size_t count)
 {
     const struct perfrig_host *host = memory->profile.host;
@@ -131,13 +131,13 @@ static void draw_table(struct text *text, const struct memory *memory,
     add_headings(&grid, grouping);
     for (; shown < count && groups[shown]->is_shown; shown++)
         add_row(&grid, memory, groups[shown]);
-    text_printf(text, "\nBy %s\n", grouping_names[grouping]);
+    buffer_printf(text, "\nBy %s\n", grouping_names[grouping]);
     grid_draw(&grid, host->output->info(host), 2, text);
     if (shown < count)
-        text_printf(text, "  and %s more (limit=0 shows all)\n", human_count(count - shown).text);
+        buffer_printf(text, "  and %s more (limit=0 shows all)\n", human_count(count - shown).text);
 }
 
-static void draw_tables(struct text *text, const struct memory *memory,
+static void draw_tables(struct buffer *text, const struct memory *memory,
                         const struct group *const *groups)
 {
     size_t count = memory->groups.count;
@@ -149,7 +149,7 @@ static void draw_tables(struct text *text, const struct memory *memory,
             profile_draw_heading(text, &memory->profile, groups[first]->series);
         draw_table(text, memory, groups + first, end - first);
         if (end == count || groups[end]->series != groups[first]->series)
-            text_char(text, '\n');
+            buffer_putc(text, '\n');
     }
 }
 
@@ -161,7 +161,7 @@ static void choose_rows(struct group **groups, size_t count, uint64_t limit)
     }
 }
 
-static void draw_legend(struct text *text, const struct memory *memory)
+static void draw_legend(struct buffer *text, const struct memory *memory)
 {
     const struct perfrig_host *host = memory->profile.host;
     bool has_latencies = false, was_filtered = false;
@@ -181,7 +181,7 @@ static void draw_legend(struct text *text, const struct memory *memory)
                                : "no sample tells of memory: record the fields addr, phys_addr, "
                                  "weight_struct, data_src or data_page_size");
     if (has_latencies || !memory->groups.count)
-        text_char(text, '\n');
+        buffer_putc(text, '\n');
 }
 
 struct perfrig_error *memory_end(void *self, const struct perfrig_results *results)
@@ -189,7 +189,7 @@ struct perfrig_error *memory_end(void *self, const struct perfrig_results *resul
     struct memory *memory = self;
     const struct perfrig_host *host = memory->profile.host;
     struct group **groups = tally_sorted(&memory->groups, by_table_and_samples);
-    LOCAL_TEXT(text);
+    LOCAL_BUFFER(text);
 
     TRY_ALLOC(host, groups);
     choose_rows(groups, memory->groups.count, host->option_number(host, "limit"));
@@ -200,5 +200,5 @@ struct perfrig_error *memory_end(void *self, const struct perfrig_results *resul
     free(groups);
     draw_legend(&text, memory);
     profile_draw_footer(&text, &memory->profile, results);
-    return text_write(&text, host);
+    return buffer_write(&text, host);
 }

@@ -92,7 +92,7 @@ bool events_take_new_ids(struct file_events *events)
     for (size_t i = 0; i < events->recording->event_count; i++) {
         const struct perfrig_sampled_event *event = events->recording->events[i];
         struct run_event *own = &events->of_run[i];
-        struct text *ids = &events->items[own->index].ids;
+        struct buffer *ids = &events->items[own->index].ids;
 
         for (; own->taken_ids < event->id_count; own->taken_ids++)
             put_u64(ids, event->ids[own->taken_ids]);
@@ -110,15 +110,16 @@ bool events_have_undeclared_ids(const struct file_events *events)
     return false;
 }
 
-void put_attr(struct text *bytes, const struct perfrig_host *host, const struct file_events *events,
-              size_t index)
+void put_attr(struct buffer *bytes, const struct perfrig_host *host,
+              const struct file_events *events, size_t index)
 {
     struct perfrig_attr attr = events->items[index].attr;
-    char *room = text_room(bytes, events->attr_size);
+    char *room = buffer_room(bytes, events->attr_size);
 
     attr.size = events->attr_size;
     if (room)
-        bytes->length += host->records->encode_attr(host, &attr, room, attr.size);
+        buffer_set_length(bytes,
+                          bytes->length + host->records->encode_attr(host, &attr, room, attr.size));
 }
 
 void events_free(struct file_events *events)
@@ -127,7 +128,7 @@ void events_free(struct file_events *events)
         free(events->items[i].name);
         free(events->items[i].group);
         free(events->items[i].pmu);
-        text_free(&events->items[i].ids);
+        buffer_free(&events->items[i].ids);
     }
     free(events->items);
     free(events->of_run);

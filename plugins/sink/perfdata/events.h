@@ -2,7 +2,7 @@
 #ifndef SINK_PERFDATA_EVENTS_H
 #define SINK_PERFDATA_EVENTS_H
 
-#include "common/render/text.h"
+#include "common/render/write.h"
 
 struct file_event {
     struct perfrig_attr attr;
@@ -10,7 +10,7 @@ struct file_event {
     char *group;
     char *pmu;
     size_t leader;
-    struct text ids;     /* of 64 bits each; never empty */
+    struct buffer ids;   /* of 64 bits each; never empty */
     size_t declared_ids; /* how many of them the file has been told of */
 };
 
@@ -40,8 +40,8 @@ static inline size_t id_count(const struct file_event *event)
 bool events_begin_run(struct file_events *events, const struct perfrig_recording *recording);
 bool events_take_new_ids(struct file_events *events);
 bool events_have_undeclared_ids(const struct file_events *events);
-void put_attr(struct text *bytes, const struct perfrig_host *host, const struct file_events *events,
-              size_t index);
+void put_attr(struct buffer *bytes, const struct perfrig_host *host,
+              const struct file_events *events, size_t index);
 void events_free(struct file_events *events);
 
 #endif

@@ -38,7 +38,7 @@ static uint64_t position(const struct file *file)
 static struct perfrig_error *write_bytes(struct file *file)
 {
     file->written = position(file);
-    return text_write(&file->bytes, file->host);
+    return buffer_write(&file->bytes, file->host);
 }
 
 static void end_round(struct file *file)
@@ -53,8 +53,8 @@ static void put_mark(struct file *file, const char *words)
     size_t size = sizeof(struct file_header) - PIPE_HEADER_SIZE - sizeof(struct record_header);
 
     put_header(&file->bytes, RECORD_IGNORED, 0, size);
-    text_puts(&file->bytes, words);
-    text_repeat(&file->bytes, '\0', size - strlen(words));
+    buffer_puts(&file->bytes, words);
+    buffer_repeat(&file->bytes, '\0', size - strlen(words));
 }
 
 static void put_pipe_header(struct file *file)
@@ -64,15 +64,15 @@ static void put_pipe_header(struct file *file)
     put_mark(file, "perfrig: unfinished");
 }
 
-static void put_name(struct text *bytes, const struct file_event *event, const void *id)
+static void put_name(struct buffer *bytes, const struct file_event *event, const void *id)
 {
     size_t length = strnlen(event->name, NAME_LIMIT);
 
     put_header(bytes, RECORD_EVENT_UPDATE, 0, 2 * sizeof(uint64_t) + length + 1);
     put_u64(bytes, UPDATE_NAME);
-    text_add(bytes, id, sizeof(uint64_t));
-    text_add(bytes, event->name, length);
-    text_repeat(bytes, '\0', padded(length + 1) - length);
+    buffer_append(bytes, id, sizeof(uint64_t));
+    buffer_append(bytes, event->name, length);
+    buffer_repeat(bytes, '\0', padded(length + 1) - length);
 }
 
 /* Every event in order, each with as many of its new ids as a record holds. */
@@ -92,19 +92,19 @@ static void put_attr_records(struct file *file)
             put_u64(&file->late_attrs, position(file));
         put_header(&file->bytes, RECORD_ATTR, 0, events->attr_size + count * sizeof(uint64_t));
         put_attr(&file->bytes, file->host, events, i);
-        text_add(&file->bytes, ids, count * sizeof(uint64_t));
+        buffer_append(&file->bytes, ids, count * sizeof(uint64_t));
         if (count && !is_erased_later)
             put_name(&file->bytes, event, ids);
         event->declared_ids += count;
     }
 }
 
-static void put_section_records(struct text *bytes, const struct sections *sections)
+static void put_section_records(struct buffer *bytes, const struct sections *sections)
 {
-    const struct text *tracing = &sections->of[FEATURE_TRACING_DATA];
+    const struct buffer *tracing = &sections->of[FEATURE_TRACING_DATA];
 
     for (enum feature feature = FEATURE_HOSTNAME; feature < FEATURE_LIMIT; feature++) {
-        const struct text *section = &sections->of[feature];
+        const struct buffer *section = &sections->of[feature];
         size_t size = sizeof(uint64_t) + section->length;
 
         if (!section->length || size > RECORD_BODY_LIMIT || feature == FEATURE_EVENT_DESC)
@@ -119,7 +119,8 @@ static void put_section_records(struct text *bytes, const struct sections *secti
         put_u32(bytes, 0);
         put_padded(bytes, tracing->data, tracing->length);
     }
-    text_add(bytes, sections->of[FEATURE_BUILD_ID].data, sections->of[FEATURE_BUILD_ID].length);
+    buffer_append(bytes, sections->of[FEATURE_BUILD_ID].data,
+                  sections->of[FEATURE_BUILD_ID].length);
 }
 
 struct perfrig_error *file_declare_events(struct file *file)
@@ -161,7 +162,7 @@ struct perfrig_error *file_end_round(struct file *file)
 static void put_sections(struct file *file, struct file_header *header)
 {
     const size_t word_bits = 8 * sizeof(header->features[0]);
-    const struct text *sections = file->sections.of;
+    const struct buffer *sections = file->sections.of;
     uint64_t offset = position(file);
 
     for (size_t i = 0; i < FEATURE_LIMIT; i++)
@@ -184,7 +185,7 @@ static void put_attr_table(struct file *file, struct file_header *header)
     uint64_t ids_offset = position(file);
 
     for (size_t i = 0; i < events->count; i++)
-        text_add(&file->bytes, events->items[i].ids.data, events->items[i].ids.length);
+        buffer_append(&file->bytes, events->items[i].ids.data, events->items[i].ids.length);
     header->attr_entry_size = events->attr_size + sizeof(struct section);
     header->attrs = (struct section){position(file), events->count * header->attr_entry_size};
     for (size_t i = 0; i < events->count; i++) {
@@ -237,7 +238,7 @@ void file_reset(struct file *file)
     events_free(&file->events);
     sections_free(&file->sections);
     totals_free(&file->totals);
-    text_free(&file->bytes);
-    text_free(&file->late_attrs);
+    buffer_free(&file->bytes);
+    buffer_free(&file->late_attrs);
     *file = (struct file){.host = file->host};
 }

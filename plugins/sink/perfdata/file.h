@@ -15,12 +15,12 @@ struct file {
     struct file_events events;
     struct sections sections;
     struct totals totals;
-    struct text bytes; /* not yet written */
+    struct buffer bytes; /* not yet written */
     uint64_t written;
     uint64_t data_start; /* 0 before the first run */
     uint64_t round_start;
-    bool has_late_records;  /* so no round may end, and readers sort all of it */
-    struct text late_attrs; /* the offsets of ATTR records among the data */
+    bool has_late_records;    /* so no round may end, and readers sort all of it */
+    struct buffer late_attrs; /* the offsets of ATTR records among the data */
 };
 
 /* Tells the file of the events and ids that it does not know yet. */

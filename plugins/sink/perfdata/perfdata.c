@@ -107,7 +107,7 @@ static struct perfrig_error *keep_encoded(struct file *file, size_t size)
     if (!size)
         return file->host->error(file->host, PERFRIG_SYSTEM_ERROR, NULL,
                                  "a record is too long for perf.data");
-    file->bytes.length += size;
+    buffer_set_length(&file->bytes, file->bytes.length + size);
     return NULL;
 }
 
@@ -115,7 +115,7 @@ static struct perfrig_error *put_record(struct perfdata *perfdata, struct perfri
 {
     struct file *file = &perfdata->file;
     const struct perfrig_host *host = file->host;
-    char *room = text_room(&file->bytes, PERFRIG_RECORD_MAX_SIZE);
+    char *room = buffer_room(&file->bytes, PERFRIG_RECORD_MAX_SIZE);
     /* perf reads a record without an id by the first attr. */
     size_t index = record.id ? run_event_of(file, record.event)->index : 0;
 
@@ -182,7 +182,7 @@ static struct perfrig_error *put_sample(struct perfdata *perfdata,
         sample = &summed;
     }
 
-    char *room = text_room(&file->bytes, PERFRIG_RECORD_MAX_SIZE);
+    char *room = buffer_room(&file->bytes, PERFRIG_RECORD_MAX_SIZE);
     TRY_ALLOC(host, room);
     return keep_encoded(
         file, host->records->encode_sample(host, &file->events.items[event->index].attr, sample,

@@ -38,7 +38,7 @@ static bool is_of_kernel(const char *path)
     return !fnmatch("@(\\[!(vdso*|vsyscall*)|*.ko?(.*)|*/vmlinux*)", path, FNM_EXTMATCH);
 }
 
-static void put_build_id(struct text *bytes, const struct perfrig_build_id *id)
+static void put_build_id(struct buffer *bytes, const struct perfrig_build_id *id)
 {
     uint16_t mode = is_of_kernel(id->path) ? PERFRIG_MODE_KERNEL : PERFRIG_MODE_USER;
     size_t head = sizeof(uint32_t) + sizeof(id->bytes) + 4;
@@ -48,24 +48,24 @@ static void put_build_id(struct text *bytes, const struct perfrig_build_id *id)
         return;
     put_header(bytes, RECORD_BUILD_ID, mode | MISC_BUILD_ID_HAS_LENGTH, size);
     put_u32(bytes, (uint32_t)THIS_HOST);
-    text_add(bytes, id->bytes, sizeof(id->bytes));
-    text_add(bytes, (uint8_t[4]){(uint8_t)id->length}, 4);
-    text_puts(bytes, id->path);
-    text_repeat(bytes, '\0', padded(size) - size + 1);
+    buffer_append(bytes, id->bytes, sizeof(id->bytes));
+    buffer_append(bytes, (uint8_t[4]){(uint8_t)id->length}, 4);
+    buffer_puts(bytes, id->path);
+    buffer_repeat(bytes, '\0', padded(size) - size + 1);
 }
 
 void sections_describe_recording(struct sections *sections,
                                  const struct perfrig_recording *recording)
 {
     if (!sections->of[FEATURE_TRACING_DATA].length)
-        text_add(&sections->of[FEATURE_TRACING_DATA], recording->tracing_data,
-                 recording->tracing_data_size);
+        buffer_append(&sections->of[FEATURE_TRACING_DATA], recording->tracing_data,
+                      recording->tracing_data_size);
     if (!sections->of[FEATURE_BUILD_ID].length)
         for (size_t i = 0; i < recording->build_id_count; i++)
             put_build_id(&sections->of[FEATURE_BUILD_ID], recording->build_ids[i]);
 }
 
-static void describe_names(struct text *bytes, const struct perfrig_host *host,
+static void describe_names(struct buffer *bytes, const struct perfrig_host *host,
                            const struct file_events *events)
 {
     put_u32(bytes, events->count);
@@ -76,12 +76,12 @@ static void describe_names(struct text *bytes, const struct perfrig_host *host,
         put_attr(bytes, host, events, i);
         put_u32(bytes, id_count(event));
         put_string(bytes, event->name);
-        text_add(bytes, event->ids.data, event->ids.length);
+        buffer_append(bytes, event->ids.data, event->ids.length);
     }
 }
 
 /* A list starts with its length, and an empty one is left out. */
-static void count_item(struct text *list)
+static void count_item(struct buffer *list)
 {
     uint32_t count;
 
@@ -94,7 +94,7 @@ static void count_item(struct text *list)
     memcpy(list->data, &count, sizeof(count));
 }
 
-static void describe_pmus(struct text *bytes, const struct file_events *events)
+static void describe_pmus(struct buffer *bytes, const struct file_events *events)
 {
     for (size_t i = 0; i < events->count; i++) {
         size_t first = 0;
@@ -109,7 +109,7 @@ static void describe_pmus(struct text *bytes, const struct file_events *events)
     }
 }
 
-static void describe_groups(struct text *bytes, const struct file_events *events)
+static void describe_groups(struct buffer *bytes, const struct file_events *events)
 {
     for (size_t leader = 0, end; leader < events->count; leader = end) {
         const char *name = events->items[leader].group;
@@ -125,9 +125,9 @@ static void describe_groups(struct text *bytes, const struct file_events *events
     }
 }
 
-static struct text *emptied(struct sections *sections, enum feature feature)
+static struct buffer *emptied(struct sections *sections, enum feature feature)
 {
-    sections->of[feature].length = 0;
+    buffer_clear(&sections->of[feature]);
     return &sections->of[feature];
 }
 
@@ -150,5 +150,5 @@ bool sections_have_failed(const struct sections *sections)
 void sections_free(struct sections *sections)
 {
     for (size_t i = 0; i < FEATURE_LIMIT; i++)
-        text_free(&sections->of[i]);
+        buffer_free(&sections->of[i]);
 }

@@ -22,7 +22,7 @@ enum feature {
 
 /* A section that is empty is left out of the file. Zeroed, all are. */
 struct sections {
-    struct text of[FEATURE_LIMIT];
+    struct buffer of[FEATURE_LIMIT];
 };
 
 void sections_describe_origin(struct sections *sections, const struct perfrig_results *results);

@@ -33,7 +33,7 @@ const struct perfrig_value *totals_advance(struct totals *totals,
                                            const struct perfrig_sample *sample)
 {
     struct perfrig_value *values =
-        (void *)text_room(&totals->values, sample->value_count * sizeof(*values));
+        (void *)buffer_room(&totals->values, sample->value_count * sizeof(*values));
 
     totals->sums.entry_size = sizeof(struct sum);
     for (size_t i = 0; values && i < sample->value_count; i++) {
@@ -51,5 +51,5 @@ const struct perfrig_value *totals_advance(struct totals *totals,
 void totals_free(struct totals *totals)
 {
     tally_free(&totals->sums);
-    text_free(&totals->values);
+    buffer_free(&totals->values);
 }

@@ -7,12 +7,12 @@
 #define SINK_PERFDATA_TOTALS_H
 
 #include "common/profile/tally.h"
-#include "common/render/text.h"
+#include "common/render/write.h"
 
 /* A zeroed one is empty. */
 struct totals {
     struct tally sums;
-    struct text values; /* of the latest sample */
+    struct buffer values; /* of the latest sample */
 };
 
 /* Whether the totals of this event's group are replaced. */

@@ -2,7 +2,7 @@
 #ifndef SINK_PERFDATA_WIRE_H
 #define SINK_PERFDATA_WIRE_H
 
-#include "common/render/text.h"
+#include "common/render/write.h"
 
 enum perf_record_type {
     RECORD_ATTR = 64,
@@ -28,33 +28,33 @@ static inline size_t padded(size_t size)
     return (size + 7) / 8 * 8;
 }
 
-static inline void put_u32(struct text *bytes, size_t value)
+static inline void put_u32(struct buffer *bytes, size_t value)
 {
-    text_add(bytes, &(uint32_t){(uint32_t)value}, sizeof(uint32_t));
+    buffer_append(bytes, &(uint32_t){(uint32_t)value}, sizeof(uint32_t));
 }
 
-static inline void put_u64(struct text *bytes, uint64_t value)
+static inline void put_u64(struct buffer *bytes, uint64_t value)
 {
-    text_add(bytes, &value, sizeof(value));
+    buffer_append(bytes, &value, sizeof(value));
 }
 
-static inline void put_padded(struct text *bytes, const void *data, size_t size)
+static inline void put_padded(struct buffer *bytes, const void *data, size_t size)
 {
-    text_add(bytes, data, size);
-    text_repeat(bytes, '\0', padded(size) - size);
+    buffer_append(bytes, data, size);
+    buffer_repeat(bytes, '\0', padded(size) - size);
 }
 
-static inline void put_string(struct text *bytes, const char *string)
+static inline void put_string(struct buffer *bytes, const char *string)
 {
     put_u32(bytes, padded(strlen(string) + 1));
     put_padded(bytes, string, strlen(string) + 1);
 }
 
-static inline void put_header(struct text *bytes, uint32_t type, uint16_t misc, size_t body_size)
+static inline void put_header(struct buffer *bytes, uint32_t type, uint16_t misc, size_t body_size)
 {
     struct record_header header = {type, misc, (uint16_t)(sizeof(header) + padded(body_size))};
 
-    text_add(bytes, &header, sizeof(header));
+    buffer_append(bytes, &header, sizeof(header));
 }
 
 #endif

@@ -11,7 +11,7 @@ struct perfrig_error *server_start(const struct perfrig_host *host, const struct
                        "this perfrig was built without libmicrohttpd, so it cannot listen");
 }
 
-void server_swap(struct server *server, struct text *text)
+void server_swap(struct server *server, struct buffer *text)
 {
     (void)server;
     (void)text;

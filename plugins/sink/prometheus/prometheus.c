@@ -12,7 +12,7 @@ struct prometheus {
     struct server *server;
     bool is_live;
     struct tally tally;
-    struct text text;
+    struct buffer text;
 };
 
 static struct perfrig_error *prometheus_open(const struct perfrig_host *host, void **self)
@@ -36,7 +36,7 @@ static void prometheus_close(void *self)
 
     server_stop(sink->server);
     tally_free(&sink->tally);
-    text_free(&sink->text);
+    buffer_free(&sink->text);
     free(sink);
 }
 
@@ -58,11 +58,11 @@ static struct perfrig_error *expose(struct prometheus *sink, bool is_last)
         return NULL;
     if (sink->is_live)
         tally_stamp(&sink->tally);
-    sink->text.length = 0;
+    buffer_clear(&sink->text);
     series_expose(&sink->tally.series, &sink->text);
     TRY_ALLOC(host, !sink->text.failed);
     if (is_written) {
-        host->output->write(host, text_string(&sink->text), sink->text.length);
+        host->output->write(host, buffer_text(&sink->text), sink->text.length);
         host->output->publish(host);
     }
     if (sink->server)

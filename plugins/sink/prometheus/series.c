@@ -13,22 +13,22 @@ struct family_list {
     struct series *last;
 };
 
-void add_label(struct text *labels, const char *name, const char *value)
+void add_label(struct buffer *labels, const char *name, const char *value)
 {
-    LOCAL_TEXT(valid);
+    LOCAL_BUFFER(valid);
 
     if (!*value)
         return;
     escape_utf8(&valid, value);
-    text_puts(labels, labels->length ? "," : "");
-    text_puts(labels, name);
-    text_puts(labels, "=\"");
-    for (const char *at = text_string(&valid); *at; at++) {
+    buffer_puts(labels, labels->length ? "," : "");
+    buffer_puts(labels, name);
+    buffer_puts(labels, "=\"");
+    for (const char *at = buffer_text(&valid); *at; at++) {
         if (*at == '\\' || *at == '"' || *at == '\n')
-            text_char(labels, '\\');
-        text_char(labels, *at == '\n' ? 'n' : *at);
+            buffer_putc(labels, '\\');
+        buffer_putc(labels, *at == '\n' ? 'n' : *at);
     }
-    text_char(labels, '"');
+    buffer_putc(labels, '"');
     labels->failed |= valid.failed;
 }
 
@@ -39,7 +39,7 @@ static int compare_series(const void *left, const void *right)
 
 static struct family_list *list_at(struct series_set *set, size_t index)
 {
-    return text_element(&set->lists, index, sizeof(struct family_list));
+    return buffer_element(&set->lists, index, sizeof(struct family_list));
 }
 
 static void append(struct family_list *list, struct series *series)
@@ -68,20 +68,20 @@ static struct series *make_series(struct series_set *set, struct family family)
     return series;
 }
 
-struct series *series_get(struct series_set *set, struct family family, struct text *labels)
+struct series *series_get(struct series_set *set, struct family family, struct buffer *labels)
 {
-    set->key.length = 0;
-    text_puts(&set->key, family.name);
+    buffer_clear(&set->key);
+    buffer_puts(&set->key, family.name);
     if (labels->length) {
-        text_char(&set->key, '{');
-        text_add(&set->key, labels->data, labels->length);
-        text_char(&set->key, '}');
+        buffer_putc(&set->key, '{');
+        buffer_append(&set->key, labels->data, labels->length);
+        buffer_putc(&set->key, '}');
     }
     set->failed |= set->key.failed || labels->failed;
     if (set->failed)
         return NULL;
 
-    struct series wanted = {.key = text_string(&set->key)};
+    struct series wanted = {.key = buffer_text(&set->key)};
     struct series **found = tfind(&wanted, &set->tree, compare_series);
     struct series *series = found ? *found : make_series(set, family);
     set->failed = !series;
@@ -125,7 +125,7 @@ void series_sweep(struct series_set *set)
         forget_stale(set, list_at(set, i));
 }
 
-static void expose_family(const char *name, const struct family_list *list, struct text *text)
+static void expose_family(const char *name, const struct family_list *list, struct buffer *text)
 {
     bool has_head = false;
 
@@ -135,17 +135,17 @@ static void expose_family(const char *name, const struct family_list *list, stru
         if (series->is_absent || !isfinite(value))
             continue;
         if (!has_head)
-            text_printf(text, "# HELP %s %s\n# TYPE %s %s\n", name, list->help, name,
-                        list->is_counter ? "counter" : "gauge");
+            buffer_printf(text, "# HELP %s %s\n# TYPE %s %s\n", name, list->help, name,
+                          list->is_counter ? "counter" : "gauge");
         has_head = true;
-        text_puts(text, series->key);
-        text_char(text, ' ');
-        text_real(text, value);
-        text_char(text, '\n');
+        buffer_puts(text, series->key);
+        buffer_putc(text, ' ');
+        buffer_real(text, value);
+        buffer_putc(text, '\n');
     }
 }
 
-void series_expose(struct series_set *set, struct text *text)
+void series_expose(struct series_set *set, struct buffer *text)
 {
     text->failed |= set->failed;
     for (size_t i = 0; i < set->families.count && !set->failed; i++)
@@ -156,6 +156,6 @@ void series_free(struct series_set *set)
 {
     tdestroy(set->tree, free);
     names_free(&set->families);
-    text_free(&set->lists);
-    text_free(&set->key);
+    buffer_free(&set->lists);
+    buffer_free(&set->key);
 }

@@ -25,19 +25,19 @@ struct series {
 struct series_set {
     void *tree;
     struct names families;
-    struct text lists; /* for each family */
-    struct text key;   /* scratch */
-    bool failed;       /* memory ran out; it stays set */
+    struct buffer lists; /* for each family */
+    struct buffer key;   /* scratch */
+    bool failed;         /* memory ran out; it stays set */
 };
 
 /* Adds name="value" to a list of labels, unless the value is empty. */
-void add_label(struct text *labels, const char *name, const char *value);
+void add_label(struct buffer *labels, const char *name, const char *value);
 /* Makes it if it is new, and marks it as present. NULL if memory ran out. */
-struct series *series_get(struct series_set *set, struct family family, struct text *labels);
+struct series *series_get(struct series_set *set, struct family family, struct buffer *labels);
 /* Adds every counter's run to its earlier ones. */
 void series_end_run(struct series_set *set);
 void series_sweep(struct series_set *set);
-void series_expose(struct series_set *set, struct text *text);
+void series_expose(struct series_set *set, struct buffer *text);
 void series_free(struct series_set *set);
 
 #endif

@@ -26,7 +26,7 @@ struct server {
 
     struct MHD_Daemon *daemon;
     pthread_mutex_t lock; /* held only to swap or copy the text, never while sending it */
-    struct text text;
+    struct buffer text;
 };
 
 static bool load_library(struct server *server)
@@ -58,7 +58,7 @@ static enum MHD_Result answer(void *self, struct MHD_Connection *connection, con
     else if (strcmp(method, "GET") != 0 && strcmp(method, "HEAD") != 0)
         status = MHD_HTTP_METHOD_NOT_ALLOWED;
     pthread_mutex_lock(&server->lock);
-    response = copy_of(server, status == MHD_HTTP_OK ? text_string(&server->text)
+    response = copy_of(server, status == MHD_HTTP_OK ? buffer_text(&server->text)
                                                      : "perfrig serves only GET /metrics\n");
     pthread_mutex_unlock(&server->lock);
     if (!response)
@@ -113,10 +113,10 @@ struct perfrig_error *server_start(const struct perfrig_host *host, const struct
     return error;
 }
 
-void server_swap(struct server *server, struct text *text)
+void server_swap(struct server *server, struct buffer *text)
 {
     pthread_mutex_lock(&server->lock);
-    struct text before = server->text;
+    struct buffer before = server->text;
     server->text = *text;
     pthread_mutex_unlock(&server->lock);
     *text = before;
@@ -127,6 +127,6 @@ void server_stop(struct server *server)
     if (!server)
         return;
     server->stop_daemon(server->daemon);
-    text_free(&server->text);
+    buffer_free(&server->text);
     free(server);
 }

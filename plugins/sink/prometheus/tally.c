@@ -48,11 +48,11 @@ static struct conversion conversion_of(const char *unit)
     return (struct conversion){unit, &plain, 1};
 }
 
-static struct text *start_labels(struct tally *tally)
+static struct buffer *start_labels(struct tally *tally)
 {
-    tally->labels.length = 0;
+    buffer_clear(&tally->labels);
     tally->labels.failed |= tally->run_labels.failed;
-    text_add(&tally->labels, tally->run_labels.data, tally->run_labels.length);
+    buffer_append(&tally->labels, tally->run_labels.data, tally->run_labels.length);
     return &tally->labels;
 }
 
@@ -93,7 +93,7 @@ static void tally_count(struct tally *tally, const struct perfrig_count *count, 
     struct conversion conversion = conversion_of(count->unit);
     long double value = count->flags & PERFRIG_COUNT_INTEGER ? (long double)count->integer
                                                              : (long double)count->value;
-    struct text *labels = start_labels(tally);
+    struct buffer *labels = start_labels(tally);
 
     if (count->status == PERFRIG_UNSUPPORTED)
         return;
@@ -119,7 +119,7 @@ static void tally_metrics(struct tally *tally, const struct perfrig_metric *cons
                           size_t count)
 {
     for (size_t i = 0; i < count; i++) {
-        struct text *labels = start_labels(tally);
+        struct buffer *labels = start_labels(tally);
 
         add_label(labels, "metric", metrics[i]->name);
         add_label(labels, "scope", metrics[i]->scope);
@@ -152,12 +152,12 @@ void tally_samples(struct tally *tally, uint64_t count, uint64_t lost, uint64_t 
     tally_sample_totals(tally, ADD, count, lost, throttled);
 }
 
-static void name_source(struct text *labels, const char *workload, int32_t rank)
+static void name_source(struct buffer *labels, const char *workload, int32_t rank)
 {
-    labels->length = 0;
+    buffer_clear(labels);
     add_label(labels, "workload", workload);
     if (rank >= 0)
-        text_printf(labels, "%srank=\"%d\"", labels->length ? "," : "", rank);
+        buffer_printf(labels, "%srank=\"%d\"", labels->length ? "," : "", rank);
 }
 
 void tally_begin_run(struct tally *tally, const struct perfrig_run *run, bool is_sampled)
@@ -200,11 +200,12 @@ static void tally_region(struct tally *tally, const struct perfrig_region *regio
 {
     const char *thread = strstr(region->name, "/thread:");
     const char *scope = thread ? thread + 1 : "total";
-    struct text *labels = start_labels(tally);
-    LOCAL_TEXT(name);
+    struct buffer *labels = start_labels(tally);
+    LOCAL_BUFFER(name);
 
-    text_add(&name, region->name, thread ? (size_t)(thread - region->name) : strlen(region->name));
-    add_label(labels, "region", text_string(&name));
+    buffer_append(&name, region->name,
+                  thread ? (size_t)(thread - region->name) : strlen(region->name));
+    add_label(labels, "region", buffer_text(&name));
     add_label(labels, "scope", scope);
     labels->failed |= name.failed;
     update(tally, FAMILY("region_calls_total", "Times that a region was run."), ADD, region->calls,
@@ -266,6 +267,6 @@ void tally_stamp(struct tally *tally)
 void tally_free(struct tally *tally)
 {
     series_free(&tally->series);
-    text_free(&tally->run_labels);
-    text_free(&tally->labels);
+    buffer_free(&tally->run_labels);
+    buffer_free(&tally->labels);
 }

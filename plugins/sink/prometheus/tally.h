@@ -7,8 +7,8 @@
 /* A zeroed one is empty. Out of memory, series.failed is set. */
 struct tally {
     struct series_set series;
-    struct text run_labels;
-    struct text labels; /* scratch */
+    struct buffer run_labels;
+    struct buffer labels; /* scratch */
 };
 
 void tally_begin_run(struct tally *tally, const struct perfrig_run *run, bool is_sampled);

@@ -13,10 +13,10 @@ struct table {
     const struct perfrig_host *host;
     bool is_live;
     bool has_workloads;
-    struct text run_title; /* waits for the run's first interval */
-    struct text heading;   /* the last one written */
-    unsigned rows;         /* intervals under it */
-    struct names measured; /* what has had a value keeps its column */
+    struct buffer run_title; /* waits for the run's first interval */
+    struct buffer heading;   /* the last one written */
+    unsigned rows;           /* intervals under it */
+    struct names measured;   /* what has had a value keeps its column */
 };
 
 static struct perfrig_error *table_open(const struct perfrig_host *host, void **self)
@@ -33,8 +33,8 @@ static void table_close(void *self)
 {
     struct table *table = self;
 
-    text_free(&table->run_title);
-    text_free(&table->heading);
+    buffer_free(&table->run_title);
+    buffer_free(&table->heading);
     names_free(&table->measured);
     free(table);
 }
@@ -46,9 +46,9 @@ static struct page start_page(const struct table *table)
 
 static struct perfrig_error *finish_page(const struct table *table, struct page *page)
 {
-    struct perfrig_error *error = text_write(&page->text, table->host);
+    struct perfrig_error *error = buffer_write(&page->text, table->host);
 
-    text_free(&page->text);
+    buffer_free(&page->text);
     if (table->is_live)
         table->host->output->flush(table->host);
     return error;
@@ -69,11 +69,11 @@ static struct perfrig_error *table_begin_run(void *self, const struct perfrig_ru
     struct table *table = self;
 
     (void)recording;
-    table->run_title.length = 0;
+    buffer_clear(&table->run_title);
     if (table->has_workloads || run->repeat || run->rank >= 0)
-        text_printf(&table->run_title, "%s, run %lu", run->workload, run->repeat + 1UL);
+        buffer_printf(&table->run_title, "%s, run %lu", run->workload, run->repeat + 1UL);
     if (run->rank >= 0)
-        text_printf(&table->run_title, ", rank %d", run->rank);
+        buffer_printf(&table->run_title, ", rank %d", run->rank);
     TRY_ALLOC(table->host, !table->run_title.failed);
     return NULL;
 }
@@ -86,27 +86,28 @@ static bool takes_all(const struct figure *figure, const void *context)
 }
 
 /* Adds a drawn interval to the page, without its heading if that still stands above. */
-static void add_rows(struct table *table, struct page *page, struct text *drawn, size_t tables)
+static void add_rows(struct table *table, struct page *page, struct buffer *drawn, size_t tables)
 {
-    const char *lines = text_string(drawn);
+    const char *lines = buffer_text(drawn);
     size_t heading_size = strcspn(lines, "\n") + 1;
     bool is_same =
         table->heading.length == heading_size && !memcmp(table->heading.data, lines, heading_size);
 
     if (is_same && tables == 1 && !table->run_title.length &&
         (table->rows < ROWS_PER_HEADING || !page->output.is_terminal)) {
-        text_puts(&page->text, lines + heading_size);
+        buffer_puts(&page->text, lines + heading_size);
         table->rows++;
         return;
     }
-    text_puts(&page->text, table->heading.length ? "\n" : "");
+    buffer_puts(&page->text, table->heading.length ? "\n" : "");
     if (table->run_title.length) {
-        style_add(&page->text, &page->output, STYLE_BOLD, text_string(&table->run_title));
-        text_char(&page->text, '\n');
+        style_add(&page->text, &page->output, STYLE_BOLD, buffer_text(&table->run_title));
+        buffer_putc(&page->text, '\n');
     }
-    text_puts(&page->text, lines);
-    table->run_title.length = table->heading.length = 0;
-    text_add(&table->heading, lines, heading_size);
+    buffer_puts(&page->text, lines);
+    buffer_clear(&table->run_title);
+    buffer_clear(&table->heading);
+    buffer_append(&table->heading, lines, heading_size);
     table->rows = 1;
     page->text.failed |= table->heading.failed;
 }
@@ -116,9 +117,9 @@ static struct perfrig_error *table_interval(void *self, const struct perfrig_int
     struct table *table = self;
     struct page page = start_page(table), drawn = page;
     LOCAL_FIGURES(figures);
-    LOCAL_TEXT(time);
+    LOCAL_BUFFER(time);
 
-    text_printf(&time, "%.3f s", (double)interval->time_ns / 1e9);
+    buffer_printf(&time, "%.3f s", (double)interval->time_ns / 1e9);
     figures_add_interval(&figures, interval);
     FOR_EACH_FIGURE (figure, &figures)
         if (!isnan(figure->value) ||
@@ -128,7 +129,7 @@ static struct perfrig_error *table_interval(void *self, const struct perfrig_int
     struct matrix matrix = {
         .takes = takes_all,
         .kept = &table->measured,
-        .time = text_string(&time),
+        .time = buffer_text(&time),
         .corner = "",
         .least_width = INTERVAL_COLUMN_WIDTH,
     };
@@ -139,7 +140,7 @@ static struct perfrig_error *table_interval(void *self, const struct perfrig_int
         drawn.text.failed || time.failed || figures_failed(&figures) || table->measured.failed;
     if (tables && !page.text.failed)
         add_rows(table, &page, &drawn.text, tables);
-    text_free(&drawn.text);
+    buffer_free(&drawn.text);
     return finish_page(table, &page);
 }
 
@@ -149,7 +150,7 @@ static struct perfrig_error *table_end(void *self, const struct perfrig_results 
     struct page page = start_page(table);
 
     /* Clear of the intervals, and of what the workload printed. */
-    text_puts(&page.text, table->is_live || table->heading.length ? "\n" : "");
+    buffer_puts(&page.text, table->is_live || table->heading.length ? "\n" : "");
     overview_title(&page, results);
     overview_figures(&page, results);
     overview_ranks(&page, results);

@@ -83,18 +83,18 @@ static void put_lines(const char *text)
     }
 }
 
-static void put_title(struct text *left, struct text *right)
+static void put_title(struct buffer *left, struct buffer *right)
 {
-    LOCAL_TEXT(safe);
+    LOCAL_BUFFER(safe);
 
-    escape_terminal(&safe, text_string(left));
+    escape_terminal(&safe, buffer_text(left));
     attrset(A_REVERSE | A_BOLD);
     mvhline(0, 0, ' ', COLS);
     move(0, 1);
-    put(text_string(&safe), safe.length, COLS - 1);
+    put(buffer_text(&safe), safe.length, COLS - 1);
     attrset(A_REVERSE);
     if (right->length + 14 < (size_t)COLS)
-        mvprintw(0, COLS - 1 - (int)right->length, "%s ", text_string(right));
+        mvprintw(0, COLS - 1 - (int)right->length, "%s ", buffer_text(right));
     attrset(A_NORMAL);
 }
 
@@ -137,16 +137,16 @@ static struct perfrig_error *draw(struct top *top)
         .lines = LINES > 2 ? LINES - 2 : 1,
         .has_blocks = !strcmp(nl_langinfo(CODESET), "UTF-8"),
     };
-    LOCAL_TEXT(text);
-    LOCAL_TEXT(left);
-    LOCAL_TEXT(right);
+    LOCAL_BUFFER(text);
+    LOCAL_BUFFER(left);
+    LOCAL_BUFFER(right);
 
     TRY(view_draw(top, &canvas, &text));
     view_add_title(top, &left, &right);
     TRY_ALLOC(top->host, !left.failed && !right.failed);
     erase();
     put_title(&left, &right);
-    put_lines(text_string(&text));
+    put_lines(buffer_text(&text));
     put_keys(top);
     return NULL;
 }

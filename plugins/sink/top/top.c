@@ -45,8 +45,8 @@ static void top_close(void *self)
         top->host->free_error(top->host, error);
     for (size_t i = 0; i < VIEWS; i++)
         profile_free(&top->profiles[i]);
-    text_free(&top->subject);
-    text_free(&top->counts);
+    buffer_free(&top->subject);
+    buffer_free(&top->counts);
     free(top);
 }
 
@@ -85,7 +85,8 @@ static struct perfrig_error *top_begin(void *self, const struct perfrig_results 
     top->is_live = results->origin->is_live;
     top->uses_colour = top->host->output->info(top->host)->use_colour;
     top->warnings_before = results->warning_count;
-    text_printf(&top->subject, "%s%s%s", results->origin->hostname, *command ? "  " : "", command);
+    buffer_printf(&top->subject, "%s%s%s", results->origin->hostname, *command ? "  " : "",
+                  command);
     TRY_ALLOC(top->host, !top->subject.failed);
     return NULL;
 }
@@ -106,18 +107,18 @@ static struct perfrig_error *top_begin_run(void *self, const struct perfrig_run 
 static struct perfrig_error *print_page(struct top *top)
 {
     struct canvas canvas = {*top->host->output->info(top->host), LINES_OF_PAGE, false};
-    LOCAL_TEXT(title);
-    LOCAL_TEXT(text);
+    LOCAL_BUFFER(title);
+    LOCAL_BUFFER(text);
 
     if (top->screen || !top->has_samples)
         return NULL;
     view_add_title(top, &title, &title);
-    escape_terminal(&text, text_string(&title));
-    text_char(&text, '\n');
+    escape_terminal(&text, buffer_text(&title));
+    buffer_putc(&text, '\n');
     TRY(view_draw(top, &canvas, &text));
-    text_char(&text, '\n');
+    buffer_putc(&text, '\n');
     text.failed |= title.failed;
-    TRY(text_write(&text, top->host));
+    TRY(buffer_write(&text, top->host));
     top->host->output->flush(top->host);
     top->has_samples = false;
     return NULL;
@@ -232,7 +233,7 @@ static struct perfrig_error *top_end(void *self, const struct perfrig_results *r
 {
     struct top *top = self;
     struct screen *screen = top->screen;
-    LOCAL_TEXT(text);
+    LOCAL_BUFFER(text);
 
     TRY(finish_and_wait(top, results));
     if (!screen)
@@ -240,11 +241,11 @@ static struct perfrig_error *top_end(void *self, const struct perfrig_results *r
     top->screen = NULL;
     TRY(screen_close(screen));
     for (size_t i = top->warnings_before; i < results->warning_count; i++) {
-        text_puts(&text, "perfrig: ");
+        buffer_puts(&text, "perfrig: ");
         escape_terminal(&text, results->warnings[i]);
-        text_char(&text, '\n');
+        buffer_putc(&text, '\n');
     }
-    return text_write(&text, top->host);
+    return buffer_write(&text, top->host);
 }
 
 const struct perfrig_plugin *perfrig_plugin_entry(void)

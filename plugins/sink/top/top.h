@@ -20,11 +20,11 @@ struct top {
 
     pthread_mutex_t lock; /* for all below */
     struct profile profiles[VIEWS];
-    struct text subject; /* the machine or the workload */
-    struct text counts;  /* of the last interval, names and values: each ends in a NUL */
-    uint64_t time_ns;    /* of the last dump, from the run's start */
-    uint64_t since_ns;   /* where the profiles begin */
-    uint64_t lost;       /* over the whole job, like the next */
+    struct buffer subject; /* the machine or the workload */
+    struct buffer counts;  /* of the last interval, names and values: each ends in a NUL */
+    uint64_t time_ns;      /* of the last dump, from the run's start */
+    uint64_t since_ns;     /* where the profiles begin */
+    uint64_t lost;         /* over the whole job, like the next */
     uint64_t throttled;
     uint64_t changes; /* grows with each, so that the screen can wait for a dump to end */
     bool has_samples; /* a dump has come, or the file has been read */
@@ -49,8 +49,8 @@ struct canvas {
 
 /* view.c. Call these with the lock held. The lines have style_add's codes in them. */
 void view_take_interval(struct top *top, const struct perfrig_interval *interval);
-void view_add_title(const struct top *top, struct text *left, struct text *right);
-struct perfrig_error *view_draw(struct top *top, const struct canvas *canvas, struct text *text);
+void view_add_title(const struct top *top, struct buffer *left, struct buffer *right);
+struct perfrig_error *view_draw(struct top *top, const struct canvas *canvas, struct buffer *text);
 
 /* screen.c. Takes over the terminal, with a thread for keys and drawing. */
 struct perfrig_error *screen_open(struct top *top, struct screen **screen);

@@ -16,18 +16,18 @@
 #define LINES_OF_FIGURES 3
 #define PAGE_WIDTH 100
 
-static void add_figure(struct text *counts, const char *name, double value, const char *unit)
+static void add_figure(struct buffer *counts, const char *name, double value, const char *unit)
 {
     struct human_scale scale = human_scale(value, unit);
     bool has_unit = !isnan(value) && *scale.unit;
 
-    text_printf(counts, "%s%c%s%s%s%c", name, '\0', human_scaled(value, scale).text,
-                has_unit ? " " : "", has_unit ? scale.unit : "", '\0');
+    buffer_printf(counts, "%s%c%s%s%s%c", name, '\0', human_scaled(value, scale).text,
+                  has_unit ? " " : "", has_unit ? scale.unit : "", '\0');
 }
 
 void view_take_interval(struct top *top, const struct perfrig_interval *interval)
 {
-    top->counts.length = 0;
+    buffer_clear(&top->counts);
     for (size_t i = 0; i < interval->metric_count; i++) {
         const struct perfrig_metric *metric = interval->metrics[i];
 
@@ -42,20 +42,20 @@ void view_take_interval(struct top *top, const struct perfrig_interval *interval
     }
 }
 
-void view_add_title(const struct top *top, struct text *left, struct text *right)
+void view_add_title(const struct top *top, struct buffer *left, struct buffer *right)
 {
     unsigned seconds = (unsigned)((top->time_ns + 500000000) / 1000000000);
 
-    text_printf(left, "perfrig top  %.*s", (int)top->subject.length, top->subject.data);
+    buffer_printf(left, "perfrig top  %.*s", (int)top->subject.length, top->subject.data);
     if (!top->is_live)
-        text_puts(right, top->has_samples ? "  the whole recording" : "  reading");
+        buffer_puts(right, top->has_samples ? "  the whole recording" : "  reading");
     else if (top->has_samples)
-        text_printf(right, "  %slast %.1f s  %u:%02u", top->is_frozen ? "FROZEN  " : "",
-                    (double)(top->time_ns - top->since_ns) / 1e9, seconds / 60, seconds % 60);
+        buffer_printf(right, "  %slast %.1f s  %u:%02u", top->is_frozen ? "FROZEN  " : "",
+                      (double)(top->time_ns - top->since_ns) / 1e9, seconds / 60, seconds % 60);
 }
 
 /* Names and values, as many to a line as fit. */
-static void draw_figures(const struct top *top, const struct canvas *canvas, struct text *text)
+static void draw_figures(const struct top *top, const struct canvas *canvas, struct buffer *text)
 {
     size_t room = canvas->output.columns ? canvas->output.columns : PAGE_WIDTH;
     size_t column = 0, lines = 1;
@@ -68,29 +68,29 @@ static void draw_figures(const struct top *top, const struct canvas *canvas, str
         if (column && column + 3 + width > room) {
             if (++lines > LINES_OF_FIGURES)
                 break;
-            text_char(text, '\n');
+            buffer_putc(text, '\n');
             column = 0;
         }
-        text_repeat(text, ' ', column ? 3 : 0);
+        buffer_repeat(text, ' ', column ? 3 : 0);
         style_add(text, &canvas->output, STYLE_DIM, name);
-        text_char(text, ' ');
+        buffer_putc(text, ' ');
         style_add(text, &canvas->output, STYLE_BOLD, value);
         column += width + (column ? 3 : 0);
     }
     if (column)
-        text_char(text, '\n');
+        buffer_putc(text, '\n');
 }
 
 static void draw_notes(const struct top *top, const struct canvas *canvas,
-                       const struct profile_series *series, struct text *text)
+                       const struct profile_series *series, struct buffer *text)
 {
-    LOCAL_TEXT(lines);
+    LOCAL_BUFFER(lines);
 
     if (top->lost || top->throttled)
-        text_printf(&lines, "%s samples lost and %s times throttled, since the start%c",
-                    human_count(top->lost).text, human_count(top->throttled).text, '\0');
+        buffer_printf(&lines, "%s samples lost and %s times throttled, since the start%c",
+                      human_count(top->lost).text, human_count(top->throttled).text, '\0');
     if (top->is_incomplete)
-        text_printf(&lines, "incomplete: the recording is damaged%c", '\0');
+        buffer_printf(&lines, "incomplete: the recording is damaged%c", '\0');
     if (series && canvas->lines >= 16) {
         profile_add_caveats(&lines, series);
         if (top->view == PROFILE_BY_SYMBOL)
@@ -99,48 +99,48 @@ static void draw_notes(const struct top *top, const struct canvas *canvas,
     profile_draw_notes(text, &canvas->output, &lines);
 }
 
-static void draw_bar(const struct canvas *canvas, double share, struct text *text)
+static void draw_bar(const struct canvas *canvas, double share, struct buffer *text)
 {
     static const char *const eighths[] = {" ", "▏", "▎", "▍", "▌", "▋", "▊", "▉", "█"};
     long length = lround(share * BAR_WIDTH * 8);
-    LOCAL_TEXT(bar);
+    LOCAL_BUFFER(bar);
 
     for (size_t i = 0; i < BAR_WIDTH; i++, length -= 8) {
         long filled = length < 0 ? 0 : length > 8 ? 8 : length;
 
-        text_puts(&bar, canvas->has_blocks ? eighths[filled] : filled >= 4 ? "|" : " ");
+        buffer_puts(&bar, canvas->has_blocks ? eighths[filled] : filled >= 4 ? "|" : " ");
     }
-    style_add(text, &canvas->output, STYLE_GOOD, text_string(&bar));
+    style_add(text, &canvas->output, STYLE_GOOD, buffer_text(&bar));
     text->failed |= bar.failed;
 }
 
 /* Puts a bar before each line of the table but its heading. */
 static void add_bars(const struct top *top, const struct canvas *canvas,
                      const struct profile_series *series, const struct profile_row *const *rows,
-                     struct text *table, struct text *text)
+                     struct buffer *table, struct buffer *text)
 {
-    const char *line = text_string(table);
+    const char *line = buffer_text(table);
 
     for (size_t i = 0; !table->failed && *line; i++) {
         size_t length = strcspn(line, "\n") + 1;
         uint64_t weight = !i ? 0 : top->by_total ? rows[i - 1]->total_weight : rows[i - 1]->weight;
 
         draw_bar(canvas, weight ? (double)weight / (double)series->weight : 0, text);
-        text_add(text, line, length);
+        buffer_append(text, line, length);
         line += length;
     }
     text->failed |= table->failed;
 }
 
 static struct perfrig_error *draw_table(struct top *top, const struct canvas *canvas,
-                                        const struct profile_series *series, struct text *text)
+                                        const struct profile_series *series, struct buffer *text)
 {
     const struct profile_row **rows = profile_sorted_rows(series, top->by_total);
     size_t count = series->rows.count < top->page_rows ? series->rows.count : top->page_rows;
     struct perfrig_output_info output = canvas->output;
     bool has_bars = output.columns >= NARROWEST_WITH_BARS + MEMBER_WIDTH * series->member_count;
     LOCAL_GRID(grid);
-    LOCAL_TEXT(table);
+    LOCAL_BUFFER(table);
 
     TRY_ALLOC(top->host, rows);
     if (top->first_row > series->rows.count - count)
@@ -171,33 +171,33 @@ static const struct profile_series *chosen_series(const struct top *top, unsigne
 }
 
 static void draw_heading(const struct top *top, const struct canvas *canvas,
-                         const struct profile_series *series, unsigned count, struct text *text)
+                         const struct profile_series *series, unsigned count, struct buffer *text)
 {
-    LOCAL_TEXT(words);
+    LOCAL_BUFFER(words);
 
     if (!series) {
         style_add(text, &canvas->output, STYLE_DIM,
                   top->is_live && !top->profiles[0].series ? PROFILE_NOTHING_SAMPLED
                   : top->has_samples                       ? "no samples"
                                                            : "waiting for samples");
-        text_char(text, '\n');
+        buffer_putc(text, '\n');
         return;
     }
     profile_add_title(&words, &top->profiles[top->view], series);
-    style_add(text, &canvas->output, STYLE_ACCENT, text_string(&words));
-    words.length = 0;
-    text_puts(&words, ": ");
+    style_add(text, &canvas->output, STYLE_ACCENT, buffer_text(&words));
+    buffer_clear(&words);
+    buffer_puts(&words, ": ");
     profile_add_amount(&words, series);
     if (!top->lost && !top->throttled)
-        text_puts(&words, ", none lost");
+        buffer_puts(&words, ", none lost");
     if (count > 1)
-        text_printf(&words, " (event %u of %u)", top->event % count + 1, count);
-    style_add(text, &canvas->output, STYLE_PLAIN, text_string(&words));
-    text_puts(text, "\n\n");
+        buffer_printf(&words, " (event %u of %u)", top->event % count + 1, count);
+    style_add(text, &canvas->output, STYLE_PLAIN, buffer_text(&words));
+    buffer_puts(text, "\n\n");
     text->failed |= words.failed;
 }
 
-static size_t count_lines(const struct text *text, size_t from)
+static size_t count_lines(const struct buffer *text, size_t from)
 {
     size_t count = 0;
 
@@ -206,12 +206,12 @@ static size_t count_lines(const struct text *text, size_t from)
     return count;
 }
 
-struct perfrig_error *view_draw(struct top *top, const struct canvas *canvas, struct text *text)
+struct perfrig_error *view_draw(struct top *top, const struct canvas *canvas, struct buffer *text)
 {
     size_t start = text->length;
     unsigned count;
     const struct profile_series *series = chosen_series(top, &count);
-    LOCAL_TEXT(notes);
+    LOCAL_BUFFER(notes);
 
     top->event_count = count;
     top->has_stacks = series && series->has_stacks;
@@ -223,7 +223,7 @@ struct perfrig_error *view_draw(struct top *top, const struct canvas *canvas, st
     top->page_rows = canvas->lines > taken ? canvas->lines - taken : 1;
     if (series)
         TRY(draw_table(top, canvas, series, text));
-    text_add(text, notes.data, notes.length);
+    buffer_append(text, notes.data, notes.length);
     TRY_ALLOC(top->host, !text->failed && !notes.failed);
     return NULL;
 }

@@ -9,37 +9,37 @@
 static void add_counter(struct trace *trace, const char *track, double value)
 {
     event_begin(trace, 'C', track, trace->run.pid, trace->run.pid, trace->run.interval_end_ns);
-    text_puts(&trace->text, ",\"args\":{\"value\":");
-    text_real(&trace->text, value);
-    text_puts(&trace->text, "}}");
+    buffer_puts(&trace->text, ",\"args\":{\"value\":");
+    buffer_real(&trace->text, value);
+    buffer_puts(&trace->text, "}}");
 }
 
-static void add_figure(struct trace *trace, const struct figure *figure, struct text *track)
+static void add_figure(struct trace *trace, const struct figure *figure, struct buffer *track)
 {
     struct trace_run *run = &trace->run;
 
-    track->length = 0;
-    text_puts(track, figure->name);
+    buffer_clear(track);
+    buffer_puts(track, figure->name);
     if (!scope_is_total(figure->scope))
-        text_printf(track, " %s", figure->scope);
+        buffer_printf(track, " %s", figure->scope);
     if (*figure->unit)
-        text_printf(track, " (%s)", figure->unit);
+        buffer_printf(track, " (%s)", figure->unit);
     if (isnan(figure->value)) {
         /* A track cannot have a gap. */
         if (figure->status != PERFRIG_UNSUPPORTED) {
-            text_puts(track, ": no value");
-            event_mark(trace, text_string(track), run->interval_end_ns);
+            buffer_puts(track, ": no value");
+            event_mark(trace, buffer_text(track), run->interval_end_ns);
         }
         return;
     }
-    add_counter(trace, text_string(track), figure->value);
+    add_counter(trace, buffer_text(track), figure->value);
     if (figure->kind == FIGURE_COUNT && !(figure->flags & PERFRIG_COUNT_GAUGE))
-        names_add(&run->counters, text_string(track));
+        names_add(&run->counters, buffer_text(track));
     if (figure->status == PERFRIG_SCALED)
-        names_add(&run->scaled, text_string(track));
-    if (names_find(&run->scaled, text_string(track)) != NO_NAME) {
-        text_puts(track, ": share of the time counted");
-        add_counter(trace, text_string(track), isnan(figure->share) ? 1 : figure->share);
+        names_add(&run->scaled, buffer_text(track));
+    if (names_find(&run->scaled, buffer_text(track)) != NO_NAME) {
+        buffer_puts(track, ": share of the time counted");
+        add_counter(trace, buffer_text(track), isnan(figure->share) ? 1 : figure->share);
     }
 }
 
@@ -47,7 +47,7 @@ struct perfrig_error *trace_interval(void *self, const struct perfrig_interval *
 {
     struct trace *trace = self;
     LOCAL_FIGURES(figures);
-    LOCAL_TEXT(track);
+    LOCAL_BUFFER(track);
 
     /* The first one does not reach back over a delay. */
     if (!trace->run.interval_end_ns && interval->measured_ns < interval->time_ns)
@@ -58,7 +58,7 @@ struct perfrig_error *trace_interval(void *self, const struct perfrig_interval *
     trace->run.interval_end_ns = interval->time_ns;
     TRY_ALLOC(trace->host, !figures_failed(&figures) && !track.failed &&
                                !trace->run.counters.failed && !trace->run.scaled.failed);
-    return text_write(&trace->text, trace->host);
+    return buffer_write(&trace->text, trace->host);
 }
 
 void trace_end_counters(struct trace *trace)

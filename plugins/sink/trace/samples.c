@@ -17,24 +17,24 @@ static uint64_t run_time(struct trace *trace, uint64_t fields, uint64_t time_ns)
     return time_ns > run->clock_start_ns ? time_ns - run->clock_start_ns : 0;
 }
 
-static void add_arguments(struct text *text, const struct perfrig_sample *sample, const char *dso)
+static void add_arguments(struct buffer *text, const struct perfrig_sample *sample, const char *dso)
 {
-    text_puts(text, ",\"args\":{\"period\":");
-    text_u64(text, sample->period);
+    buffer_puts(text, ",\"args\":{\"period\":");
+    buffer_u64(text, sample->period);
     if (sample->fields & PERFRIG_FIELD_CPU) {
-        text_puts(text, ",\"cpu\":");
-        text_u64(text, sample->cpu);
+        buffer_puts(text, ",\"cpu\":");
+        buffer_u64(text, sample->cpu);
     }
     if (sample->fields & PERFRIG_FIELD_IP) {
-        text_puts(text, ",\"ip\":\"");
-        text_hex(text, sample->ip);
-        text_char(text, '"');
+        buffer_puts(text, ",\"ip\":\"");
+        buffer_hex(text, sample->ip);
+        buffer_putc(text, '"');
     }
     if (dso) {
-        text_puts(text, ",\"dso\":");
+        buffer_puts(text, ",\"dso\":");
         escape_json(text, dso);
     }
-    text_char(text, '}');
+    buffer_putc(text, '}');
 }
 
 static struct perfrig_error *add_sample(struct trace *trace, const struct perfrig_sample *sample)
@@ -48,10 +48,10 @@ static struct perfrig_error *add_sample(struct trace *trace, const struct perfri
     event_begin(trace, 'i', frame.symbol->name ? frame.symbol->name : sample->event->name,
                 has_task ? sample->pid : trace->run.pid, has_task ? sample->tid : trace->run.pid,
                 run_time(trace, sample->fields, sample->time_ns));
-    text_puts(&trace->text, ",\"s\":\"t\",\"cat\":");
+    buffer_puts(&trace->text, ",\"s\":\"t\",\"cat\":");
     escape_json(&trace->text, sample->event->name);
     add_arguments(&trace->text, sample, frame.symbol->dso);
-    text_char(&trace->text, '}');
+    buffer_putc(&trace->text, '}');
     return NULL;
 }
 
@@ -65,13 +65,13 @@ struct perfrig_error *trace_samples(void *self, const struct perfrig_sample *con
             TRY(add_sample(trace, samples[i]));
         else
             trace->run.untimed++;
-    return text_write(&trace->text, trace->host);
+    return buffer_write(&trace->text, trace->host);
 }
 
 static void add_record(struct trace *trace, const struct perfrig_record *record)
 {
     uint64_t time_ns = run_time(trace, record->fields, record->time_ns);
-    LOCAL_TEXT(name);
+    LOCAL_BUFFER(name);
 
     switch (record->type) {
     case PERFRIG_RECORD_COMM:
@@ -83,8 +83,8 @@ static void add_record(struct trace *trace, const struct perfrig_record *record)
         break;
     case PERFRIG_RECORD_LOST:
     case PERFRIG_RECORD_LOST_SAMPLES:
-        text_printf(&name, "%" PRIu64 " lost", record->as.lost.count);
-        event_mark(trace, text_string(&name), time_ns);
+        buffer_printf(&name, "%" PRIu64 " lost", record->as.lost.count);
+        event_mark(trace, buffer_text(&name), time_ns);
         break;
     case PERFRIG_RECORD_THROTTLE:
         event_mark(trace, "throttled", time_ns);
@@ -100,5 +100,5 @@ struct perfrig_error *trace_records(void *self, const struct perfrig_record *con
 
     for (size_t i = 0; i < count; i++)
         add_record(trace, records[i]);
-    return text_write(&trace->text, trace->host);
+    return buffer_write(&trace->text, trace->host);
 }

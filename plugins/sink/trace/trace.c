@@ -33,7 +33,7 @@ static void trace_close(void *self)
 
     forget_run(trace);
     names_free(&trace->workloads);
-    text_free(&trace->text);
+    buffer_free(&trace->text);
     free(trace);
 }
 
@@ -50,7 +50,7 @@ static struct perfrig_error *trace_begin(void *self, const struct perfrig_result
     struct trace *trace = self;
 
     (void)results;
-    text_puts(&trace->text, "{\"displayTimeUnit\":\"ns\",\"traceEvents\":[");
+    buffer_puts(&trace->text, "{\"displayTimeUnit\":\"ns\",\"traceEvents\":[");
     return NULL;
 }
 
@@ -59,34 +59,34 @@ static struct perfrig_error *trace_begin_run(void *self, const struct perfrig_ru
 {
     struct trace *trace = self;
     size_t known = trace->workloads.count;
-    LOCAL_TEXT(name);
+    LOCAL_BUFFER(name);
 
     trace->run.recording = recording;
-    text_printf(&name, "perfrig: %s", run->workload);
+    buffer_printf(&name, "perfrig: %s", run->workload);
     if (run->rank >= 0)
-        text_printf(&name, ", rank %d", run->rank);
-    size_t index = names_add(&trace->workloads, text_string(&name));
+        buffer_printf(&name, ", rank %d", run->rank);
+    size_t index = names_add(&trace->workloads, buffer_text(&name));
     TRY_ALLOC(trace->host, !name.failed && index != NO_NAME);
     trace->run.pid = FIRST_MADE_UP_PID + (int32_t)index;
     if (index == known)
-        event_name_task(trace, "process_name", trace->run.pid, trace->run.pid, text_string(&name));
+        event_name_task(trace, "process_name", trace->run.pid, trace->run.pid, buffer_text(&name));
     return NULL;
 }
 
-static void add_run_arguments(struct text *text, const struct perfrig_run *run)
+static void add_run_arguments(struct buffer *text, const struct perfrig_run *run)
 {
-    LOCAL_TEXT(fault);
+    LOCAL_BUFFER(fault);
 
-    text_printf(text, ",\"args\":{\"repeat\":%u", run->repeat);
+    buffer_printf(text, ",\"args\":{\"repeat\":%u", run->repeat);
     if (run->samples)
-        text_printf(text, ",\"samples\":%" PRIu64 ",\"lost\":%" PRIu64 ",\"throttled\":%" PRIu64,
-                    run->samples->count, run->samples->lost, run->samples->throttled);
+        buffer_printf(text, ",\"samples\":%" PRIu64 ",\"lost\":%" PRIu64 ",\"throttled\":%" PRIu64,
+                      run->samples->count, run->samples->lost, run->samples->throttled);
     if (run_went_wrong(run)) {
         add_run_fault(&fault, run);
-        text_puts(text, ",\"fault\":");
-        escape_json(text, text_string(&fault));
+        buffer_puts(text, ",\"fault\":");
+        escape_json(text, buffer_text(&fault));
     }
-    text_char(text, '}');
+    buffer_putc(text, '}');
     text->failed |= fault.failed;
 }
 
@@ -99,7 +99,7 @@ static struct perfrig_error *trace_end_run(void *self, const struct perfrig_run 
     event_begin(trace, 'X', run->workload, trace->run.pid, trace->run.pid, 0);
     event_add_microseconds(trace, "dur", length_ns);
     add_run_arguments(&trace->text, run);
-    text_char(&trace->text, '}');
+    buffer_putc(&trace->text, '}');
     if (trace->run.untimed)
         trace->host->warn(trace->host,
                           "%" PRIu64 " samples have no time, so the trace leaves them out",
@@ -107,19 +107,19 @@ static struct perfrig_error *trace_end_run(void *self, const struct perfrig_run 
     /* One more, so that the closing 0 of a track comes before the next run's first value. */
     trace->offset_ns += length_ns + 1;
     forget_run(trace);
-    return text_write(&trace->text, trace->host);
+    return buffer_write(&trace->text, trace->host);
 }
 
 static struct perfrig_error *trace_end(void *self, const struct perfrig_results *results)
 {
     struct trace *trace = self;
 
-    text_puts(&trace->text, "\n],\"otherData\":{\"tool\":");
+    buffer_puts(&trace->text, "\n],\"otherData\":{\"tool\":");
     escape_json(&trace->text, results->origin->tool);
-    text_puts(&trace->text, ",\"hostname\":");
+    buffer_puts(&trace->text, ",\"hostname\":");
     escape_json(&trace->text, results->origin->hostname);
-    text_printf(&trace->text, ",\"complete\":%s}}\n", results->complete ? "true" : "false");
-    return text_write(&trace->text, trace->host);
+    buffer_printf(&trace->text, ",\"complete\":%s}}\n", results->complete ? "true" : "false");
+    return buffer_write(&trace->text, trace->host);
 }
 
 const struct perfrig_plugin *perfrig_plugin_entry(void)

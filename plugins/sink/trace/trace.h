@@ -8,7 +8,7 @@ struct trace {
     const struct perfrig_host *host;
     bool wants_symbols;
     bool has_events;
-    struct text text;
+    struct buffer text;
     struct names workloads; /* each is a process, with a pid that no real one has */
     uint64_t offset_ns;     /* of the run on the timeline */
 

@@ -32,13 +32,13 @@ UNIT_TEST(a_value_is_whole_or_has_failed)
 
     json_set_alloc_funcs(fail_once, free);
     do {
-        LOCAL_TEXT(text);
+        LOCAL_BUFFER(text);
 
         allocations_left = failures++;
         value_format(&text, example());
         assert_int_equal(text.failed, allocations_left < 0);
         if (!text.failed)
-            assert_string_equal(text_string(&text),
+            assert_string_equal(buffer_text(&text),
                                 "{\"name\xef\xbf\xbd\": \"a\\\"\xef\xbf\xbd\", "
                                 "\"list\": [0.1, 2, 2.0, null], \"below\": 9223372036854775807, "
                                 "\"from\": \"9223372036854775808\"}");

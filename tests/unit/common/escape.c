@@ -5,13 +5,13 @@
 
 #define UNKNOWN "\xef\xbf\xbd"
 
-static void assert_escapes(void (*escape)(struct text *, const char *), const char *string,
+static void assert_escapes(void (*escape)(struct buffer *, const char *), const char *string,
                            const char *expected)
 {
-    LOCAL_TEXT(text);
+    LOCAL_BUFFER(text);
 
     escape(&text, string);
-    assert_string_equal(text_string(&text), expected);
+    assert_string_equal(buffer_text(&text), expected);
 }
 
 UNIT_TEST(what_is_not_utf8_is_replaced)
@@ -55,19 +55,19 @@ UNIT_TEST(jansson_reads_any_string_back)
     uint64_t seed = 3;
 
     for (int i = 0; i < 3000; i++) {
-        LOCAL_TEXT(string);
-        LOCAL_TEXT(valid);
-        LOCAL_TEXT(json);
+        LOCAL_BUFFER(string);
+        LOCAL_BUFFER(valid);
+        LOCAL_BUFFER(json);
 
         for (int length = i % 12; length; length--)
-            text_puts(&string, pieces[unit_random(&seed) % (sizeof(pieces) / sizeof(*pieces))]);
-        escape_utf8(&valid, text_string(&string));
-        escape_json(&json, text_string(&string));
+            buffer_puts(&string, pieces[unit_random(&seed) % (sizeof(pieces) / sizeof(*pieces))]);
+        escape_utf8(&valid, buffer_text(&string));
+        escape_json(&json, buffer_text(&string));
 
-        json_t *read = json_loads(text_string(&json), JSON_DECODE_ANY, NULL);
-        json_t *was_valid = json_string(text_string(&string));
+        json_t *read = json_loads(buffer_text(&json), JSON_DECODE_ANY, NULL);
+        json_t *was_valid = json_string(buffer_text(&string));
         assert_non_null(read);
-        assert_string_equal(json_string_value(read), text_string(was_valid ? &string : &valid));
+        assert_string_equal(json_string_value(read), buffer_text(was_valid ? &string : &valid));
         json_decref(read);
         json_decref(was_valid);
     }

@@ -13,10 +13,10 @@ static void add_row(struct grid *grid, const char *name, const char *value, cons
 static void assert_drawn(const struct grid *grid, struct perfrig_output_info output,
                          const char *expected)
 {
-    LOCAL_TEXT(text);
+    LOCAL_BUFFER(text);
 
     grid_draw(grid, &output, 1, &text);
-    assert_string_equal(text_string(&text), expected);
+    assert_string_equal(buffer_text(&text), expected);
 }
 
 UNIT_TEST(columns_line_up_by_display_width)
@@ -44,7 +44,7 @@ UNIT_TEST(a_narrow_terminal_cuts_names_and_never_numbers)
 UNIT_TEST(markdown_joins_units_and_drops_empty_columns)
 {
     LOCAL_GRID(grid);
-    LOCAL_TEXT(text);
+    LOCAL_BUFFER(text);
 
     grid_heading(&grid, STYLE_PLAIN, "name");
     grid_heading(&grid, STYLE_PLAIN, "unused");
@@ -52,7 +52,7 @@ UNIT_TEST(markdown_joins_units_and_drops_empty_columns)
     grid_end_row(&grid);
     add_row(&grid, "a|b", "1", "ms");
     grid_draw_markdown(&grid, &text);
-    assert_string_equal(text_string(&text), "| name | value |\n| :-- | --: |\n| a\\|b | 1 ms |\n");
+    assert_string_equal(buffer_text(&text), "| name | value |\n| :-- | --: |\n| a\\|b | 1 ms |\n");
 }
 
 int main(void)

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 #include "common/render/human.h"
-#include "common/render/text.h"
+#include "common/render/write.h"
 #include "unit.h"
 
 #define assert_human(call, expected) assert_string_equal((call).text, expected)
@@ -18,16 +18,16 @@ UNIT_TEST(integers_are_written_as_printf_does)
     for (int i = 0; i < 2000; i++) {
         const uint64_t edges[] = {0, UINT64_MAX, UINT64_C(1) << 63};
         uint64_t value = i < 3 ? edges[i] : unit_random(&seed) >> i % 64;
-        LOCAL_TEXT(text);
+        LOCAL_BUFFER(text);
 
-        text_u64(&text, value);
-        text_char(&text, ' ');
-        text_i64(&text, (int64_t)value);
-        text_char(&text, ' ');
-        text_hex(&text, value);
+        buffer_u64(&text, value);
+        buffer_putc(&text, ' ');
+        buffer_i64(&text, (int64_t)value);
+        buffer_putc(&text, ' ');
+        buffer_hex(&text, value);
         snprintf(expected, sizeof(expected), "%" PRIu64 " %" PRId64 " 0x%" PRIx64, value,
                  (int64_t)value, value);
-        assert_string_equal(text_string(&text), expected);
+        assert_string_equal(buffer_text(&text), expected);
     }
 }
 
@@ -43,10 +43,10 @@ UNIT_TEST(reals_are_short)
     };
 
     for (size_t i = 0; i < sizeof(cases) / sizeof(*cases); i++) {
-        LOCAL_TEXT(text);
+        LOCAL_BUFFER(text);
 
-        text_real(&text, cases[i].value);
-        assert_string_equal(text_string(&text), cases[i].text);
+        buffer_real(&text, cases[i].value);
+        assert_string_equal(buffer_text(&text), cases[i].text);
     }
 }
 
@@ -57,13 +57,13 @@ UNIT_TEST(any_real_reads_back)
     for (int i = 0; i < 5000; i++) {
         uint64_t bits = unit_random(&seed);
         double value;
-        LOCAL_TEXT(text);
+        LOCAL_BUFFER(text);
 
         memcpy(&value, &bits, sizeof(value));
         if (!isfinite(value))
             continue;
-        text_real(&text, value);
-        assert_true(strtod(text_string(&text), NULL) == value);
+        buffer_real(&text, value);
+        assert_true(strtod(buffer_text(&text), NULL) == value);
         assert_in_range(strlen(human_number(value).text), 1, 27);
     }
 }
@@ -71,11 +71,11 @@ UNIT_TEST(any_real_reads_back)
 UNIT_TEST(printf_grows_the_text)
 {
     for (int width = 1; width < 600; width++) {
-        LOCAL_TEXT(text);
+        LOCAL_BUFFER(text);
 
-        text_puts(&text, "ab");
-        text_printf(&text, "%*d", width, 7);
-        assert_int_equal(strlen(text_string(&text)), 2 + width);
+        buffer_puts(&text, "ab");
+        buffer_printf(&text, "%*d", width, 7);
+        assert_int_equal(strlen(buffer_text(&text)), 2 + width);
         assert_int_equal(text.data[text.length - 1], '7');
     }
 }

@@ -90,7 +90,7 @@ static const char *nested(struct buffer *text, const char *open, size_t count, c
 
 UNIT_TEST(limits_hold_exactly)
 {
-    CLEANUP(buffer_free) struct buffer text = {0};
+    LOCAL_BUFFER(text);
 
     assert_value(nested(&text, "0 or 1 and 1 < 1 + 1 * max(1, ", 64, ")"), 1);
     assert_refused(nested(&text, "(", 65, ")"), "64 deep");
@@ -122,7 +122,7 @@ static double write_tree(uint64_t *seed, int depth, int outer, struct buffer *te
 
 UNIT_TEST(random_arithmetic_agrees_with_c)
 {
-    CLEANUP(buffer_free) struct buffer text = {0};
+    LOCAL_BUFFER(text);
     uint64_t seed = 2;
 
     for (int i = 0; i < 3000; i++) {

@@ -19,7 +19,7 @@ static const char *words_of(const char *keys, const char *command)
 
 static const char *shell_output(const char *script)
 {
-    CLEANUP(buffer_free) struct buffer output = {0};
+    LOCAL_BUFFER(output);
     FILE *pipe = popen(script, "r");
 
     assert_non_null(pipe);
@@ -169,7 +169,7 @@ UNIT_TEST(variables_expand_outside_commands)
 
 UNIT_TEST(doubling_variables_are_stopped)
 {
-    CLEANUP(buffer_free) struct buffer text = {0};
+    LOCAL_BUFFER(text);
 
     buffer_puts(&text, EVENTS WORKLOAD "env = A=x\n");
     for (int i = 0; i < 64; i++)

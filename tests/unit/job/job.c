@@ -90,7 +90,7 @@ UNIT_TEST(quotes_enclose_a_name_or_a_whole_expression)
 
 UNIT_TEST(metrics_nest_to_the_limit)
 {
-    CLEANUP(buffer_free) struct buffer text = {0};
+    LOCAL_BUFFER(text);
 
     buffer_puts(&text, EVENTS "[metric m0]\nexpr = 1\n");
     for (int i = 1; i < 64; i++)

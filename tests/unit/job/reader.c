@@ -9,7 +9,7 @@ static const char *argv_of(const char *text)
 
 UNIT_TEST(long_lines_and_names_arrive_whole)
 {
-    CLEANUP(buffer_free) struct buffer text = {0};
+    LOCAL_BUFFER(text);
 
     buffer_printf(
         &text,
@@ -85,7 +85,7 @@ UNIT_TEST(errors_name_the_line_of_their_key)
 static void assert_limit(const char *head, const char *before, const char *after, int most,
                          const char *words)
 {
-    CLEANUP(buffer_free) struct buffer text = {0};
+    LOCAL_BUFFER(text);
 
     buffer_puts(&text, head);
     for (int i = 0; i < most; i++)
@@ -97,7 +97,7 @@ static void assert_limit(const char *head, const char *before, const char *after
 
 UNIT_TEST(limits_hold_exactly)
 {
-    CLEANUP(buffer_free) struct buffer text = {0};
+    LOCAL_BUFFER(text);
 
     assert_limit("[group]\n", "events = e", "\n", 4096, "4096 keys");
     assert_limit("[group]\nevents = a", ",e", "", 4095, "4096 events");
@@ -140,7 +140,7 @@ static void write_line(uint64_t *seed, struct buffer *text, const char *key, con
 
 UNIT_TEST(layout_never_changes_the_meaning)
 {
-    CLEANUP(buffer_free) struct buffer text = {0};
+    LOCAL_BUFFER(text);
     uint64_t start = 3, *seed = &start;
 
     for (int i = 0; i < 500; i++) {

@@ -133,7 +133,7 @@ UNIT_TEST(any_format_spreads_a_value_over_its_bits_in_order)
     uint64_t seed = 1;
 
     for (int round = 0; round < 100; round++) {
-        CLEANUP(buffer_free) struct buffer format = {0};
+        LOCAL_BUFFER(format);
         uint64_t mask = unit_random(&seed) | 1, expected = unit_random(&seed) & mask, value = 0;
         char terms[64];
 

@@ -12,7 +12,7 @@ static struct perfrig_error *append_name(void *names, const char *name)
 
 UNIT_TEST(reads_files_afresh_and_folders_in_natural_order)
 {
-    CLEANUP(buffer_free) struct buffer names = {0};
+    LOCAL_BUFFER(names);
     const char *first, *again;
 
     put("/sys/a/imc_10", "1");
@@ -54,7 +54,7 @@ static void put_topology(int cpu, const char *name, const char *value)
 /* Each as CPU:SOCKET.CORE. */
 static void expect_cpus(const char *expected)
 {
-    CLEANUP(buffer_free) struct buffer text = {0};
+    LOCAL_BUFFER(text);
     const struct perfrig_cpu *const *cpus;
     size_t count;
 
