@@ -20,7 +20,7 @@ extern "C" {
  * - A plugin keeps its state in the instance, and never prints or exits.
  */
 #define PERFRIG_ABI_MAJOR 1
-#define PERFRIG_ABI_MINOR 0
+#define PERFRIG_ABI_MINOR 1
 
 enum perfrig_plugin_kind {
     PERFRIG_PLUGIN_PMU = 1,
