@@ -1,4 +1,13 @@
+import signal
+
 import pytest
+
+
+def pytest_configure():
+    """`nohup` and `&` leave signals ignored, and the commands under test would inherit that."""
+    for number in (signal.SIGHUP, signal.SIGINT, signal.SIGQUIT):
+        if signal.getsignal(number) == signal.SIG_IGN:
+            signal.signal(number, lambda *_: None)  # exec resets a handler, unlike SIG_IGN
 
 
 @pytest.fixture(autouse=True)
