@@ -57,6 +57,7 @@ packages_lint=(
     clang-tidy
     flake8
     git
+    mypy
     shellcheck
 )
 
