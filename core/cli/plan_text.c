@@ -28,6 +28,8 @@ static struct perfrig_error *print_target(const struct job *job)
     case TARGET_WORKLOAD:
         return line("target: the workload, with its threads and children, from exec");
     case TARGET_PID:
+        if (job->run.helper)
+            return line("target: helper %s, with its threads and children", job->run.helper);
         return line("target: process %d, with its threads", job->run.pid);
     case TARGET_CGROUP:
         return line("target: cgroup %s", job->run.cgroup);

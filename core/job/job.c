@@ -12,6 +12,18 @@ static struct perfrig_error *contradiction(const struct section *run, const char
     return error_at(error_remedy(bad_input("%s", cause), "%s", remedy), section_place(run, key));
 }
 
+static struct perfrig_error *check_target_helper(const struct job *job)
+{
+    struct spelling spelling = {.word = job->run.helper};
+
+    VEC_FOREACH (helper, &job->helpers) {
+        if (!strcmp(helper->label, job->run.helper))
+            return NULL;
+        spelling_offer(&spelling, helper->label);
+    }
+    return text_suggest(bad_input("there is no [helper %s]", job->run.helper), &spelling);
+}
+
 static struct perfrig_error *settle_run(struct job *job, const struct section *section)
 {
     struct job_run *run = &job->run;
@@ -27,6 +39,8 @@ static struct perfrig_error *settle_run(struct job *job, const struct section *s
     if (run->target == TARGET_WORKLOAD && !job->workloads.count)
         return contradiction(section, "target", "the target is the workload, and there is none",
                              "add a [workload], or -- COMMAND");
+    if (run->helper)
+        TRY(error_at(check_target_helper(job), section_place(section, "target")));
     if (again && !job->workloads.count && !run->duration_ns)
         return contradiction(section, again, "a run that has no end cannot be repeated",
                              "give it a workload or a duration");

@@ -46,6 +46,7 @@ struct job_run {
     bool paused;
     enum job_target target;
     int pid;
+    const char *helper; /* with TARGET_PID, in place of the pid: the name of a [helper] */
     const char *cgroup;
     const struct cpuset *cpus; /* NULL for all */
     enum job_per per;

@@ -47,7 +47,7 @@ static const struct key run_keys[] = {
      .help = "A FIFO that takes the lines `enable`, `disable` and `snapshot`."},
     {"paused", YES_NO, value_bool, RUN(paused), "no",
      .help = "Measure nothing until `enable` arrives on `control`."},
-    {"target", "workload|system|pid:N|cgroup:PATH", value_target, WHOLE,
+    {"target", "workload|system|pid:N|cgroup:PATH|helper:NAME", value_target, WHOLE,
      .help = "What is measured: by default the workload if there is one, else the system. With "
              "another target, the workload only sets the time span."},
     {"cpus", "CPUS", value_cpus, RUN(cpus), .help = "Measure on these CPUs only."},
@@ -205,7 +205,8 @@ const struct kind job_kinds[KIND_COUNT] = {
                        .help = "A command to measure, with all its threads and children."},
     [KIND_HELPER] = {"helper", "main", workload_keys,
                      .help = "A command that starts before the workloads, stops after them and is "
-                             "never a target. It takes the keys of `[workload]`, and one more."},
+                             "measured only with `target = helper:NAME`. It takes the keys of "
+                             "`[workload]`, and one more."},
     [KIND_EVENT] = {"event", NULL, event_keys,
                     .help =
                         "Gives an event a name. One that no group lists is a group of its own."},

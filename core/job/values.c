@@ -235,13 +235,14 @@ PARSER(value_target)
     unsigned target;
 
     TRY_ALLOC(word);
-    TRY(text_choose("workload|system|pid|cgroup", word, &target));
-    run->target = target;
+    TRY(text_choose("workload|system|pid|cgroup|helper", word, &target));
+    run->helper = target > TARGET_CGROUP ? rest : NULL;
+    run->target = run->helper ? TARGET_PID : target;
     if ((run->target == TARGET_PID || run->target == TARGET_CGROUP) != (*rest != '\0'))
         return bad_input("'%s' is not one of %s", text, key->form);
     if (run->target == TARGET_CGROUP)
         run->cgroup = rest;
-    return run->target == TARGET_PID ? value_status(builder, &pid_range, rest, &run->pid) : NULL;
+    return target == TARGET_PID ? value_status(builder, &pid_range, rest, &run->pid) : NULL;
 }
 
 PARSER(value_max_lost)

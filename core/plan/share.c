@@ -45,7 +45,7 @@ struct perfrig_error *share_event(struct plan *plan, struct plan_event *event)
         return NULL;
     if (event->covers_host)
         TRY(claim_machine(plan, &is_ours));
-    else if (plan->job->run.target != TARGET_WORKLOAD)
+    else if (plan->job->run.target != TARGET_WORKLOAD && !plan->job->run.helper)
         TRY(claim_target(plan, &is_ours));
     if (is_ours)
         return NULL;
