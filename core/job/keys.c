@@ -125,6 +125,9 @@ static const struct key sampling_keys[] = {
     {"callchain", "none|fp|dwarf|lbr", value_choice, SAMPLING(callchain),
      .help = "How call stacks are found: by frame pointers, from a copy of the stack, or from "
              "branch records. It is `fp` if `fields` has `callchain`."},
+    {"stack", "SIZE", value_size, SAMPLING(stack_bytes), "8K",
+     .help = "How much of the stack each sample copies for `callchain = dwarf`, up to 64K. Callers "
+             "beyond it are cut off."},
     {"branches", BRANCHES, value_bits, SAMPLING(branches), .flags = KEY_LIST,
      .help = "Record the latest branches of these kinds."},
     {"precise", "0|1|2|3|max", value_choice, SAMPLING(precise), "0",

@@ -5,6 +5,7 @@
 #include "lib/clock.h"
 
 #define TRIGGER_INTERVAL_NS (100 * NS_PER_MS)
+#define LARGEST_STACK (64 << 10)
 
 static struct perfrig_error *check_policy(const struct section *section,
                                           const struct job_sampling *policy)
@@ -19,6 +20,14 @@ static struct perfrig_error *check_policy(const struct section *section,
     if ((policy->fields & PERFRIG_FIELD_CALLCHAIN) && policy->callchain == CALLCHAIN_NONE)
         return error_at(bad_input("'callchain = none' contradicts the field callchain"),
                         section_place(section, "callchain"));
+    if (!policy->stack_bytes || policy->stack_bytes > LARGEST_STACK)
+        return error_at(bad_input("'stack' must be above 0 and at most 64K, the kernel's limit"),
+                        section_place(section, "stack"));
+    if (section_get(section, "stack") && policy->callchain != CALLCHAIN_DWARF &&
+        !(policy->fields & PERFRIG_FIELD_STACK_USER))
+        return error_at(error_remedy(bad_input("'stack' has no effect, since no stack is copied"),
+                                     "add callchain = dwarf"),
+                        section_place(section, "stack"));
     if (policy->trigger && !policy->overwrite)
         return error_at(
             error_remedy(bad_input("'trigger' dumps a flight recorder, and this is none"),

@@ -9,7 +9,8 @@
 #define USUAL_RING (512 * KIB) /* what every user may lock for each CPU */
 #define LARGE_RING (4096 * KIB)
 #define ALL_LARGE_RINGS (8192 * KIB)
-#define USER_STACK_BYTES 8192
+/* The kernel takes a multiple of 8 that fits 16 bits. */
+#define LARGEST_STACK_COPY 65528
 /* A clock that samples faster than this may be throttled, which stops its count too. */
 #define SAFE_CLOCK_RATE 2000
 
@@ -106,6 +107,8 @@ static void set_stacks(struct perfrig_attr *attr, const struct job_sampling *sam
                                    PERF_SAMPLE_BRANCH_NO_CYCLES | PERF_SAMPLE_BRANCH_NO_FLAGS;
     else if (attr->sample_type & PERFRIG_FIELD_BRANCH_STACK)
         attr->branch_sample_type = sampling->branches ?: PERF_SAMPLE_BRANCH_ANY;
+    if (attr->sample_type & PERFRIG_FIELD_STACK_USER)
+        attr->sample_stack_user = MIN(roundup(sampling->stack_bytes, 8), LARGEST_STACK_COPY);
     if (sampling->callchain == CALLCHAIN_DWARF)
         attr->flags |= PERFRIG_ATTR_EXCLUDE_CALLCHAIN_USER;
     if ((attr->sample_type & PERFRIG_FIELD_CALLCHAIN) &&
@@ -218,7 +221,6 @@ struct perfrig_error *attrs_for_sampling(struct plan *plan, struct plan_group *g
         attr->sample_type = fields;
         attr->sample_regs_user = fields & PERFRIG_FIELD_REGS_USER ? registers : 0;
         attr->sample_regs_intr = fields & PERFRIG_FIELD_REGS_INTR ? registers : 0;
-        attr->sample_stack_user = fields & PERFRIG_FIELD_STACK_USER ? USER_STACK_BYTES : 0;
         make_sampler(group, member);
         *needs_twin |= is_fast_clock(member);
     }

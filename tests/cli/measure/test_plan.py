@@ -110,6 +110,12 @@ def test_a_policy_gets_the_fields_that_it_needs(keys, fields, expected):
     assert {key: attr.get(key) for key in expected} == expected
 
 
+@pytest.mark.parametrize("size, copied", [("32K", 32768), ("1001B", 1008), ("64K", 65528)])
+def test_the_copy_of_the_stack_has_a_size_that_the_kernel_takes(size, copied):
+    (event,) = plan("-e", "cpu-clock", *settings("sampling", callchain="dwarf", stack=size))
+    assert event["attr"]["sample_stack_user"] == copied
+
+
 def test_added_events_come_last_and_only_when_needed():
     events = plan(
         "-e", "{cpu-clock}:S,page-faults", "-o", "perfdata", "-s", "sampling.max_rate=100"
@@ -130,6 +136,9 @@ def test_added_events_come_last_and_only_when_needed():
     [
         ("cycles", {"fields": "weight, weight_struct"}, "weight_struct"),
         ("cycles", {"mode": "overwrite", "max_rate": 100}, "max_rate"),
+        ("cycles", {"callchain": "dwarf", "stack": "65K"}, "at most 64K"),
+        ("cycles", {"callchain": "dwarf", "stack": "0"}, "above 0"),
+        ("cycles", {"callchain": "fp", "stack": "16K"}, "add callchain = dwarf"),
         ("msr/aperf/", {}, "cannot take samples"),
         ("{cycles,msr/aperf/}", {"by": "each"}, "cannot take samples"),
     ],
