@@ -5,7 +5,7 @@
 #include <sys/stat.h>
 
 #include "machine/ranks.h"
-#include "plugin/path_codes.h"
+#include "plugin/output/path_codes.h"
 
 struct renaming {
     struct arena *arena;

@@ -2,7 +2,7 @@
 
 #include <errno.h>
 
-#include "plugin/output.h"
+#include "plugin/output/output.h"
 
 static PRINTF(4, 5) struct perfrig_error *host_error(const struct perfrig_host *host, int status,
                                                      const char *remedy, const char *format, ...)

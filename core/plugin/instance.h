@@ -2,8 +2,8 @@
 #ifndef CORE_PLUGIN_INSTANCE_H
 #define CORE_PLUGIN_INSTANCE_H
 
-#include "plugin/destination.h"
 #include "plugin/options.h"
+#include "plugin/output/destination.h"
 #include "plugin/registry.h"
 #include "plugin/search.h"
 

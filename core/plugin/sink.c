@@ -2,8 +2,8 @@
 #include <string.h>
 
 #include "plugin/instance.h"
-#include "plugin/output.h"
-#include "plugin/path_codes.h"
+#include "plugin/output/output.h"
+#include "plugin/output/path_codes.h"
 
 #define KNOWN_NEEDS (2 * PERFRIG_NEED_RAW - 1)
 

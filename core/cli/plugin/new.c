@@ -7,7 +7,7 @@
 #include "base/install.h"
 #include "cli/plugin/commands.h"
 #include "lib/file.h"
-#include "plugin/destination.h"
+#include "plugin/output/destination.h"
 
 #define LONGEST_NAME 64
 #define LARGEST_TEMPLATE ((size_t)1 << 20)

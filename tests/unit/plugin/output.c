@@ -5,7 +5,7 @@
 #include <stdio.h>
 
 #include "lib/file.h"
-#include "plugin/output.h"
+#include "plugin/output/output.h"
 
 #define MOST_BYTES ((size_t)8 << 20)
 #define LARGEST_WRITE 300000

@@ -2,7 +2,7 @@
 #ifndef CORE_PLUGIN_OUTPUT_IO_H
 #define CORE_PLUGIN_OUTPUT_IO_H
 
-#include "plugin/destination.h"
+#include "plugin/output/destination.h"
 #include "plugin/registry.h"
 
 #define AT_POSITION ((off_t)-1)

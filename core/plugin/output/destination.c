@@ -1,4 +1,4 @@
-#include "plugin/destination.h"
+#include "plugin/output/destination.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,6 +1,6 @@
 /* The output service of perfrig/sink.h. */
 #include "plugin/instance.h"
-#include "plugin/output.h"
+#include "plugin/output/output.h"
 
 static const struct perfrig_output_info *info(const struct perfrig_host *host)
 {

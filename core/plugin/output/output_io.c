@@ -1,4 +1,4 @@
-#include "plugin/output_io.h"
+#include "plugin/output/output_io.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -2,7 +2,7 @@
 #ifndef CORE_PLUGIN_OUTPUT_H
 #define CORE_PLUGIN_OUTPUT_H
 
-#include "plugin/destination.h"
+#include "plugin/output/destination.h"
 #include "plugin/registry.h"
 
 struct output;

@@ -1,4 +1,4 @@
-#include "plugin/output.h"
+#include "plugin/output/output.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -7,7 +7,7 @@
 #include <string.h>
 #include <sys/ioctl.h>
 
-#include "plugin/output_io.h"
+#include "plugin/output/output_io.h"
 
 #define BUFFER_SIZE ((size_t)256 * 1024)
 

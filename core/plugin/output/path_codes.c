@@ -1,4 +1,4 @@
-#include "plugin/path_codes.h"
+#include "plugin/output/path_codes.h"
 
 #include <inttypes.h>
 #include <string.h>
