@@ -1,7 +1,10 @@
 /* Takes a backend's answer, and refuses one that would give wrong numbers. */
+#include "plugin/backend.h"
+
 #include <math.h>
 
-#include "plugin/instance.h"
+#include "base/cpuset.h"
+#include "plugin/load.h"
 
 #define KNOWN_EVENT_FLAGS (2 * PERFRIG_EVENT_COUNTS_ALL_MODES - 1)
 

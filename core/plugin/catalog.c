@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "plugin/instance.h"
+#include "plugin/host/host.h"
 
 const char *catalog_option_type(const struct perfrig_option *option)
 {
@@ -37,8 +37,8 @@ static struct perfrig_error *try_plugin(struct registry *registry, struct plugin
     TRY(search_find(&registry->search, info->kind, info->name, &chosen));
     if (chosen && strcmp(chosen, info->path) != 0)
         return error_new(PERFRIG_UNAVAILABLE, "hidden by %s", chosen);
-    TRY(instance_new(registry, info->kind, info->path, &(struct job_plugin){.name = info->name},
-                     &instance));
+    TRY(instance_new(&registry->services, info->kind, info->path,
+                     &(struct job_plugin){.name = info->name}, &instance));
 
     struct perfrig_error *error = describe(&registry->arena, instance, info);
     instance_free(instance);

@@ -2,6 +2,7 @@
 #ifndef CORE_PLUGIN_CATALOG_H
 #define CORE_PLUGIN_CATALOG_H
 
+#include "plugin/options.h"
 #include "plugin/registry.h"
 
 struct plugin_info {
@@ -10,7 +11,7 @@ struct plugin_info {
     const char *path;
     const char *version; /* "" if unknown, like the description */
     const char *description;
-    VEC(struct perfrig_option) options;
+    option_list options;
     const char *unavailable; /* why it cannot be used; NULL if it can */
     const char *remedy;      /* may be NULL */
 };

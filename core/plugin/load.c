@@ -7,7 +7,6 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "plugin/options.h"
 #include "plugin/trust.h"
 
 #define END_OF(type, member) (offsetof(type, member) + sizeof(((type *)NULL)->member))
@@ -25,11 +24,6 @@ struct perfrig_error *plugin_refusal(const char *format, ...)
     if (error != error_no_memory())
         error->code = PLUGIN_REFUSED;
     return error;
-}
-
-const char *plugin_kind_name(enum perfrig_plugin_kind kind)
-{
-    return kind == PERFRIG_PLUGIN_PMU ? "pmu" : "sink";
 }
 
 void plugin_copy_sized(void *ours, size_t our_size, const void *theirs, size_t their_size)

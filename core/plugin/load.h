@@ -7,8 +7,7 @@
 #include <perfrig/pmu.h>
 #include <perfrig/sink.h>
 
-#include "base/error.h"
-#include "lib/vec.h"
+#include "plugin/options.h"
 
 /* A plugin's tables at this version's sizes. Its code stays loaded, so its texts last. */
 struct plugin {
@@ -16,7 +15,7 @@ struct plugin {
     struct perfrig_plugin descriptor;
     struct perfrig_pmu pmu;
     struct perfrig_sink sink;
-    VEC(struct perfrig_option) options;
+    option_list options;
 };
 
 /* The code of an error that plugin_refusal made. */
@@ -24,9 +23,6 @@ struct plugin {
 
 /* For a plugin that breaks the ABI's rules, as against one whose device is absent. */
 struct perfrig_error *plugin_refusal(const char *format, ...) PRINTF(1, 2) NEVER_NULL;
-
-/* "pmu" or "sink". */
-const char *plugin_kind_name(enum perfrig_plugin_kind kind);
 
 /* A refusal is PERFRIG_UNAVAILABLE, and names the file. */
 struct perfrig_error *plugin_load(struct arena *arena, const char *path,

@@ -1,12 +1,12 @@
 core_sources += files(
   'backend.c',
   'catalog.c',
+  'host/host.c',
   'host/machine_api.c',
   'host/metric_api.c',
   'host/output_api.c',
   'host/record_api.c',
   'host/symbol_api.c',
-  'instance.c',
   'load.c',
   'options.c',
   'output/destination.c',
@@ -16,5 +16,6 @@ core_sources += files(
   'registry.c',
   'search.c',
   'sink.c',
+  'sink_paths.c',
   'trust.c',
 )

@@ -6,6 +6,11 @@
 #include "base/units.h"
 #include "lib/spelling.h"
 
+const char *plugin_kind_name(enum perfrig_plugin_kind kind)
+{
+    return kind == PERFRIG_PLUGIN_PMU ? "pmu" : "sink";
+}
+
 static struct perfrig_error *parse_choice(const char *choices, const char *text, uint64_t *index)
 {
     struct spelling spelling = {.word = text};
@@ -64,11 +69,11 @@ struct perfrig_error *options_check_declaration(const struct perfrig_option *opt
     return error_context(error, "the default of its option '%s'", option->name);
 }
 
-ptrdiff_t options_find(const struct plugin *plugin, const char *name)
+ptrdiff_t options_find(const option_list *declared, const char *name)
 {
-    VEC_FOREACH (option, &plugin->options)
+    VEC_FOREACH (option, declared)
         if (!strcasecmp(option->name, name))
-            return option - plugin->options.items;
+            return option - declared->items;
     return -1;
 }
 
@@ -78,21 +83,20 @@ static void offer_key(struct spelling *spelling, struct buffer *keys, const char
     buffer_printf(keys, "%s%s", keys->length ? ", " : "", key);
 }
 
-static struct perfrig_error *unknown_key(const struct plugin *plugin,
+static struct perfrig_error *unknown_key(enum perfrig_plugin_kind kind, const option_list *declared,
                                          const struct job_plugin *section, const char *key)
 {
     LOCAL_BUFFER(keys);
     struct spelling spelling = {.word = key};
-    struct perfrig_error *error =
-        error_new(PERFRIG_BAD_INPUT, "unknown key '%s' in [%s %s]", key,
-                  plugin_kind_name(plugin->descriptor.kind), section->name);
+    struct perfrig_error *error = error_new(PERFRIG_BAD_INPUT, "unknown key '%s' in [%s %s]", key,
+                                            plugin_kind_name(kind), section->name);
 
     offer_key(&spelling, &keys, "type");
-    if (plugin->descriptor.kind == PERFRIG_PLUGIN_SINK) {
+    if (kind == PERFRIG_PLUGIN_SINK) {
         offer_key(&spelling, &keys, "path");
         offer_key(&spelling, &keys, "append");
     }
-    VEC_FOREACH (option, &plugin->options)
+    VEC_FOREACH (option, declared)
         offer_key(&spelling, &keys, option->name);
     if (spelling.best[0])
         return error_remedy(error, "did you mean '%s'?", spelling.best);
@@ -106,18 +110,19 @@ static struct perfrig_error *set(const struct perfrig_option *option, const char
     return text ? error_context(parse(option, text, &value->number), "%s", option->name) : NULL;
 }
 
-struct perfrig_error *options_read(struct arena *arena, const struct plugin *plugin,
-                                   const struct job_plugin *section, struct option_value **values)
+struct perfrig_error *options_read(struct arena *arena, enum perfrig_plugin_kind kind,
+                                   const option_list *declared, const struct job_plugin *section,
+                                   struct option_value **values)
 {
-    const struct perfrig_option *options = plugin->options.items;
+    const struct perfrig_option *options = declared->items;
 
-    TRY_ALLOC(*values = ARENA_ARRAY(arena, struct option_value, plugin->options.count + 1));
-    for (size_t i = 0; i < plugin->options.count; i++)
+    TRY_ALLOC(*values = ARENA_ARRAY(arena, struct option_value, declared->count + 1));
+    for (size_t i = 0; i < declared->count; i++)
         TRY(set(&options[i], options[i].fallback, &(*values)[i]));
     VEC_FOREACH (given, &section->options) {
-        ptrdiff_t i = options_find(plugin, given->key);
+        ptrdiff_t i = options_find(declared, given->key);
 
-        TRY(error_at(i < 0 ? unknown_key(plugin, section, given->key)
+        TRY(error_at(i < 0 ? unknown_key(kind, declared, section, given->key)
                            : set(&options[i], given->value, &(*values)[i]),
                      given->place));
     }

@@ -1,13 +1,14 @@
-#include <errno.h>
+#include "plugin/registry.h"
+
 #include <string.h>
 
-#include "plugin/instance.h"
+#include "plugin/host/host.h"
 
 static struct perfrig_error *add_backend(struct registry *registry, const char *path,
                                          const struct job_plugin *section,
                                          struct instance **instance)
 {
-    TRY(instance_new(registry, PERFRIG_PLUGIN_PMU, path, section, instance));
+    TRY(instance_new(&registry->services, PERFRIG_PLUGIN_PMU, path, section, instance));
     if (VEC_PUSH(&registry->arena, &registry->backends, *instance))
         return NULL;
     instance_free(*instance);

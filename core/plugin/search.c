@@ -8,7 +8,7 @@
 
 #include "base/install.h"
 #include "lib/spelling.h"
-#include "plugin/load.h"
+#include "plugin/options.h"
 #include "plugin/trust.h"
 
 static struct perfrig_error *add_folder(struct search *search, const char *text, size_t length)

@@ -1,30 +1,14 @@
-/* A sink's instance, and where its output goes. */
-#include <string.h>
+#include "plugin/sink.h"
 
-#include "plugin/instance.h"
+#include "plugin/host/host.h"
 #include "plugin/output/output.h"
 #include "plugin/output/path_codes.h"
 
 #define KNOWN_NEEDS (2 * PERFRIG_NEED_RAW - 1)
 
-static struct instance *instance_of_sink(struct sink *sink)
+static struct perfrig_error *named(const struct sink *sink, struct perfrig_error *error)
 {
-    return CONTAINER_OF(sink, struct instance, sink);
-}
-
-static bool has_flag(const struct instance *instance, enum perfrig_sink_flag flag)
-{
-    return instance->plugin.sink.flags & flag;
-}
-
-static const char *pattern_of(const struct instance *instance)
-{
-    return instance->section.path ? instance->section.path : instance->plugin.sink.default_path;
-}
-
-static struct perfrig_error *named(const struct instance *instance, struct perfrig_error *error)
-{
-    return error_context(error, "sink '%s'", instance->section.name);
+    return error_context(error, "sink '%s'", sink->section->name);
 }
 
 static struct perfrig_error *take_needs(struct sink *sink)
@@ -46,173 +30,101 @@ static struct perfrig_error *take_needs(struct sink *sink)
     return NULL;
 }
 
-static struct perfrig_error *prepare(struct instance *instance)
+static struct perfrig_error *prepare(struct sink *sink)
 {
-    const char *pattern = pattern_of(instance);
-    struct registry *registry = instance->registry;
-    struct sink *sink = &instance->sink;
-
-    if (pattern)
-        TRY(path_codes_check(pattern));
-    if (instance->section.append && !has_flag(instance, PERFRIG_SINK_APPENDABLE))
+    sink->calls = sink->instance->plugin.sink;
+    sink->pattern = sink->section->path ?: sink->calls.default_path;
+    if (sink->pattern)
+        TRY(path_codes_check(sink->pattern));
+    if (sink->section->append && !(sink->calls.flags & PERFRIG_SINK_APPENDABLE))
         return error_remedy(error_new(PERFRIG_BAD_INPUT, "its format cannot be appended to"),
                             "put %%t in the path, for a new file each time");
-    TRY(instance_open(instance));
-
-    sink->name = instance->section.name;
-    sink->calls = instance->plugin.sink;
-    sink->self = instance->self;
-    sink->is_per_dump = pattern && path_codes_use(pattern, 'n');
-    sink->takes_stdout = !has_flag(instance, PERFRIG_SINK_FOR_PEOPLE) &&
-                         (pattern ? descriptor_named(pattern) == STDOUT_FILENO
-                                  : !has_flag(instance, PERFRIG_SINK_PATH_OPTIONAL));
-    TRY(take_needs(sink));
-    TRY_ALLOC(VEC_PUSH(&registry->arena, &registry->sinks, instance));
-    return NULL;
+    TRY(instance_open(sink->instance));
+    sink->self = sink->instance->self;
+    return take_needs(sink);
 }
 
-static struct perfrig_error *open_section(struct registry *registry,
-                                          const struct job_plugin *section, struct sink **sink)
+struct perfrig_error *sink_open(struct sink *sink)
 {
-    struct instance *instance;
+    const struct job_plugin *section = sink->section;
+    struct registry *registry = sink->registry;
     const char *path;
-
-    TRY(search_require(&registry->search, PERFRIG_PLUGIN_SINK,
-                       section->type ? section->type : section->name, &path));
-    TRY(instance_new(registry, PERFRIG_PLUGIN_SINK, path, section, &instance));
-
-    struct perfrig_error *error = named(instance, prepare(instance));
-    if (error)
-        instance_free(instance);
-    else
-        *sink = &instance->sink;
-    return error;
-}
-
-struct perfrig_error *sink_open(struct registry *registry, const struct job_plugin *section,
-                                struct sink **sink)
-{
-    return error_at(open_section(registry, section, sink), section->place);
-}
-
-static struct perfrig_error *find_expanded(struct instance *instance, const char *pattern,
-                                           const struct perfrig_origin *origin, uint64_t dump)
-{
-    LOCAL_BUFFER(path);
-
-    path_codes_expand(pattern, origin, dump, &path);
-    TRY_ALLOC(!path.failed);
-    return destination_find(path.data, &instance->destination);
-}
-
-static struct perfrig_error *find_destination(struct instance *instance,
-                                              const struct perfrig_origin *origin, uint64_t dump)
-{
-    LOCAL_BUFFER(with_rank);
-    const char *pattern = pattern_of(instance);
-
-    if (!pattern && has_flag(instance, PERFRIG_SINK_PATH_OPTIONAL))
-        return NULL;
-    if (!pattern)
-        pattern =
-            origin->is_live && has_flag(instance, PERFRIG_SINK_FOR_PEOPLE) ? "/dev/stderr" : "-";
-    TRY(find_expanded(instance, pattern, origin, dump));
-
-    bool has_other_ranks = origin->is_live && origin->rank >= 0 && origin->rank_count != 1;
-    if (!has_other_ranks || instance->destination.kind != DESTINATION_FILE ||
-        path_codes_use(pattern, 'r'))
-        return NULL;
-    path_codes_add_rank(pattern, &with_rank);
-    TRY_ALLOC(!with_rank.failed);
-    notices_warn(instance->services->notices,
-                 "ranks would overwrite each other's %s, so each writes %s, %%r being its rank",
-                 pattern, with_rank.data);
-    return find_expanded(instance, with_rank.data, origin, dump);
-}
-
-static bool would_collide(const struct instance *a, const struct instance *b)
-{
-    bool both_for_people =
-        has_flag(a, PERFRIG_SINK_FOR_PEOPLE) && has_flag(b, PERFRIG_SINK_FOR_PEOPLE);
-
-    /* Text for people can follow other such text, and a terminal or /dev/null takes anything. */
-    if (S_ISCHR(a->destination.status.st_mode) ||
-        (both_for_people && a->destination.kind == DESTINATION_DESCRIPTOR &&
-         b->destination.kind == DESTINATION_DESCRIPTOR))
-        return false;
-    return destination_is_same(&a->destination, &b->destination);
-}
-
-static struct perfrig_error *claim(struct instance *instance, const struct perfrig_origin *origin,
-                                   uint64_t dump)
-{
-    const struct destination *destination = &instance->destination;
-
-    TRY(named(instance, find_destination(instance, origin, dump)));
-    VEC_FOREACH (input, &instance->registry->inputs)
-        if (destination_is_file(destination, input))
-            return error_remedy(error_new(PERFRIG_BAD_INPUT,
-                                          "sink '%s' would overwrite %s, which is being read",
-                                          instance->section.name, destination->shown),
-                                "give it another path");
-    VEC_FOREACH (other, &instance->registry->sinks)
-        if (*other != instance && (*other)->has_destination && would_collide(instance, *other))
-            return error_remedy(error_new(PERFRIG_BAD_INPUT, "sinks '%s' and '%s' both write to %s",
-                                          (*other)->section.name, instance->section.name,
-                                          destination->shown),
-                                "give each a path of its own");
-    instance->has_destination = true;
-    return NULL;
-}
-
-struct perfrig_error *sink_start_output(struct sink *sink, const struct perfrig_origin *origin,
-                                        uint64_t dump_number)
-{
-    struct instance *instance = instance_of_sink(sink);
-
-    /* Every sink's path is checked before the first one touches its file. */
-    VEC_FOREACH (each, &instance->registry->sinks)
-        if (*each == instance || !(*each)->has_destination)
-            TRY(error_at(claim(*each, origin, dump_number), (*each)->section.place));
-
     struct perfrig_error *error =
-        output_start(instance->output, &instance->destination,
-                     has_flag(instance, PERFRIG_SINK_STREAM), instance->section.append);
-    return error_at(named(instance, error), instance->section.place);
-}
+        search_require(&registry->search, PERFRIG_PLUGIN_SINK, section->type ?: section->name, &path)
+        ?: instance_new(&registry->services, PERFRIG_PLUGIN_SINK, path, section, &sink->instance)
+        ?: named(sink, prepare(sink));
 
-struct perfrig_error *sink_outcome(struct sink *sink, struct perfrig_error *returned)
-{
-    struct instance *instance = instance_of_sink(sink);
-
-    return named(instance, error_worst(output_failure(instance->output), returned));
-}
-
-struct perfrig_error *sink_flush(struct sink *sink)
-{
-    output_flush(instance_of_sink(sink)->output);
-    return sink_outcome(sink, NULL);
-}
-
-struct perfrig_error *sink_finish_output(struct sink *sink)
-{
-    struct instance *instance = instance_of_sink(sink);
-
-    return named(instance, output_finish(instance->output));
+    if (error)
+        sink_close(sink);
+    return error_at(error, section->place);
 }
 
 void sink_close(struct sink *sink)
 {
-    if (!sink)
+    instance_free(sink->instance);
+    sink->instance = NULL;
+    sink->has_destination = sink->has_begun = false;
+}
+
+bool sink_needs(const struct sink *sink, uint32_t need)
+{
+    return sink->instance && !sink->is_raw && sink->needs & need;
+}
+
+void sink_fail(struct sink *sink, struct perfrig_error *error)
+{
+    if (!error)
         return;
+    notices_fail(sink->registry->services.notices, error);
+    sink->has_failed = true;
+    sink_close(sink);
+}
 
-    struct instance *instance = instance_of_sink(sink);
-    struct registry *registry = instance->registry;
-    size_t kept = 0;
+struct perfrig_error *sink_outcome(const struct sink *sink, struct perfrig_error *returned)
+{
+    return named(sink, error_worst(output_failure(sink->instance->output), returned));
+}
 
-    VEC_FOREACH (each, &registry->sinks)
-        if (*each != instance)
-            registry->sinks.items[kept++] = *each;
-    registry->sinks.count = kept;
-    instance_free(instance);
+struct perfrig_error *sink_start_output(struct sink *sink, struct symbols *symbols)
+{
+    const struct perfrig_host *host = &sink->instance->host;
+
+    if (sink->needs & PERFRIG_NEED_SYMBOLS) {
+        sink->instance->symbols = symbols;
+        TRY(named(sink, symbols_configure(symbols, host->option(host, "symfs"),
+                                          host->option(host, "kallsyms"))));
+    }
+
+    struct perfrig_error *error =
+        output_start(sink->instance->output, &sink->destination,
+                     sink->calls.flags & PERFRIG_SINK_STREAM, sink->section->append);
+    return error_at(named(sink, error), sink->section->place);
+}
+
+struct perfrig_error *sink_begin(struct sink *sink, const struct perfrig_results *results)
+{
+    struct perfrig_error *error =
+        sink_outcome(sink, sink->calls.begin ? sink->calls.begin(sink->self, results) : NULL);
+
+    sink->has_begun = !error;
+    if (error && error->status != PERFRIG_SYSTEM_ERROR)
+        return error;
+    sink_fail(sink, error);
+    return NULL;
+}
+
+void sink_flush(struct sink *sink)
+{
+    if (sink->has_begun && sink->calls.flags & PERFRIG_SINK_STREAM) {
+        output_flush(sink->instance->output);
+        sink_fail(sink, sink_outcome(sink, NULL));
+    }
+}
+
+void sink_end(struct sink *sink, const struct perfrig_results *results)
+{
+    SINK_CALL(sink, end, results);
+    if (sink->has_begun)
+        sink_fail(sink, named(sink, output_finish(sink->instance->output)));
+    sink_close(sink);
 }

@@ -31,6 +31,18 @@ bool store_warn(struct store *store, const char *text)
     return !store->failed;
 }
 
+struct perfrig_error *store_gather_warnings(struct store *store, struct notices *notices)
+{
+    bool is_kept = true;
+
+    pthread_mutex_lock(&notices->lock);
+    VEC_FOREACH (text, &notices->texts)
+        is_kept &= store_warn(store, *text);
+    pthread_mutex_unlock(&notices->lock);
+    TRY_ALLOC(is_kept);
+    return NULL;
+}
+
 /* Gives a struct that was copied byte for byte its own copies of what it points to. */
 typedef void (*adopt_fn)(struct store *store, void *item);
 

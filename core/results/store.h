@@ -36,6 +36,8 @@ struct perfrig_error *store_add_run(struct store *store, const struct perfrig_ru
                                     const struct perfrig_run **kept);
 /* Adds a warning, unless the results have it. False without memory. */
 bool store_warn(struct store *store, const char *text);
+/* Brings the warnings up to date with what the user has been told. */
+struct perfrig_error *store_gather_warnings(struct store *store, struct notices *notices);
 /* NULL stays NULL. Without memory it sets `failed`. */
 const char *store_text(struct store *store, const char *text);
 /* Is this section of the job at hand new to the stored job, or different there? */

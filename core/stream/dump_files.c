@@ -1,26 +1,29 @@
-/* A sink with %n in its path lives through a whole job for each dump of a flight recorder. */
+#include "stream/dump_files.h"
+
 #include <math.h>
 #include <string.h>
 
-#include "stream/state.h"
+#include "plugin/output/path_codes.h"
+#include "plugin/sink_paths.h"
 
-static bool makes_dumps(const struct stream *stream)
+static bool makes_dumps(const struct dump_files *dumps, const struct job *job)
 {
     bool wants_snapshots = false;
 
-    VEC_FOREACH (outlet, &stream->outlets)
-        wants_snapshots |= outlet_needs(outlet, PERFRIG_NEED_SNAPSHOTS);
-    VEC_FOREACH (group, &stream->job->groups)
+    VEC_FOREACH (sink, dumps->sinks)
+        wants_snapshots |= sink_needs(sink, PERFRIG_NEED_SNAPSHOTS);
+    VEC_FOREACH (group, &job->groups)
         if (group->sampling && (group->sampling->overwrite || wants_snapshots))
             return true;
     return false;
 }
 
-void dump_files_choose(struct stream *stream)
+void dump_files_choose(struct dump_files *dumps, const struct job *job)
 {
-    VEC_FOREACH (outlet, &stream->outlets) {
-        outlet->is_per_dump = outlet->sink->is_per_dump && makes_dumps(stream);
-        stream->dumps.are_wanted |= outlet->is_per_dump;
+    VEC_FOREACH (sink, dumps->sinks) {
+        sink->is_per_dump =
+            sink->pattern && path_codes_use(sink->pattern, 'n') && makes_dumps(dumps, job);
+        dumps->are_wanted |= sink->is_per_dump;
     }
 }
 
@@ -45,11 +48,12 @@ static struct perfrig_error *start_totals(struct dump_files *dumps,
 }
 
 /* The first instance is there from the start, so that a wrong path is refused before the run. */
-static struct perfrig_error *renew(struct stream *stream, struct outlet *outlet)
+static struct perfrig_error *renew(struct dump_files *dumps, struct sink *sink)
 {
-    if (!outlet->sink) {
-        TRY(sink_open(stream->registry, outlet->section, &outlet->sink));
-        TRY(stream_start_output(stream, outlet));
+    if (!sink->instance) {
+        TRY(sink_open(sink));
+        TRY(sink_claim_path(sink, dumps->sinks, dumps->store->results.origin, dumps->made));
+        TRY(sink_start_output(sink, dumps->symbols));
     }
     return NULL;
 }
@@ -62,13 +66,13 @@ struct excerpt {
     const struct perfrig_run *runs[1];
 };
 
-static void make_excerpt(const struct stream *stream, const struct perfrig_run *run,
+static void make_excerpt(const struct dump_files *dumps, const struct perfrig_run *run,
                          struct excerpt *excerpt)
 {
-    const char *label = stream->run.workload;
-    const struct store_workload *kept = map_get(&stream->store.by_label, label, strlen(label));
+    const char *label = dumps->run->workload;
+    const struct store_workload *kept = map_get(&dumps->store->by_label, label, strlen(label));
 
-    *excerpt = (struct excerpt){stream->store.results, kept->workload, {&excerpt->workload}, {run}};
+    *excerpt = (struct excerpt){dumps->store->results, kept->workload, {&excerpt->workload}, {run}};
     excerpt->workload.runs = excerpt->runs;
     excerpt->workload.run_count = run != NULL;
     excerpt->results.workloads = excerpt->workloads;
@@ -76,35 +80,32 @@ static void make_excerpt(const struct stream *stream, const struct perfrig_run *
     excerpt->results.complete = run != NULL;
 }
 
-struct perfrig_error *dump_files_open(struct stream *stream)
+struct perfrig_error *dump_files_open(struct dump_files *dumps, const struct perfrig_run *run,
+                                      const struct perfrig_recording *recording)
 {
-    struct dump_files *dumps = &stream->dumps;
     struct excerpt excerpt;
 
-    TRY(dump_files_finish(stream));
+    TRY(dump_files_finish(dumps));
     if (!dumps->are_wanted)
         return NULL;
-    TRY(start_totals(dumps, stream->recording));
-    make_excerpt(stream, NULL, &excerpt);
-    dumps->is_open = true;
-    VEC_FOREACH (outlet, &stream->outlets) {
-        if (!outlet->is_per_dump || outlet->has_failed)
+    TRY(start_totals(dumps, recording));
+    dumps->run = run;
+    make_excerpt(dumps, NULL, &excerpt);
+    VEC_FOREACH (sink, dumps->sinks) {
+        if (!sink->is_per_dump || sink->has_failed)
             continue;
-        outlet_fail(outlet, renew(stream, outlet) ?: outlet_begin(outlet, &excerpt.results));
-        OUTLET_CALL(outlet, begin_run, &stream->run, stream->recording);
-        if (outlet_needs(outlet, PERFRIG_NEED_RECORDS) && dumps->sideband.records.count)
-            OUTLET_CALL(outlet, records, dumps->sideband.records.items,
-                        dumps->sideband.records.count);
+        sink_fail(sink, renew(dumps, sink) ?: sink_begin(sink, &excerpt.results));
+        SINK_CALL(sink, begin_run, run, recording);
+        if (sink_needs(sink, PERFRIG_NEED_RECORDS) && dumps->sideband.records.count)
+            SINK_CALL(sink, records, dumps->sideband.records.items, dumps->sideband.records.count);
     }
     return NULL;
 }
 
-void dump_files_take_samples(struct stream *stream, const struct perfrig_sample *const *samples,
+void dump_files_take_samples(struct dump_files *dumps, const struct perfrig_sample *const *samples,
                              size_t count)
 {
-    struct dump_files *dumps = &stream->dumps;
-
-    for (size_t i = 0; dumps->is_open && i < count; i++) {
+    for (size_t i = 0; dumps->run && i < count; i++) {
         struct perfrig_event_samples *totals = &dumps->event_totals[samples[i]->event->index];
 
         dumps->totals.count++;
@@ -113,38 +114,36 @@ void dump_files_take_samples(struct stream *stream, const struct perfrig_sample 
     }
 }
 
-struct perfrig_error *dump_files_take_record(struct stream *stream,
+struct perfrig_error *dump_files_take_record(struct dump_files *dumps,
                                              const struct perfrig_record *record)
 {
-    struct dump_files *dumps = &stream->dumps;
-
     if (!dumps->are_wanted)
         return NULL;
     if (record->type == PERFRIG_RECORD_LOST || record->type == PERFRIG_RECORD_LOST_SAMPLES)
         dumps->totals.lost += record->as.lost.count;
     dumps->totals.throttled += record->type == PERFRIG_RECORD_THROTTLE;
-    return sideband_keep(&dumps->sideband, record, stream->notices);
+    return sideband_keep(&dumps->sideband, record, dumps->notices);
 }
 
-struct perfrig_error *dump_files_finish(struct stream *stream)
+struct perfrig_error *dump_files_finish(struct dump_files *dumps)
 {
-    struct dump_files *dumps = &stream->dumps;
-    struct perfrig_run run = stream->run;
     struct excerpt excerpt;
 
-    if (!dumps->is_open)
+    if (!dumps->run)
         return NULL;
 
-    struct perfrig_error *error = stream_gather_warnings(stream);
+    struct perfrig_error *error = store_gather_warnings(dumps->store, dumps->notices);
+    struct perfrig_run run = *dumps->run;
+
     run.samples = &dumps->totals;
-    make_excerpt(stream, &run, &excerpt);
-    VEC_FOREACH (outlet, &stream->outlets)
-        if (outlet->is_per_dump) {
-            OUTLET_CALL(outlet, end_run, &run);
-            outlet_end(outlet, &excerpt.results);
+    make_excerpt(dumps, &run, &excerpt);
+    VEC_FOREACH (sink, dumps->sinks)
+        if (sink->is_per_dump) {
+            SINK_CALL(sink, end_run, &run);
+            sink_end(sink, &excerpt.results);
         }
     arena_free(&dumps->arena);
-    dumps->is_open = false;
+    dumps->run = NULL;
     dumps->made++;
     return error;
 }

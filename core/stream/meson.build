@@ -3,7 +3,6 @@ subdir('analysis')
 
 core_sources += files(
   'dump_files.c',
-  'outlet.c',
   'records.c',
   'sideband.c',
   'sink_thread.c',

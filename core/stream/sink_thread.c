@@ -18,54 +18,51 @@ struct sink_thread {
     bool is_stopping;
 };
 
-struct sink_work *sink_work_new(struct perfrig_error *(*deliver)(struct sink_work *sink_work),
+struct sink_work *sink_work_new(struct perfrig_error *(*deliver)(struct sink_work *work),
                                 void *context, size_t size)
 {
-    struct sink_work *sink_work = malloc(sizeof(*sink_work) + size);
+    struct sink_work *work = malloc(sizeof(*work) + size);
 
-    if (sink_work)
-        *sink_work = (struct sink_work){.deliver = deliver,
-                                        .context = context,
-                                        .weight = sizeof(*sink_work) + size,
-                                        .size = size};
-    return sink_work;
+    if (work)
+        *work = (struct sink_work){
+            .deliver = deliver, .context = context, .weight = sizeof(*work) + size, .size = size};
+    return work;
 }
 
-void sink_work_free(struct sink_work *sink_work)
+void sink_work_free(struct sink_work *work)
 {
-    if (sink_work)
-        arena_free(&sink_work->arena);
-    free(sink_work);
+    if (work)
+        arena_free(&work->arena);
+    free(work);
 }
 
-/* Waits for the next sink_work, after letting go of the weight of the last. NULL at the end. */
-static struct sink_work *take(struct sink_thread *sink_thread, size_t delivered)
+/* Waits for the next work, after letting go of the weight of the last. NULL at the end. */
+static struct sink_work *take(struct sink_thread *self, size_t delivered)
 {
-    pthread_mutex_lock(&sink_thread->lock);
-    sink_thread->weight -= delivered;
-    while (!sink_thread->first && !sink_thread->is_stopping)
-        pthread_cond_wait(&sink_thread->changed, &sink_thread->lock);
+    pthread_mutex_lock(&self->lock);
+    self->weight -= delivered;
+    while (!self->first && !self->is_stopping)
+        pthread_cond_wait(&self->changed, &self->lock);
 
-    struct sink_work *sink_work = sink_thread->first;
-    if (sink_work && !(sink_thread->first = sink_work->next))
-        sink_thread->end = &sink_thread->first;
-    pthread_mutex_unlock(&sink_thread->lock);
-    return sink_work;
+    struct sink_work *work = self->first;
+    if (work && !(self->first = work->next))
+        self->end = &self->first;
+    pthread_mutex_unlock(&self->lock);
+    return work;
 }
 
 static void *deliver_all(void *context)
 {
-    struct sink_thread *sink_thread = context;
+    struct sink_thread *self = context;
     bool has_asked_to_stop = false;
     size_t weight = 0;
 
-    for (struct sink_work *sink_work; (sink_work = take(sink_thread, weight));
-         sink_work_free(sink_work)) {
-        weight = sink_work->weight;
-        if (!sink_thread->error)
-            sink_thread->error = sink_work->deliver(sink_work);
-        if (!has_asked_to_stop && (sink_thread->error || !stream_has_sinks(sink_thread->stream))) {
-            control_send(sink_thread->control, PERFRIG_COMMAND_STOP, 0);
+    for (struct sink_work *work; (work = take(self, weight)); sink_work_free(work)) {
+        weight = work->weight;
+        if (!self->error)
+            self->error = work->deliver(work);
+        if (!has_asked_to_stop && (self->error || !stream_has_sinks(self->stream))) {
+            control_send(self->control, PERFRIG_COMMAND_STOP, 0);
             has_asked_to_stop = true;
         }
     }
@@ -75,57 +72,57 @@ static void *deliver_all(void *context)
 struct perfrig_error *sink_thread_start(struct stream *stream, const struct control *control,
                                         struct sink_thread **started)
 {
-    struct sink_thread *sink_thread = malloc(sizeof(*sink_thread));
+    struct sink_thread *self = malloc(sizeof(*self));
     sigset_t all, usual;
 
-    TRY_ALLOC(sink_thread);
-    *sink_thread = (struct sink_thread){.stream = stream,
-                                        .control = control,
-                                        .lock = PTHREAD_MUTEX_INITIALIZER,
-                                        .changed = PTHREAD_COND_INITIALIZER,
-                                        .end = &sink_thread->first};
+    TRY_ALLOC(self);
+    *self = (struct sink_thread){.stream = stream,
+                                 .control = control,
+                                 .lock = PTHREAD_MUTEX_INITIALIZER,
+                                 .changed = PTHREAD_COND_INITIALIZER,
+                                 .end = &self->first};
     /* Signals are for the thread that measures; here they would only interrupt the sinks. */
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &usual);
-    int code = pthread_create(&sink_thread->thread, NULL, deliver_all, sink_thread);
+    int code = pthread_create(&self->thread, NULL, deliver_all, self);
     pthread_sigmask(SIG_SETMASK, &usual, NULL);
     if (code) {
-        free(sink_thread);
+        free(self);
         return error_errno(PERFRIG_SYSTEM_ERROR, code, "cannot start the thread for the sinks");
     }
-    *started = sink_thread;
+    *started = self;
     return NULL;
 }
 
-void sink_thread_send(struct sink_thread *sink_thread, struct sink_work *sink_work)
+void sink_thread_send(struct sink_thread *self, struct sink_work *work)
 {
-    pthread_mutex_lock(&sink_thread->lock);
-    *sink_thread->end = sink_work;
-    sink_thread->end = &sink_work->next;
-    sink_thread->weight += sink_work->weight;
-    pthread_mutex_unlock(&sink_thread->lock);
-    pthread_cond_signal(&sink_thread->changed);
+    pthread_mutex_lock(&self->lock);
+    *self->end = work;
+    self->end = &work->next;
+    self->weight += work->weight;
+    pthread_mutex_unlock(&self->lock);
+    pthread_cond_signal(&self->changed);
 }
 
-bool sink_thread_is_full(struct sink_thread *sink_thread)
+bool sink_thread_is_full(struct sink_thread *self)
 {
-    pthread_mutex_lock(&sink_thread->lock);
-    bool is_full = sink_thread->weight >= FULL_BYTES;
-    pthread_mutex_unlock(&sink_thread->lock);
+    pthread_mutex_lock(&self->lock);
+    bool is_full = self->weight >= FULL_BYTES;
+    pthread_mutex_unlock(&self->lock);
     return is_full;
 }
 
-struct perfrig_error *sink_thread_stop(struct sink_thread *sink_thread)
+struct perfrig_error *sink_thread_stop(struct sink_thread *self)
 {
-    if (!sink_thread)
+    if (!self)
         return NULL;
-    pthread_mutex_lock(&sink_thread->lock);
-    sink_thread->is_stopping = true;
-    pthread_mutex_unlock(&sink_thread->lock);
-    pthread_cond_signal(&sink_thread->changed);
-    pthread_join(sink_thread->thread, NULL);
+    pthread_mutex_lock(&self->lock);
+    self->is_stopping = true;
+    pthread_mutex_unlock(&self->lock);
+    pthread_cond_signal(&self->changed);
+    pthread_join(self->thread, NULL);
 
-    struct perfrig_error *error = sink_thread->error;
-    free(sink_thread);
+    struct perfrig_error *error = self->error;
+    free(self);
     return error;
 }

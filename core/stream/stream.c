@@ -1,33 +1,53 @@
+#include "stream/stream.h"
+
 #include <string.h>
 
 #include "lib/clock.h"
-#include "plugin/symbol_api.h"
+#include "plugin/sink_paths.h"
+#include "stream/analysis/checks.h"
 #include "stream/analysis/summaries.h"
-#include "stream/state.h"
+#include "stream/dump_files.h"
+
+struct stream {
+    struct registry *registry;
+    const struct job *job;
+    struct notices *notices;
+    sink_list sinks;
+    uint32_t needs;
+    struct symbols *symbols; /* NULL unless a sink needs them */
+    struct store store;
+    struct checks checks;
+    struct perfrig_run run; /* as it began */
+    const struct perfrig_recording *recording;
+    struct dump_files dumps;
+};
 
 /* What the sinks need of the decoder, and what the stream needs to serve them. */
 static uint32_t gather_needs(const struct stream *stream)
 {
     uint32_t needs = stream->dumps.are_wanted ? PERFRIG_NEED_SAMPLES | PERFRIG_NEED_RECORDS : 0;
 
-    VEC_FOREACH (outlet, &stream->outlets)
-        if (outlet->sink && !outlet->is_raw)
-            needs |= outlet->sink->needs;
+    VEC_FOREACH (sink, &stream->sinks)
+        if (sink->instance && !sink->is_raw)
+            needs |= sink->needs;
     return needs & PERFRIG_NEED_SYMBOLS ? needs | PERFRIG_NEED_RECORDS : needs;
 }
 
 static struct perfrig_error *open_sinks(struct stream *stream)
 {
-    VEC_FOREACH (section, &stream->job->sinks) {
-        TRY_ALLOC(VEC_PUSH(NULL, &stream->outlets,
-                           (struct outlet){.section = section, .notices = stream->notices}));
-
-        struct outlet *outlet = &stream->outlets.items[stream->outlets.count - 1];
-        TRY(sink_open(stream->registry, section, &outlet->sink));
-    }
-    dump_files_choose(stream);
+    VEC_FOREACH (section, &stream->job->sinks)
+        TRY_ALLOC(VEC_PUSH(NULL, &stream->sinks,
+                           (struct sink){.registry = stream->registry, .section = section}));
+    VEC_FOREACH (sink, &stream->sinks)
+        TRY(sink_open(sink));
+    stream->dumps = (struct dump_files){
+        .sinks = &stream->sinks, .store = &stream->store, .notices = stream->notices};
+    dump_files_choose(&stream->dumps, stream->job);
     stream->needs = gather_needs(stream);
-    return stream->needs & PERFRIG_NEED_SYMBOLS ? symbols_open(&stream->symbols) : NULL;
+    if (stream->needs & PERFRIG_NEED_SYMBOLS)
+        TRY(symbols_open(&stream->symbols));
+    stream->dumps.symbols = stream->symbols;
+    return NULL;
 }
 
 struct perfrig_error *stream_open(struct registry *registry, struct stream **opened)
@@ -54,9 +74,9 @@ void stream_close(struct stream *stream)
 {
     if (!stream)
         return;
-    VEC_FOREACH (outlet, &stream->outlets)
-        outlet_close(outlet);
-    VEC_FREE(&stream->outlets);
+    VEC_FOREACH (sink, &stream->sinks)
+        sink_close(sink);
+    VEC_FREE(&stream->sinks);
     if (stream->symbols)
         symbols_close(stream->symbols);
     dump_files_free(&stream->dumps);
@@ -72,18 +92,18 @@ uint32_t stream_needs(const struct stream *stream)
 
 bool stream_takes_stdout(const struct stream *stream)
 {
-    VEC_FOREACH (outlet, &stream->outlets)
-        if (outlet->sink->takes_stdout)
+    VEC_FOREACH (sink, &stream->sinks)
+        if (sink_takes_stdout(sink))
             return true;
     return false;
 }
 
 bool stream_has_sinks(const struct stream *stream)
 {
-    VEC_FOREACH (outlet, &stream->outlets)
-        if (!outlet->has_failed)
+    VEC_FOREACH (sink, &stream->sinks)
+        if (!sink->has_failed)
             return true;
-    return !stream->outlets.count;
+    return !stream->sinks.count;
 }
 
 void stream_compare_with(struct stream *stream, const char *path)
@@ -91,23 +111,17 @@ void stream_compare_with(struct stream *stream, const char *path)
     stream->checks.common_path = path;
 }
 
-struct perfrig_error *stream_start_output(struct stream *stream, struct outlet *outlet)
+static struct perfrig_error *start_outputs(struct stream *stream)
 {
-    if (outlet_needs(outlet, PERFRIG_NEED_SYMBOLS))
-        TRY(sink_use_symbols(outlet->sink, stream->symbols));
-    return sink_start_output(outlet->sink, stream->store.results.origin, stream->dumps.made);
-}
+    const struct perfrig_origin *origin = stream->store.results.origin;
 
-struct perfrig_error *stream_gather_warnings(struct stream *stream)
-{
-    struct notices *notices = stream->notices;
-    bool is_kept = true;
-
-    pthread_mutex_lock(&notices->lock);
-    VEC_FOREACH (text, &notices->texts)
-        is_kept &= store_warn(&stream->store, *text);
-    pthread_mutex_unlock(&notices->lock);
-    TRY_ALLOC(is_kept);
+    /* Every path is checked before the first file is touched, and again once others may exist. */
+    VEC_FOREACH (sink, &stream->sinks)
+        TRY(sink_claim_path(sink, &stream->sinks, origin, 0));
+    VEC_FOREACH (sink, &stream->sinks) {
+        TRY(sink_claim_path(sink, &stream->sinks, origin, 0));
+        TRY(sink_start_output(sink, stream->symbols));
+    }
     return NULL;
 }
 
@@ -118,18 +132,17 @@ struct perfrig_error *stream_begin(struct stream *stream, const struct perfrig_r
     /* Or a run that fails its check would be the next one's baseline, and pass. */
     for (const struct baseline *each = stream->checks.baselines; each; each = each->next)
         TRY(registry_protect_input(stream->registry, each->path));
-    VEC_FOREACH (outlet, &stream->outlets)
-        TRY(stream_start_output(stream, outlet));
-    VEC_FOREACH (outlet, &stream->outlets)
-        if (!outlet->is_per_dump)
-            TRY(outlet_begin(outlet, &stream->store.results));
+    TRY(start_outputs(stream));
+    VEC_FOREACH (sink, &stream->sinks)
+        if (!sink->is_per_dump)
+            TRY(sink_begin(sink, &stream->store.results));
     return NULL;
 }
 
 void stream_flush(struct stream *stream)
 {
-    VEC_FOREACH (outlet, &stream->outlets)
-        outlet_flush(outlet);
+    VEC_FOREACH (sink, &stream->sinks)
+        sink_flush(sink);
 }
 
 struct perfrig_error *stream_begin_run(struct stream *stream, const struct perfrig_run *run,
@@ -149,17 +162,17 @@ struct perfrig_error *stream_begin_run(struct stream *stream, const struct perfr
     stream->recording = recording;
     if (stream->symbols)
         TRY(symbols_begin_run(stream->symbols, recording, store->results.origin));
-    VEC_FOREACH (outlet, &stream->outlets) {
-        outlet->is_raw = false;
-        OUTLET_CALL(outlet, begin_run, &stream->run, recording);
+    VEC_FOREACH (sink, &stream->sinks) {
+        sink->is_raw = false;
+        SINK_CALL(sink, begin_run, &stream->run, recording);
     }
     return NULL;
 }
 
 uint32_t stream_use_raw(struct stream *stream)
 {
-    VEC_FOREACH (outlet, &stream->outlets)
-        outlet->is_raw = outlet_needs(outlet, PERFRIG_NEED_RAW);
+    VEC_FOREACH (sink, &stream->sinks)
+        sink->is_raw = sink_needs(sink, PERFRIG_NEED_RAW);
     return gather_needs(stream);
 }
 
@@ -177,32 +190,32 @@ struct perfrig_error *stream_interval(struct stream *stream,
         whole.metrics = metrics.items;
         whole.metric_count = metrics.count;
     }
-    VEC_FOREACH (outlet, &stream->outlets)
-        OUTLET_CALL(outlet, interval, &whole);
+    VEC_FOREACH (sink, &stream->sinks)
+        SINK_CALL(sink, interval, &whole);
     stream_flush(stream);
     return NULL;
 }
 
 void stream_dump(struct stream *stream, const struct perfrig_dump *dump)
 {
-    notices_fail(stream->notices, dump_files_open(stream));
-    VEC_FOREACH (outlet, &stream->outlets)
-        OUTLET_CALL(outlet, dump, dump);
+    notices_fail(stream->notices, dump_files_open(&stream->dumps, &stream->run, stream->recording));
+    VEC_FOREACH (sink, &stream->sinks)
+        SINK_CALL(sink, dump, dump);
 }
 
 void stream_end_dump(struct stream *stream)
 {
-    notices_fail(stream->notices, dump_files_finish(stream));
+    notices_fail(stream->notices, dump_files_finish(&stream->dumps));
     stream_flush(stream);
 }
 
 void stream_samples(struct stream *stream, const struct perfrig_sample *const *samples,
                     size_t count)
 {
-    dump_files_take_samples(stream, samples, count);
-    VEC_FOREACH (outlet, &stream->outlets)
-        if (outlet_needs(outlet, PERFRIG_NEED_SAMPLES))
-            OUTLET_CALL(outlet, samples, samples, count);
+    dump_files_take_samples(&stream->dumps, samples, count);
+    VEC_FOREACH (sink, &stream->sinks)
+        if (sink_needs(sink, PERFRIG_NEED_SAMPLES))
+            SINK_CALL(sink, samples, samples, count);
 }
 
 void stream_records(struct stream *stream, const struct perfrig_record *const *records,
@@ -211,25 +224,25 @@ void stream_records(struct stream *stream, const struct perfrig_record *const *r
     for (size_t i = 0; i < count; i++) {
         if (stream->symbols)
             notices_fail(stream->notices, symbols_take_record(stream->symbols, records[i]));
-        notices_fail(stream->notices, dump_files_take_record(stream, records[i]));
+        notices_fail(stream->notices, dump_files_take_record(&stream->dumps, records[i]));
     }
-    VEC_FOREACH (outlet, &stream->outlets)
-        if (outlet_needs(outlet, PERFRIG_NEED_RECORDS))
-            OUTLET_CALL(outlet, records, records, count);
+    VEC_FOREACH (sink, &stream->sinks)
+        if (sink_needs(sink, PERFRIG_NEED_RECORDS))
+            SINK_CALL(sink, records, records, count);
 }
 
 void stream_raw(struct stream *stream, const void *bytes, size_t size)
 {
-    VEC_FOREACH (outlet, &stream->outlets)
-        if (outlet->is_raw && size)
-            OUTLET_CALL(outlet, raw, bytes, size);
+    VEC_FOREACH (sink, &stream->sinks)
+        if (sink->is_raw && size)
+            SINK_CALL(sink, raw, bytes, size);
 }
 
 void stream_end_round(struct stream *stream)
 {
-    VEC_FOREACH (outlet, &stream->outlets)
-        if (outlet->is_raw)
-            OUTLET_CALL(outlet, end_round);
+    VEC_FOREACH (sink, &stream->sinks)
+        if (sink->is_raw)
+            SINK_CALL(sink, end_round);
     stream_flush(stream);
 }
 
@@ -237,11 +250,11 @@ struct perfrig_error *stream_end_run(struct stream *stream, const struct perfrig
 {
     const struct perfrig_run *kept = NULL;
 
-    TRY(dump_files_finish(stream));
+    TRY(dump_files_finish(&stream->dumps));
     sideband_free(&stream->dumps.sideband);
     TRY(store_add_run(&stream->store, run, &kept));
-    VEC_FOREACH (outlet, &stream->outlets)
-        OUTLET_CALL(outlet, end_run, kept);
+    VEC_FOREACH (sink, &stream->sinks)
+        SINK_CALL(sink, end_run, kept);
     stream->recording = NULL;
     stream_flush(stream);
     return NULL;
@@ -263,11 +276,11 @@ struct perfrig_error *stream_end(struct stream *stream, bool complete)
     TRY(summaries_make(store, &survey, baselines_find(checks->baselines, checks->common_path),
                        stream->notices));
     TRY(checks_judge(checks, &survey));
-    VEC_FOREACH (outlet, &stream->outlets) {
-        TRY(stream_gather_warnings(stream));
-        outlet_end(outlet, &store->results);
+    VEC_FOREACH (sink, &stream->sinks) {
+        TRY(store_gather_warnings(store, stream->notices));
+        sink_end(sink, &store->results);
     }
-    TRY(stream_gather_warnings(stream));
+    TRY(store_gather_warnings(store, stream->notices));
     checks_report(checks);
     return NULL;
 }

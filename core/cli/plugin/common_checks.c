@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "cli/plugin/trial.h"
-#include "plugin/options.h"
+#include "plugin/sink.h"
 
 static bool is_blank(const char *text)
 {
@@ -37,7 +37,7 @@ static struct perfrig_error *check_declaration(struct trial *trial,
         return FAULT("the name of option '%s' must be lower-case letters, digits, _ and -", name);
     if (is_hosts_key(trial, name))
         return FAULT("the key '%s' is the host's, so that option can never be set", name);
-    if (options_find(&trial->plugin, name) != option - trial->plugin.options.items)
+    if (options_find(&trial->plugin.options, name) != option - trial->plugin.options.items)
         return FAULT("option '%s' is declared twice", name);
     return *option->help ? NULL : FAULT("option '%s' has no help", name);
 }
@@ -47,7 +47,7 @@ static struct perfrig_error *open_all(struct trial *trial, const struct job_plug
                                       size_t count)
 {
     const struct backend *backend;
-    struct sink *sink;
+    struct sink sink = {.registry = trial->registry, .section = sections};
 
     if (!count)
         return NULL;
@@ -55,10 +55,10 @@ static struct perfrig_error *open_all(struct trial *trial, const struct job_plug
         TRY(registry_backend(trial->registry, sections->name, &backend));
         return open_all(trial, sections + 1, count - 1);
     }
-    TRY(sink_open(trial->registry, sections, &sink));
+    TRY(sink_open(&sink));
 
     struct perfrig_error *error = open_all(trial, sections + 1, count - 1);
-    sink_close(sink);
+    sink_close(&sink);
     return error;
 }
 

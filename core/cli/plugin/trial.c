@@ -59,7 +59,7 @@ static struct perfrig_error *set_up_and_run(struct trial *trial, const struct ch
     TRY(machine_open(NULL, &trial->machine));
     trial_step(trial, "loading it");
     TRY(trial_blame(plugin_load(&trial->arena, trial->path, trial->kind, &trial->plugin)));
-    TRY(options_read(&trial->arena, &trial->plugin, &trial->section, &values));
+    TRY(options_read(&trial->arena, trial->kind, &trial->plugin.options, &trial->section, &values));
     TRY(trial_use_sections(trial, &trial->section, 1));
 
     struct perfrig_error *error = check->run(trial);

@@ -1,5 +1,5 @@
 /* perfrig/machine.h, served from core/machine. */
-#include "plugin/instance.h"
+#include "plugin/host/instance.h"
 
 static struct machine *machine_of(const struct perfrig_host *host)
 {

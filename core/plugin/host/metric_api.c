@@ -1,11 +1,6 @@
 /* The job's metrics, over counts that a sink makes itself. */
 #include "job/metrics.h"
-#include "plugin/instance.h"
-
-static void release(void *metrics)
-{
-    metrics_close(metrics);
-}
+#include "plugin/host/instance.h"
 
 static struct perfrig_error *evaluate(const struct perfrig_host *host,
                                       const struct perfrig_count *const *counts, size_t count_count,
@@ -14,7 +9,6 @@ static struct perfrig_error *evaluate(const struct perfrig_host *host,
                                       size_t *metric_count)
 {
     struct instance *instance = instance_of(host);
-    struct service_state *state = &instance->states[SERVICE_METRICS];
     CLEANUP(arena_free) struct arena arena = {0};
     const struct perfrig_count **copies = arena_alloc(&arena, count_count, sizeof(*copies));
     struct metric_input input = {.counts = copies, .count_count = count_count, .seconds = seconds};
@@ -28,13 +22,9 @@ static struct perfrig_error *evaluate(const struct perfrig_host *host,
         plugin_copy_sized(copy, sizeof(*copy), counts[i], count_size);
     }
 
-    if (!state->data) {
-        struct metrics *evaluator;
-
-        TRY(metrics_open(instance->services->job, &evaluator));
-        *state = (struct service_state){evaluator, release};
-    }
-    TRY(metrics_evaluate(state->data, &input, &found));
+    if (!instance->metrics)
+        TRY(metrics_open(instance->services->job, &instance->metrics));
+    TRY(metrics_evaluate(instance->metrics, &input, &found));
     *metrics = found.items;
     *metric_count = found.count;
     return NULL;

@@ -1,5 +1,5 @@
 /* The output service of perfrig/sink.h. */
-#include "plugin/instance.h"
+#include "plugin/host/instance.h"
 #include "plugin/output/output.h"
 
 static const struct perfrig_output_info *info(const struct perfrig_host *host)

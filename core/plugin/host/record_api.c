@@ -1,5 +1,5 @@
 /* The record service: the encoder, and data_src in words. */
-#include "plugin/instance.h"
+#include "plugin/host/instance.h"
 #include "records/decode.h"
 
 static void api_describe_data_source(const struct perfrig_host *host, uint64_t data_src,

@@ -1,20 +1,10 @@
-#include "plugin/symbol_api.h"
-
-#include "plugin/instance.h"
-
-struct perfrig_error *sink_use_symbols(struct sink *sink, struct symbols *symbols)
-{
-    const struct perfrig_host *host = &CONTAINER_OF(sink, struct instance, sink)->host;
-
-    sink->symbols = symbols;
-    return error_context(
-        symbols_configure(symbols, host->option(host, "symfs"), host->option(host, "kallsyms")),
-        "sink %s", sink->name);
-}
+/* The symbol service of sinks. */
+#include "plugin/host/instance.h"
+#include "symbols/symbols.h"
 
 static struct symbols *symbols_of(const struct perfrig_host *host)
 {
-    return instance_of(host)->sink.symbols;
+    return instance_of(host)->symbols;
 }
 
 static struct perfrig_error *not_asked_for(void)

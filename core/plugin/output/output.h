@@ -2,8 +2,10 @@
 #ifndef CORE_PLUGIN_OUTPUT_H
 #define CORE_PLUGIN_OUTPUT_H
 
+#include <perfrig/sink.h>
+
 #include "plugin/output/destination.h"
-#include "plugin/registry.h"
+#include "plugin/services.h"
 
 struct output;
 

@@ -3,7 +3,7 @@
 #define CORE_PLUGIN_OUTPUT_IO_H
 
 #include "plugin/output/destination.h"
-#include "plugin/registry.h"
+#include "plugin/services.h"
 
 #define AT_POSITION ((off_t)-1)
 

@@ -1,7 +1,8 @@
-#include "plugin/instance.h"
+#include "plugin/host/host.h"
 
 #include <errno.h>
 
+#include "job/metrics.h"
 #include "plugin/output/output.h"
 
 static PRINTF(4, 5) struct perfrig_error *host_error(const struct perfrig_host *host, int status,
@@ -48,7 +49,7 @@ static PRINTF(2, 3) void host_warn(const struct perfrig_host *host, const char *
 static struct option_value option_named(const struct perfrig_host *host, const char *name)
 {
     const struct instance *instance = instance_of(host);
-    ptrdiff_t index = options_find(&instance->plugin, name);
+    ptrdiff_t index = options_find(&instance->plugin.options, name);
 
     return index < 0 ? (struct option_value){0} : instance->options[index];
 }
@@ -104,21 +105,21 @@ static struct perfrig_error *prepare(struct instance *instance, enum perfrig_plu
     TRY_ALLOC(instance->section.name = arena_strdup(arena, instance->section.name));
     offer_services(&instance->host, kind);
     TRY(plugin_load(arena, path, kind, &instance->plugin));
-    TRY(options_read(arena, &instance->plugin, &instance->section, &instance->options));
+    TRY(options_read(arena, kind, &instance->plugin.options, &instance->section,
+                     &instance->options));
     if (kind == PERFRIG_PLUGIN_SINK)
         TRY_ALLOC(instance->output = output_new(instance->services));
     return NULL;
 }
 
-struct perfrig_error *instance_new(struct registry *registry, enum perfrig_plugin_kind kind,
+struct perfrig_error *instance_new(const struct services *services, enum perfrig_plugin_kind kind,
                                    const char *path, const struct job_plugin *section,
                                    struct instance **instance)
 {
     struct instance *made = calloc(1, sizeof(*made));
 
     TRY_ALLOC(made);
-    made->registry = registry;
-    made->services = &registry->services;
+    made->services = services;
     made->section = *section;
 
     struct perfrig_error *error = prepare(made, kind, path);
@@ -143,9 +144,7 @@ void instance_free(struct instance *instance)
         return;
     if (instance->is_open && instance->plugin.descriptor.close)
         instance->plugin.descriptor.close(instance->self);
-    for (size_t i = 0; i < SERVICE_COUNT; i++)
-        if (instance->states[i].release)
-            instance->states[i].release(instance->states[i].data);
+    metrics_close(instance->metrics);
     output_free(instance->output);
     arena_free(&instance->arena);
     free(instance);
