@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "cli/plugin/canned_samples.h"
 #include "lib/clock.h"
 
 #define ODD_NAME "a \"b\",'c'\t<d>&|%s%n\\;{=}\r\n" ODD_ESCAPE "\xc3\xa9\xff"
@@ -15,12 +16,12 @@ struct counts {
     size_t count;
 };
 
-static const char *name_of(struct trial *trial, const struct canned *canned, const char *plain)
+static const char *name_of(struct harness *harness, const struct canned *canned, const char *plain)
 {
-    return arena_printf(&trial->arena, "%s%s", plain, canned->has_odd_names ? ODD_NAME : "");
+    return arena_printf(&harness->arena, "%s%s", plain, canned->has_odd_names ? ODD_NAME : "");
 }
 
-static struct perfrig_error *make_counts(struct trial *trial, const struct canned *canned,
+static struct perfrig_error *make_counts(struct harness *harness, const struct canned *canned,
                                          struct counts *counts)
 {
     static const struct perfrig_count kinds[COUNT_KINDS] = {
@@ -42,13 +43,13 @@ static struct perfrig_error *make_counts(struct trial *trial, const struct canne
         struct perfrig_count *count = &counts->items[i];
 
         *count = kinds[i];
-        TRY_ALLOC(count->name = count->event = name_of(trial, canned, kinds[i].name));
-        TRY_ALLOC(count->group = name_of(trial, canned, "main"));
-        TRY_ALLOC(count->unit = name_of(trial, canned, kinds[i].unit));
+        TRY_ALLOC(count->name = count->event = name_of(harness, canned, kinds[i].name));
+        TRY_ALLOC(count->group = name_of(harness, canned, "main"));
+        TRY_ALLOC(count->unit = name_of(harness, canned, kinds[i].unit));
         count->enabled_ns = RUN_NS;
         count->running_ns = count->status == PERFRIG_SCALED ? RUN_NS / 2 : RUN_NS;
         if (canned->has_no_values || (canned->has_odd_names && i == COUNT_KINDS - 1)) {
-            TRY_ALLOC(count->reason = name_of(trial, canned, "there is no such counter"));
+            TRY_ALLOC(count->reason = name_of(harness, canned, "there is no such counter"));
             count->status = PERFRIG_NOT_COUNTED + i % 3;
             count->value = NAN;
             count->flags &= ~PERFRIG_COUNT_INTEGER;
@@ -59,13 +60,13 @@ static struct perfrig_error *make_counts(struct trial *trial, const struct canne
     return NULL;
 }
 
-static struct perfrig_error *play_interval(struct trial *trial, struct stream *stream,
+static struct perfrig_error *play_interval(struct harness *harness, struct stream *stream,
                                            const struct canned *canned, uint64_t time_ns)
 {
     struct counts counts;
 
-    TRY(make_counts(trial, canned, &counts));
-    trial_step(trial, "in the callback 'interval'");
+    TRY(make_counts(harness, canned, &counts));
+    harness_step(harness, "in the callback 'interval'");
     TRY(stream_interval(stream, &(struct perfrig_interval){.time_ns = time_ns,
                                                            .measured_ns = RUN_NS / 2,
                                                            .counts = counts.list,
@@ -75,25 +76,25 @@ static struct perfrig_error *play_interval(struct trial *trial, struct stream *s
     return NULL;
 }
 
-static struct perfrig_error *play_run(struct trial *trial, struct stream *stream,
+static struct perfrig_error *play_run(struct harness *harness, struct stream *stream,
                                       const struct canned *canned, struct perfrig_run run)
 {
     /* On the heap, since a sink that is abandoned may still look at it when it is closed. */
-    struct canned_recording *samples = ARENA_NEW(&trial->arena, struct canned_recording);
+    struct canned_recording *samples = ARENA_NEW(&harness->arena, struct canned_recording);
     struct counts counts;
 
     TRY_ALLOC(samples);
     canned_recording_init(samples, canned->fields, run.workload);
-    trial_step(trial, "in the callback 'begin_run'");
+    harness_step(harness, "in the callback 'begin_run'");
     TRY(stream_begin_run(stream, &run, canned->is_sampled ? &samples->recording : NULL));
-    TRY(play_interval(trial, stream, canned, RUN_NS / 2));
+    TRY(play_interval(harness, stream, canned, RUN_NS / 2));
     if (canned->is_sampled)
-        canned_recording_play(trial, stream, samples, canned->is_raw);
+        canned_recording_play(harness, stream, samples, canned->is_raw);
     if (canned->is_abandoned)
         return NULL;
-    TRY(play_interval(trial, stream, canned, RUN_NS));
+    TRY(play_interval(harness, stream, canned, RUN_NS));
 
-    TRY(make_counts(trial, canned, &counts));
+    TRY(make_counts(harness, canned, &counts));
     run.counts = counts.list;
     run.count_count = counts.count;
     run.samples = canned->is_sampled ? &samples->totals : NULL;
@@ -102,14 +103,14 @@ static struct perfrig_error *play_run(struct trial *trial, struct stream *stream
         run.wall_ns = run.measured_ns = run.user_ns = RUN_NS + run.repeat;
         run.max_rss_bytes = 1 << 20;
     }
-    trial_step(trial, "in the callback 'end_run'");
+    harness_step(harness, "in the callback 'end_run'");
     return stream_end_run(stream, &run);
 }
 
-struct perfrig_error *canned_play(struct trial *trial, struct stream *stream,
+struct perfrig_error *canned_play(struct harness *harness, struct stream *stream,
                                   const struct canned *canned)
 {
-    const char *name = name_of(trial, canned, "canned");
+    const char *name = name_of(harness, canned, "canned");
     struct perfrig_origin origin = {
         name, name, name, "x86_64", "perfrig " PERFRIG_VERSION, .cpu_count = 4, .rank = -1};
     struct perfrig_workload workload = {.name = name, .label = name, .command = name};
@@ -123,13 +124,13 @@ struct perfrig_error *canned_play(struct trial *trial, struct stream *stream,
     };
 
     TRY_ALLOC(name);
-    trial_step(trial, "in the callback 'begin'");
+    harness_step(harness, "in the callback 'begin'");
     TRY(stream_begin(stream, &outline));
     for (uint32_t i = 0; i < canned->runs; i++)
-        TRY(play_run(trial, stream, canned,
+        TRY(play_run(harness, stream, canned,
                      (struct perfrig_run){name, name, .repeat = i, .rank = -1}));
     if (canned->is_abandoned)
         return NULL;
-    trial_step(trial, "in the callback 'end'");
+    harness_step(harness, "in the callback 'end'");
     return stream_end(stream, canned->runs > 0);
 }

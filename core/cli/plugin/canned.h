@@ -2,7 +2,7 @@
 #ifndef CORE_CLI_PLUGIN_CANNED_H
 #define CORE_CLI_PLUGIN_CANNED_H
 
-#include "cli/plugin/trial.h"
+#include "cli/plugin/harness.h"
 #include "stream/stream.h"
 
 /* Texts are overwritten with this once the callback that got them has returned. */
@@ -22,22 +22,7 @@ struct canned {
     bool is_abandoned; /* the sink is closed in the middle of a run */
 };
 
-struct perfrig_error *canned_play(struct trial *trial, struct stream *stream,
+struct perfrig_error *canned_play(struct harness *harness, struct stream *stream,
                                   const struct canned *canned);
-
-/* The samples and records of a run. It must not move between these two calls. */
-struct canned_recording {
-    struct perfrig_recording recording;
-    struct perfrig_attr attrs[2];
-    struct perfrig_sampled_event events[2];
-    const struct perfrig_sampled_event *event_list[2];
-    struct perfrig_event_samples counted;
-    const struct perfrig_event_samples *counted_list;
-    struct perfrig_sample_totals totals;
-};
-
-void canned_recording_init(struct canned_recording *recording, uint64_t fields, const char *name);
-void canned_recording_play(struct trial *trial, struct stream *stream,
-                           const struct canned_recording *recording, bool is_raw);
 
 #endif

@@ -1,7 +1,7 @@
 #include <linux/perf_event.h>
 #include <math.h>
 
-#include "cli/plugin/canned.h"
+#include "cli/plugin/canned_samples.h"
 #include "records/decode.h"
 
 #define PID 4242
@@ -114,7 +114,7 @@ static void add_arrays(struct perfrig_sample *sample, const struct perfrig_value
 }
 
 /* The newest first, and then an empty round. */
-static void play_raw_samples(struct trial *trial, struct stream *stream,
+static void play_raw_samples(struct harness *harness, struct stream *stream,
                              const struct perfrig_sample samples[static SAMPLES])
 {
     uint64_t bytes[SAMPLES * LARGEST_RECORD / sizeof(uint64_t)];
@@ -124,12 +124,12 @@ static void play_raw_samples(struct trial *trial, struct stream *stream,
         size += encode_sample(samples[i].event->attr, false, &samples[i], (char *)bytes + size,
                               LARGEST_RECORD);
     stream_raw(stream, bytes, size);
-    trial_step(trial, "in the callback 'end_round'");
+    harness_step(harness, "in the callback 'end_round'");
     stream_end_round(stream);
     stream_end_round(stream);
 }
 
-void canned_recording_play(struct trial *trial, struct stream *stream,
+void canned_recording_play(struct harness *harness, struct stream *stream,
                            const struct canned_recording *canned, bool is_raw)
 {
     const struct perfrig_sampled_event *event = &canned->events[0];
@@ -169,14 +169,14 @@ void canned_recording_play(struct trial *trial, struct stream *stream,
     }
     if (is_raw)
         stream_use_raw(stream);
-    trial_step(trial, "in the callback '%s'", is_raw ? "raw" : "records");
+    harness_step(harness, "in the callback '%s'", is_raw ? "raw" : "records");
     play_records(stream, event);
     if (is_raw) {
-        play_raw_samples(trial, stream, samples);
+        play_raw_samples(harness, stream, samples);
         return;
     }
-    trial_step(trial, "in the callback 'dump'");
+    harness_step(harness, "in the callback 'dump'");
     stream_dump(stream, &(struct perfrig_dump){.cause = "command", .time_ns = PERIOD});
-    trial_step(trial, "in the callback 'samples'");
+    harness_step(harness, "in the callback 'samples'");
     stream_samples(stream, list, SAMPLES);
 }

@@ -14,7 +14,7 @@
 
 struct shared {
     struct findings findings;
-    char step[TRIAL_TEXT];
+    char step[HARNESS_TEXT];
     bool is_finished;
 };
 
@@ -42,12 +42,12 @@ static bool take_printed(int printed, char text[static QUOTED_BYTES])
     return length > 0 && !ftruncate(printed, 0);
 }
 
-static void run_check(struct trial *trial, const struct check *check, int printed,
+static void run_check(struct harness *harness, const struct test_case *check, int printed,
                       struct finding *finding)
 {
     char text[QUOTED_BYTES];
 
-    struct perfrig_error *error = trial_run(trial, check);
+    struct perfrig_error *error = harness_run(harness, check);
     fflush(NULL);
     finding->is_about_settings = error && error->place && !strcmp(error->place, SETTINGS_PLACE);
 
@@ -66,8 +66,8 @@ static bool is_over(const struct findings *findings, size_t count)
            (findings->count == 1 && findings->items[0].kind == FINDING_FAILED);
 }
 
-static void be_child(struct trial *trial, const struct check *checks, size_t count, int printed,
-                     struct shared *shared)
+static void be_child(struct harness *harness, const struct test_case *checks, size_t count,
+                     int printed, struct shared *shared)
 {
     struct findings *findings = &shared->findings;
     sigset_t none;
@@ -83,11 +83,11 @@ static void be_child(struct trial *trial, const struct check *checks, size_t cou
     dup2(printed, STDOUT_FILENO);
     dup2(printed, STDERR_FILENO);
 
-    trial->step = shared->step;
+    harness->step = shared->step;
     for (; !is_over(findings, count); findings->count++)
-        run_check(trial, &checks[findings->count], printed, &findings->items[findings->count]);
-    trial_step(trial, "the process was ending");
-    error_free(trial->breach);
+        run_check(harness, &checks[findings->count], printed, &findings->items[findings->count]);
+    harness_step(harness, "the process was ending");
+    error_free(harness->breach);
     shared->is_finished = true;
     /* Not _exit: the plugin's destructors, and any leak checker, are part of the test. */
     exit(0);
@@ -113,7 +113,7 @@ static void note_death(struct shared *shared, int status, int printed)
          shared->step, has_printed ? ", saying: " : "", text);
 }
 
-static struct perfrig_error *run_children(struct trial *trial, const struct check *checks,
+static struct perfrig_error *run_children(struct harness *harness, const struct test_case *checks,
                                           size_t count, struct shared *shared)
 {
     AUTO_CLOSE int printed = memfd_create("printed", MFD_CLOEXEC);
@@ -127,7 +127,7 @@ static struct perfrig_error *run_children(struct trial *trial, const struct chec
         pid_t child = fork();
 
         if (child == 0)
-            be_child(trial, checks, count, printed, shared);
+            be_child(harness, checks, count, printed, shared);
         if (child < 0 || TEMP_FAILURE_RETRY(waitpid(child, &status, 0)) < 0)
             return error_errno(PERFRIG_SYSTEM_ERROR, errno, "cannot run a child process");
         if (status || !shared->is_finished)
@@ -136,15 +136,15 @@ static struct perfrig_error *run_children(struct trial *trial, const struct chec
     return NULL;
 }
 
-struct perfrig_error *run_isolated(struct trial *trial, const struct check *checks, size_t count,
-                                   struct findings *findings)
+struct perfrig_error *run_isolated(struct harness *harness, const struct test_case *checks,
+                                   size_t count, struct findings *findings)
 {
     struct shared *shared =
         mmap(NULL, sizeof(*shared), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
 
     TRY_ALLOC(shared != MAP_FAILED);
 
-    struct perfrig_error *error = run_children(trial, checks, count, shared);
+    struct perfrig_error *error = run_children(harness, checks, count, shared);
     *findings = shared->findings;
     munmap(shared, sizeof(*shared));
     return error;

@@ -2,7 +2,7 @@
 #ifndef CORE_CLI_PLUGIN_ISOLATION_H
 #define CORE_CLI_PLUGIN_ISOLATION_H
 
-#include "cli/plugin/trial.h"
+#include "cli/plugin/harness.h"
 
 #define MOST_CHECKS 32
 
@@ -15,7 +15,7 @@ enum finding_kind {
 struct finding {
     enum finding_kind kind;
     bool is_about_settings; /* the fault is in the user's -s, not in the plugin */
-    char text[2 * TRIAL_TEXT];
+    char text[2 * HARNESS_TEXT];
 };
 
 struct findings {
@@ -24,7 +24,7 @@ struct findings {
 };
 
 /* Gives a finding for each check, in order; only for the first, if that one fails. */
-struct perfrig_error *run_isolated(struct trial *trial, const struct check *checks, size_t count,
-                                   struct findings *findings);
+struct perfrig_error *run_isolated(struct harness *harness, const struct test_case *checks,
+                                   size_t count, struct findings *findings);
 
 #endif

@@ -2,7 +2,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "cli/plugin/trial.h"
+#include "cli/plugin/harness.h"
 #include "lib/clock.h"
 #include "lib/map.h"
 
@@ -19,7 +19,7 @@ struct listed {
 };
 
 struct listing {
-    struct trial *trial;
+    struct harness *harness;
     const struct backend *backend;
     VEC(struct listed) events;
 };
@@ -27,7 +27,7 @@ struct listing {
 static struct perfrig_error *collect(void *context, const struct perfrig_listing *theirs)
 {
     struct listing *listing = context;
-    struct arena *arena = &listing->trial->arena;
+    struct arena *arena = &listing->harness->arena;
     struct perfrig_listing entry;
     struct spec spec;
 
@@ -43,11 +43,11 @@ static struct perfrig_error *collect(void *context, const struct perfrig_listing
     return NULL;
 }
 
-static struct perfrig_error *list_events(struct trial *trial, struct listing *listing)
+static struct perfrig_error *list_events(struct harness *harness, struct listing *listing)
 {
-    *listing = (struct listing){.trial = trial};
-    TRY(registry_backend(trial->registry, trial->section.name, &listing->backend));
-    trial_step(trial, "listing its events");
+    *listing = (struct listing){.harness = harness};
+    TRY(registry_backend(harness->registry, harness->section.name, &listing->backend));
+    harness_step(harness, "listing its events");
     return listing->backend->calls.list(listing->backend->self, collect, listing);
 }
 
@@ -65,13 +65,13 @@ static bool is_offered_to(const char *backend, const struct perfrig_spec *spec)
            (spec->pmu && !strcmp(spec->pmu, backend));
 }
 
-static struct perfrig_error *check_listing(struct trial *trial)
+static struct perfrig_error *check_listing(struct harness *harness)
 {
     CLEANUP(map_free) struct map seen = {0};
     struct listing listing;
     size_t visits = 0;
 
-    TRY(list_events(trial, &listing));
+    TRY(list_events(harness, &listing));
     VEC_FOREACH (event, &listing.events) {
         void **slot = map_slot(&seen, event->text, strlen(event->text));
 
@@ -84,7 +84,7 @@ static struct perfrig_error *check_listing(struct trial *trial)
                          listing.backend->name);
     }
 
-    trial_step(trial, "listing its events to a visitor that fails");
+    harness_step(harness, "listing its events to a visitor that fails");
     struct perfrig_error *error =
         listing.backend->calls.list(listing.backend->self, refuse_visit, &visits);
     bool passed_on = error == error_no_memory() && visits == 1;
@@ -96,8 +96,8 @@ static struct perfrig_error *check_listing(struct trial *trial)
 static struct perfrig_error *resolve(struct listing *listing, const struct listed *event,
                                      struct perfrig_resolution *resolution)
 {
-    trial_step(listing->trial, "resolving %s", event->text);
-    return backend_resolve(listing->backend, &event->spec, &listing->trial->arena, resolution);
+    harness_step(listing->harness, "resolving %s", event->text);
+    return backend_resolve(listing->backend, &event->spec, &listing->harness->arena, resolution);
 }
 
 static struct perfrig_error *check_as_leader(struct listing *listing, const struct listed *event,
@@ -108,12 +108,12 @@ static struct perfrig_error *check_as_leader(struct listing *listing, const stru
     const char *leader = NULL;
     struct spec spec;
 
-    trial_step(listing->trial, "asking what must lead a group of %s", event->text);
+    harness_step(listing->harness, "asking what must lead a group of %s", event->text);
     TRY(backend->calls.group_leader(
         backend->self,
         &(struct perfrig_group){.instance = source->instance, .attrs = &attr, .attr_count = 1},
         &leader));
-    return leader ? spec_parse(&listing->trial->arena, leader, &spec) : NULL;
+    return leader ? spec_parse(&listing->harness->arena, leader, &spec) : NULL;
 }
 
 static struct perfrig_error *check_answer(struct listing *listing, const struct listed *event)
@@ -127,37 +127,38 @@ static struct perfrig_error *check_answer(struct listing *listing, const struct 
         error_free(error);
         return NULL;
     }
-    TRY(error_context(trial_blame(error), "listed, but does not resolve"));
+    TRY(error_context(harness_blame(error), "listed, but does not resolve"));
     if (!resolution.event.kind)
         return FAULT("listed, but resolve answers \"not mine\"");
     if (resolution.event.kind == PERFRIG_EVENT_PERF && listing->backend->calls.group_leader)
-        return trial_blame(check_as_leader(listing, event, resolution.sources.items));
+        return harness_blame(check_as_leader(listing, event, resolution.sources.items));
     return NULL;
 }
 
-static struct perfrig_error *check_resolving(struct trial *trial)
+static struct perfrig_error *check_resolving(struct harness *harness)
 {
     struct listing listing;
 
-    TRY(list_events(trial, &listing));
+    TRY(list_events(harness, &listing));
     VEC_FOREACH (event, &listing.events)
         TRY(error_context(check_answer(&listing, event), "%s", event->text));
     return listing.events.count ? NULL : error_new(PERFRIG_UNAVAILABLE, "it lists no event here");
 }
 
-static struct perfrig_error *check_wrong_specs(struct trial *trial)
+static struct perfrig_error *check_wrong_specs(struct harness *harness)
 {
     static char long_body[LONG_SPEC];
     const char *const bodies[] = {"no-such-event", "%s%n%s", "=,=", "\xff\xfe", long_body};
-    struct listing listing = {.trial = trial};
+    struct listing listing = {.harness = harness};
 
     memset(long_body, 'z', sizeof(long_body) - 1);
-    TRY(registry_backend(trial->registry, trial->section.name, &listing.backend));
+    TRY(registry_backend(harness->registry, harness->section.name, &listing.backend));
     for (size_t i = 0; i < ARRAY_LENGTH(bodies); i++) {
         struct listed event = {.spec = {listing.backend->name, bodies[i]}};
         struct perfrig_resolution resolution;
 
-        TRY_ALLOC(event.text = arena_printf(&trial->arena, "%s/%.40s/", event.spec.pmu, bodies[i]));
+        TRY_ALLOC(event.text =
+                      arena_printf(&harness->arena, "%s/%.40s/", event.spec.pmu, bodies[i]));
         struct perfrig_error *error = resolve(&listing, &event, &resolution);
         if (!error && resolution.event.kind)
             return FAULT("it accepts %s, so a mistyped event would get a number", event.text);
@@ -177,7 +178,7 @@ struct watched {
 };
 typedef VEC(struct watched) watched_list;
 
-static struct perfrig_error *place_for(struct trial *trial, const struct perfrig_event *event,
+static struct perfrig_error *place_for(struct harness *harness, const struct perfrig_event *event,
                                        const struct perfrig_source *source,
                                        struct perfrig_place *place)
 {
@@ -190,7 +191,7 @@ static struct perfrig_error *place_for(struct trial *trial, const struct perfrig
         place->pid = getpid();
     if (event->domain != PERFRIG_DOMAIN_CPU && event->domain != PERFRIG_DOMAIN_SOCKET)
         return NULL;
-    TRY(machine_cpus(trial->machine, &cpus, &count));
+    TRY(machine_cpus(harness->machine, &cpus, &count));
     if (source->cpus) {
         TRY(cpuset_parse(source->cpus, &allowed));
         while (i < count && !cpuset_has(&allowed, cpus[i]->cpu))
@@ -218,10 +219,10 @@ static struct perfrig_error *open_counters(struct listing *listing, const struct
 
         if (counters->count == MOST_COUNTERS)
             break;
-        TRY(place_for(listing->trial, &resolution.event, source, &place));
-        trial_step(listing->trial, "opening a counter of %s", event->text);
+        TRY(place_for(listing->harness, &resolution.event, source, &place));
+        harness_step(listing->harness, "opening a counter of %s", event->text);
         TRY(backend->calls.open_counter(backend->self, &place, &watched.counter));
-        TRY_ALLOC(VEC_PUSH(&listing->trial->arena, counters, watched));
+        TRY_ALLOC(VEC_PUSH(&listing->harness->arena, counters, watched));
     }
     return NULL;
 }
@@ -258,7 +259,7 @@ static struct perfrig_error *read_counter(struct listing *listing, struct watche
     uint64_t start_ns = clock_now_ns();
     uint64_t value = UNSET_VALUE;
 
-    trial_step(listing->trial, "reading a counter of %s", watched->name);
+    harness_step(listing->harness, "reading a counter of %s", watched->name);
     TRY(backend->calls.read_counter(backend->self, watched->counter, &value));
     if (value == UNSET_VALUE)
         return FAULT("read_counter succeeded without setting the value");
@@ -289,21 +290,21 @@ static struct perfrig_error *watch_counters(struct listing *listing, watched_lis
         if (round)
             nanosleep(&(struct timespec){.tv_nsec = NS_BETWEEN_READS}, NULL);
         VEC_FOREACH (watched, counters)
-            TRY(error_context(trial_blame(read_counter(listing, watched)), "%s", watched->name));
+            TRY(error_context(harness_blame(read_counter(listing, watched)), "%s", watched->name));
     }
     return NULL;
 }
 
-static struct perfrig_error *check_counters(struct trial *trial)
+static struct perfrig_error *check_counters(struct harness *harness)
 {
     watched_list counters = {0};
     struct listing listing;
 
-    TRY(list_events(trial, &listing));
+    TRY(list_events(harness, &listing));
 
     struct perfrig_error *error = watch_counters(&listing, &counters);
     VEC_FOREACH (watched, &counters) {
-        trial_step(trial, "closing a counter of %s", watched->name);
+        harness_step(harness, "closing a counter of %s", watched->name);
         if (listing.backend->calls.close_counter)
             listing.backend->calls.close_counter(listing.backend->self, watched->counter);
     }
@@ -319,7 +320,7 @@ static struct perfrig_error *wrap_and_unwrap(struct listing *listing, const stru
     uint32_t wants_retry = 0;
     struct perfrig_pass pass = {
         .argv = command,
-        .folder = listing->trial->scratch,
+        .folder = listing->harness->scratch,
         .cookies = &cookie,
         .cookie_count = 1,
         .wants_retry = &wants_retry,
@@ -327,11 +328,11 @@ static struct perfrig_error *wrap_and_unwrap(struct listing *listing, const stru
     const char *const *argv = NULL;
     uint64_t value;
 
-    trial_step(listing->trial, "wrapping a command for %s", event->text);
+    harness_step(listing->harness, "wrapping a command for %s", event->text);
     TRY(backend->calls.wrap(backend->self, &pass, &argv));
     if (!argv || !argv[0])
         return FAULT("wrap gave no command for %s", event->text);
-    trial_step(listing->trial, "unwrapping %s after a command that never ran", event->text);
+    harness_step(listing->harness, "unwrapping %s after a command that never ran", event->text);
 
     struct perfrig_error *error = backend->calls.unwrap(backend->self, &pass, &value);
     if (!error && !wants_retry)
@@ -340,11 +341,11 @@ static struct perfrig_error *wrap_and_unwrap(struct listing *listing, const stru
     return NULL;
 }
 
-static struct perfrig_error *check_wrapping(struct trial *trial)
+static struct perfrig_error *check_wrapping(struct harness *harness)
 {
     struct listing listing;
 
-    TRY(list_events(trial, &listing));
+    TRY(list_events(harness, &listing));
     VEC_FOREACH (event, &listing.events) {
         struct perfrig_resolution resolution;
 
@@ -357,7 +358,7 @@ static struct perfrig_error *check_wrapping(struct trial *trial)
     return error_new(PERFRIG_UNAVAILABLE, "it has no wrapped event here");
 }
 
-const struct check pmu_checks[] = {
+const struct test_case pmu_checks[] = {
     {"listing", check_listing},         {"resolving", check_resolving},
     {"wrong specs", check_wrong_specs}, {"counters", check_counters},
     {"wrapping", check_wrapping},       {0},

@@ -5,8 +5,6 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "cli/plugin/trial.h"
-
 void process_state_observe(struct process_state *process_state)
 {
     *process_state = (struct process_state){0};
@@ -29,12 +27,15 @@ struct perfrig_error *process_state_judge(const struct process_state *before, co
     process_state_observe(&now);
     for (int number = 1; number < STANDARD_SIGNALS; number++)
         if (now.handlers[number] != before->handlers[number])
-            return FAULT("it changed the handling of SIG%s while %s", sigabbrev_np(number), step);
+            return error_new(PERFRIG_CHECK_FAILED, "it changed the handling of SIG%s while %s",
+                             sigabbrev_np(number), step);
     if (strcmp(now.locale, before->locale) != 0)
-        return FAULT("it changed the locale while %s; use newlocale and uselocale", step);
+        return error_new(PERFRIG_CHECK_FAILED,
+                         "it changed the locale while %s; use newlocale and uselocale", step);
     if (now.inherited & ~before->inherited)
-        return FAULT("it opened a descriptor without O_CLOEXEC while %s, so workloads would "
-                     "inherit it",
-                     step);
+        return error_new(PERFRIG_CHECK_FAILED,
+                         "it opened a descriptor without O_CLOEXEC while %s, so workloads would "
+                         "inherit it",
+                         step);
     return NULL;
 }

@@ -1,16 +1,16 @@
 /* What the checks of `perfrig plugin test` share. They run in a child process. */
-#ifndef CORE_CLI_PLUGIN_TRIAL_H
-#define CORE_CLI_PLUGIN_TRIAL_H
+#ifndef CORE_CLI_PLUGIN_HARNESS_H
+#define CORE_CLI_PLUGIN_HARNESS_H
 
 #include "cli/plugin/process_state.h"
 #include "plugin/load.h"
 #include "plugin/registry.h"
 
-#define TRIAL_TEXT 512
+#define HARNESS_TEXT 512
 #define SECONDS_FOR_A_STEP 30
 #define SETTINGS_PLACE "-s"
 
-struct trial {
+struct harness {
     const char *path;
     enum perfrig_plugin_kind kind;
     const char *name;
@@ -26,30 +26,30 @@ struct trial {
     struct plugin plugin;
     struct registry *registry;
     struct process_state process_state;
-    struct perfrig_error *breach; /* the first of those process_state */
+    struct perfrig_error *breach; /* the first change to that state */
 };
 
 /*
  * A check returns a PERFRIG_UNAVAILABLE error when this machine cannot run it. Any other error is
  * the plugin's failure.
  */
-struct check {
+struct test_case {
     const char *name; /* NULL ends a table */
-    struct perfrig_error *(*run)(struct trial *trial);
+    struct perfrig_error *(*run)(struct harness *harness);
 };
 
-extern const struct check common_checks[], pmu_checks[], sink_checks[];
+extern const struct test_case common_checks[], pmu_checks[], sink_checks[];
 
 #define FAULT(...) error_new(PERFRIG_CHECK_FAILED, __VA_ARGS__)
 
 /* Says what is about to be done, as in "while STEP". SIGALRM ends one that takes too long. */
-void trial_step(struct trial *trial, const char *format, ...) PRINTF(2, 3);
-/* Runs one check, between setting up and clearing the trial. */
-struct perfrig_error *trial_run(struct trial *trial, const struct check *check);
+void harness_step(struct harness *harness, const char *format, ...) PRINTF(2, 3);
+/* Runs one check, between setting up and clearing the harness. */
+struct perfrig_error *harness_run(struct harness *harness, const struct test_case *check);
 /* Replaces the registry with one whose job has these sections of the plugin. */
-struct perfrig_error *trial_use_sections(struct trial *trial, const struct job_plugin *sections,
-                                         size_t count);
+struct perfrig_error *harness_use_sections(struct harness *harness,
+                                           const struct job_plugin *sections, size_t count);
 /* Makes the plugin's failure of an error that would otherwise read as a skip. */
-struct perfrig_error *trial_blame(struct perfrig_error *error);
+struct perfrig_error *harness_blame(struct perfrig_error *error);
 
 #endif
