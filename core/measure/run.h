@@ -3,9 +3,9 @@
 #define CORE_MEASURE_RUN_H
 
 #include "measure/regions/region.h"
+#include "process/capture.h"
 #include "process/child.h"
 #include "process/control_input.h"
-#include "process/extract.h"
 #include "stream/stream.h"
 
 /* A workload's commands, made once for all its runs. */

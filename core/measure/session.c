@@ -41,7 +41,7 @@ struct perfrig_error *session_open(const struct session_options *options, struct
     *session = (struct session){
         .options = *options,
         .services = {.job = options->job, .notices = options->notices, .control = options->control},
-        .rig = {.job = options->job, .notices = options->notices, .capture = {{-1, -1}}},
+        .rig = {.job = options->job, .notices = options->notices},
     };
 
     struct perfrig_error *error = open_parts(session);

@@ -1,184 +1,327 @@
 #include "process/extract.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <locale.h>
 #include <math.h>
 #include <regex.h>
+#include <signal.h>
 #include <stdio.h>
-#include <string.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
 
-#include "lib/file.h"
+#include "lib/clock.h"
+#include "process/numeral.h"
 
-/* A figure is looked for in this much of the end of each stream. */
-#define SEARCHED_BYTES (16 << 20)
+/* Of each stream's end. The offsets of regexec() are ints. */
+#define SEARCHED_BYTES (1 << 30)
+/* Text of this length is quick to search even in quadratic time. */
+#define SHORT_BYTES 4096
+#define SHOWN_BYTES 60
 
-struct perfrig_error *capture_open(const struct job *job, struct capture *capture)
-{
-    bool is_needed = false;
-
-    VEC_FOREACH (metric, &job->metrics)
-        is_needed |= metric->extract != NULL;
-    *capture = (struct capture){{-1, -1}};
-    for (size_t i = 0; is_needed && i < ARRAY_LENGTH(capture->fds); i++) {
-        /* A file, not a pipe, so that the workload never waits for us to read. */
-        FILE *file = tmpfile();
-
-        capture->fds[i] = file ? fcntl(fileno(file), F_DUPFD_CLOEXEC, STDERR_FILENO + 1) : -1;
-        int code = capture->fds[i] < 0 || fcntl(capture->fds[i], F_SETFL, O_APPEND) ? errno : 0;
-        if (file)
-            fclose(file);
-        if (code)
-            return error_errno(PERFRIG_SYSTEM_ERROR, code, "cannot keep the workload's output");
-    }
-    return NULL;
-}
-
-void capture_close(struct capture *capture)
-{
-    close_fd(&capture->fds[0]);
-    close_fd(&capture->fds[1]);
-}
-
-/* Copies all of it to its destination, and keeps the end. */
-static int pass_on(int from, int to, struct buffer *tail)
-{
-    off_t size = lseek(from, 0, SEEK_END);
-    char chunk[16384];
-
-    for (off_t at = 0; at < size;) {
-        ssize_t length = pread(from, chunk, sizeof(chunk), at);
-        int code = length < 0 ? errno : file_write_all(to, chunk, (size_t)length);
-
-        if (code || !length)
-            return code;
-        at += length;
-        /* A NUL would end the text early. */
-        for (char *nul = chunk; (nul = memchr(nul, 0, (size_t)(chunk + length - nul)));)
-            *nul = '\n';
-        if (size - at < SEARCHED_BYTES)
-            buffer_append(tail, chunk, (size_t)length);
-    }
-    return size < 0 || ftruncate(from, 0) ? errno : tail->failed ? ENOMEM : 0;
-}
-
-static struct perfrig_error *collect_stream(int from, int usual_fd, const char *path, bool appends,
-                                            struct buffer *tail)
-{
-    int flags = O_WRONLY | O_CREAT | O_CLOEXEC | (appends ? O_APPEND : O_TRUNC);
-    AUTO_CLOSE int file = path ? open(path, flags, 0666) : -1;
-    int code = path && file < 0 ? errno : pass_on(from, path ? file : usual_fd, tail);
-
-    if (code)
-        return error_errno(PERFRIG_SYSTEM_ERROR, code, "cannot pass the workload's output on to %s",
-                           path ?: "ours");
-    return NULL;
-}
-
-/* The last match's first group, or else all of that match. NULL if there is none. */
-static const char *last_match(const regex_t *pattern, const struct buffer *text, size_t *length)
-{
-    const char *found = NULL;
-
-    for (size_t at = 0; at < text->length;) {
-        regmatch_t spans[2] = {{(regoff_t)at, (regoff_t)text->length}};
-
-        if (regexec(pattern, text->data, ARRAY_LENGTH(spans), spans, REG_STARTEND))
-            break;
-        const regmatch_t *span = &spans[spans[1].rm_so >= 0];
-        if (span->rm_eo > span->rm_so) {
-            found = text->data + span->rm_so;
-            *length = (size_t)(span->rm_eo - span->rm_so);
-        }
-        at = MAX((size_t)spans[0].rm_eo, at + 1);
-    }
-    return found;
-}
-
-/* A pattern that stops at the comma of 1,234.5 or the e of 1.5e6 has caught only a part. */
-static bool is_cut_short(const char *end)
-{
-    size_t joint = *end == ',' || *end == '.'   ? 1
-                   : *end == 'e' || *end == 'E' ? 1 + strspn(end + 1, "+-")
-                                                : 0;
-
-    return end[joint] >= '0' && end[joint] <= '9';
-}
-
-static struct perfrig_error *read_figure(const char *match, size_t length, struct arena *arena,
-                                         struct perfrig_metric *metric)
-{
-    char *text = arena_strndup(arena, match, MIN(length, 100));
-    locale_t plain = newlocale(LC_ALL_MASK, "C", NULL);
-    char *end;
-
-    TRY_ALLOC(text && plain);
-    double value = strtod_l(text, &end, plain);
-    freelocale(plain);
-
-    if (end == text || end[strspn(end, " \t\r")] || !isfinite(value))
-        TRY_ALLOC(metric->reason = arena_printf(arena,
-                                                "the workload printed '%s', which is not a "
-                                                "plain number",
-                                                text));
-    else if (!*end && is_cut_short(match + length))
-        TRY_ALLOC(metric->reason = arena_printf(arena,
-                                                "the pattern caught '%s', which is only the "
-                                                "start of a number",
-                                                text));
-    else
-        metric->value = value;
-    return NULL;
-}
-
-static struct perfrig_error *extract(const struct job_metric *wanted, const struct buffer texts[2],
-                                     struct arena *arena, metric_list *metrics)
-{
-    struct perfrig_metric *metric = ARENA_NEW(arena, struct perfrig_metric);
+struct search {
     regex_t pattern;
-    size_t length = 0;
+    regex_t sweep; /* any text, and then the pattern */
+    bool has_sweep;
+    char *text;
+    int length;
+};
 
-    TRY_ALLOC(metric && VEC_PUSH(arena, metrics, metric));
+struct match {
+    regmatch_t whole;
+    regmatch_t figure; /* the first group, or else the whole */
+};
+
+struct finding {
+    double value;
+    char reason[320]; /* empty if there is a value */
+    int code;         /* an errno, if the search itself failed */
+    bool is_interrupted;
+};
+
+/* The next match between *at and end whose figure is not empty. */
+static bool next_match(const struct search *search, int *at, int end, struct match *match)
+{
+    int limit = MIN(end + 1, search->length); /* one more, for `$` and `\b` to look at */
+
+    while (*at < end) {
+        regmatch_t spans[2] = {{*at, limit}};
+
+        if (regexec(&search->pattern, search->text, ARRAY_LENGTH(spans), spans,
+                    REG_STARTEND | (limit < search->length ? REG_NOTEOL : 0)) ||
+            spans[0].rm_eo > end)
+            return false;
+        *at = MAX(spans[0].rm_eo, *at + 1);
+
+        regmatch_t figure = spans[spans[1].rm_so >= 0];
+        if (figure.rm_eo > figure.rm_so) {
+            *match = (struct match){spans[0], figure};
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Where the stretch before `end` begins that is twice as long as the one from `start`. */
+static int widen(struct search *search, int start, int end)
+{
+    int wider = start - MIN(start, MAX(end - start, 2 * SHORT_BYTES));
+    char *stop = search->text + start;
+
+    /* No pattern matches across a NUL, the sweep included. */
+    for (char *nul = search->text + wider; (nul = memchr(nul, 0, (size_t)(stop - nul)));)
+        *nul = '\n';
+    return wider;
+}
+
+/*
+ * regexec() tries each start in turn, which takes time quadratic in a line's length. The sweep has
+ * one start, so it is linear, and it is longest where the last match ends. 0 if there is none.
+ */
+static int end_of_last_match(struct search *search)
+{
+    for (int start = search->length; start > 0;) {
+        start = widen(search, start, search->length);
+
+        int length =
+            re_match(&search->sweep, search->text + start, search->length - start, 0, NULL);
+        if (length > 0)
+            return start + length;
+    }
+    return 0;
+}
+
+static bool last_match(struct search *search, struct match *match)
+{
+    int end = search->has_sweep ? end_of_last_match(search) : search->length;
+
+    for (int start = end; start > 0;) {
+        int at = start = widen(search, start, end);
+        bool is_found = false;
+
+        while (next_match(search, &at, end, match))
+            is_found = true;
+
+        /* One that begins soon after the start may be the tail of a longer one. */
+        int lead = is_found ? match->whole.rm_so - start : 0;
+        if (is_found &&
+            (!start || lead >= SHORT_BYTES || memchr(search->text + start, '\n', (size_t)lead)))
+            return true;
+    }
+    return false;
+}
+
+static bool same_span(regmatch_t one, regmatch_t other)
+{
+    return one.rm_so == other.rm_so && one.rm_eo == other.rm_eo;
+}
+
+/*
+ * Whether the pattern asks for the byte at that place, as `([0-9]+)\.[0-9]+` does for the point,
+ * rather than passing over it, as `.*` does: it then finds something else where another byte is.
+ */
+static bool is_spelled_out(struct search *search, const struct match *match, int place)
+{
+    char original = search->text[place];
+    /* `([0-9])+` asks for all digits, and still catches the last alone. */
+    bool is_before = place < match->figure.rm_so && original != '-';
+    bool is_same = place < match->whole.rm_so || place >= match->whole.rm_eo;
+
+    for (const char *other = "~z"; *other && !is_same; other++) {
+        struct match again;
+
+        search->text[place] = *other;
+        for (int at = match->whole.rm_so;
+             !is_same && next_match(search, &at, match->whole.rm_eo, &again);)
+            is_same = same_span(again.figure, match->figure) &&
+                      (is_before || same_span(again.whole, match->whole));
+    }
+    search->text[place] = original;
+    return !is_same;
+}
+
+static void read_figure(struct search *search, const struct match *match, struct finding *finding)
+{
+    const char *text = search->text;
+    struct span figure = span_trim(text, (struct span){match->figure.rm_so, match->figure.rm_eo});
+    struct span whole = numeral_around(text, search->length, figure);
+    bool lacks_head =
+        whole.start < figure.start && !is_spelled_out(search, match, figure.start - 1);
+    /* `([0-9]+),` ends with the comma of 1,234, and has not spelled out what follows. */
+    bool lacks_tail =
+        whole.end > figure.end && !(is_spelled_out(search, match, figure.end) &&
+                                    match->whole.rm_eo >= MIN(figure.end + 2, whole.end));
+    int length = MIN(figure.end - figure.start, SHOWN_BYTES);
+
+    if (!numeral_read(text, figure, &finding->value))
+        snprintf(finding->reason, sizeof(finding->reason),
+                 "the workload printed '%.*s', which is not a plain number", length,
+                 text + figure.start);
+    else if (lacks_head || lacks_tail)
+        snprintf(finding->reason, sizeof(finding->reason),
+                 "the pattern caught '%.*s', which is only a part of '%.*s'; put all of the number "
+                 "in the brackets, as with ([-+0-9.,e]+), or spell out the rest beside them",
+                 length, text + figure.start, MIN(whole.end - whole.start, SHOWN_BYTES),
+                 text + whole.start);
+    else
+        finding->reason[0] = '\0';
+}
+
+/* True if this file settles it. */
+static bool search_file(struct search *search, int file, struct finding *finding)
+{
+    off_t size = lseek(file, 0, SEEK_END);
+    off_t skipped = MAX(size - SEARCHED_BYTES, 0) & -sysconf(_SC_PAGESIZE);
+    struct match match;
+
+    if (!size)
+        return false;
+    search->length = (int)(size - skipped);
+    /* With a NUL after the text, for the sanitizers' regexec(), which measures it as a string. */
+    search->text = size < 0 || ftruncate(file, size + 1)
+                       ? MAP_FAILED
+                       : mmap(NULL, (size_t)search->length + 1, PROT_READ | PROT_WRITE, MAP_SHARED,
+                              file, skipped);
+    if (search->text == MAP_FAILED) {
+        finding->code = errno;
+        return true;
+    }
+    /* glibc's regexec says "no match" when memory runs out. */
+    errno = 0;
+    bool is_found = last_match(search, &match) && (!skipped || match.whole.rm_so > SHORT_BYTES);
+    if (is_found)
+        read_figure(search, &match, finding);
+    else if (skipped)
+        strcpy(finding->reason, "nothing in the last GiB of the workload's output matches its "
+                                "pattern, and no more is searched");
+    finding->code = errno == ENOMEM ? ENOMEM : 0;
+    munmap(search->text, (size_t)search->length + 1);
+    if (ftruncate(file, size))
+        finding->code = errno;
+    return is_found || skipped || finding->code;
+}
+
+/* More brackets would renumber a back-reference, and pair up with a lone closing one. */
+static int compile_sweep(struct search *search, const char *pattern)
+{
+    LOCAL_BUFFER(text);
+
+    for (const char *c = pattern; (c = strchr(c, '\\')) && c[1]; c += 2)
+        if (c[1] >= '1' && c[1] <= '9')
+            return 0;
+    buffer_printf(&text, "(.|\n)*(%s", pattern);
+    int status = text.failed ? REG_ESPACE : regcomp(&search->sweep, text.data, REG_EXTENDED);
+    if (!status)
+        regfree(&search->sweep);
+    if (status != REG_EPAREN)
+        return status;
+
+    buffer_putc(&text, ')');
+    search->has_sweep =
+        !text.failed && !regcomp(&search->sweep, text.data, REG_EXTENDED | REG_NEWLINE | REG_NOSUB);
+    return !search->has_sweep;
+}
+
+static struct finding search_files(const char *pattern, const int files[static 2])
+{
+    struct finding finding = {.reason = "nothing in the workload's output matches its pattern"};
+    struct search search = {0};
+
+    /* The job has checked the pattern, so only memory can be lacking. */
+    if (regcomp(&search.pattern, pattern, REG_EXTENDED | REG_NEWLINE))
+        return (struct finding){.code = ENOMEM};
+    if (compile_sweep(&search, pattern))
+        finding.code = ENOMEM;
+    else if (!search_file(&search, files[0], &finding))
+        search_file(&search, files[1], &finding);
+    if (search.has_sweep)
+        regfree(&search.sweep);
+    regfree(&search.pattern);
+    return finding;
+}
+
+/* Nothing interrupts regexec(), so a search that may take long is a process that can be killed. */
+static struct perfrig_error *search_in_child(const char *pattern, const int files[static 2],
+                                             struct control_input *input, struct finding *finding)
+{
+    /* A run that was stopped before still gets its figure, if that is quickly found. */
+    uint64_t deadline_ns = input->is_stopped ? clock_now_ns() + NS_PER_S : NO_DEADLINE;
+    int ends[2] = {-1, -1};
+    sigset_t all, usual;
+
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &usual);
+    pid_t parent = getpid();
+    pid_t pid = pipe2(ends, O_CLOEXEC) ? -1 : fork();
+    if (pid == 0) {
+        if (prctl(PR_SET_PDEATHSIG, SIGKILL) || getppid() != parent)
+            _exit(1);
+        *finding = search_files(pattern, files);
+        _exit(write(ends[1], finding, sizeof(*finding)) < 0);
+    }
+    *finding = pid < 0 ? (struct finding){.code = errno}
+                       : (struct finding){.reason = "the search of the output was interrupted",
+                                          .is_interrupted = true};
+    pthread_sigmask(SIG_SETMASK, &usual, NULL);
+    close_fd(&ends[1]);
+
+    AUTO_CLOSE int answer = ends[0];
+    bool is_ready = false;
+    if (pid < 0)
+        return NULL;
+
+    struct perfrig_error *error = control_input_wait(input, answer, deadline_ns, &is_ready);
+    if (is_ready && read(answer, finding, sizeof(*finding)) != sizeof(*finding))
+        finding->code = ECANCELED;
+    kill(pid, SIGKILL);
+    while (waitpid(pid, NULL, 0) < 0 && errno == EINTR)
+        ;
+    return error;
+}
+
+static struct perfrig_error *add_metric(const struct job_metric *wanted,
+                                        const struct finding *finding, struct arena *arena,
+                                        metric_list *metrics)
+{
+    if (finding->code)
+        return error_errno(PERFRIG_SYSTEM_ERROR, finding->code,
+                           "cannot search the workload's output for %s", wanted->name);
+
+    struct perfrig_metric *metric = ARENA_NEW(arena, struct perfrig_metric);
+    TRY_ALLOC(metric);
     *metric = (struct perfrig_metric){.name = wanted->name,
                                       .scope = "total",
                                       .unit = wanted->unit,
-                                      .value = NAN,
+                                      .value = finding->reason[0] ? NAN : finding->value,
                                       .better = wanted->better};
-    /* The job has checked the pattern, so only memory can be lacking. */
-    TRY_ALLOC(!regcomp(&pattern, wanted->extract, REG_EXTENDED | REG_NEWLINE));
-    /* glibc's regexec says "no match" when memory runs out. */
-    errno = 0;
-    const char *match =
-        last_match(&pattern, &texts[0], &length) ?: last_match(&pattern, &texts[1], &length);
-    bool had_memory = errno != ENOMEM;
-    regfree(&pattern);
-
-    TRY_ALLOC(had_memory);
-    if (match)
-        return read_figure(match, length, arena, metric);
-    metric->reason = "nothing in the workload's output matches its pattern";
+    if (finding->reason[0])
+        TRY_ALLOC(metric->reason = arena_printf(arena, "%s", finding->reason));
+    TRY_ALLOC(VEC_PUSH(arena, metrics, metric));
     return NULL;
 }
 
-struct perfrig_error *capture_collect(const struct capture *capture, const struct job *job,
-                                      const struct job_workload *workload, struct arena *arena,
+struct perfrig_error *extract_metrics(const struct job *job, const int files[static 2],
+                                      struct control_input *input, struct arena *arena,
                                       metric_list *metrics)
 {
-    const char *output = workload->stdout_path, *errors = workload->stderr_path;
-    struct buffer texts[2] = {0};
+    bool is_short = lseek(files[0], 0, SEEK_END) + lseek(files[1], 0, SEEK_END) <= SHORT_BYTES;
+    struct perfrig_error *error = NULL;
+    struct finding finding = {0};
 
-    if (capture->fds[0] < 0)
-        return NULL;
-
-    struct perfrig_error *error =
-        collect_stream(capture->fds[0], workload->spares_stdout ? STDERR_FILENO : STDOUT_FILENO,
-                       output, false, &texts[0])
-            ?: collect_stream(capture->fds[1], STDERR_FILENO, errors,
-                              output && errors && !strcmp(output, errors), &texts[1]);
-    VEC_FOREACH (metric, &job->metrics)
-        if (!error && metrics && metric->extract)
-            error = extract(metric, texts, arena, metrics);
-    buffer_free(&texts[0]);
-    buffer_free(&texts[1]);
+    /* Patterns match bytes, and a number has a point, whatever program we are a part of. */
+    locale_t plain = newlocale(LC_ALL_MASK, "C", NULL);
+    TRY_ALLOC(plain);
+    locale_t usual = uselocale(plain);
+    VEC_FOREACH (wanted, &job->metrics) {
+        if (error || !wanted->extract)
+            continue;
+        if (is_short)
+            finding = search_files(wanted->extract, files);
+        else if (!finding.is_interrupted)
+            error = search_in_child(wanted->extract, files, input, &finding);
+        error = error ?: add_metric(wanted, &finding, arena, metrics);
+    }
+    uselocale(usual);
+    freelocale(plain);
     return error;
 }

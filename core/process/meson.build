@@ -1,9 +1,11 @@
 core_sources += files(
+  'capture.c',
   'child.c',
   'control_input.c',
   'extract.c',
   'helpers.c',
   'launch.c',
+  'numeral.c',
   'procfs.c',
   'supervisor.c',
 )
