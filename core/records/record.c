@@ -1,4 +1,6 @@
 /* Records other than samples. One table of their bodies drives both directions. */
+#include <sys/mman.h>
+
 #include "records/parts.h"
 
 enum part_kind {
@@ -7,6 +9,7 @@ enum part_kind {
     PART_BYTES,
     PART_TEXT,
     PART_FILE_IDENTITY, /* an MMAP2's device and inode, or its build id */
+    PART_PROTECTION,    /* its prot and flags, which came with Linux 3.16 */
     PART_READING,
     PART_NAMESPACE_LINKS,
     PART_DEFERRED_CHAIN,
@@ -45,8 +48,7 @@ static const struct part bodies[DECODE_LAST_RECORD_TYPE + 1][10] = {
     [PERFRIG_RECORD_READ] = {NUMBER(read.pid), NUMBER(read.tid), {.kind = PART_READING}},
     [PERFRIG_RECORD_MMAP2] = {MAPPING,
                               {.kind = PART_FILE_IDENTITY},
-                              NUMBER(mapping.protection),
-                              NUMBER(mapping.flags),
+                              {.kind = PART_PROTECTION},
                               TEXT(mapping.path)},
     [PERFRIG_RECORD_AUX] = {NUMBER(aux.offset), NUMBER(aux.size), NUMBER(aux.flags)},
     [PERFRIG_RECORD_ITRACE_START] = {NUMBER(thread.pid), NUMBER(thread.tid)},
@@ -115,6 +117,24 @@ static void put_file_identity(struct pen *pen, const struct perfrig_record *reco
     pen_u64(pen, mapping->inode_generation);
 }
 
+/*
+ * Where the two are missing, the path stands in their place. No protection looks like its start:
+ * even the file mode that `perf inject --jit` puts there has only 16 bits.
+ */
+static void take_protection(struct cursor *cursor, struct perfrig_record *record)
+{
+    struct perfrig_mapping *mapping = &record->as.mapping;
+    struct cursor ahead = *cursor;
+
+    mapping->protection = cursor_u32(&ahead);
+    if (!ahead.overran && (mapping->protection > UINT16_MAX || *cursor->at == '/')) {
+        mapping->protection = PROT_READ | (record->misc & PERFRIG_MISC_MMAP_DATA ? 0 : PROT_EXEC);
+        return;
+    }
+    mapping->flags = cursor_u32(&ahead);
+    *cursor = ahead;
+}
+
 static void take_part(struct cursor *cursor, struct part part, uint64_t read_format,
                       uint64_t **scratch, struct perfrig_record *record)
 {
@@ -135,6 +155,9 @@ static void take_part(struct cursor *cursor, struct part part, uint64_t read_for
         break;
     case PART_FILE_IDENTITY:
         take_file_identity(cursor, record);
+        break;
+    case PART_PROTECTION:
+        take_protection(cursor, record);
         break;
     case PART_READING:
         *cursor = take_reading(*cursor, read_format, scratch, &reading);
@@ -178,6 +201,10 @@ static void put_part(struct pen *pen, struct part part, uint64_t read_format,
         break;
     case PART_FILE_IDENTITY:
         put_file_identity(pen, record);
+        break;
+    case PART_PROTECTION:
+        pen_u32(pen, record->as.mapping.protection);
+        pen_u32(pen, record->as.mapping.flags);
         break;
     case PART_READING:
         *pen = put_reading(*pen, read_format,

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #define ATTR_SIZE_MIN 64
+#define QUOTE_LIMIT 100
 
 enum event_update {
     UPDATE_UNIT,
@@ -119,6 +120,20 @@ struct perfrig_error *description_update_event(struct description *description, 
         memcpy(&event->scale, &bits, sizeof(bits));
     }
     return body.overran ? error_new(PERFRIG_BAD_INPUT, "an event's update is cut short") : NULL;
+}
+
+struct perfrig_error *description_note_text(struct description *description, const uint8_t *text,
+                                            size_t length)
+{
+    if (description->first_text_line && *description->first_text_line)
+        return NULL;
+
+    char *line = arena_strndup(&description->arena, (const char *)text, MIN(length, QUOTE_LIMIT));
+    TRY_ALLOC(line);
+    line += strspn(line, "\r\n");
+    line[strcspn(line, "\r\n")] = '\0';
+    description->first_text_line = line;
+    return NULL;
 }
 
 static const char *made_up_name(struct arena *arena, const struct perfrig_sampled_event *event)

@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "lib/vec.h"
 #include "records/decode.h"
+#include "stream/queue/queue.h"
 
 #define DESCRIPTION_EVENT_LIMIT 16384
 #define DESCRIPTION_ID_LIMIT (4 << 20)
@@ -49,6 +50,10 @@ struct description {
     struct perfrig_recording recording;
     struct perfrig_origin origin;
     const char *command;
+
+    /* What has been stepped over so far. */
+    struct unparsed_records unparsed;
+    const char *first_text_line; /* NULL if there was none */
 };
 
 /* Errors about the bytes are PERFRIG_BAD_INPUT, with no place. */
@@ -62,6 +67,9 @@ struct perfrig_error *description_add_feature(struct description *description, u
                                               struct cursor content);
 /* Call it once the events are known: older pipes describe them before they declare them. */
 struct perfrig_error *description_add_early_features(struct description *description);
+/* Keeps the first line that is not blank, for a warning. */
+struct perfrig_error *description_note_text(struct description *description, const uint8_t *text,
+                                            size_t length);
 /* The body of an EVENT_UPDATE record. */
 struct perfrig_error *description_update_event(struct description *description, struct cursor body);
 /* Completes `recording`. Events without a name get one made of their PMU and config. */

@@ -21,10 +21,34 @@ static bool starts_with(const struct input *input, const char *magic)
     return input->available >= HEADER_MAGIC_SIZE && !memcmp(input->next, magic, HEADER_MAGIC_SIZE);
 }
 
-bool header_is_recognised(const struct input *input)
+static bool has_magic(const struct input *input)
 {
     return starts_with(input, "PERFILE2") || starts_with(input, "2ELIFREP") ||
            starts_with(input, "PERFFILE");
+}
+
+/* With 2>&1, perf's warnings come before a pipe's header, which holds the first NUL. */
+static struct perfrig_error *measure_leading_text(struct input *input, size_t *length)
+{
+    *length = 0;
+    TRY(input_need(input, PIPE_HEADER_SIZE));
+    if (has_magic(input))
+        return NULL;
+    TRY(input_need_byte(input, '\0', length));
+
+    const uint8_t *magic = memmem(input->next, *length, "PERFILE2\x10", HEADER_MAGIC_SIZE + 2)
+                               ?: memmem(input->next, *length, "2ELIFREP", HEADER_MAGIC_SIZE + 1);
+    *length = magic ? (size_t)(magic - input->next) : 0;
+    return NULL;
+}
+
+struct perfrig_error *header_recognise(struct input *input, bool *is_recognised)
+{
+    size_t text_length;
+
+    TRY(measure_leading_text(input, &text_length));
+    *is_recognised = text_length || has_magic(input);
+    return NULL;
 }
 
 static struct section take_section(struct cursor *cursor)
@@ -189,25 +213,33 @@ static struct perfrig_error *read_file_header(struct input *input, size_t size,
 struct perfrig_error *header_read(struct input *input, struct description *description,
                                   struct extent *extent, struct perfrig_error **damage)
 {
-    TRY(input_need(input, PIPE_HEADER_SIZE));
+    size_t text_length;
+
+    TRY(measure_leading_text(input, &text_length));
+    if (text_length) {
+        TRY(description_note_text(description, input->next, text_length));
+        input_advance(input, text_length);
+        TRY(input_need(input, PIPE_HEADER_SIZE));
+    }
     if (starts_with(input, "PERFFILE"))
         return error_at(error_new(PERFRIG_BAD_INPUT, "this is perf.data of version 1, from "
                                                      "before 2012, which perfrig cannot read"),
                         input->name);
-    if (!header_is_recognised(input))
+    if (!has_magic(input))
         return error_at(error_new(PERFRIG_BAD_INPUT, "this is not a perf.data file"), input->name);
     if (input->available < PIPE_HEADER_SIZE)
         return input_damage(input, input->available, "the file ends inside its header");
     description->is_swapped = load_u64(input->next, false) != MAGIC;
 
     uint64_t size = load_u64(input->next + HEADER_MAGIC_SIZE, description->is_swapped);
-    if (size == OLD_HEADER_SIZE || (size >= FILE_HEADER_SIZE && size <= ATTR_SIZE_LIMIT))
+    if (!text_length &&
+        (size == OLD_HEADER_SIZE || (size >= FILE_HEADER_SIZE && size <= ATTR_SIZE_LIMIT)))
         return read_file_header(input, (size_t)MIN(size, FILE_HEADER_SIZE), description, extent,
                                 damage);
     if (size != PIPE_HEADER_SIZE)
         return input_damage(input, HEADER_MAGIC_SIZE, "the header has the impossible size %" PRIu64,
                             size);
     input_advance(input, PIPE_HEADER_SIZE);
-    *extent = (struct extent){.start = PIPE_HEADER_SIZE, .end = UINT64_MAX};
+    *extent = (struct extent){.start = input->offset, .end = UINT64_MAX, .is_pipe = true};
     return NULL;
 }

@@ -87,6 +87,20 @@ struct perfrig_error *input_need(struct input *input, size_t size)
     return NULL;
 }
 
+struct perfrig_error *input_need_byte(struct input *input, uint8_t byte, size_t *size)
+{
+    const uint8_t *found = NULL;
+
+    for (size_t searched = 0; !found && searched < INPUT_NEED_LIMIT; searched = input->available) {
+        TRY(input_need(input, searched + 1));
+        if (input->available == searched)
+            break;
+        found = memchr(input->next + searched, byte, input->available - searched);
+    }
+    *size = found ? (size_t)(found + 1 - input->next) : 0;
+    return NULL;
+}
+
 void input_advance(struct input *input, size_t size)
 {
     input->next += size;

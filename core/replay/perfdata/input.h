@@ -35,6 +35,8 @@ void input_close(struct input *input);
 
 /* Makes `size` bytes available, or all that are left. */
 struct perfrig_error *input_need(struct input *input, size_t size);
+/* Makes the bytes up to and with the first of that value available. *size is 0 if none is near. */
+struct perfrig_error *input_need_byte(struct input *input, uint8_t byte, size_t *size);
 /* Steps over available bytes, which last until the next input_need. */
 void input_advance(struct input *input, size_t size);
 /* Steps over up to `size` bytes, which it appends to `kept` unless that is NULL. */

@@ -33,6 +33,12 @@ static bool declares_attr(const struct part *part, uint32_t type)
     return type == RECORD_ATTR || (type == RECORD_EVENT_TYPE && part->extent.lost_tables);
 }
 
+/* Four bytes of text would make a type far above any that perf or the kernel writes. */
+static bool may_be_text(const struct part *part, uint32_t type)
+{
+    return type > UINT8_MAX && part->extent.is_pipe;
+}
+
 static bool ends_span(const struct part *part, uint32_t type)
 {
     return type >= RECORD_FIRST_OF_PERF &&
@@ -52,7 +58,8 @@ static size_t measure_span(const struct part *part, const uint8_t *bytes, size_t
         struct record_header header = record_header_at(bytes + size, is_swapped);
 
         if (header.size < RECORD_HEADER_SIZE || header.size > available - size ||
-            (ends_span(part, header.type) && !is_inflated))
+            (!is_inflated &&
+             (ends_span(part, header.type) || (size && may_be_text(part, header.type)))))
             break;
         size += header.size;
     }
@@ -64,6 +71,47 @@ static uint64_t room_left(const struct part *part)
     return part->extent.end - part->input.offset;
 }
 
+static bool is_text(const uint8_t *bytes, size_t length)
+{
+    for (size_t i = 0; i < length; i++)
+        if (bytes[i] == 0xff || (bytes[i] < ' ' && !memchr("\b\t\n\r\033", bytes[i], 5)))
+            return false;
+    return true;
+}
+
+/* Sets *length to that of the line of text that comes next, or to 0 if something else does. */
+static struct perfrig_error *measure_line(struct part *part, size_t *length)
+{
+    struct input *input = &part->input;
+
+    *length = 0;
+    if (input->available < RECORD_HEADER_SIZE) {
+        /* The first bytes of a record that is cut off can pass for text, unless some came before.
+         */
+        if (part->description->first_text_line && is_text(input->next, input->available))
+            *length = input->available;
+    } else if (may_be_text(part, load_u32(input->next, part->description->is_swapped))) {
+        TRY(input_need_byte(input, '\n', length));
+        *length = *length ?: input->available;
+        *length = is_text(input->next, *length) ? *length : 0;
+    }
+    return NULL;
+}
+
+/* After 2>&1, a pipe holds perf's messages and the workload's output between its records. */
+static struct perfrig_error *skip_text(struct part *part)
+{
+    struct input *input = &part->input;
+
+    for (size_t length;; input_advance(input, length)) {
+        TRY(input_need(input, RECORD_HEADER_SIZE));
+        TRY(measure_line(part, &length));
+        if (!length)
+            return NULL;
+        TRY(description_note_text(part->description, input->next, length));
+    }
+}
+
 /* Makes the next record available. At the end, the header's size is 0. */
 static struct perfrig_error *need_record(struct part *part, struct record_header *header)
 {
@@ -72,7 +120,7 @@ static struct perfrig_error *need_record(struct part *part, struct record_header
     *header = (struct record_header){0};
     if (!room_left(part))
         return NULL;
-    TRY(input_need(input, RECORD_HEADER_SIZE));
+    TRY(part->extent.is_pipe ? skip_text(part) : input_need(input, RECORD_HEADER_SIZE));
     if (!input->available && part->extent.end == UINT64_MAX)
         return NULL;
     if (!input->available)
@@ -142,6 +190,17 @@ static struct perfrig_error *take_compressed(struct part *part, uint32_t type, s
     return inflater_feed(&part->inflater, bytes, (size_t)size);
 }
 
+/* The samples can be read without the record that gave this error. */
+static struct perfrig_error *skip_unparsed(struct part *part, uint32_t type,
+                                           struct perfrig_error *error)
+{
+    if (!error || error->status != PERFRIG_BAD_INPUT)
+        return error;
+    error_free(error);
+    unparsed_records_add(&part->description->unparsed, type);
+    return NULL;
+}
+
 static struct perfrig_error *take_own_record(struct part *part, struct record_header header)
 {
     struct description *description = part->description;
@@ -163,14 +222,16 @@ static struct perfrig_error *take_own_record(struct part *part, struct record_he
     case RECORD_TRACING_DATA:
         return take_tracing_data(part, cursor_u32(&body));
     case RECORD_BUILD_ID:
-        return description_add_feature(description, FEATURE_BUILD_ID, whole);
+        return skip_unparsed(part, header.type,
+                             description_add_feature(description, FEATURE_BUILD_ID, whole));
     case RECORD_AUXTRACE:
         return take_payload(part, cursor_u64(&body), NULL);
     case RECORD_EVENT_UPDATE:
-        return description_update_event(description, body);
+        return skip_unparsed(part, header.type, description_update_event(description, body));
     case RECORD_FEATURE:
         feature = cursor_u64(&body);
-        return description_add_feature(description, feature, body);
+        return skip_unparsed(part, header.type,
+                             description_add_feature(description, feature, body));
     case RECORD_COMPRESSED:
     case RECORD_COMPRESSED2:
         part->compressed_at = part->input.offset - header.size;

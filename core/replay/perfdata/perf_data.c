@@ -3,6 +3,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fnmatch.h>
+#include <inttypes.h>
 #include <libgen.h>
 
 #include "replay/perfdata/event_names.h"
@@ -16,6 +17,7 @@ struct perf_data {
     VEC(struct part) parts;
     size_t part_index; /* of the one being read, where they are read in turn */
     struct record_queue *queue;
+    struct perfrig_sample_totals totals;
     struct schedule schedule;
     bool awaits_schedule; /* made at the first read, so that the sinks can prepare meanwhile */
     bool is_scheduled;
@@ -26,10 +28,8 @@ struct perf_data {
 
 struct perfrig_error *perf_data_recognise(struct input *input, bool *is_recording)
 {
-    if (!input->is_directory)
-        TRY(input_need(input, HEADER_MAGIC_SIZE));
-    *is_recording = input->is_directory || header_is_recognised(input);
-    return NULL;
+    *is_recording = input->is_directory;
+    return input->is_directory ? NULL : header_recognise(input, is_recording);
 }
 
 /* Keeps damage for the end, and returns any other error. */
@@ -195,12 +195,13 @@ static struct perfrig_error *make_schedule(struct perf_data *data)
 
 struct perfrig_error *perf_data_start(struct perf_data *data, uint32_t needs)
 {
-    const struct description *description = &data->description;
+    struct description *description = &data->description;
     struct record_source source = {
         .recording = &description->recording,
         .arch = description->origin.arch,
         .is_swapped = description->is_swapped,
         .notices = data->registry ? registry_services(data->registry)->notices : NULL,
+        .unparsed = &description->unparsed,
     };
 
     TRY(error_at(record_queue_open(&source, needs, &data->queue), data->parts.items->input.name));
@@ -258,9 +259,42 @@ static struct perfrig_error *push_by_schedule(struct perf_data *data)
     return put_off_damage(data, error);
 }
 
+/* Without some of its samples, a recording's totals are too low, so that is damage. */
+static struct perfrig_error *tell_of_skipped(struct perf_data *data)
+{
+    struct notices *notices = data->registry ? registry_services(data->registry)->notices : NULL;
+    const struct description *description = &data->description;
+    struct unparsed_records unparsed = description->unparsed;
+    const char *name = data->parts.items->input.name;
+
+    if (notices && description->first_text_line)
+        notices_warn(notices,
+                     "%s: skipped the text between its records, which starts \"%s\"; record "
+                     "without 2>&1 to keep it out",
+                     name, description->first_text_line);
+    if (unparsed.sample_count)
+        return error_at(
+            error_remedy(error_new(PERFRIG_BAD_INPUT,
+                                   "skipped %" PRIu64
+                                   " record%s that cannot be parsed, with %" PRIu64
+                                   " sample%s among them",
+                                   unparsed.count, unparsed.count == 1 ? "" : "s",
+                                   unparsed.sample_count, unparsed.sample_count == 1 ? "" : "s"),
+                         "the results hold all the other records"),
+            name);
+    if (notices && unparsed.count)
+        notices_warn(notices,
+                     "%s: skipped %" PRIu64
+                     " record%s that cannot be parsed, the first of type %" PRIu32
+                     "; no sample was among them, but names may be missing",
+                     name, unparsed.count, unparsed.count == 1 ? "" : "s", unparsed.first_type);
+    return NULL;
+}
+
 static struct perfrig_error *take_damage(struct perf_data *data)
 {
-    struct perfrig_error *damage = error_worst(data->damage, data->feature_damage);
+    struct perfrig_error *damage =
+        error_worst(error_worst(data->damage, tell_of_skipped(data)), data->feature_damage);
 
     data->damage = data->feature_damage = NULL;
     if (!damage || damage->remedy)
@@ -292,5 +326,7 @@ void perf_data_before_wait(struct perf_data *data, void (*function)(void *contex
 
 const struct perfrig_sample_totals *perf_data_totals(struct perf_data *data)
 {
-    return record_queue_totals(data->queue);
+    data->totals = *record_queue_totals(data->queue);
+    data->totals.unknown_records += data->description.unparsed.count;
+    return &data->totals;
 }

@@ -158,7 +158,8 @@ CURSOR_INLINE void take_like_samples(struct intake *intake, const struct layout 
     intake->offset = offset;
 }
 
-static struct perfrig_error *take_samples(struct intake *intake, size_t first_size)
+/* False if not even the first is sound, or has the id of an event. */
+static bool take_samples(struct intake *intake, size_t first_size)
 {
     struct record_queue *queue = intake->queue;
     size_t start = intake->offset;
@@ -166,7 +167,7 @@ static struct perfrig_error *take_samples(struct intake *intake, size_t first_si
         event_table_for_sample(&queue->events, intake->bytes + start, first_size);
 
     if (!layout)
-        return error_new(PERFRIG_BAD_INPUT, "a sample has no id of the recording's events");
+        return false;
     /* A copy of the loop for each common case. */
     if (layout->is_swapped)
         take_like_samples(intake, layout, true, queue->wants_samples);
@@ -174,9 +175,19 @@ static struct perfrig_error *take_samples(struct intake *intake, size_t first_si
         take_like_samples(intake, layout, false, true);
     else
         take_like_samples(intake, layout, false, false);
-    if (intake->offset == start)
-        return error_new(PERFRIG_BAD_INPUT, "a sample's fields do not fit its %zu bytes",
-                         first_size);
+    return intake->offset > start;
+}
+
+static struct perfrig_error *skip_unparsed(struct intake *intake, struct record_header header)
+{
+    struct unparsed_records *unparsed = intake->queue->source.unparsed;
+
+    if (!unparsed)
+        return error_new(PERFRIG_BAD_INPUT,
+                         "the fields of a record of type %" PRIu32 " do not fit its %u bytes",
+                         header.type, header.size);
+    if (!intake->is_trial)
+        unparsed_records_add(unparsed, header.type);
     return NULL;
 }
 
@@ -189,9 +200,7 @@ static struct perfrig_error *take_record(struct intake *intake, struct record_he
     uint64_t *scratch = queue->scratch;
 
     if (!decode_record(layout, bytes, &scratch, record))
-        return error_new(PERFRIG_BAD_INPUT,
-                         "the fields of a record of type %" PRIu32 " do not fit its %u bytes",
-                         header.type, header.size);
+        return skip_unparsed(intake, header);
     if (!intake->is_trial && !record_totals_add_record(&queue->tally, record))
         return NULL;
     if (!queue->wants_samples && !queue->wants_records)
@@ -228,11 +237,11 @@ static struct perfrig_error *walk(struct intake *intake)
         struct record_header header = record_header_at(intake->bytes + intake->offset, is_swapped);
         if (header.size < RECORD_HEADER_SIZE || header.size > left)
             return error_new(PERFRIG_BAD_INPUT, "a record has the impossible size %u", header.size);
-        if (header.type == PERFRIG_RECORD_SAMPLE) {
-            TRY(take_samples(intake, header.size));
+        if (header.type == PERFRIG_RECORD_SAMPLE && take_samples(intake, header.size))
             continue;
-        }
-        if (header.type && header.type <= DECODE_LAST_RECORD_TYPE)
+        if (header.type == PERFRIG_RECORD_SAMPLE)
+            TRY(skip_unparsed(intake, header));
+        else if (header.type && header.type <= DECODE_LAST_RECORD_TYPE)
             TRY(take_record(intake, header));
         else
             TRY(skip_record(intake, header));

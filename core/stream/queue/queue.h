@@ -17,6 +17,20 @@
 
 struct record_queue;
 
+/* Records whose length is sound, but whose fields are not. */
+struct unparsed_records {
+    uint64_t count;
+    uint64_t sample_count; /* of those */
+    uint32_t first_type;
+};
+
+static inline void unparsed_records_add(struct unparsed_records *unparsed, uint32_t type)
+{
+    if (!unparsed->count++)
+        unparsed->first_type = type;
+    unparsed->sample_count += type == PERFRIG_RECORD_SAMPLE;
+}
+
 struct record_source {
     const struct perfrig_recording *recording; /* outlives the queue; its events may gain ids */
     const char *arch;
@@ -24,6 +38,9 @@ struct record_source {
     bool deltas_are_per_cpu; /* group readings follow a CPU, though the target is a task */
     size_t hold_limit;       /* the bytes held back for time order; 0 for QUEUE_HOLD_LIMIT */
     struct notices *notices; /* told if that order could not be kept; may be NULL */
+    /* Counts the records that cannot be parsed, which are then skipped. If NULL, they are damage.
+     */
+    struct unparsed_records *unparsed;
 };
 
 /* Samples or records, never both. They last until the queue's next call. */

@@ -152,7 +152,7 @@ void add_sample_totals(struct buffer *text, const struct perfrig_sample_totals *
         buffer_printf(text, ", throttled %s time%s", human_count(totals->throttled).text,
                       totals->throttled == 1 ? "" : "s");
     if (totals->unknown_records)
-        buffer_printf(text, ", %s skipped as records of an unknown type",
+        buffer_printf(text, ", %s skipped as records that cannot be read",
                       human_count(totals->unknown_records).text);
 }
 

@@ -167,13 +167,11 @@ def test_a_truncated_file(extra, words):
         (bytes(SIZE), "impossible size 0"),
         (struct.pack("<IHH", 9, 0, 65528) + bytes(24), "impossible size 65528"),
         (WRITER.raw_record(0xDEADBEEF, bytes(24)), "impossible type"),
-        (WRITER.raw_record(9, bytes(16)), "do not fit"),
-        (WRITER.raw_record(3, b"x" * 32), "do not fit"),
         (WRITER.raw_record(71, WRITER.words([2**63])), "impossible size"),
         (WRITER.raw_record(81, b"this is not zstd"), "compressed"),
         (WRITER.compressed([SAMPLES[0][:20]])[0], "end inside a record"),
     ],
-    ids=range(8),
+    ids=range(6),
 )
 def test_a_damaged_record(bad, words):
     after = [] if "inside" in words else SAMPLES[60:]
