@@ -53,10 +53,10 @@ struct perfrig_error *perfrig_perfdata_walk(const char *path, perfrig_sample_fn 
     TRY(machine_open(NULL, &walk.machine));
     TRY(registry_open(&(struct services){.machine = walk.machine, .notices = &walk.notices},
                       &walk.registry));
-    TRY(perf_data_open(&walk.input, walk.registry, &walk.data));
-    TRY(perf_data_start(walk.data, PERFRIG_NEED_TIME_ORDER |
-                                       (on_sample ? PERFRIG_NEED_SAMPLES : 0) |
-                                       (on_record ? PERFRIG_NEED_RECORDS : 0)));
+    TRY(perf_data_open(&walk.input, &walk.data));
+    TRY(perf_data_start(walk.data, walk.registry,
+                        PERFRIG_NEED_TIME_ORDER | (on_sample ? PERFRIG_NEED_SAMPLES : 0) |
+                            (on_record ? PERFRIG_NEED_RECORDS : 0)));
     do
         TRY(perf_data_next(walk.data, &batch));
     while (!record_batch_is_empty(&batch) && visit(&walk, &batch));

@@ -42,14 +42,15 @@ static struct perfrig_error *open_stream(struct report *report, struct cli *cli,
 
 static struct perfrig_error *report_recording(struct report *report, struct cli *cli)
 {
-    TRY(open_stream(report, cli, "hotspots"));
     signals_catch(NULL);
     report->input.stop = &signals_stop;
 
-    struct perfrig_error *error =
-        perf_data_open(&report->input, report->registry, &report->recording);
+    struct perfrig_error *error = perf_data_open(&report->input, &report->recording);
     if (!error)
-        error = perf_data_replay(report->recording, report->stream, &report->services);
+        error = open_stream(report, cli,
+                            perf_data_has_counts(report->recording) ? "table" : "hotspots");
+    if (!error)
+        error = perf_data_replay(report->recording, report->stream, report->registry);
     cli->stop_signal = signals_stop;
     return error;
 }
@@ -110,7 +111,7 @@ const struct cli_command cli_report = {
     .usage = "FILE [-s SECTION.KEY=VALUE]... [-o TYPE[:PATH]]...",
     .summary = "send a perf.data recording or a results file through any sinks",
     .details = "FILE may be a directory from `perf record --threads`, or - for standard input.\n"
-               "Without -o, a recording shows its hot spots and results show as a table.\n"
+               "Without -o, a recording shows its hot spots; counts and results show as a table.\n"
                "A damaged recording gives its whole records, the byte offset, and exit status 2.\n",
     .options = CLI_SETTINGS | CLI_OUTPUTS,
     .min_operands = 1,

@@ -23,29 +23,37 @@ static void touch(const struct record_batch *batch)
 
 static uint64_t read_all(struct perf_data *data, uint32_t needs)
 {
-    struct perfrig_error *error = perf_data_start(data, needs);
+    struct perfrig_error *error = perf_data_start(data, NULL, needs);
     struct record_batch batch;
+    const struct perfrig_interval *interval = NULL;
+    struct perfrig_run run = {0};
     uint64_t delivered = 0;
 
     if (error) {
         error_free(error);
         return 0;
     }
+    if (perf_data_has_counts(data)) {
+        while (!(error = perf_data_next_interval(data, &interval)) && interval)
+            continue;
+        error_free(error_worst(error, perf_data_fill_run(data, &run)));
+        return 0;
+    }
     while (!(error = perf_data_next(data, &batch)) && !record_batch_is_empty(&batch)) {
         touch(&batch);
         delivered += batch.sample_count;
     }
-    error_free(error);
-    if (needs && delivered != perf_data_totals(data)->count)
+    error_free(error_worst(error, perf_data_fill_run(data, &run)));
+    if (needs && delivered != run.samples->count)
         abort();
-    return perf_data_totals(data)->count;
+    return run.samples->count;
 }
 
 static uint64_t count_samples(const char *path, uint32_t needs)
 {
     CLEANUP(input_close) struct input input = {0};
     struct perf_data *data = NULL;
-    struct perfrig_error *error = input_open(&input, path) ?: perf_data_open(&input, NULL, &data);
+    struct perfrig_error *error = input_open(&input, path) ?: perf_data_open(&input, &data);
     uint64_t count = error ? 0 : read_all(data, needs);
 
     error_free(error);

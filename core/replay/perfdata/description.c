@@ -4,11 +4,14 @@
 
 #define ATTR_SIZE_MIN 64
 #define QUOTE_LIMIT 100
+#define STAT_TAG_AGGREGATION 0
+#define STAT_AGGREGATION_GLOBAL 1
 
 enum event_update {
     UPDATE_UNIT,
     UPDATE_SCALE,
     UPDATE_NAME,
+    UPDATE_CPUS,
 };
 
 void description_init(struct description *description)
@@ -93,21 +96,46 @@ struct perfrig_error *description_add_attr(struct description *description, cons
     return NULL;
 }
 
-static struct perfrig_sampled_event *event_with_id(const struct description *description,
-                                                   uint64_t id)
+struct perfrig_error *description_keep(struct description *description, struct cursor bytes,
+                                       struct cursor *kept)
+{
+    size_t size = cursor_left(&bytes);
+    const void *copy = arena_copy(&description->arena, bytes.at, size);
+
+    TRY_ALLOC(copy);
+    *kept = cursor_over(copy, size, bytes.is_swapped);
+    return NULL;
+}
+
+void description_take_stat_config(struct description *description, struct cursor body)
+{
+    description->has_counts = true;
+    for (uint64_t count = cursor_u64(&body); count && cursor_left(&body); count--) {
+        uint64_t tag = cursor_u64(&body), value = cursor_u64(&body);
+
+        /* The numbers of the other ways to aggregate differ between versions of perf. */
+        if (tag == STAT_TAG_AGGREGATION)
+            description->splits_counts = value != STAT_AGGREGATION_GLOBAL;
+    }
+}
+
+static struct described_event *event_with_id(const struct description *description, uint64_t id)
 {
     VEC_FOREACH (event, &description->events)
         VEC_FOREACH (known, &(*event)->ids)
             if (*known == id)
-                return &(*event)->event;
+                return *event;
     return NULL;
 }
 
 struct perfrig_error *description_update_event(struct description *description, struct cursor body)
 {
     uint64_t kind = cursor_u64(&body);
-    struct perfrig_sampled_event *event = event_with_id(description, cursor_u64(&body));
+    struct described_event *described = event_with_id(description, cursor_u64(&body));
+    struct perfrig_sampled_event *event = described ? &described->event : NULL;
 
+    if (event && kind == UPDATE_CPUS)
+        return description_keep(description, body, &described->cpu_map);
     if (event && (kind == UPDATE_UNIT || kind == UPDATE_NAME)) {
         const char *text =
             arena_strndup(&description->arena, (const char *)body.at, cursor_left(&body));
@@ -157,6 +185,11 @@ struct perfrig_error *description_settle(struct description *description)
 
         if (!event->name || !*event->name)
             TRY_ALLOC(event->name = made_up_name(&description->arena, event));
+        /* perf shows its clocks in milliseconds. Metrics expect what the kernel counts. */
+        if (!strcmp(event->unit, "msec") && event->scale == 1e-6) {
+            event->unit = "ns";
+            event->scale = 1;
+        }
         events[i] = event;
     }
     recording->events = events;

@@ -35,6 +35,7 @@ struct described_event {
     struct perfrig_sampled_event event; /* its name is NULL until one is found */
     struct perfrig_attr attr;
     VEC(uint64_t) ids;
+    struct cursor cpu_map; /* where its PMU has CPUs of its own */
 };
 
 struct description {
@@ -50,6 +51,12 @@ struct description {
     struct perfrig_recording recording;
     struct perfrig_origin origin;
     const char *command;
+
+    /* What `perf stat record` says of its counts. */
+    bool has_counts;
+    bool splits_counts; /* it showed more than the totals */
+    struct cursor cpu_map;
+    struct cursor thread_map;
 
     /* What has been stepped over so far. */
     struct unparsed_records unparsed;
@@ -67,6 +74,10 @@ struct perfrig_error *description_add_feature(struct description *description, u
                                               struct cursor content);
 /* Call it once the events are known: older pipes describe them before they declare them. */
 struct perfrig_error *description_add_early_features(struct description *description);
+/* Copies bytes that are to be parsed later. */
+struct perfrig_error *description_keep(struct description *description, struct cursor bytes,
+                                       struct cursor *kept);
+void description_take_stat_config(struct description *description, struct cursor body);
 /* Keeps the first line that is not blank, for a warning. */
 struct perfrig_error *description_note_text(struct description *description, const uint8_t *text,
                                             size_t length);

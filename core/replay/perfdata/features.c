@@ -240,17 +240,6 @@ bool description_reads_feature(uint64_t feature)
     return feature < ARRAY_LENGTH(features) && features[feature].read;
 }
 
-static struct perfrig_error *put_off(struct description *description, uint64_t feature,
-                                     struct cursor content)
-{
-    size_t size = cursor_left(&content);
-    const void *copy = arena_copy(&description->arena, content.at, size);
-
-    TRY_ALLOC(copy);
-    description->early_features[feature] = cursor_over(copy, size, content.is_swapped);
-    return NULL;
-}
-
 struct perfrig_error *description_add_early_features(struct description *description)
 {
     for (size_t i = 0; i < ARRAY_LENGTH(description->early_features); i++)
@@ -268,7 +257,7 @@ struct perfrig_error *description_add_feature(struct description *description, u
     if (!description_reads_feature(feature) || !cursor_left(&content))
         return NULL;
     if (features[feature].needs_events && !description->events.count)
-        return put_off(description, feature, content);
+        return description_keep(description, content, &description->early_features[feature]);
     features[feature].read(&parser);
     TRY_ALLOC(!parser.lacks_memory);
     if (parser.cursor.overran)

@@ -9,6 +9,7 @@ core_sources += files(
   'perf_data.c',
   'perf_data_replay.c',
   'schedule.c',
+  'stat_counts.c',
 )
 
 zstd = dependency('libzstd', required: get_option('zstd'))

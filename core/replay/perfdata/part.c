@@ -4,19 +4,6 @@
 
 #include "stream/queue/queue.h"
 
-enum perf_record_type {
-    RECORD_ATTR = 64,
-    RECORD_EVENT_TYPE = 65,
-    RECORD_TRACING_DATA = 66,
-    RECORD_BUILD_ID = 67,
-    RECORD_FINISHED_ROUND = 68,
-    RECORD_AUXTRACE = 71,
-    RECORD_EVENT_UPDATE = 78,
-    RECORD_FEATURE = 80,
-    RECORD_COMPRESSED = 81,
-    RECORD_COMPRESSED2 = 83,
-};
-
 /* The perfdata sink starts with the first. It overwrites that in a file, and ends a pipe with the
  * other. */
 static const char unfinished_mark[] = "perfrig: unfinished";
@@ -226,6 +213,13 @@ static struct perfrig_error *take_own_record(struct part *part, struct record_he
                              description_add_feature(description, FEATURE_BUILD_ID, whole));
     case RECORD_AUXTRACE:
         return take_payload(part, cursor_u64(&body), NULL);
+    case RECORD_THREAD_MAP:
+        return description_keep(description, body, &description->thread_map);
+    case RECORD_CPU_MAP:
+        return description_keep(description, body, &description->cpu_map);
+    case RECORD_STAT_CONFIG:
+        description_take_stat_config(description, body);
+        return NULL;
     case RECORD_EVENT_UPDATE:
         return skip_unparsed(part, header.type, description_update_event(description, body));
     case RECORD_FEATURE:
@@ -249,12 +243,19 @@ static struct perfrig_error *take_located(struct part *part, struct record_heade
 
 struct perfrig_error *part_read_prelude(struct part *part)
 {
+    bool has_tables = part->description->events.count;
+
     for (;;) {
         struct record_header header;
 
         TRY(need_record(part, &header));
+        if (header.type == RECORD_STAT || header.type == RECORD_STAT_ROUND) {
+            part->description->has_counts = true;
+            return NULL;
+        }
         if (header.type < RECORD_FIRST_OF_PERF || header.type > RECORD_LAST_OF_PERF ||
-            header.type == RECORD_FINISHED_ROUND || is_compressed(header.type))
+            header.type == RECORD_FINISHED_ROUND || is_compressed(header.type) ||
+            (has_tables && ends_span(part, header.type)))
             return NULL;
         TRY(take_located(part, header));
     }

@@ -9,6 +9,24 @@
 #define SPAN_SIZE (16 << 10)
 #define SPAN_SIZE_MAX (SPAN_SIZE + PERFRIG_RECORD_MAX_SIZE)
 
+enum perf_record_type {
+    RECORD_ATTR = 64,
+    RECORD_EVENT_TYPE = 65,
+    RECORD_TRACING_DATA = 66,
+    RECORD_BUILD_ID = 67,
+    RECORD_FINISHED_ROUND = 68,
+    RECORD_AUXTRACE = 71,
+    RECORD_THREAD_MAP = 73,
+    RECORD_CPU_MAP = 74,
+    RECORD_STAT_CONFIG = 75,
+    RECORD_STAT = 76,
+    RECORD_STAT_ROUND = 77,
+    RECORD_EVENT_UPDATE = 78,
+    RECORD_FEATURE = 80,
+    RECORD_COMPRESSED = 81,
+    RECORD_COMPRESSED2 = 83,
+};
+
 struct part {
     struct input input;
     struct extent extent;
@@ -29,7 +47,7 @@ struct span {
     bool ends_round;  /* it then has no records */
 };
 
-/* Takes in the records that describe a pipe, up to the first one that is about the run. */
+/* Takes in the records that describe the recording, up to the first one that is about the run. */
 struct perfrig_error *part_read_prelude(struct part *part);
 /* At the end, the span is empty. Damage is PERFRIG_BAD_INPUT, and ends the walk. */
 struct perfrig_error *part_next(struct part *part, struct span *span);

@@ -8,16 +8,18 @@
 
 #include "replay/perfdata/event_names.h"
 #include "replay/perfdata/schedule.h"
+#include "replay/perfdata/stat_counts.h"
 
 #define PART_LIMIT 65536
 
 struct perf_data {
     struct description description;
-    struct registry *registry;
+    struct notices *notices; /* may be NULL */
     VEC(struct part) parts;
     size_t part_index; /* of the one being read, where they are read in turn */
     struct record_queue *queue;
     struct perfrig_sample_totals totals;
+    struct stat_counts *counts;
     struct schedule schedule;
     bool awaits_schedule; /* made at the first read, so that the sinks can prepare meanwhile */
     bool is_scheduled;
@@ -62,8 +64,6 @@ static struct perfrig_error *open_part(struct perf_data *data, const char *folde
     TRY_ALLOC(path);
     TRY(input_open(&input, path));
     input.stop = stop;
-    if (data->registry)
-        TRY(registry_protect_input(data->registry, path));
     return add_part(data, &input);
 }
 
@@ -100,18 +100,14 @@ static struct perfrig_error *describe(struct perf_data *data)
     TRY(header_read(&head->input, description, &head->extent, &data->feature_damage));
     description->recording.written_unix_ns = head->input.written_unix_ns;
 
-    /* A file's header has said all that there is to say about its events. */
-    struct perfrig_error *error = description->events.count ? NULL : part_read_prelude(head);
+    struct perfrig_error *error = part_read_prelude(head);
     if (!description->events.count)
         return error ? error
                      : input_damage(&head->input, head->input.offset, "no event has been declared");
     if (error)
         data->part_index = 1;
     TRY(put_off_damage(data, error));
-    TRY(error_at(description_add_early_features(description), head->input.name));
-    if (data->registry)
-        TRY(event_names_ask_backends(description, data->registry));
-    return description_settle(description);
+    return error_at(description_add_early_features(description), head->input.name);
 }
 
 static struct perfrig_error *open_parts(struct perf_data *data, struct input *input)
@@ -131,14 +127,12 @@ static struct perfrig_error *open_parts(struct perf_data *data, struct input *in
     return open_numbered_parts(data, is_directory ? name : dirname(name));
 }
 
-struct perfrig_error *perf_data_open(struct input *input, struct registry *registry,
-                                     struct perf_data **data)
+struct perfrig_error *perf_data_open(struct input *input, struct perf_data **data)
 {
     struct perfrig_error *error = error_no_memory();
 
     if ((*data = calloc(1, sizeof(**data)))) {
         description_init(&(*data)->description);
-        (*data)->registry = registry;
         error = open_parts(*data, input);
     }
     input_close(input);
@@ -154,6 +148,7 @@ void perf_data_close(struct perf_data *data)
     if (!data)
         return;
     record_queue_close(data->queue);
+    stat_counts_close(data->counts);
     schedule_free(&data->schedule);
     VEC_FOREACH (part, &data->parts)
         part_close(part);
@@ -179,6 +174,11 @@ const char *perf_data_command(const struct perf_data *data)
     return data->description.command;
 }
 
+bool perf_data_has_counts(const struct perf_data *data)
+{
+    return data->description.has_counts;
+}
+
 static struct perfrig_error *make_schedule(struct perf_data *data)
 {
     data->awaits_schedule = false;
@@ -193,14 +193,28 @@ static struct perfrig_error *make_schedule(struct perf_data *data)
     return NULL;
 }
 
-struct perfrig_error *perf_data_start(struct perf_data *data, uint32_t needs)
+static struct perfrig_error *use_registry(struct perf_data *data, struct registry *registry)
+{
+    data->notices = registry_services(registry)->notices;
+    VEC_FOREACH (part, &data->parts)
+        TRY(registry_protect_input(registry, part->input.name));
+    return event_names_ask_backends(&data->description, registry);
+}
+
+struct perfrig_error *perf_data_start(struct perf_data *data, struct registry *registry,
+                                      uint32_t needs)
 {
     struct description *description = &data->description;
+
+    if (registry)
+        TRY(use_registry(data, registry));
+    TRY(description_settle(description));
+
     struct record_source source = {
         .recording = &description->recording,
         .arch = description->origin.arch,
         .is_swapped = description->is_swapped,
-        .notices = data->registry ? registry_services(data->registry)->notices : NULL,
+        .notices = data->notices,
         .unparsed = &description->unparsed,
     };
 
@@ -262,7 +276,7 @@ static struct perfrig_error *push_by_schedule(struct perf_data *data)
 /* Without some of its samples, a recording's totals are too low, so that is damage. */
 static struct perfrig_error *tell_of_skipped(struct perf_data *data)
 {
-    struct notices *notices = data->registry ? registry_services(data->registry)->notices : NULL;
+    struct notices *notices = data->notices;
     const struct description *description = &data->description;
     struct unparsed_records unparsed = description->unparsed;
     const char *name = data->parts.items->input.name;
@@ -318,15 +332,29 @@ struct perfrig_error *perf_data_next(struct perf_data *data, struct record_batch
     }
 }
 
+struct perfrig_error *perf_data_next_interval(struct perf_data *data,
+                                              const struct perfrig_interval **interval)
+{
+    *interval = NULL;
+    if (!data->counts)
+        TRY(stat_counts_open(data->parts.items, &data->counts));
+    if (!data->damage)
+        TRY(put_off_damage(data, stat_counts_next(data->counts, interval)));
+    return *interval ? NULL : take_damage(data);
+}
+
 void perf_data_before_wait(struct perf_data *data, void (*function)(void *context), void *context)
 {
     data->parts.items->input.before_wait = function;
     data->parts.items->input.context = context;
 }
 
-const struct perfrig_sample_totals *perf_data_totals(struct perf_data *data)
+struct perfrig_error *perf_data_fill_run(struct perf_data *data, struct perfrig_run *run)
 {
+    if (data->counts)
+        return stat_counts_fill_run(data->counts, run);
     data->totals = *record_queue_totals(data->queue);
     data->totals.unknown_records += data->description.unparsed.count;
-    return &data->totals;
+    run->samples = &data->totals;
+    return NULL;
 }

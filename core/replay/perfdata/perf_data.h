@@ -11,34 +11,40 @@ struct perf_data;
 /* Whether a newly opened input is a directory, or starts as perf.data does. It uses no bytes up. */
 struct perfrig_error *perf_data_recognise(struct input *input, bool *is_recording);
 
-/*
- * Reads what the recording says about itself, and takes over the input, also on failure.
- * The registry may be NULL. With one, its backends name the events that the file does not, its
- * notices get any warning, and no sink may overwrite the recording.
- */
-struct perfrig_error *perf_data_open(struct input *input, struct registry *registry,
-                                     struct perf_data **data);
+/* Reads what the recording says about itself, and takes over the input, also on failure. */
+struct perfrig_error *perf_data_open(struct input *input, struct perf_data **data);
 void perf_data_close(struct perf_data *data);
 
 /* These last as long as the reader. */
 const struct perfrig_origin *perf_data_origin(const struct perf_data *data);
-const struct perfrig_recording *perf_data_recording(const struct perf_data *data);
+const struct perfrig_recording *
+perf_data_recording(const struct perf_data *data); /* once started */
 const char *perf_data_command(const struct perf_data *data);
+/* A file from `perf stat record` has intervals to read, in place of batches. */
+bool perf_data_has_counts(const struct perf_data *data);
 
-/* Call it once, with enum perfrig_need bits, before the first batch. */
-struct perfrig_error *perf_data_start(struct perf_data *data, uint32_t needs);
+/*
+ * Call it once, with enum perfrig_need bits, before reading on. The registry may be NULL. With one,
+ * its backends name the events that the file does not, its notices get any warning, and no sink may
+ * overwrite the recording.
+ */
+struct perfrig_error *perf_data_start(struct perf_data *data, struct registry *registry,
+                                      uint32_t needs);
 /*
  * The next batch, which is empty at the end. Damage is PERFRIG_BAD_INPUT with its byte offset, and
  * comes once, after the last whole record.
  */
 struct perfrig_error *perf_data_next(struct perf_data *data, struct record_batch *batch);
+/* Likewise the next interval, which is NULL at the end. */
+struct perfrig_error *perf_data_next_interval(struct perf_data *data,
+                                              const struct perfrig_interval **interval);
 /* Has the function called before each read that may block, as that of a pipe does. */
 void perf_data_before_wait(struct perf_data *data, void (*function)(void *context), void *context);
-/* Of what has been read so far. */
-const struct perfrig_sample_totals *perf_data_totals(struct perf_data *data);
+/* Gives the run the totals of what has been read so far. */
+struct perfrig_error *perf_data_fill_run(struct perf_data *data, struct perfrig_run *run);
 
 /* Sends a reader that has not been started through a new stream, which it begins and ends. */
 struct perfrig_error *perf_data_replay(struct perf_data *data, struct stream *stream,
-                                       const struct services *services);
+                                       struct registry *registry);
 
 #endif

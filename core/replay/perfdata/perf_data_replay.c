@@ -30,7 +30,19 @@ static void flush_stream(void *stream)
     stream_flush(stream);
 }
 
-static struct perfrig_error *deliver_all(struct perf_data *data, struct stream *stream)
+static struct perfrig_error *deliver_intervals(struct perf_data *data, struct stream *stream)
+{
+    const struct perfrig_interval *interval;
+
+    for (;;) {
+        TRY(perf_data_next_interval(data, &interval));
+        if (!interval || !stream_has_sinks(stream))
+            return NULL;
+        TRY(stream_interval(stream, interval));
+    }
+}
+
+static struct perfrig_error *deliver_batches(struct perf_data *data, struct stream *stream)
 {
     struct record_batch batch;
 
@@ -43,19 +55,22 @@ static struct perfrig_error *deliver_all(struct perf_data *data, struct stream *
 }
 
 struct perfrig_error *perf_data_replay(struct perf_data *data, struct stream *stream,
-                                       const struct services *services)
+                                       struct registry *registry)
 {
+    const struct services *services = registry_services(registry);
+    bool has_counts = perf_data_has_counts(data);
     struct perfrig_run run = {
         .workload = WORKLOAD,
         .hostname = perf_data_origin(data)->hostname,
         .rank = -1,
     };
 
-    TRY(perf_data_start(data, stream_needs(stream)));
+    TRY(perf_data_start(data, registry, stream_needs(stream)));
     TRY(begin(data, stream, services->job));
-    TRY(stream_begin_run(stream, &run, perf_data_recording(data)));
+    TRY(stream_begin_run(stream, &run, has_counts ? NULL : perf_data_recording(data)));
 
-    struct perfrig_error *error = deliver_all(data, stream);
+    struct perfrig_error *error =
+        has_counts ? deliver_intervals(data, stream) : deliver_batches(data, stream);
     bool is_complete = !error;
     if (error && error->code == EINTR) {
         run.flags |= PERFRIG_RUN_INTERRUPTED;
@@ -63,7 +78,7 @@ struct perfrig_error *perf_data_replay(struct perf_data *data, struct stream *st
     } else {
         notices_fail(services->notices, error);
     }
-    run.samples = perf_data_totals(data);
+    TRY(perf_data_fill_run(data, &run));
     TRY(stream_end_run(stream, &run));
     return stream_end(stream, is_complete);
 }

@@ -3,8 +3,6 @@
 
 #include "stream/queue/queue_state.h"
 
-/* No writer has come near this type, while damage nearly always gives one above it. */
-#define RECORD_TYPE_LIMIT 0x10000
 /* Deltas and deferred callchains depend on the order, so these need it whatever the sinks ask. */
 #define DISORDERING (PERFRIG_ATTR_DEFER_CALLCHAIN | PERFRIG_ATTR_WRITE_BACKWARD)
 
@@ -182,6 +180,11 @@ static struct perfrig_error *skip_unparsed(struct intake *intake, struct record_
 {
     struct unparsed_records *unparsed = intake->queue->source.unparsed;
 
+    if (!unparsed && header.type == PERFRIG_RECORD_SAMPLE)
+        return error_new(
+            PERFRIG_BAD_INPUT,
+            "a sample has no id of the recording's events, or its fields do not fit its %u bytes",
+            header.size);
     if (!unparsed)
         return error_new(PERFRIG_BAD_INPUT,
                          "the fields of a record of type %" PRIu32 " do not fit its %u bytes",

@@ -313,7 +313,7 @@ def test_jsonl_is_useful_without_samples():
 @pytest.mark.once
 def test_the_manual_example():
     manual = (SOURCE / "docs" / "recordings.md").read_text()
-    (example,) = re.findall(r"```sh\n(.*?)```", manual, re.S)
+    example = "".join(re.findall(r"```sh\n(.*?)```", manual, re.S))
     environment = {**os.environ, "PATH": f"{PERFRIG.parent}:{os.environ['PATH']}"}
     subprocess.run(["sh", "-ec", example], env=environment, check=True)
     lines = json_lines(Path("samples.jsonl").read_text())
