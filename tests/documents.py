@@ -35,7 +35,7 @@ def interval(time_ns, *counts, metrics=()):
 def samples(taken, lost=0, throttled=0, **event):
     events = [{"name": "clock", "count": taken, "period": 1000 * taken, **event}]
     totals = {"count": taken, "lost": lost, "throttled": throttled, "unknown_records": 0}
-    return {**totals, "events": events}
+    return {**totals, "truncated_stacks": None, "events": events}
 
 
 def run(*counts, **more):

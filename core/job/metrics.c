@@ -8,13 +8,6 @@
 
 #define REGION_PREFIX "region:"
 
-const struct run_measure run_measures[RUN_MEASURE_COUNT] = {
-    {"wall_time", "ns", PERFRIG_RUN_HAS_WALL_TIME, offsetof(struct perfrig_run, wall_ns)},
-    {"user_time", "ns", PERFRIG_RUN_HAS_USAGE, offsetof(struct perfrig_run, user_ns)},
-    {"system_time", "ns", PERFRIG_RUN_HAS_USAGE, offsetof(struct perfrig_run, system_ns)},
-    {"max_rss", "bytes", PERFRIG_RUN_HAS_USAGE, offsetof(struct perfrig_run, max_rss_bytes)},
-};
-
 struct formula {
     const struct job_metric *metric;
     string_list operands;
@@ -43,14 +36,6 @@ struct metrics {
     const struct scope *scope;
     const char *group; /* where to look first for an event that several groups count */
 };
-
-double run_measure_value(const struct run_measure *measure, const struct perfrig_run *run)
-{
-    uint64_t value;
-
-    memcpy(&value, (const char *)run + measure->offset, sizeof(value));
-    return run->flags & measure->flag ? (double)value : NAN;
-}
 
 double run_seconds(const struct perfrig_run *run)
 {
@@ -313,9 +298,13 @@ static struct expr_value look_up(void *context, const char *name)
         return operand(metrics, name, count->value, count->reason);
     if (!strcmp(name, "seconds"))
         return operand(metrics, name, scope_seconds(metrics), "these counts span no known time");
-    for (const struct run_measure *at = run_measures; at < run_measures + RUN_MEASURE_COUNT; at++)
+    FOR_EACH_RUN_MEASURE (at) {
+        const struct perfrig_run *run = metrics->input->run;
+        const char *reason = run && is_total(metrics->scope) ? run_measure_reason(at, run) : NULL;
+
         if (!strcmp(name, at->name))
-            return operand(metrics, name, scope_measure(metrics, at), whole_run_only);
+            return operand(metrics, name, scope_measure(metrics, at), reason ?: whole_run_only);
+    }
     return operand(metrics, name, NAN, "it was not measured here");
 }
 

@@ -3,6 +3,7 @@
 #define CORE_JOB_METRICS_H
 
 #include "job/job.h"
+#include "lib/results/measures.h"
 
 /* One thread at a time may use it. What a call gives lasts until the next call. */
 struct metrics;
@@ -37,19 +38,7 @@ const struct job_metric *metrics_find(const struct metrics *metrics, const char 
 /* The names that an `expr` metric rests on in the end, through other metrics; else NULL. */
 const string_list *metrics_operands(const struct metrics *metrics, const char *name);
 
-/* The measures that a run has whatever the job counts. */
-struct run_measure {
-    const char *name;
-    const char *unit;
-    uint32_t flag; /* the enum perfrig_run_flag that says that it is known */
-    size_t offset;
-};
-
-#define RUN_MEASURE_COUNT 4
-extern const struct run_measure run_measures[RUN_MEASURE_COUNT];
-
-/* These give NaN where the run does not know. */
-double run_measure_value(const struct run_measure *measure, const struct perfrig_run *run);
+/* NaN where the run does not know. */
 double run_seconds(const struct perfrig_run *run);
 
 #endif

@@ -1,12 +1,10 @@
 /* The names that expressions and comparisons may use. */
 #include "job/builder.h"
 #include "lib/map.h"
+#include "lib/results/measures.h"
 
 /* They change what is counted, where the others only change how. */
 #define FILTERS (SPEC_USER | SPEC_KERNEL | SPEC_HYPERVISOR | SPEC_NOT_IDLE | SPEC_GUEST | SPEC_HOST)
-
-static const char *const built_in[] = {"wall_time", "user_time", "system_time", "max_rss",
-                                       "seconds"};
 
 /* Results list these beside events and metrics, though expressions cannot use them. */
 static const char *const reserved[] = {"exit_status", "region_calls", "samples_taken",
@@ -113,8 +111,9 @@ static struct perfrig_error *define_all(struct names *names, const struct job *j
 {
     const struct meaning *taken;
 
-    for (size_t i = 0; i < ARRAY_LENGTH(built_in); i++)
-        TRY(define(names, (struct meaning){.name = built_in[i]}));
+    FOR_EACH_RUN_MEASURE (measure)
+        TRY(define(names, (struct meaning){.name = measure->name}));
+    TRY(define(names, (struct meaning){.name = "seconds"}));
     VEC_FOREACH (group, &job->groups) {
         VEC_FOREACH (event, &group->events) {
             TRY(check_unreserved(event->name, event->place));

@@ -5,6 +5,7 @@
 
 #include "lib/buffer.h"
 #include "lib/map.h"
+#include "lib/results/measures.h"
 
 /* These describe members of `struct OWNER`. */
 #define FIELD_AS(json_key, member, kind, ...)                                                      \
@@ -84,9 +85,17 @@ SHAPE(event_samples_shape, NULL, NAME, FIELD(count, U64), FIELD(period, U64),
       FIELD(coverage, DOUBLE));
 #undef OWNER
 
+static struct perfrig_error *finish_samples(struct arena *arena, json_t *object, void *item)
+{
+    (void)arena;
+    ((struct perfrig_sample_totals *)item)->has_truncated_stacks = has(object, "truncated_stacks");
+    return NULL;
+}
+
 #define OWNER perfrig_sample_totals
-SHAPE(samples_shape, NULL, FIELD(count, U64), FIELD(lost, U64), FIELD(throttled, U64),
-      FIELD(unknown_records, U64), FIELD(events, LIST, .shape = &event_samples_shape));
+SHAPE(samples_shape, finish_samples, FIELD(truncated_stacks, U64), FIELD(count, U64),
+      FIELD(lost, U64), FIELD(throttled, U64), FIELD(unknown_records, U64),
+      FIELD(events, LIST, .shape = &event_samples_shape));
 #undef OWNER
 
 #define OWNER perfrig_region
@@ -109,6 +118,9 @@ static const struct field plain_run_fields[] = {
     FIELD(user_ns, U64),
     FIELD(system_ns, U64),
     FIELD(max_rss_bytes, U64),
+    FIELD(user_time_reason, TEXT),
+    FIELD(system_time_reason, TEXT),
+    FIELD(max_rss_reason, TEXT),
     FIELD(counts, LIST, .shape = &count_shape),
     FIELD(metrics, LIST, .shape = &metric_shape),
     FIELD(regions, LIST, .shape = &region_shape),
@@ -126,8 +138,12 @@ static struct perfrig_error *finish_run(struct arena *arena, json_t *object, voi
         run->flags |= PERFRIG_RUN_HAS_WALL_TIME;
     if (has(object, "exit_status"))
         run->flags |= PERFRIG_RUN_HAS_EXIT_STATUS;
-    if (has(object, "user_ns") && has(object, "system_ns") && has(object, "max_rss_bytes"))
-        run->flags |= PERFRIG_RUN_HAS_USAGE;
+    if (has(object, "user_ns"))
+        run_measure_set(&run_measures[RUN_USER_TIME], run, run->user_ns);
+    if (has(object, "system_ns"))
+        run_measure_set(&run_measures[RUN_SYSTEM_TIME], run, run->system_ns);
+    if (has(object, "max_rss_bytes"))
+        run_measure_set(&run_measures[RUN_MAX_RSS], run, run->max_rss_bytes);
     if (!has(object, "measured_ns"))
         run->measured_ns = run->wall_ns;
     return NULL;

@@ -168,6 +168,9 @@ static void adopt_run(struct store *store, void *item)
 
     ADOPT_TEXT(run->workload);
     ADOPT_TEXT(run->hostname);
+    ADOPT_TEXT(run->user_time_reason);
+    ADOPT_TEXT(run->system_time_reason);
+    ADOPT_TEXT(run->max_rss_reason);
     ADOPT_LIST(run->counts, run->count_count, adopt_count);
     ADOPT_LIST(run->metrics, run->metric_count, adopt_metric);
     ADOPT_LIST(run->regions, run->region_count, adopt_region);

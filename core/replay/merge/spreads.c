@@ -66,12 +66,10 @@ static bool has_sum(const struct perfrig_run *whole, const struct perfrig_count 
 static struct perfrig_error *enter_run(struct table *table, const struct perfrig_run *run,
                                        const struct perfrig_run *whole)
 {
-    for (const struct run_measure *at = run_measures; at < run_measures + RUN_MEASURE_COUNT; at++) {
-        bool is_cpu_time = at->flag == PERFRIG_RUN_HAS_USAGE && !strcmp(at->unit, "ns");
-
-        TRY(enter(table, (struct column){at->name, at->unit, is_cpu_time, NULL},
-                  run_measure_value(at, run)));
-    }
+    FOR_EACH_RUN_MEASURE (at)
+        if (!run_measure_reason(at, whole))
+            TRY(enter(table, (struct column){at->name, at->unit, at->is_additive, NULL},
+                      run_measure_value(at, run)));
     for (size_t i = 0; i < run->count_count; i++) {
         const struct perfrig_count *count = run->counts[i];
         bool is_level = count->flags & PERFRIG_COUNT_GAUGE;

@@ -241,7 +241,12 @@ static struct perfrig_error *add_samples(struct adder *adder,
     struct arena *arena = adder->merge->arena;
     bool is_new;
 
-    TRY_ALLOC(adder->samples = adder->samples ?: ARENA_NEW(arena, struct perfrig_sample_totals));
+    if (!adder->samples) {
+        TRY_ALLOC(adder->samples = ARENA_NEW(arena, struct perfrig_sample_totals));
+        adder->samples->has_truncated_stacks = true;
+    }
+    adder->samples->has_truncated_stacks &= more->has_truncated_stacks;
+    add_saturating(&adder->samples->truncated_stacks, more->truncated_stacks);
     add_saturating(&adder->samples->count, more->count);
     add_saturating(&adder->samples->lost, more->lost);
     add_saturating(&adder->samples->throttled, more->throttled);
@@ -265,7 +270,27 @@ static struct perfrig_error *add_samples(struct adder *adder,
     return NULL;
 }
 
-static void add_times(struct perfrig_run *sum, const struct perfrig_run *run)
+static struct perfrig_error *add_measure(struct adder *adder, const struct run_measure *measure,
+                                         const struct perfrig_run *run)
+{
+    struct perfrig_run *sum = adder->sum;
+    const char *reason = run_measure_reason(measure, run);
+    uint64_t total = run_measure_integer(measure, sum), own = run_measure_integer(measure, run);
+
+    if (run_measure_reason(measure, sum))
+        return NULL;
+    if (reason)
+        TRY_ALLOC(reason = arena_printf(adder->merge->arena, "rank %d: %s", run->rank, reason));
+    if (measure->is_additive)
+        add_saturating(&total, own);
+    if (run_measure_is_known(measure, run) && run_measure_is_known(measure, sum))
+        run_measure_set(measure, sum, MAX(total, own));
+    else
+        run_measure_withhold(measure, sum, reason);
+    return NULL;
+}
+
+static void add_outcome(struct perfrig_run *sum, const struct perfrig_run *run)
 {
     bool is_first_failure = run->flags & ~sum->flags & PERFRIG_RUN_FAILED;
 
@@ -273,17 +298,16 @@ static void add_times(struct perfrig_run *sum, const struct perfrig_run *run)
         sum->exit_status = run->exit_status;
         sum->signal = run->signal;
     }
-    sum->flags = (sum->flags & run->flags) | ((sum->flags | run->flags) & FAULT_FLAGS);
-    sum->wall_ns = MAX(sum->wall_ns, run->wall_ns);
+    sum->flags &= run->flags | ~(uint32_t)PERFRIG_RUN_HAS_EXIT_STATUS;
+    sum->flags |= run->flags & FAULT_FLAGS;
     sum->measured_ns = MAX(sum->measured_ns, run->measured_ns);
-    sum->max_rss_bytes = MAX(sum->max_rss_bytes, run->max_rss_bytes);
-    add_saturating(&sum->user_ns, run->user_ns);
-    add_saturating(&sum->system_ns, run->system_ns);
 }
 
 static struct perfrig_error *add_run(struct adder *adder, const struct perfrig_run *run)
 {
-    add_times(adder->sum, run);
+    add_outcome(adder->sum, run);
+    FOR_EACH_RUN_MEASURE (measure)
+        TRY(add_measure(adder, measure, run));
     for (size_t i = 0; i < run->count_count; i++)
         TRY(add_count(adder, run, run->counts[i]));
     for (size_t i = 0; i < run->metric_count; i++)

@@ -119,8 +119,9 @@ static struct perfrig_error *add_built_in(const struct gathering *at, struct ser
 {
     struct store *store = at->measures->store;
 
-    if (isnan(value))
+    if (isnan(value) && !like.reason)
         return NULL;
+    like.status = isnan(value) ? PERFRIG_NOT_COUNTED : PERFRIG_COUNTED;
     like.name = store_text(store, like.name);
     like.scope = store_text(store, like.scope);
     TRY_ALLOC(like.scope && !store->failed);
@@ -131,9 +132,13 @@ static struct perfrig_error *add_times(const struct gathering *at)
 {
     struct series seconds = {.name = "seconds", .scope = "total", .unit = "s", .is_hidden = true};
 
-    for (size_t i = 0; i < RUN_MEASURE_COUNT; i++) {
-        const struct run_measure *measure = &run_measures[i];
-        struct series like = {.name = measure->name, .scope = "total", .unit = measure->unit};
+    FOR_EACH_RUN_MEASURE (measure) {
+        struct series like = {
+            .name = measure->name,
+            .scope = "total",
+            .unit = measure->unit,
+            .reason = run_measure_reason(measure, at->run),
+        };
 
         TRY(add_built_in(at, like, run_measure_value(measure, at->run)));
     }

@@ -5,30 +5,27 @@
 
 #include "common/render/human.h"
 
-static void add_usage(struct usage *usage, const char *name, const char *unit, uint64_t value)
-{
-    usage->counts[usage->count++] = (struct perfrig_count){
-        .name = name,
-        .event = name,
-        .group = "",
-        .scope = "total",
-        .unit = unit,
-        .value = (double)value,
-        .integer = value,
-        .flags = PERFRIG_COUNT_INTEGER,
-    };
-}
-
 struct usage usage_of(const struct perfrig_run *run)
 {
     struct usage usage = {0};
 
-    if (run->flags & PERFRIG_RUN_HAS_WALL_TIME)
-        add_usage(&usage, "wall_time", "ns", run->wall_ns);
-    if (run->flags & PERFRIG_RUN_HAS_USAGE) {
-        add_usage(&usage, "user_time", "ns", run->user_ns);
-        add_usage(&usage, "system_time", "ns", run->system_ns);
-        add_usage(&usage, "max_rss", "bytes", run->max_rss_bytes);
+    FOR_EACH_RUN_MEASURE (measure) {
+        bool is_known = run_measure_is_known(measure, run);
+
+        if (!is_known && !run_measure_reason(measure, run))
+            continue;
+        usage.counts[usage.count++] = (struct perfrig_count){
+            .name = measure->name,
+            .event = measure->name,
+            .group = "",
+            .scope = "total",
+            .unit = measure->unit,
+            .reason = run_measure_reason(measure, run),
+            .value = run_measure_value(measure, run),
+            .integer = run_measure_integer(measure, run),
+            .status = is_known ? PERFRIG_COUNTED : PERFRIG_NOT_COUNTED,
+            .flags = is_known ? PERFRIG_COUNT_INTEGER : 0,
+        };
     }
     return usage;
 }
@@ -122,7 +119,7 @@ bool workload_samples(const struct perfrig_workload *workload, struct perfrig_sa
 {
     bool is_sampled = false;
 
-    *sum = (struct perfrig_sample_totals){0};
+    *sum = (struct perfrig_sample_totals){.has_truncated_stacks = true};
     for (size_t i = 0; i < workload->run_count; i++) {
         const struct perfrig_sample_totals *samples = workload->runs[i]->samples;
 
@@ -132,6 +129,8 @@ bool workload_samples(const struct perfrig_workload *workload, struct perfrig_sa
         sum->lost += samples->lost;
         sum->throttled += samples->throttled;
         sum->unknown_records += samples->unknown_records;
+        sum->truncated_stacks += samples->truncated_stacks;
+        sum->has_truncated_stacks &= samples->has_truncated_stacks;
         is_sampled = true;
     }
     return is_sampled;
@@ -151,6 +150,9 @@ void add_sample_totals(struct buffer *text, const struct perfrig_sample_totals *
     if (totals->throttled)
         buffer_printf(text, ", throttled %s time%s", human_count(totals->throttled).text,
                       totals->throttled == 1 ? "" : "s");
+    if (totals->has_truncated_stacks && totals->truncated_stacks)
+        buffer_printf(text, ", %s with a truncated stack",
+                      human_count(totals->truncated_stacks).text);
     if (totals->unknown_records)
         buffer_printf(text, ", %s skipped as records that cannot be read",
                       human_count(totals->unknown_records).text);

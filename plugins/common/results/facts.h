@@ -3,10 +3,11 @@
 #define COMMON_RESULTS_FACTS_H
 
 #include "common/render/write.h"
+#include "lib/results/measures.h"
 
 /* A figure of the run itself, such as wall_time, in the form of a count. */
 struct usage {
-    struct perfrig_count counts[4];
+    struct perfrig_count counts[RUN_MEASURE_COUNT];
     size_t count;
 };
 

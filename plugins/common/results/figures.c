@@ -103,11 +103,8 @@ static void add_events(struct figures *events, const struct perfrig_workload *wo
 
 static enum figure_kind kind_of_other(const char *name)
 {
-    struct perfrig_run run = {.flags = PERFRIG_RUN_HAS_WALL_TIME | PERFRIG_RUN_HAS_USAGE};
-    struct usage usage = usage_of(&run);
-
-    for (size_t i = 0; i < usage.count; i++)
-        if (!strcmp(usage.counts[i].name, name))
+    FOR_EACH_RUN_MEASURE (measure)
+        if (!strcmp(measure->name, name))
             return FIGURE_USAGE;
     return FIGURE_METRIC;
 }

@@ -201,8 +201,12 @@ static struct perfrig_error *csv_end_run(void *self, const struct perfrig_run *r
     struct usage usage = usage_of(run);
 
     add_values(csv, run->counts, run->count_count, run->metrics, run->metric_count);
-    for (const struct perfrig_count *it = usage.counts; it < usage.counts + usage.count; it++)
-        add_figure(csv, it->scope, "", it->name, it->integer, it->unit);
+    for (const struct perfrig_count *it = usage.counts; it < usage.counts + usage.count; it++) {
+        start_row(csv, it->scope, "", it->name);
+        if (count_has_value(it))
+            add_count_value(&csv->rows, it);
+        end_row(csv, it->unit, perfrig_count_status_name(it->status), NULL);
+    }
     add_regions(csv, run);
     if (run->samples)
         add_samples(csv, run->samples);

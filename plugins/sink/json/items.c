@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "common/results/facts.h"
+#include "lib/results/measures.h"
 
 static void set_text(json_t **item, const char *key, const char *string)
 {
@@ -48,6 +49,18 @@ json_t *start_item(const struct perfrig_origin *origin)
     return origin->start_unix_ns ? value_u64(origin->start_unix_ns) : json_null();
 }
 
+static void set_usage(json_t **item, const char *key, const char *reason_key,
+                      enum run_measure_id id, const struct perfrig_run *run)
+{
+    const struct run_measure *measure = &run_measures[id];
+
+    if (run_measure_is_known(measure, run))
+        set_u64(item, key, run_measure_integer(measure, run));
+    else if (run_measure_reason(measure, run))
+        value_set(item, key, json_null());
+    set_text(item, reason_key, run_measure_reason(measure, run));
+}
+
 json_t *run_outcome_item(const struct perfrig_run *run)
 {
     bool has_status = run->flags & PERFRIG_RUN_HAS_EXIT_STATUS;
@@ -65,11 +78,9 @@ json_t *run_outcome_item(const struct perfrig_run *run)
     value_set(&item, "wall_ns", has_wall_time ? value_u64(run->wall_ns) : json_null());
     value_set(&item, "measured_ns",
               has_wall_time || run->measured_ns ? value_u64(run->measured_ns) : json_null());
-    if (run->flags & PERFRIG_RUN_HAS_USAGE) {
-        set_u64(&item, "user_ns", run->user_ns);
-        set_u64(&item, "system_ns", run->system_ns);
-        set_u64(&item, "max_rss_bytes", run->max_rss_bytes);
-    }
+    set_usage(&item, "user_ns", "user_time_reason", RUN_USER_TIME, run);
+    set_usage(&item, "system_ns", "system_time_reason", RUN_SYSTEM_TIME, run);
+    set_usage(&item, "max_rss_bytes", "max_rss_reason", RUN_MAX_RSS, run);
     return item;
 }
 
@@ -188,6 +199,8 @@ json_t *samples_item(const struct perfrig_sample_totals *samples)
     set_u64(&item, "lost", samples->lost);
     set_u64(&item, "throttled", samples->throttled);
     set_u64(&item, "unknown_records", samples->unknown_records);
+    value_set(&item, "truncated_stacks",
+              samples->has_truncated_stacks ? value_u64(samples->truncated_stacks) : json_null());
     value_set(&item, "events", events);
     return item;
 }

@@ -185,14 +185,15 @@ static void tally_outcome(struct tally *tally, const struct perfrig_run *run)
     if (run->flags & PERFRIG_RUN_HAS_WALL_TIME)
         update(tally, FAMILY("wall_seconds_total", "Length of the runs that have ended."), ADD,
                run->wall_ns, NS_PER_SECOND, "");
-    if (run->flags & PERFRIG_RUN_HAS_USAGE) {
+    if (run_measure_is_known(&run_measures[RUN_USER_TIME], run))
         update(tally, FAMILY("user_seconds_total", "CPU time of the workload in user mode."), ADD,
                run->user_ns, NS_PER_SECOND, "");
+    if (run_measure_is_known(&run_measures[RUN_SYSTEM_TIME], run))
         update(tally, FAMILY("system_seconds_total", "CPU time of the workload in the kernel."),
                ADD, run->system_ns, NS_PER_SECOND, "");
+    if (run_measure_is_known(&run_measures[RUN_MAX_RSS], run))
         update(tally, FAMILY("max_rss_bytes", "Peak resident memory in the latest run."), SET,
                run->max_rss_bytes, 1, "");
-    }
 }
 
 /* A thread's share gets a scope, so that it is not added to the whole by mistake. */

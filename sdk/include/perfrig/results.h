@@ -80,6 +80,10 @@ struct perfrig_sample_totals {
     uint64_t unknown_records; /* skipped, being of a type that this version does not know */
     const struct perfrig_event_samples *const *events;
     size_t event_count;
+    /* Since ABI minor 1. */
+    uint64_t truncated_stacks;     /* samples whose stack was cut short */
+    uint32_t has_truncated_stacks; /* 0 where nobody looked, so that their number is unknown */
+    uint32_t reserved;
 };
 
 /* With `per = thread`, each thread's share is listed too, as NAME/thread:TID. */
@@ -98,6 +102,10 @@ enum perfrig_run_flag {
     PERFRIG_RUN_TIMED_OUT = 1 << 4,
     PERFRIG_RUN_INTERRUPTED = 1 << 5,      /* a signal cut its workload or duration short */
     PERFRIG_RUN_CHILDREN_RUNNING = 1 << 6, /* some outlived the command; counted until its end */
+    /* Since ABI minor 1: without PERFRIG_RUN_HAS_USAGE, some of the three may still be known. */
+    PERFRIG_RUN_HAS_USER_TIME = 1 << 7,
+    PERFRIG_RUN_HAS_SYSTEM_TIME = 1 << 8,
+    PERFRIG_RUN_HAS_MAX_RSS = 1 << 9,
 };
 
 struct perfrig_run {
@@ -121,6 +129,10 @@ struct perfrig_run {
     const struct perfrig_region *const *regions;
     size_t region_count;
     const struct perfrig_sample_totals *samples; /* NULL if nothing was sampled */
+    /* Since ABI minor 1: why each was withheld. NULL if it is known, or does not apply. */
+    const char *user_time_reason;
+    const char *system_time_reason;
+    const char *max_rss_reason;
 };
 
 /* One measure over a workload's repeats. Figures that cannot be given are NaN. */
