@@ -200,6 +200,13 @@ enum perfrig_verdict {
     PERFRIG_VERDICT_ERROR = 3,
 };
 
+/* What a check judges of a measure's repeats. */
+enum perfrig_statistic {
+    PERFRIG_STATISTIC_MEDIAN = 0,
+    PERFRIG_STATISTIC_MEAN = 1,
+    PERFRIG_STATISTIC_P90 = 2,
+};
+
 struct perfrig_check {
     const char *name;
     const char *workload; /* its label */
@@ -214,6 +221,9 @@ struct perfrig_check {
     double ci_high;
     double tolerance;
     double confidence;
+    /* Since ABI minor 1. */
+    uint32_t statistic; /* enum perfrig_statistic */
+    uint32_t reserved;
 };
 
 /* A section of the job as it was written, with ${VAR} unexpanded. List keys may repeat. */
@@ -266,6 +276,12 @@ static inline const char *perfrig_verdict_name(uint32_t verdict)
 {
     static const char *const names[] = {"pass", "fail", "inconclusive", "error"};
     return verdict <= PERFRIG_VERDICT_ERROR ? names[verdict] : "unknown";
+}
+
+static inline const char *perfrig_statistic_name(uint32_t statistic)
+{
+    static const char *const names[] = {"median", "mean", "p90"};
+    return statistic <= PERFRIG_STATISTIC_P90 ? names[statistic] : "unknown";
 }
 
 #ifdef __cplusplus
