@@ -11,8 +11,6 @@
 #define UNREMARKED_LOSS 0.01
 /* With fewer samples due than this, a low coverage is only rounding. */
 #define LEAST_SAMPLES_DUE 20
-/* The kernel holds a throttled event until the next tick, which is this long at the most. */
-#define LONGEST_TICK_NS (10 * NS_PER_MS)
 #define LEAST_CLOCK_PERIOD_NS 10000
 
 struct sampled {
@@ -102,25 +100,6 @@ static void set_coverage(struct run *run, const struct sampled *sampled,
                  likely_cause(run->rig->plan, sampled, totals, samples->coverage));
 }
 
-/* Throttling stops the counters along with the samples. Up to a hundredth is let pass. */
-static void mark_throttled(struct run *run, const struct plan_group *group, uint64_t throttled,
-                           struct perfrig_event_samples *samples)
-{
-    VEC_FOREACH (member, &group->members) {
-        const count_list *counts = &run->counts[member->event->index];
-
-        if (!member->event->job || !counts->count ||
-            throttled * LONGEST_TICK_NS * 100 <= counts->items[0]->enabled_ns)
-            continue;
-        samples->coverage = NAN;
-        VEC_FOREACH (count, counts)
-            count_withhold(
-                (struct perfrig_count *)*count, PERFRIG_NOT_COUNTED,
-                "the kernel throttled its group's sampling, which stops the counters too; "
-                "lower the rate");
-    }
-}
-
 static void check_losses(struct run *run, const struct job_sampling *policy,
                          const struct perfrig_sample_totals *totals)
 {
@@ -162,9 +141,6 @@ struct perfrig_error *coverage_judge(struct run *run, const struct perfrig_sampl
         if (!find_next(run->rig->plan, samples->name, &next, &sampled))
             continue;
         set_coverage(run, &sampled, totals, samples);
-        if (totals->throttled && sampled.group->uses_counters &&
-            (sampled.group->roles & ROLE_COUNT))
-            mark_throttled(run, sampled.group, totals->throttled, samples);
         check_losses(run, sampled.group->job->sampling, totals);
     }
     copy->events = events;

@@ -69,6 +69,7 @@ static struct perfrig_error *fill_interval(struct pass *pass, struct sink_work *
 
 struct perfrig_error *loop_end_interval(struct pass *pass, uint64_t now_ns)
 {
+    TRY(sampler_withhold_throttled(pass->sampler, now_ns));
     counters_end_interval(&pass->counters);
     add_measured_time(pass, now_ns);
     if (!pass->sink_thread || !pass->rig->plan->interval_ns || pass->is_delayed)

@@ -55,9 +55,10 @@ struct plan_group {
     VEC(struct plan_member) members;
     enum plan_reach reach;
     struct cpuset cpus;
-    unsigned roles;     /* enum plan_role */
-    bool uses_counters; /* so the kernel may multiplex it */
-    bool is_twin;       /* it counts for a sampling group that cannot */
+    unsigned roles;        /* enum plan_role */
+    bool uses_counters;    /* so the kernel may multiplex it */
+    bool is_twin;          /* it counts for a sampling group that cannot */
+    bool can_be_throttled; /* which stops its counters */
     bool is_backward;
     uint64_t ring_bytes; /* for each CPU */
     size_t pass;

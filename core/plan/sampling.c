@@ -11,7 +11,7 @@
 #define ALL_LARGE_RINGS (8192 * KIB)
 /* The kernel takes a multiple of 8 that fits 16 bits. */
 #define LARGEST_STACK_COPY 65528
-/* A clock that samples faster than this may be throttled, which stops its count too. */
+/* A clock that samples faster than this is likely to be throttled. */
 #define SAFE_CLOCK_RATE 2000
 
 static struct perfrig_error *register_mask(struct plan *plan, uint64_t *mask)
@@ -123,13 +123,17 @@ static void make_sampler(const struct plan_group *group, struct plan_member *mem
 
     set_rate(member, sampling);
     set_stacks(attr, sampling);
-    attr->flags |= PERFRIG_ATTR_SAMPLE_ID_ALL;
     attr->flags |= (uint64_t)member->event->precise << PERFRIG_ATTR_PRECISE_SHIFT;
-    if (group->is_backward)
-        attr->flags |= PERFRIG_ATTR_WRITE_BACKWARD;
     /* A budget must hear of a burst while it can still be stopped. Otherwise: at half full. */
     if (sampling->max_rate)
         attr->wakeup_events = (uint32_t)MIN(sampling->max_rate / 20 + 1, 1000);
+}
+
+/* The kernel spares only the software events that count one at a time, which is all but clocks. */
+static bool can_be_throttled(const struct perfrig_attr *attr)
+{
+    return attr->type != PERF_TYPE_SOFTWARE || attr->config == PERF_COUNT_SW_CPU_CLOCK ||
+           attr->config == PERF_COUNT_SW_TASK_CLOCK;
 }
 
 static bool is_fast_clock(const struct plan_member *member)
@@ -216,6 +220,9 @@ struct perfrig_error *attrs_for_sampling(struct plan *plan, struct plan_group *g
             fields &
             (PERFRIG_FIELD_IDENTIFIER | PERFRIG_FIELD_IP | PERFRIG_FIELD_TID | PERFRIG_FIELD_TIME |
              PERFRIG_FIELD_CPU | PERFRIG_FIELD_ID | PERFRIG_FIELD_STREAM_ID | PERFRIG_FIELD_READ);
+        if (member == group->members.items || plan_event_samples(member->event))
+            attr->flags |=
+                PERFRIG_ATTR_SAMPLE_ID_ALL | (group->is_backward ? PERFRIG_ATTR_WRITE_BACKWARD : 0);
         if (!plan_event_samples(member->event))
             continue;
         attr->sample_type = fields;
@@ -223,6 +230,9 @@ struct perfrig_error *attrs_for_sampling(struct plan *plan, struct plan_group *g
         attr->sample_regs_intr = fields & PERFRIG_FIELD_REGS_INTR ? registers : 0;
         make_sampler(group, member);
         *needs_twin |= is_fast_clock(member);
+        group->can_be_throttled |= can_be_throttled(attr);
     }
+    /* A copy that needs no hardware counter takes nothing from anyone. */
+    *needs_twin |= group->can_be_throttled && !group->uses_counters;
     return NULL;
 }

@@ -209,7 +209,7 @@ static struct perfrig_error *add_twin(struct plan *plan, struct plan_group *grou
     twin->reach = reach;
     twin->roles = ROLE_COUNT;
     twin->is_twin = true;
-    twin->is_backward = false;
+    twin->can_be_throttled = twin->is_backward = false;
     twin->ring_bytes = 0;
     attrs_for_counting(plan, twin);
     group->roles = ROLE_SAMPLE;

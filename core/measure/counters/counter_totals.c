@@ -80,6 +80,7 @@ void counter_totals_end_interval(struct counter_totals *tally)
 
     run->value = is_gauge ? now.value : run->value + now.value;
     run->is_implausible = now.is_implausible || (!is_gauge && run->is_implausible);
+    run->withheld = run->withheld ?: now.withheld;
     run->enabled_ns += now.enabled_ns;
     run->running_ns += now.running_ns;
     run->covered_ns += now.covered_ns;
@@ -132,7 +133,7 @@ void counter_totals_sum(const struct counter_totals *const *tallies, size_t tall
         has_hole |= amount->enabled_ns && !amount->covered_ns && !tallies[i]->follows_task;
         is_implausible |= amount->is_implausible;
         is_whole &= counts_whole_units(tallies[i]);
-        failure = failure ?: tallies[i]->failure;
+        failure = failure ?: tallies[i]->failure ?: amount->withheld;
     }
 
     if (failure) {

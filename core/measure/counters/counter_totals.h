@@ -10,6 +10,7 @@ struct amount {
     uint64_t running_ns;
     uint64_t covered_ns; /* the enabled time of those intervals in which it ran at all */
     bool is_implausible;
+    const char *withheld; /* why this span has no value, though later ones may */
 };
 
 enum count_span {

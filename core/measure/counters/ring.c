@@ -7,6 +7,9 @@
 
 #include "records/decode.h"
 
+/* With less room than this, the kernel may have to drop even its shortest records. */
+#define LEAST_ROOM 256
+
 int ring_map(struct ring *ring, int fd, size_t size, bool is_backward)
 {
     size_t page_size = (size_t)sysconf(_SC_PAGESIZE);
@@ -41,6 +44,15 @@ static void copy_out(const struct ring *ring, uint64_t position, void *to, size_
     memcpy((char *)to + first, ring->data, size - first);
 }
 
+static void append_out(const struct ring *ring, uint64_t position, size_t size, struct buffer *to)
+{
+    size_t start = position & (ring->size - 1);
+    size_t first = MIN(size, ring->size - start);
+
+    buffer_append(to, ring->data + start, first);
+    buffer_append(to, ring->data, size - first);
+}
+
 size_t ring_waiting(const struct ring *ring)
 {
     return MIN(load_head(ring) - ring->page->data_tail, ring->size);
@@ -53,6 +65,15 @@ void ring_take(struct ring *ring, void *to, size_t size)
     copy_out(ring, tail, to, size);
     /* Release: the kernel may write over these bytes as soon as it sees the new tail. */
     __atomic_store_n(&ring->page->data_tail, tail + size, __ATOMIC_RELEASE);
+}
+
+bool ring_copy_waiting(struct ring *ring, struct buffer *records)
+{
+    uint64_t head = load_head(ring);
+
+    append_out(ring, ring->dumped_head, MIN(head - ring->dumped_head, ring->size), records);
+    ring->dumped_head = head;
+    return head - ring->page->data_tail + LEAST_ROOM > ring->size;
 }
 
 size_t ring_record_size(const void *bytes, size_t available)
@@ -73,12 +94,9 @@ bool ring_copy_newest(struct ring *ring, struct buffer *records)
     uint64_t head = load_head(ring);
     uint64_t written = ring->dumped_head - head;
     size_t size = MIN(written, ring->size);
-    size_t start = head & (ring->size - 1);
-    size_t first = MIN(size, ring->size - start);
     size_t begin = records->length;
 
-    buffer_append(records, ring->data + start, first);
-    buffer_append(records, ring->data, size - first);
+    append_out(ring, head, size, records);
     if (records->failed)
         return false;
 

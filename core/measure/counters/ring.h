@@ -8,7 +8,7 @@ struct ring {
     struct perf_event_mmap_page *page;
     const char *data;
     size_t size;
-    uint64_t dumped_head; /* backward rings: where the last copy began */
+    uint64_t dumped_head; /* the head at the last copy */
 };
 
 /* Returns 0 or an errno. A backward ring is mapped read-only, which lets it be overwritten. */
@@ -19,6 +19,8 @@ void ring_unmap(struct ring *ring);
 size_t ring_waiting(const struct ring *ring);
 /* Moves that many bytes out, in one piece even where they wrap around. */
 void ring_take(struct ring *ring, void *to, size_t size);
+/* Appends those that were not copied before, and leaves them. Returns true if the ring is full. */
+bool ring_copy_waiting(struct ring *ring, struct buffer *records);
 
 /*
  * Backward rings, while output is paused: appends the whole records that were not copied before,

@@ -5,4 +5,5 @@ core_sources += files(
   'recording.c',
   'sample_rings.c',
   'sampler.c',
+  'throttle.c',
 )

@@ -26,7 +26,15 @@ static struct perfrig_error *add_writer(struct arena *arena, struct map *known,
         TRY_ALLOC((*entry = arena_copy(arena, &ring, sizeof(ring))) &&
                   VEC_PUSH(arena, rings, *entry));
     }
-    TRY_ALLOC(VEC_PUSH(arena, &((struct sample_ring *)*entry)->fds, slot->fds[member]));
+
+    struct sample_ring *ring = *entry;
+    struct counting_writer writer = {.slot = slot};
+    TRY_ALLOC(VEC_PUSH(arena, &ring->fds, slot->fds[member]));
+    if (!(slot->group->roles & ROLE_COUNT) || !slot->group->can_be_throttled)
+        return NULL;
+    if (ioctl(slot->fds[member], PERF_EVENT_IOC_ID, &writer.id))
+        return error_errno(PERFRIG_SYSTEM_ERROR, errno, "cannot get the id of a sampled event");
+    TRY_ALLOC(VEC_PUSH(arena, &ring->counting_writers, writer));
     return NULL;
 }
 
@@ -47,6 +55,7 @@ static int map_all(sample_ring_list *rings, unsigned halvings)
             sample_rings_close(rings);
             return code;
         }
+        ring->scanned = ring->ring;
     }
     return 0;
 }
@@ -89,8 +98,12 @@ struct perfrig_error *sample_rings_open(const struct counters *counters, sample_
         const struct plan_group *group = (*item)->group;
 
         for (size_t i = 0; i < group->members.count; i++)
-            if ((group->roles & ROLE_SIDE_BAND) || plan_member_samples(&group->members.items[i]))
+            if (plan_member_samples(&group->members.items[i]))
                 TRY(add_writer(counters->arena, &known, rings, *item, i));
+        /* Newer kernels tell of a group's throttling through its leader, whoever samples. */
+        if ((group->roles & (ROLE_SAMPLE | ROLE_SIDE_BAND)) &&
+            !plan_member_samples(group->members.items))
+            TRY(add_writer(counters->arena, &known, rings, *item, 0));
     }
     if (rings->count)
         TRY(map_within_limit(rings, counters->plan->notices));
@@ -115,7 +128,8 @@ void sample_rings_update_poll(const sample_ring_list *rings, struct pollfd *fds)
         struct sample_ring *ring = rings->items[i];
 
         ring->polled += (fds[i].revents & (POLLHUP | POLLERR)) != 0;
-        bool can_wake = ring->polled < ring->fds.count && !ring->group->is_backward;
+        bool can_wake = ring->polled < ring->fds.count &&
+                        (!ring->group->is_backward || ring->counting_writers.count);
         fds[i] = (struct pollfd){can_wake ? ring->fds.items[ring->polled] : -1, POLLIN, 0};
     }
 }

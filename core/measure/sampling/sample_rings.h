@@ -7,6 +7,14 @@
 #include "measure/counters/counters.h"
 #include "measure/counters/ring.h"
 
+/* An event that writes to a ring, and whose group's counts throttling would stop. */
+struct counting_writer {
+    const struct slot *slot;
+    uint64_t id;
+    uint64_t stopped_until_ns; /* at the latest */
+    const char *reason;
+};
+
 struct sample_ring {
     const struct job_sampling *policy; /* NULL for the side band */
     const struct plan_group *group;    /* the first that writes to it */
@@ -15,6 +23,8 @@ struct sample_ring {
     struct ring ring;
     VEC(int) fds;  /* of the events that write to it; it is mapped through the first */
     size_t polled; /* the first of them whose task has not ended */
+    VEC(struct counting_writer) counting_writers;
+    struct ring scanned; /* the same memory, with its own mark of how far it was copied */
 };
 
 typedef VEC(struct sample_ring *) sample_ring_list;

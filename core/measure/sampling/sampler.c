@@ -6,6 +6,7 @@
 #include "measure/sampling/budget.h"
 #include "measure/sampling/flight.h"
 #include "measure/sampling/recording.h"
+#include "measure/sampling/throttle.h"
 #include "records/decode.h"
 #include "stream/records.h"
 
@@ -34,6 +35,7 @@ struct sampler {
     const char *dump_cause; /* of a dump that is wanted */
     uint64_t dump_count;
     uint64_t due_ns;
+    uint64_t interval_start_ns;
     struct sink_thread *sink_thread;
 
     /* These belong to the sink thread's thread. */
@@ -209,6 +211,7 @@ static struct perfrig_error *drain_round(struct sampler *sampler)
         struct sample_ring *ring = sampler->rings.items[(sampler->due_ns + i) % count];
         size_t size = ring->policy && !ring->group->is_backward ? ring_waiting(&ring->ring) : 0;
 
+        TRY(throttle_scan(ring));
         if (size)
             TRY(drain_samples(sampler, ring, size));
     }
@@ -359,6 +362,15 @@ size_t sampler_poll_count(const struct sampler *sampler)
 uint64_t sampler_deadline(const struct sampler *sampler)
 {
     return sampler ? sampler->due_ns : UINT64_MAX;
+}
+
+struct perfrig_error *sampler_withhold_throttled(struct sampler *sampler, uint64_t read_at_ns)
+{
+    if (!sampler)
+        return NULL;
+    TRY(throttle_withhold(&sampler->rings, sampler->interval_start_ns));
+    sampler->interval_start_ns = read_at_ns;
+    return NULL;
 }
 
 struct perfrig_error *sampler_see_interval(struct sampler *sampler,

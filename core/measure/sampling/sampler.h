@@ -27,6 +27,8 @@ uint64_t sampler_deadline(const struct sampler *sampler);
 struct perfrig_error *sampler_serve(struct sampler *sampler, struct pollfd *fds);
 struct perfrig_error *sampler_see_interval(struct sampler *sampler,
                                            const struct perfrig_interval *interval);
+/* Or NULL. After the read that ends an interval: marks the counts that throttling stopped in it. */
+struct perfrig_error *sampler_withhold_throttled(struct sampler *sampler, uint64_t read_at_ns);
 /* Or NULL. False if there is no flight recorder. */
 bool sampler_ask_for_dump(struct sampler *sampler, const char *cause);
 

@@ -99,10 +99,10 @@ def cued(threads=1):
 
 
 @contextlib.contextmanager
-def live(*args, env=None, interval="10ms"):
+def live(*args, env=None, interval="10ms", prefix=()):
     """A run with intervals, which writes lines.jsonl and results.json."""
     outputs = ["-o", "jsonl:lines.jsonl", "-o", "json:results.json"]
-    command = [PERFRIG, "run", *outputs, *settings("run", interval=interval), *args]
+    command = [*prefix, PERFRIG, "run", *outputs, *settings("run", interval=interval), *args]
     with open("errors.txt", "w") as errors:
         with started(command, stderr=errors, env={**os.environ, **(env or {})}) as process:
             yield Live(process)
