@@ -42,6 +42,13 @@ enum plan_role {
     ROLE_CLOCK = 1 << 3,     /* it tells how long the target ran on each CPU */
 };
 
+/* Whether the kernel may throttle a group's sampling, which stops its counters too. */
+enum plan_throttling {
+    THROTTLED_NEVER,
+    THROTTLED_STEADILY, /* or not at all, so that a few lost records cannot hide it */
+    THROTTLED_IN_BURSTS,
+};
+
 struct plan_member {
     struct plan_event *event;
     const struct perfrig_source *source;
@@ -55,10 +62,10 @@ struct plan_group {
     VEC(struct plan_member) members;
     enum plan_reach reach;
     struct cpuset cpus;
-    unsigned roles;        /* enum plan_role */
-    bool uses_counters;    /* so the kernel may multiplex it */
-    bool is_twin;          /* it counts for a sampling group that cannot */
-    bool can_be_throttled; /* which stops its counters */
+    unsigned roles;     /* enum plan_role */
+    bool uses_counters; /* so the kernel may multiplex it */
+    bool is_twin;       /* it counts for a sampling group that cannot */
+    enum plan_throttling throttling;
     bool is_backward;
     uint64_t ring_bytes; /* for each CPU */
     size_t pass;

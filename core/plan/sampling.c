@@ -129,19 +129,23 @@ static void make_sampler(const struct plan_group *group, struct plan_member *mem
         attr->wakeup_events = (uint32_t)MIN(sampling->max_rate / 20 + 1, 1000);
 }
 
-/* The kernel spares only the software events that count one at a time, which is all but clocks. */
-static bool can_be_throttled(const struct perfrig_attr *attr)
-{
-    return attr->type != PERF_TYPE_SOFTWARE || attr->config == PERF_COUNT_SW_CPU_CLOCK ||
-           attr->config == PERF_COUNT_SW_TASK_CLOCK;
-}
-
 static bool is_fast_clock(const struct plan_member *member)
 {
     uint64_t period = member->attr.sample_period;
     uint64_t rate = member->attr.flags & PERFRIG_ATTR_FREQ ? period : NS_PER_S / period;
 
     return plan_event_has(member->event, PERFRIG_EVENT_COUNTS_ALL_MODES) && rate > SAFE_CLOCK_RATE;
+}
+
+static enum plan_throttling throttling_of(const struct plan *plan, const struct plan_member *member)
+{
+    if (member->attr.type != PERF_TYPE_SOFTWARE)
+        return THROTTLED_IN_BURSTS;
+    /* The kernel spares the software events that count one at a time, which is all but clocks. */
+    if (member->attr.config > PERF_COUNT_SW_TASK_CLOCK)
+        return THROTTLED_NEVER;
+    /* An idle CPU has no ticks, so its samples pile up against the limit for one. */
+    return plan_targets_tasks(plan) ? THROTTLED_STEADILY : THROTTLED_IN_BURSTS;
 }
 
 /* A frequency bounds the flow of samples. A period does not, and copied stacks are large. */
@@ -230,9 +234,9 @@ struct perfrig_error *attrs_for_sampling(struct plan *plan, struct plan_group *g
         attr->sample_regs_intr = fields & PERFRIG_FIELD_REGS_INTR ? registers : 0;
         make_sampler(group, member);
         *needs_twin |= is_fast_clock(member);
-        group->can_be_throttled |= can_be_throttled(attr);
+        group->throttling = MAX(group->throttling, throttling_of(plan, member));
     }
     /* A copy that needs no hardware counter takes nothing from anyone. */
-    *needs_twin |= group->can_be_throttled && !group->uses_counters;
+    *needs_twin |= group->throttling == THROTTLED_IN_BURSTS && !group->uses_counters;
     return NULL;
 }

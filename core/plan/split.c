@@ -209,7 +209,8 @@ static struct perfrig_error *add_twin(struct plan *plan, struct plan_group *grou
     twin->reach = reach;
     twin->roles = ROLE_COUNT;
     twin->is_twin = true;
-    twin->can_be_throttled = twin->is_backward = false;
+    twin->throttling = THROTTLED_NEVER;
+    twin->is_backward = false;
     twin->ring_bytes = 0;
     attrs_for_counting(plan, twin);
     group->roles = ROLE_SAMPLE;

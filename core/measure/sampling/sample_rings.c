@@ -30,7 +30,7 @@ static struct perfrig_error *add_writer(struct arena *arena, struct map *known,
     struct sample_ring *ring = *entry;
     struct counting_writer writer = {.slot = slot};
     TRY_ALLOC(VEC_PUSH(arena, &ring->fds, slot->fds[member]));
-    if (!(slot->group->roles & ROLE_COUNT) || !slot->group->can_be_throttled)
+    if (!(slot->group->roles & ROLE_COUNT) || slot->group->throttling == THROTTLED_NEVER)
         return NULL;
     if (ioctl(slot->fds[member], PERF_EVENT_IOC_ID, &writer.id))
         return error_errno(PERFRIG_SYSTEM_ERROR, errno, "cannot get the id of a sampled event");

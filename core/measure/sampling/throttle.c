@@ -23,13 +23,13 @@ static uint64_t second_field(const char *record)
     return field;
 }
 
-/* An id of 0 stands for every event on the ring. */
+/* An id of 0 stands for records that were not seen, and may have been any event's. */
 static void suspect(struct sample_ring *ring, uint64_t id, const char *reason)
 {
     uint64_t until_ns = clock_now_ns() + LONGEST_TICK_NS;
 
     VEC_FOREACH (writer, &ring->counting_writers) {
-        if (id && writer->id != id)
+        if (id ? writer->id != id : writer->slot->group->throttling != THROTTLED_IN_BURSTS)
             continue;
         writer->stopped_until_ns = until_ns;
         if (id || !writer->reason)

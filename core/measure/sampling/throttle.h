@@ -1,6 +1,6 @@
 /*
- * Withholds the counts that throttling may have stopped. It watches only groups that sample and
- * count with the same hardware counters: the plan counts for the others in a group of its own.
+ * Withholds the counts that throttling may have stopped. It watches only groups that both
+ * sample and count; where it is cheap, the plan counts in a group of its own.
  */
 #ifndef CORE_MEASURE_SAMPLING_THROTTLE_H
 #define CORE_MEASURE_SAMPLING_THROTTLE_H

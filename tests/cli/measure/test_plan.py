@@ -127,7 +127,7 @@ def test_added_events_come_last_and_only_when_needed():
         ("side-band", True),
     ]
     assert events[3]["attr"]["mmap2"] and "write_backward" not in events[3]["attr"]
-    assert len(plan("-e", "page-faults:S")) == 1
+    assert len(plan("-e", "cpu-clock:S")) == 1
     assert plan("-e", "cycles:S")[-1]["name"] == "time-on-cpu"
 
 
