@@ -5,6 +5,7 @@
 #include "expr/program.h"
 
 #define SPACE " \t\r\n"
+#define DIGITS "0123456789"
 #define QUOTING_HINT "put an event that holds / or : in quotes, as in \"msr/tsc/\" / seconds"
 
 enum level {
@@ -157,14 +158,35 @@ static struct perfrig_error *parse_nested(struct parser *parser, enum level leve
     return NULL;
 }
 
+static bool is_at_thousands(const struct parser *parser)
+{
+    const char *comma = parser->cursor;
+    const char *number = comma;
+
+    while (number > parser->text && strchr(DIGITS, number[-1]))
+        number--;
+    return *comma == ',' && number < comma && !is_name_part(number[-1]) &&
+           strspn(comma + 1, DIGITS) == 3;
+}
+
 static struct perfrig_error *parse_arguments(struct parser *parser, const struct function *function)
 {
+    bool has_thousands = false;
+
     TRY(parse_nested(parser, LEVEL_OR));
     if (function->operation == OP_ABS)
         return emit_operation(parser, OP_ABS);
     if (!is_at(parser, ","))
         return expected(parser, "a second argument");
-    while (take(parser, ",")) {
+    for (size_t count = 2; is_at(parser, ","); count++) {
+        has_thousands |= is_at_thousands(parser);
+        /* min(a, 1,000) would be 0. */
+        if (has_thousands && count > 2)
+            return error_remedy(
+                error_new(PERFRIG_BAD_INPUT, "a comma in %s() looks like part of a number",
+                          function->name),
+                "write 1000 for 1,000, and a space after each comma between arguments");
+        advance(parser, 1);
         TRY(parse_nested(parser, LEVEL_OR));
         TRY(emit_operation(parser, function->operation));
     }

@@ -143,7 +143,8 @@ static struct perfrig_error *end_workload(struct pass *pass, struct child_report
     TRY(child_finish(pass->child, pass->end == END_EXIT ? 0 : signal ?: SIGTERM, report));
     judge_workload(pass, report);
     record_workload(pass, report);
-    TRY(capture_collect(&rig->capture, rig->job, run->commands->workload, &rig->input, &run->arena,
+    TRY(capture_collect(&rig->capture, rig->job, run->commands->workload,
+                        WIFSIGNALED(report->wait_status), &rig->input, &run->arena,
                         pass->number == 0 ? &run->extracted : NULL));
     if (rig->input.is_stopped)
         run->result.flags |= PERFRIG_RUN_INTERRUPTED;

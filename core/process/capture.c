@@ -203,7 +203,7 @@ static struct perfrig_error *pass_all_on(struct spool *spool, const struct job_w
 }
 
 struct perfrig_error *capture_collect(const struct capture *capture, const struct job *job,
-                                      const struct job_workload *workload,
+                                      const struct job_workload *workload, bool was_killed,
                                       struct control_input *input, struct arena *arena,
                                       metric_list *metrics)
 {
@@ -214,7 +214,8 @@ struct perfrig_error *capture_collect(const struct capture *capture, const struc
     pthread_mutex_lock(&spool->lock);
     struct perfrig_error *error = pass_all_on(spool, workload);
     if (!error && metrics)
-        error = extract_metrics(job, spool->files, input, arena, metrics);
+        error = extract_metrics(job, &(struct printed){spool->files, was_killed}, input, arena,
+                                metrics);
     for (size_t i = 0; i < STREAMS && !error; i++)
         if (ftruncate(spool->files[i], 0) || lseek(spool->files[i], 0, SEEK_SET))
             error = cannot_keep(errno);

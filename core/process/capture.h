@@ -19,7 +19,7 @@ void capture_close(struct capture *capture);
  * input cuts that short.
  */
 struct perfrig_error *capture_collect(const struct capture *capture, const struct job *job,
-                                      const struct job_workload *workload,
+                                      const struct job_workload *workload, bool was_killed,
                                       struct control_input *input, struct arena *arena,
                                       metric_list *metrics);
 

@@ -23,6 +23,7 @@ struct search {
     regex_t pattern;
     regex_t sweep; /* any text, and then the pattern */
     bool has_sweep;
+    bool is_cut_off;
     char *text;
     int length;
 };
@@ -163,6 +164,10 @@ static void read_figure(struct search *search, const struct match *match, struct
                  "in the brackets, as with ([-+0-9.,e]+), or spell out the rest beside them",
                  length, text + figure.start, MIN(whole.end - whole.start, SHOWN_BYTES),
                  text + whole.start);
+    else if (search->is_cut_off && numeral_may_go_on(text, search->length, figure))
+        snprintf(finding->reason, sizeof(finding->reason),
+                 "the workload was killed while it printed '%.*s', which may be incomplete", length,
+                 text + figure.start);
     else
         finding->reason[0] = '\0';
 }
@@ -222,18 +227,18 @@ static int compile_sweep(struct search *search, const char *pattern)
     return !search->has_sweep;
 }
 
-static struct finding search_files(const char *pattern, const int files[static 2])
+static struct finding search_files(const char *pattern, const struct printed *printed)
 {
     struct finding finding = {.reason = "nothing in the workload's output matches its pattern"};
-    struct search search = {0};
+    struct search search = {.is_cut_off = printed->is_cut_off};
 
     /* The job has checked the pattern, so only memory can be lacking. */
     if (regcomp(&search.pattern, pattern, REG_EXTENDED | REG_NEWLINE))
         return (struct finding){.code = ENOMEM};
     if (compile_sweep(&search, pattern))
         finding.code = ENOMEM;
-    else if (!search_file(&search, files[0], &finding))
-        search_file(&search, files[1], &finding);
+    else if (!search_file(&search, printed->files[0], &finding))
+        search_file(&search, printed->files[1], &finding);
     if (search.has_sweep)
         regfree(&search.sweep);
     regfree(&search.pattern);
@@ -241,7 +246,7 @@ static struct finding search_files(const char *pattern, const int files[static 2
 }
 
 /* Nothing interrupts regexec(), so a search that may take long is a process that can be killed. */
-static struct perfrig_error *search_in_child(const char *pattern, const int files[static 2],
+static struct perfrig_error *search_in_child(const char *pattern, const struct printed *printed,
                                              struct control_input *input, struct finding *finding)
 {
     /* A run that was stopped before still gets its figure, if that is quickly found. */
@@ -256,7 +261,7 @@ static struct perfrig_error *search_in_child(const char *pattern, const int file
     if (pid == 0) {
         if (prctl(PR_SET_PDEATHSIG, SIGKILL) || getppid() != parent)
             _exit(1);
-        *finding = search_files(pattern, files);
+        *finding = search_files(pattern, printed);
         _exit(write(ends[1], finding, sizeof(*finding)) < 0);
     }
     *finding = pid < 0 ? (struct finding){.code = errno}
@@ -300,11 +305,12 @@ static struct perfrig_error *add_metric(const struct job_metric *wanted,
     return NULL;
 }
 
-struct perfrig_error *extract_metrics(const struct job *job, const int files[static 2],
+struct perfrig_error *extract_metrics(const struct job *job, const struct printed *printed,
                                       struct control_input *input, struct arena *arena,
                                       metric_list *metrics)
 {
-    bool is_short = lseek(files[0], 0, SEEK_END) + lseek(files[1], 0, SEEK_END) <= SHORT_BYTES;
+    bool is_short = lseek(printed->files[0], 0, SEEK_END) + lseek(printed->files[1], 0, SEEK_END) <=
+                    SHORT_BYTES;
     struct perfrig_error *error = NULL;
     struct finding finding = {0};
 
@@ -316,9 +322,9 @@ struct perfrig_error *extract_metrics(const struct job *job, const int files[sta
         if (error || !wanted->extract)
             continue;
         if (is_short)
-            finding = search_files(wanted->extract, files);
+            finding = search_files(wanted->extract, printed);
         else if (!finding.is_interrupted)
-            error = search_in_child(wanted->extract, files, input, &finding);
+            error = search_in_child(wanted->extract, printed, input, &finding);
         error = error ?: add_metric(wanted, &finding, arena, metrics);
     }
     uselocale(usual);

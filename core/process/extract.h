@@ -5,11 +5,13 @@
 #include "job/metrics.h"
 #include "process/control_input.h"
 
-/*
- * Adds each metric that has a pattern, with a value or with the reason for none. The files hold
- * standard output and error, and are changed.
- */
-struct perfrig_error *extract_metrics(const struct job *job, const int files[static 2],
+struct printed {
+    const int *files; /* two, with standard output and error; a search changes them */
+    bool is_cut_off;  /* the workload was killed, and its output may stop anywhere */
+};
+
+/* Adds each metric that has a pattern, with a value or with the reason for none. */
+struct perfrig_error *extract_metrics(const struct job *job, const struct printed *printed,
                                       struct control_input *input, struct arena *arena,
                                       metric_list *metrics);
 

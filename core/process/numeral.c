@@ -20,7 +20,7 @@ static const char numeral[] =
     SIGN "([0-9]+((\\.[0-9]+)+|(\\.[0-9]{3})*,[0-9]+)?|\\.[0-9]+"
          "|" GROUPED "(\\.[0-9]+)?"
          "|[0-9]{1,3}(" OTHER_MARK "[0-9]{3})+([.,][0-9]+)?)(\\.?[eE][-+]?[0-9]+)?"
-         "|0[xX][0-9a-fA-F]+"
+         "|0[xX][0-9a-fA-F]+|[0-9]+\\.[0-9]+[kKMGT]\\b"
          "|(0*[1-9][0-9]*(:[0-5][0-9])+|(0*[1-9][0-9]*[hm])+[0-9]+)([.,][0-9]+)?"
          "|\x1b\\[[0-9;]*[A-Za-z]";
 
@@ -131,6 +131,13 @@ struct span numeral_around(const char *text, int length, struct span part)
         around.start + found.start < part.end)
         whole.end = around.start + found.end;
     return whole;
+}
+
+bool numeral_may_go_on(const char *text, int length, struct span part)
+{
+    while (part.end < length && text[part.end] && strchr(".,eE+-", text[part.end]))
+        part.end++;
+    return part.end == length;
 }
 
 bool numeral_read(const char *text, struct span span, double *value)

@@ -43,6 +43,7 @@ def extracted(pattern, printed, **options):
         ("([0-9.]+) dB", "\u22125.2 dB", "\u22125.2"),
         ("([0-9.]+)s", "real\t1m23.456s", "1m23.456"),
         ("([0-9.]+)elapsed", "2:03.50elapsed", "2:03.50"),
+        ("rate ([0-9.]+)", "rate 12.3k/s", "12.3k"),
         ("at ([0-9]+)", "at 0x1f", "0x1f"),
         ("rate.*([0-9]+) ops", "rate: 1234 ops", "1234"),
         ("rate\\w*([0-9]+)", "rate1234", "1234"),
@@ -86,6 +87,8 @@ def test_a_part_of_a_number_is_no_figure(pattern, printed, number):
         ("([0-9.]+)elapsed", "0:03.50elapsed", 3.5),
         ("took ([0-9]+)", "took 5, then 6.", 5),
         ("took ([0-9.]+)", "took 5.", 5),
+        ("rate ([0-9.]+)k", "rate 12.3k/s", 12.3),
+        ("size ([0-9.]+)", "size 12.5MB", 12.5),
         ('"n":([0-9]+)', '{"n":12,"m":3}', 12),
         ("Result:[[:space:]]+([0-9]+)", "Result:\n  77", 77),
         ("([0-9]+)=\\1", "3=3 4=5", 3),
@@ -142,6 +145,12 @@ def test_output_through_dev_stderr_is_kept(user):
     assert [metric["value"] for metric in metrics[:2]] == [11, 11]
     assert Path("o").read_text() == "out1 11\nout2 22\n"
     assert Path("e").read_text() == "err1 11\nerr2 22\n"
+
+
+@pytest.mark.parametrize("end, value", [("12", None), ("12.", None), ("12\\n", 12)])
+def test_a_number_that_a_kill_cut_off_is_no_figure(end, value):
+    job = job_of(["rate ([0-9]+)"], f"printf 'rate 1234\\nrate {end}'; kill -9 $$")
+    assert first_run(results("run", job, status=4))["metrics"][0]["value"] == value
 
 
 def test_each_run_has_its_own_output():

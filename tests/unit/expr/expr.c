@@ -71,6 +71,9 @@ UNIT_TEST(mistakes_get_a_remedy)
     assert_refused("wall_time < 200ms", "200e6");
     assert_refused("a < 5%", "no unit");
     assert_refused("a < b < c", "chained");
+    assert_refused("min(a, 1,000)", "part of a number");
+    assert_refused("max(12,500, a)", "part of a number");
+    assert_value("max(1,500) + max(1, 500, 2)", 1000);
     assert_refused("a && b", "and, or, not");
     assert_refused("a = 1", "==");
     assert_refused("sqrt(4)", "no function");
