@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "machine/internal.h"
+#include "machine/sysroot.h"
 
 struct hierarchy {
     char root[PATH_MAX];    /* "" if none is mounted */

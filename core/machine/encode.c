@@ -9,7 +9,7 @@
 
 #include "lib/spelling.h"
 #include "lib/vec.h"
-#include "machine/internal.h"
+#include "machine/sysroot.h"
 
 struct term {
     const char *name;

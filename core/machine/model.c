@@ -4,7 +4,7 @@
 #include <string.h>
 #include <sys/utsname.h>
 
-#include "machine/internal.h"
+#include "machine/sysroot.h"
 
 enum field {
     VENDOR,

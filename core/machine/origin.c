@@ -2,8 +2,8 @@
 #include <sys/utsname.h>
 
 #include "lib/clock.h"
-#include "machine/internal.h"
 #include "machine/ranks.h"
+#include "machine/sysroot.h"
 
 static struct perfrig_error *find_rank(struct machine *machine, struct perfrig_origin *origin)
 {

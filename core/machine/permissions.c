@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "machine/internal.h"
+#include "machine/sysroot.h"
 
 #define SYS_ADMIN_BIT (UINT64_C(1) << 21)
 #define PERFMON_BIT (UINT64_C(1) << 38)

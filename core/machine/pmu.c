@@ -1,7 +1,7 @@
 /* The PMUs that the kernel describes in sysfs. */
 #include <string.h>
 
-#include "machine/internal.h"
+#include "machine/sysroot.h"
 
 static struct perfrig_error *read_pmu(struct machine *machine, const char *name,
                                       struct perfrig_sysfs_pmu **read)

@@ -2,7 +2,7 @@
 #include <ctype.h>
 #include <string.h>
 
-#include "machine/internal.h"
+#include "machine/sysroot.h"
 
 struct search {
     struct machine *machine;

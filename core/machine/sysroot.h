@@ -1,6 +1,6 @@
-/* What the files of this folder share. */
-#ifndef CORE_MACHINE_INTERNAL_H
-#define CORE_MACHINE_INTERNAL_H
+/* Files and folders under the sysroot, for the other files of this folder. */
+#ifndef CORE_MACHINE_SYSROOT_H
+#define CORE_MACHINE_SYSROOT_H
 
 #include <limits.h>
 #include <pthread.h>

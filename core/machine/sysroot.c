@@ -1,4 +1,5 @@
-/* Files and folders under the sysroot. */
+#include "machine/sysroot.h"
+
 #include <ctype.h>
 #include <dirent.h>
 #include <errno.h>
@@ -7,7 +8,6 @@
 #include <sys/stat.h>
 
 #include "lib/file.h"
-#include "machine/internal.h"
 
 #define FILE_LIMIT ((size_t)16 << 20)
 
