@@ -33,6 +33,7 @@ struct section {
 struct document {
     struct arena *arena;
     VEC(struct section *) sections;
+    string_list files; /* that the request led to */
 };
 
 /* The place of a command that was given as arguments. */
@@ -77,6 +78,7 @@ struct perfrig_error *document_read_text(struct document *document, const char *
 /* files.c */
 struct job_files {
     VEC(struct job_file *) seen;
+    string_list paths; /* of those */
     unsigned depth;
 };
 

@@ -68,6 +68,7 @@ static struct perfrig_error *note_file(struct arena *arena, struct job_files *fi
     if (files->seen.count == JOB_FILES)
         return bad_input("the job has more than %d files", JOB_FILES);
     TRY_ALLOC((*file = ARENA_NEW(arena, struct job_file)) && VEC_PUSH(arena, &files->seen, *file));
+    TRY_ALLOC((path = arena_strdup(arena, path)) && VEC_PUSH(arena, &files->paths, path));
     **file = (struct job_file){status->st_dev, status->st_ino, true};
     return NULL;
 }

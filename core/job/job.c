@@ -138,6 +138,7 @@ static struct perfrig_error *build(struct job *job, const struct job_request *re
     struct builder builder = {&job->arena, job, &document, request, .notices = notices};
 
     TRY(document_from_request(&document, request));
+    job->files = document.files;
 
     const struct section *run = document_first(&document, KIND_RUN) ?: &no_run;
     job->run.place = run->place;

@@ -161,6 +161,7 @@ struct job_plugin {
 
 struct job {
     struct arena arena;
+    string_list files; /* the job file, and those that it includes */
     struct job_run run;
     VEC(struct job_workload) workloads;
     VEC(struct job_workload) helpers;

@@ -269,6 +269,7 @@ struct perfrig_error *document_from_request(struct document *document,
         TRY(error_at(apply_setting(document, request, *setting, place), place));
         TRY(document_include(document, &files));
     }
+    document->files = files.paths;
     if (has_command)
         TRY(error_at(set_command(document, request->command), COMMAND_PLACE));
     TRY(add_default_sink(document, request));

@@ -13,6 +13,7 @@ core_sources += files(
   'output/output.c',
   'output/output_io.c',
   'output/path_codes.c',
+  'output/temporary.c',
   'registry.c',
   'search.c',
   'sink.c',

@@ -128,3 +128,12 @@ void sink_end(struct sink *sink, const struct perfrig_results *results)
         sink_fail(sink, named(sink, output_finish(sink->instance->output)));
     sink_close(sink);
 }
+
+void sink_spare_file(struct sink *sink)
+{
+    if (sink->instance && output_would_replace(sink->instance->output)) {
+        notices_warn(sink->registry->services.notices, "%s was left as it was",
+                     sink->destination.shown);
+        sink_close(sink);
+    }
+}

@@ -42,6 +42,8 @@ struct perfrig_error *sink_begin(struct sink *sink, const struct perfrig_results
 void sink_flush(struct sink *sink);
 /* Calls end, puts a document in its place and closes the instance. */
 void sink_end(struct sink *sink, const struct perfrig_results *results);
+/* Closes it, with a warning, if its end would replace what an earlier job wrote. */
+void sink_spare_file(struct sink *sink);
 
 /* Takes an error, or NULL. */
 void sink_fail(struct sink *sink, struct perfrig_error *error);

@@ -1,5 +1,8 @@
 #include "plugin/sink_paths.h"
 
+#include <stdio.h>
+#include <string.h>
+
 #include "plugin/output/path_codes.h"
 
 static bool has_flag(const struct sink *sink, enum perfrig_sink_flag flag)
@@ -61,18 +64,92 @@ static bool would_collide(const struct sink *a, const struct sink *b)
     return destination_is_same(&a->destination, &b->destination);
 }
 
+static struct perfrig_error *would_overwrite(const struct sink *sink, const char *what)
+{
+    return error_remedy(error_new(PERFRIG_BAD_INPUT, "sink '%s' would overwrite %s, which is %s",
+                                  sink->section->name, sink->destination.shown, what),
+                        "give it another path");
+}
+
+static bool leads_to(const char *path, const struct destination *destination)
+{
+    struct stat status;
+
+    return path && S_ISREG(destination->status.st_mode) && !stat(path, &status) &&
+           destination_is_file(destination, &status);
+}
+
+/* As in `./solve data.json`, `--input=data.json` or `if=data.json`. */
+static bool is_in_command(const struct job_workload *command, const struct destination *destination)
+{
+    for (const char *const *word = command->argv; word && *word; word++) {
+        const char *equals = strchr(*word, '='), *paths[] = {*word, equals ? equals + 1 : *word};
+
+        for (size_t i = 0; i < 1u + !!equals; i++) {
+            char path[PATH_MAX];
+            bool is_in_cwd = command->cwd && *paths[i] != '/';
+
+            snprintf(path, sizeof(path), "%s%s%s", is_in_cwd ? command->cwd : "",
+                     is_in_cwd ? "/" : "", paths[i]);
+            if (leads_to(path, destination))
+                return true;
+        }
+    }
+    return false;
+}
+
+static bool is_output(const char *path, const struct destination *destination)
+{
+    struct destination output;
+
+    if (!path)
+        return false;
+    error_free(destination_find(path, &output));
+    return output.kind == DESTINATION_FILE && destination_is_same(&output, destination);
+}
+
+static struct perfrig_error *check_commands(const struct sink *sink,
+                                            const struct job_workload *commands, size_t count)
+{
+    const struct destination *destination = &sink->destination;
+    bool has_content = destination->status.st_size && !sink->section->append;
+
+    for (const struct job_workload *command = commands; count--; command++) {
+        if (leads_to(command->stdin_path ?: "/dev/stdin", destination))
+            return would_overwrite(sink, "a command's standard input");
+        if (is_output(command->stdout_path, destination) ||
+            is_output(command->stderr_path, destination))
+            return would_overwrite(sink, "a command's output");
+        if (has_content && is_in_command(command, destination))
+            return error_remedy(would_overwrite(sink, "named in a command"),
+                                "give it another path, or remove the file if it is no input");
+    }
+    return NULL;
+}
+
+static struct perfrig_error *check_inputs(const struct sink *sink, bool is_live)
+{
+    const struct job *job = sink->registry->services.job;
+
+    VEC_FOREACH (input, &sink->registry->inputs)
+        if (destination_is_file(&sink->destination, input))
+            return would_overwrite(sink, "being read");
+    VEC_FOREACH (path, &job->files)
+        if (leads_to(*path, &sink->destination))
+            return would_overwrite(sink, "a job file");
+    if (!is_live || sink->destination.kind != DESTINATION_FILE)
+        return NULL;
+    TRY(check_commands(sink, job->workloads.items, job->workloads.count));
+    return check_commands(sink, job->helpers.items, job->helpers.count);
+}
+
 static struct perfrig_error *claim(struct sink *sink, const sink_list *sinks,
                                    const struct perfrig_origin *origin, uint64_t dump)
 {
     const struct destination *destination = &sink->destination;
 
     TRY(error_context(find_destination(sink, origin, dump), "sink '%s'", sink->section->name));
-    VEC_FOREACH (input, &sink->registry->inputs)
-        if (destination_is_file(destination, input))
-            return error_remedy(error_new(PERFRIG_BAD_INPUT,
-                                          "sink '%s' would overwrite %s, which is being read",
-                                          sink->section->name, destination->shown),
-                                "give it another path");
+    TRY(check_inputs(sink, origin->is_live));
     VEC_FOREACH (other, sinks)
         if (other != sink && other->has_destination && would_collide(sink, other))
             return error_remedy(error_new(PERFRIG_BAD_INPUT, "sinks '%s' and '%s' both write to %s",

@@ -265,6 +265,12 @@ struct perfrig_error *stream_is_decided(struct stream *stream, bool *decided)
     return checks_are_decided(&stream->checks, decided);
 }
 
+void stream_spare_files(struct stream *stream)
+{
+    VEC_FOREACH (sink, &stream->sinks)
+        sink_spare_file(sink);
+}
+
 struct perfrig_error *stream_end(struct stream *stream, bool complete)
 {
     CLEANUP(survey_free) struct survey survey = {0};

@@ -58,6 +58,8 @@ struct perfrig_error *stream_end_run(struct stream *stream, const struct perfrig
 struct perfrig_error *stream_is_decided(struct stream *stream, bool *decided);
 /* False once every sink has failed: there is then nobody to measure for. */
 bool stream_has_sinks(const struct stream *stream);
+/* For a job that measured nothing: drops the sinks that would replace earlier results. */
+void stream_spare_files(struct stream *stream);
 
 /* Summarises, judges the checks (failures go to the notices), and finishes the sinks. */
 struct perfrig_error *stream_end(struct stream *stream, bool complete);

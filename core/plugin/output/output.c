@@ -8,6 +8,7 @@
 #include <sys/ioctl.h>
 
 #include "plugin/output/output_io.h"
+#include "plugin/output/temporary.h"
 
 #define BUFFER_SIZE ((size_t)256 * 1024)
 
@@ -70,15 +71,22 @@ struct perfrig_error *output_failure(const struct output *output)
 {
     const struct output_state *now = &output->now;
 
+    if (now->failure == IO_IN_USE)
+        return error_remedy(error_new(PERFRIG_SYSTEM_ERROR, "another program is writing %s",
+                                      now->destination->shown),
+                            "wait for it, or give each run a path of its own");
+    if (now->failure == IO_REMOVED)
+        return error_remedy(error_new(PERFRIG_SYSTEM_ERROR,
+                                      "%s was removed or replaced while it was being written",
+                                      now->destination->shown),
+                            "give it a path that nothing else touches");
     return now->failure ? destination_error(now->destination, now->failure) : NULL;
 }
 
 static void discard_temporary(struct output *output)
 {
-    if (output->now.mode == MODE_REPLACE && output->now.fd >= 0) {
-        io_close(&output->now.fd);
-        unlink(output->temporary);
-    }
+    if (output->now.mode == MODE_REPLACE)
+        temporary_close(output->temporary, &output->now.fd);
 }
 
 static int open_in_place(struct output_state *now, enum output_mode mode)
@@ -93,27 +101,30 @@ static int open_in_place(struct output_state *now, enum output_mode mode)
              O_WRONLY | O_CREAT | O_CLOEXEC | O_NOFOLLOW | (now->append ? O_APPEND : 0), 0666);
     if (now->fd < 0)
         return errno;
+    code = io_lock(now->fd, now->append);
     now->mode = mode;
-    now->is_unused = true;
-    return 0;
+    now->is_unused = !code;
+    return code;
 }
 
 /*
  * The temporary file made here only proves that one can be. The real one comes as late as
- * possible, so that the workload does not see it, and a killed run leaves none behind.
+ * possible, since the workload may see it, or remove its folder.
  */
 static int open_document(struct output *output)
 {
     struct output_state *now = &output->now;
     const struct destination *destination = now->destination;
 
-    if (now->append || !io_can_replace(destination))
+    if (now->append || !temporary_can_replace(destination))
         return open_in_place(now, MODE_HELD);
     if (destination->exists && faccessat(AT_FDCWD, destination->path, W_OK, AT_EACCESS))
         return errno;
+    if (destination->exists && io_lock_state(AT_FDCWD, destination->path) == IO_LOCKED)
+        return IO_IN_USE;
 
     now->mode = MODE_REPLACE;
-    int code = io_open_temporary(destination, output->temporary, &now->fd);
+    int code = temporary_open(destination, output->temporary, &now->fd);
     discard_temporary(output);
     return code == EACCES && destination->exists ? open_in_place(now, MODE_HELD) : code;
 }
@@ -176,7 +187,7 @@ static int make_file_ready(struct output *output)
     struct output_state *now = &output->now;
 
     if (now->mode == MODE_REPLACE && now->fd < 0)
-        return io_open_temporary(now->destination, output->temporary, &now->fd);
+        return temporary_open(now->destination, output->temporary, &now->fd);
     if (now->is_unused && !now->append) {
         off_t size = lseek(now->fd, 0, SEEK_END);
 
@@ -201,12 +212,24 @@ static void drain(struct output *output)
     output->now.length = 0;
 }
 
+/* Others may append to the same file, so a write ends with a line where it can. */
+static void drain_lines(struct output *output)
+{
+    struct output_state *now = &output->now;
+    const char *last = now->append ? memrchr(output->buffer, '\n', now->length) : NULL;
+    size_t size = last ? (size_t)(last + 1 - output->buffer) : now->length;
+
+    put_out(output, output->buffer, size);
+    now->length -= size;
+    memmove(output->buffer, output->buffer + size, now->length);
+}
+
 static bool make_room(struct output *output, size_t size)
 {
     struct output_state *now = &output->now;
 
     if (output->capacity - now->length < size && now->length && now->mode != MODE_HELD)
-        drain(output);
+        drain_lines(output);
     if (now->failure || output->capacity - now->length >= size)
         return !now->failure;
 
@@ -225,7 +248,7 @@ void output_write(struct output *output, const void *bytes, size_t size)
 
     if (!is_writable(output) || !size)
         return;
-    if (size >= BUFFER_SIZE / 4 && now->mode != MODE_HELD) {
+    if (size >= BUFFER_SIZE / 4 && now->mode != MODE_HELD && !now->append) {
         drain(output);
         put_out(output, bytes, size);
     } else if (make_room(output, size)) {
@@ -290,12 +313,9 @@ static void replace_file(struct output *output)
     struct output_state *now = &output->now;
 
     drain(output);
-    if (now->failure)
-        return;
-    if (note(output, io_close(&now->fd)) && rename(output->temporary, now->destination->path))
-        note(output, errno);
-    if (now->failure)
-        unlink(output->temporary);
+    if (!now->failure)
+        note(output, temporary_publish(now->destination, output->temporary, now->fd));
+    discard_temporary(output);
 }
 
 static void write_held(struct output *output)
@@ -325,6 +345,15 @@ void output_publish(struct output *output)
     now->was_published = true;
 }
 
+bool output_would_replace(const struct output *output)
+{
+    const struct output_state *now = &output->now;
+
+    return now->mode != MODE_OFF && now->destination->kind == DESTINATION_FILE &&
+           now->destination->status.st_size && !now->append && !now->was_published &&
+           (now->mode == MODE_REPLACE || now->is_unused);
+}
+
 static void release_file(struct output *output)
 {
     struct output_state *now = &output->now;
@@ -343,6 +372,8 @@ struct perfrig_error *output_finish(struct output *output)
 
     if (!now->was_published || now->length || now->drained)
         output_publish(output);
+    if (now->destination->kind == DESTINATION_FILE && io_is_removed(now->fd))
+        note(output, IO_REMOVED);
     release_file(output);
     return output_failure(output);
 }

@@ -19,6 +19,8 @@ struct perfrig_error *output_start(struct output *output, const struct destinati
 /* After this it can be started again. */
 struct perfrig_error *output_finish(struct output *output);
 struct perfrig_error *output_failure(const struct output *output);
+/* Whether finishing would replace a file that has something in it, and still is as it was. */
+bool output_would_replace(const struct output *output);
 
 /* These are the calls of struct perfrig_output_api, which describes them. */
 const struct perfrig_output_info *output_info(struct output *output);

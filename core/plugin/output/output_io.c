@@ -2,17 +2,13 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <inttypes.h>
 #include <poll.h>
 #include <signal.h>
-#include <stdio.h>
-#include <string.h>
 
 #include "lib/clock.h"
 
 #define READER_POLL_MS 10
 #define POLLS_BEFORE_NOTICE 200
-#define TEMPORARY_TRIES 100
 
 static int write_fully(int fd, const char *bytes, size_t size, off_t offset)
 {
@@ -75,47 +71,35 @@ int io_open_special(const struct destination *destination, const struct services
     }
 }
 
-static int copy_permissions(int fd, const struct stat *old)
+/*
+ * These locks leave flock(1) to the user, and go when their holder does. A descriptor for writing
+ * cannot take a shared one, so those who share a file each lock a byte of their own.
+ */
+int io_lock(int fd, bool is_shared)
 {
-    mode_t mode = old->st_mode & ACCESSPERMS;
+    struct flock lock = {.l_type = F_WRLCK};
 
-    /* What the old group could do must not pass to another one. */
-    if (fchown(fd, old->st_uid, old->st_gid) && errno == EPERM)
-        mode &= ~S_IRWXG | (mode << 3);
-    /* Some file systems have no modes. */
-    return fchmod(fd, mode) && errno != EPERM && errno != ENOTSUP ? errno : 0;
+    if (is_shared)
+        lock = (struct flock){F_WRLCK, .l_start = (off_t)clock_now_ns(), .l_len = 1};
+    /* Some file systems have no locks. */
+    return fcntl(fd, F_OFD_SETLK, &lock) && errno == EAGAIN ? IO_IN_USE : 0;
 }
 
-int io_open_temporary(const struct destination *destination, char path[static PATH_MAX], int *fd)
+enum io_lock_state io_lock_state(int folder, const char *path)
 {
-    int folder_length = (int)(basename(destination->path) - destination->path);
-    int code = destination_make_folders(destination);
-    struct stat old;
-    bool exists = !stat(destination->path, &old);
+    AUTO_CLOSE int fd = openat(folder, path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOFOLLOW);
+    struct flock lock = {.l_type = F_RDLCK};
 
-    *fd = -1;
-    for (int tries = 0; !code && *fd < 0; tries++) {
-        if (snprintf(path, PATH_MAX, "%.*s.perfrig-%d-%" PRIx64, folder_length, destination->path,
-                     getpid(), clock_now_ns()) >= PATH_MAX)
-            return ENAMETOOLONG;
-        *fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, exists ? 0600 : 0666);
-        if (*fd < 0 && (errno != EEXIST || tries == TEMPORARY_TRIES))
-            code = errno;
-    }
-    return !code && exists ? copy_permissions(*fd, &old) : code;
+    if (fd < 0 || fcntl(fd, F_OFD_GETLK, &lock))
+        return IO_LOCK_UNKNOWN;
+    return lock.l_type == F_UNLCK ? IO_UNLOCKED : IO_LOCKED;
 }
 
-bool io_can_replace(const struct destination *destination)
+bool io_is_removed(int fd)
 {
-    struct statx status;
+    struct stat status;
 
-    if (!destination->exists)
-        return true;
-    if (geteuid() != 0 && geteuid() != destination->status.st_uid)
-        return false;
-    /* Containers are often given single files as mounts. */
-    return statx(AT_FDCWD, destination->path, 0, 0, &status) ||
-           !(status.stx_attributes & STATX_ATTR_MOUNT_ROOT);
+    return !fstat(fd, &status) && !status.st_nlink;
 }
 
 bool io_ends_in_newline(const struct destination *destination)
