@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "cli/arguments.h"
+#include "cli/exit_guard.h"
 #include "lib/spelling.h"
 
 static const struct cli_command *const commands[] = {
@@ -121,19 +122,6 @@ static struct perfrig_error *fill_closed_descriptors(void)
     return NULL;
 }
 
-static pid_t unfinished_process;
-
-/* A plugin or its library may call exit(0), which must not pass for a measurement. */
-static void fail_if_unfinished(void)
-{
-    if (getpid() != unfinished_process)
-        return;
-    fputs("perfrig: a plugin ended the program before the results were written\n"
-          "  `perfrig plugin test FILE.so` names the callback\n",
-          stderr);
-    _exit(PERFRIG_SYSTEM_ERROR);
-}
-
 int main(int argc, char **argv)
 {
     static char error_line[BUFSIZ];
@@ -142,8 +130,7 @@ int main(int argc, char **argv)
     /* Whole lines, so that the messages of parallel ranks do not mix. */
     setvbuf(stderr, error_line, _IOLBF, sizeof(error_line));
     survive_write_signals();
-    unfinished_process = getpid();
-    atexit(fail_if_unfinished);
+    exit_guard_raise();
     cli.notices.show = show_notice;
     notices_fail(&cli.notices, fill_closed_descriptors() ?: dispatch(argc, argv, &cli));
     if (fflush(stdout) || ferror(stdout))
@@ -151,7 +138,7 @@ int main(int argc, char **argv)
                      error_errno(PERFRIG_SYSTEM_ERROR, errno, "cannot write standard output"));
 
     int status = notices_status(&cli.notices);
-    unfinished_process = 0;
+    exit_guard_lower();
     notices_free(&cli.notices);
     arena_free(&cli.arena);
     return cli.stop_signal && status != PERFRIG_SYSTEM_ERROR ? 128 + cli.stop_signal : status;

@@ -2,6 +2,7 @@ cli_sources = files(
   'arguments.c',
   'compare.c',
   'doctor.c',
+  'exit_guard.c',
   'inventory.c',
   'list.c',
   'job.c',

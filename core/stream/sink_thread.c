@@ -66,7 +66,7 @@ static void *deliver_all(void *context)
             has_asked_to_stop = true;
         }
     }
-    return NULL;
+    return self;
 }
 
 struct perfrig_error *sink_thread_start(struct stream *stream, const struct control *control,
@@ -120,9 +120,12 @@ struct perfrig_error *sink_thread_stop(struct sink_thread *self)
     self->is_stopping = true;
     pthread_mutex_unlock(&self->lock);
     pthread_cond_signal(&self->changed);
-    pthread_join(self->thread, NULL);
+    void *returned = NULL;
+    pthread_join(self->thread, &returned);
 
     struct perfrig_error *error = self->error;
+    if (returned != self)
+        error = error_new(PERFRIG_SYSTEM_ERROR, "a plugin ended the thread that feeds the sinks");
     free(self);
     return error;
 }

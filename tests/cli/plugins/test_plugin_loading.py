@@ -160,9 +160,15 @@ def test_a_sink_that_fails_in_mid_run_costs_only_its_own_output(fault):
     assert sorted(os.listdir()) == ["faulty.txt", "good.json"]
 
 
-def test_a_sink_that_exits_with_0_is_no_success():
-    done = run("-o", "faulty:faulty.txt", "-o", "json:good.json", fault="exit", status=5)
+@pytest.mark.parametrize("call", ["exit", "_exit", "_Exit", "quick_exit"])
+def test_a_sink_that_exits_with_0_is_no_success(call):
+    done = run("-o", "faulty:faulty.txt", "-o", "json:good.json", fault=call, status=5)
     assert "a plugin ended the program" in done.stderr and not Path("good.json").exists()
+
+
+def test_nor_is_one_that_ends_the_thread_of_the_sinks():
+    done = run("-o", "faulty:faulty.txt", "-s", "run.interval=1s", fault="pthread_exit", status=5)
+    assert "a plugin ended the thread" in done.stderr
 
 
 def test_a_backend_that_fails_in_mid_run_costs_only_its_own_counts():
