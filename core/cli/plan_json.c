@@ -101,6 +101,7 @@ json_t *plan_attr_json(const struct perfrig_attr *attr)
           {"sample_stack_user", attr->sample_stack_user},
           {"clockid", (uint64_t)attr->clockid},
           {"sample_regs_intr", attr->sample_regs_intr},
+          {"sample_max_stack", attr->sample_max_stack},
       };
     json_t *object = with(json_object(), "type", json_integer(attr->type));
 

@@ -36,6 +36,17 @@ static struct perfrig_error *register_mask(struct plan *plan, uint64_t *mask)
                      model->arch);
 }
 
+/* The kernel would take this limit by itself. In the attr, it tells a reader which stacks are cut.
+ */
+static struct perfrig_error *deepest_callchain(struct plan *plan, uint16_t *depth)
+{
+    const char *text;
+
+    TRY(machine_read_file(plan->machine, "/proc/sys/kernel/perf_event_max_stack", &text));
+    *depth = text ? MIN(strtoul(text, NULL, 10), UINT16_MAX) : 0;
+    return NULL;
+}
+
 static uint64_t needed_fields(const struct plan *plan, const struct plan_group *group)
 {
     static const uint64_t for_callchain[] = {
@@ -188,6 +199,7 @@ struct perfrig_error *attrs_for_sampling(struct plan *plan, struct plan_group *g
 {
     const struct job_sampling *sampling = group->job->sampling;
     uint64_t registers = 0;
+    uint16_t depth = 0;
 
     group->roles |= ROLE_SAMPLE;
     group->is_backward = sampling->overwrite || (plan->needs & PERFRIG_NEED_SNAPSHOTS);
@@ -203,6 +215,8 @@ struct perfrig_error *attrs_for_sampling(struct plan *plan, struct plan_group *g
     TRY(error_at(check_fields(plan, fields), sampling->place));
     if (fields & (PERFRIG_FIELD_REGS_USER | PERFRIG_FIELD_REGS_INTR))
         TRY(error_at(register_mask(plan, &registers), sampling->place));
+    if (fields & PERFRIG_FIELD_CALLCHAIN)
+        TRY(deepest_callchain(plan, &depth));
     group->ring_bytes = ring_bytes(group, fields);
     *needs_twin =
         choose_reach(plan, group, fields) || sampling->max_rate || plan->job->run.per == PER_THREAD;
@@ -232,6 +246,7 @@ struct perfrig_error *attrs_for_sampling(struct plan *plan, struct plan_group *g
         attr->sample_type = fields;
         attr->sample_regs_user = fields & PERFRIG_FIELD_REGS_USER ? registers : 0;
         attr->sample_regs_intr = fields & PERFRIG_FIELD_REGS_INTR ? registers : 0;
+        attr->sample_max_stack = depth;
         make_sampler(group, member);
         *needs_twin |= is_fast_clock(member);
         group->throttling = MAX(group->throttling, throttling_of(plan, member));
