@@ -93,5 +93,7 @@ struct perfrig_error *document_add_default_events(struct document *document);
 /* request.c: the job file with the command line's changes. */
 struct perfrig_error *document_from_request(struct document *document,
                                             const struct job_request *request);
+/* Adds a section as `-o TEXT` does. */
+struct perfrig_error *document_add_sink(struct document *document, const char *text);
 
 #endif

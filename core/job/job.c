@@ -95,6 +95,24 @@ static struct perfrig_error *check_sink(const struct job *job, const struct job_
     return NULL;
 }
 
+/* The default sink only counts samples, so alone it would throw them away. */
+static struct perfrig_error *add_sampling_sink(struct builder *builder, struct document *document)
+{
+    const struct job_request *request = builder->request;
+    const struct section *only = document_first(document, KIND_SINK);
+    bool samples = false;
+    struct job_plugin sink;
+
+    VEC_FOREACH (group, &builder->job->groups)
+        samples |= group->sampling != NULL;
+    if (!samples || !request->sampling_sink || document_count(document, KIND_SINK) != 1)
+        return NULL;
+    TRY(read_plugin(builder, only, &sink));
+    if (strcmp(sink.type, request->default_sink) != 0)
+        return NULL;
+    return document_add_sink(document, request->sampling_sink);
+}
+
 static struct perfrig_error *build_plugins(struct builder *builder)
 {
     struct job *job = builder->job;
@@ -150,6 +168,7 @@ static struct perfrig_error *build(struct job *job, const struct job_request *re
         TRY(assign_policies(&builder));
     }
     TRY(build_checks(&builder));
+    TRY(add_sampling_sink(&builder, &document));
     TRY(build_plugins(&builder));
     TRY(check_names(&builder));
     if (!request->is_replay)

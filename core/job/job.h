@@ -181,6 +181,7 @@ struct job_request {
     string_list outputs;        /* -o */
     const char *const *command; /* after --; ends in NULL; or NULL */
     const char *default_sink;   /* the type to use when there is no sink */
+    const char *sampling_sink;  /* joins a lone sink of that type, if the job samples */
     /*
      * For a job that is applied to stored data and never run: it starts from these sections, if
      * any. Of them only metrics and checks count, it gets no default events, and the names in its

@@ -65,7 +65,7 @@ static struct perfrig_error *not_a_sink(const char *text)
                         "write TYPE:PATH, such as -o %s:%s", type, *text ? text : "-");
 }
 
-static struct perfrig_error *add_sink(struct document *document, const char *text)
+struct perfrig_error *document_add_sink(struct document *document, const char *text)
 {
     struct arena *arena = document->arena;
     size_t length = strspn(text, LETTERS DIGITS "_-");
@@ -91,7 +91,7 @@ static struct perfrig_error *add_default_sink(struct document *document,
 {
     if (!request->default_sink || document_first(document, KIND_SINK))
         return NULL;
-    return add_sink(document, request->default_sink);
+    return document_add_sink(document, request->default_sink);
 }
 
 static struct section *only_sink_of_type(const struct document *document, const char *type)
@@ -259,7 +259,7 @@ struct perfrig_error *document_from_request(struct document *document,
     if (request->outputs.count)
         document_remove(document, KIND_SINK);
     VEC_FOREACH (output, &request->outputs)
-        TRY(error_at(add_sink(document, *output), "-o"));
+        TRY(error_at(document_add_sink(document, *output), "-o"));
     VEC_FOREACH (setting, &request->settings) {
         /* Without the value, which may be a secret. */
         const char *place =

@@ -20,6 +20,7 @@ FILES = {
     "sys/bus/event_source/devices/msr/type": "9",
     "sys/bus/event_source/devices/msr/format/event": "config:0-63",
     "sys/bus/event_source/devices/msr/events/aperf": "event=0x01",
+    "proc/sys/kernel/perf_event_max_stack": "200",
     "proc/sys/kernel/arch": "x86_64",
     "proc/cpuinfo": "vendor_id\t: GenuineIntel\ncpu family\t: 6\nmodel\t\t: 85\nflags\t\t: lm",
 }
@@ -56,7 +57,7 @@ def test_the_system_and_a_delayed_workload_start_by_ioctl():
 
 
 def test_leader_sampling_on_a_backward_ring():
-    leader, member, _ = plan("-e", "{cycles,msr/aperf/}:Su", "-s", "sampling.mode=overwrite")
+    leader, member, *_ = plan("-e", "{cycles,msr/aperf/}:Su", "-s", "sampling.mode=overwrite")
     common = {"read_format": GROUP_READ | 0x10, "inherit": 1, "use_clockid": 1, "clockid": 1}
     fields = IP | TID | TIME | READ | IDENTIFIER
     assert leader["attr"] == {
@@ -78,12 +79,13 @@ def test_leader_sampling_on_a_backward_ring():
 
 
 def test_a_fixed_period_is_not_also_a_field():
-    (event,) = plan("-e", "page-faults", *settings("sampling", period=100, fields="ip, period"))
+    policy = settings("sampling", period=100, fields="ip, period")
+    (event,) = plan("-e", "page-faults", "-o", "json", *policy)
     assert (event["attr"]["sample_period"], event["attr"]["sample_type"]) == (100, IP | IDENTIFIER)
 
 
 def test_an_events_own_rate_wins():
-    first, second, _ = plan(
+    first, second, *_ = plan(
         "-e", "{cycles/period=5000/,instructions}", *settings("sampling", by="each", frequency=99)
     )
     assert first["attr"]["sample_period"] == 5000 and second["attr"]["sample_freq"] == 99
@@ -92,7 +94,7 @@ def test_an_events_own_rate_wins():
 @pytest.mark.parametrize(
     "keys, fields, expected",
     [
-        ({"callchain": "fp"}, CALLCHAIN, {}),
+        ({"callchain": "fp"}, CALLCHAIN, {"sample_max_stack": 200}),
         (
             {"callchain": "dwarf"},
             CALLCHAIN | 1 << 12 | 1 << 13,
@@ -112,7 +114,7 @@ def test_a_policy_gets_the_fields_that_it_needs(keys, fields, expected):
 
 @pytest.mark.parametrize("size, copied", [("32K", 32768), ("1001B", 1008), ("64K", 65528)])
 def test_the_copy_of_the_stack_has_a_size_that_the_kernel_takes(size, copied):
-    (event,) = plan("-e", "cpu-clock", *settings("sampling", callchain="dwarf", stack=size))
+    event, _ = plan("-e", "cpu-clock", *settings("sampling", callchain="dwarf", stack=size))
     assert event["attr"]["sample_stack_user"] == copied
 
 
@@ -127,7 +129,7 @@ def test_added_events_come_last_and_only_when_needed():
         ("side-band", True),
     ]
     assert events[3]["attr"]["mmap2"] and "write_backward" not in events[3]["attr"]
-    assert len(plan("-e", "cpu-clock:S")) == 1
+    assert len(plan("-e", "cpu-clock:S", "-o", "json")) == 1
     assert plan("-e", "cycles:S")[-1]["name"] == "time-on-cpu"
 
 
@@ -137,7 +139,7 @@ def test_added_events_come_last_and_only_when_needed():
         ("cycles", {"fields": "weight, weight_struct"}, "weight_struct"),
         ("cycles", {"mode": "overwrite", "max_rate": 100}, "max_rate"),
         ("cycles", {"callchain": "dwarf", "stack": "65K"}, "at most 64K"),
-        ("cycles", {"callchain": "dwarf", "stack": "0"}, "above 0"),
+        ("cycles", {"callchain": "dwarf", "stack": "0B"}, "above 0"),
         ("cycles", {"callchain": "fp", "stack": "16K"}, "add callchain = dwarf"),
         ("msr/aperf/", {}, "cannot take samples"),
         ("{cycles,msr/aperf/}", {"by": "each"}, "cannot take samples"),

@@ -52,6 +52,20 @@ def test_a_job_that_samples_nothing_is_told_how_to(sink):
     assert "add -e '{cpu-clock}:S'" in Path("page").read_text(), done.stderr
 
 
+@pytest.mark.parametrize("sinks", [(), ("-o", "table")])
+def test_a_table_alone_does_not_throw_the_samples_away(sinks):
+    done = perfrig("run", "-e", "cpu-clock:S", *sinks, "--", program("hot-paths"), 20, "outer")
+    table, _, hot_spots = done.stderr.partition("\ncpu-clock:S: ")
+    assert "coverage" in table
+    assert rows_of(hot_spots)[0][-2:] == ["hot-paths", "inner"]
+
+
+@pytest.mark.parametrize("words", [("-e", "cpu-clock"), ("-e", "cpu-clock:S", "-o", "json:file")])
+def test_other_jobs_do_not_load_the_hot_spots(words):
+    loaded = perfrig("run", *words, "--", "true", env={"LD_DEBUG": "files"}).stderr
+    assert "/sink-" in loaded and "sink-hotspots" not in loaded
+
+
 def test_page_faults_are_shown_by_page():
     job = "[group g]\nevents = minor-faults\nsampling = s\n[sampling s]\nperiod = 1\n"
     job += "fields = ip, tid, time, addr, data_page_size\n"
