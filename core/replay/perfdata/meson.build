@@ -7,7 +7,6 @@ core_sources += files(
   'input.c',
   'part.c',
   'perf_data.c',
-  'perf_data_replay.c',
   'schedule.c',
   'stat_counts.c',
 )
