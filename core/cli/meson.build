@@ -25,6 +25,7 @@ cli_sources = files(
   'run.c',
   'print.c',
   'progress.c',
+  'replay.c',
   'report.c',
   'signals.c',
   'snapshot.c',

@@ -1,4 +1,4 @@
 subdir('perfdata')
 subdir('merge')
 
-core_sources += files('recordings.c', 'results.c')
+core_sources += files('recordings.c', 'replay.c', 'results.c')

@@ -1,33 +1,43 @@
-/* A recording as a job of one workload and one run. */
-#include <errno.h>
+#include "replay/recordings.h"
 
-#include "replay/perfdata/perf_data.h"
 #include "stream/records.h"
 
-#define WORKLOAD "main"
-
-static struct perfrig_error *begin(const struct perf_data *data, struct stream *stream,
-                                   const struct job *job)
+static const char *label_of(const recording_list *recordings, const struct perf_data *data)
 {
-    struct perfrig_workload workload = {
-        .name = WORKLOAD,
-        .label = WORKLOAD,
-        .command = perf_data_command(data),
-    };
-    struct perfrig_results outline = {
-        .origin = perf_data_origin(data),
-        .job = job->sections.items,
-        .section_count = job->sections.count,
-        .workloads = (const struct perfrig_workload *[]){&workload},
-        .workload_count = 1,
-    };
+    return recordings->count == 1 ? "main" : perf_data_name(data);
+}
 
-    return stream_begin(stream, &outline);
+static struct perfrig_error *begin(const recording_list *recordings, const struct job *job,
+                                   struct stream *stream)
+{
+    CLEANUP(arena_free) struct arena arena = {0};
+    VEC(const struct perfrig_workload *) workloads = {0};
+
+    VEC_FOREACH (data, recordings) {
+        struct perfrig_workload *workload = ARENA_NEW(&arena, struct perfrig_workload);
+
+        TRY_ALLOC(workload && VEC_PUSH(&arena, &workloads, workload));
+        workload->name = workload->label = label_of(recordings, *data);
+        workload->command = perf_data_command(*data);
+    }
+    return stream_begin(stream, &(struct perfrig_results){
+                                    .origin = perf_data_origin(recordings->items[0]),
+                                    .job = job->sections.items,
+                                    .section_count = job->sections.count,
+                                    .workloads = workloads.items,
+                                    .workload_count = workloads.count,
+                                });
 }
 
 static void flush_stream(void *stream)
 {
     stream_flush(stream);
+}
+
+static bool deliver_batch(void *stream, const struct record_batch *batch)
+{
+    record_batch_deliver(batch, stream);
+    return stream_has_sinks(stream);
 }
 
 static struct perfrig_error *deliver_intervals(struct perf_data *data, struct stream *stream)
@@ -42,43 +52,45 @@ static struct perfrig_error *deliver_intervals(struct perf_data *data, struct st
     }
 }
 
-static struct perfrig_error *deliver_batches(struct perf_data *data, struct stream *stream)
+/* What stops the reading goes to the notices, since the sinks still get all that came before. */
+static struct perfrig_error *replay_recording(struct perf_data *data, const char *label,
+                                              struct notices *notices, struct stream *stream,
+                                              bool *is_complete)
 {
-    struct record_batch batch;
-
-    perf_data_before_wait(data, flush_stream, stream);
-    do {
-        TRY(perf_data_next(data, &batch));
-        record_batch_deliver(&batch, stream);
-    } while (!record_batch_is_empty(&batch) && stream_has_sinks(stream));
-    return NULL;
-}
-
-struct perfrig_error *perf_data_replay(struct perf_data *data, struct stream *stream,
-                                       struct registry *registry)
-{
-    const struct services *services = registry_services(registry);
     bool has_counts = perf_data_has_counts(data);
     struct perfrig_run run = {
-        .workload = WORKLOAD,
+        .workload = label,
         .hostname = perf_data_origin(data)->hostname,
         .rank = -1,
     };
 
-    TRY(perf_data_start(data, registry, stream_needs(stream)));
-    TRY(begin(data, stream, services->job));
     TRY(stream_begin_run(stream, &run, has_counts ? NULL : perf_data_recording(data)));
+    perf_data_before_wait(data, flush_stream, stream);
 
     struct perfrig_error *error =
-        has_counts ? deliver_intervals(data, stream) : deliver_batches(data, stream);
-    bool is_complete = !error;
+        has_counts ? deliver_intervals(data, stream) : perf_data_walk(data, deliver_batch, stream);
+    *is_complete &= !error;
     if (error && error->code == EINTR) {
         run.flags |= PERFRIG_RUN_INTERRUPTED;
         error_free(error);
     } else {
-        notices_fail(services->notices, error);
+        notices_fail(notices, error);
     }
     TRY(perf_data_fill_run(data, &run));
-    TRY(stream_end_run(stream, &run));
+    return stream_end_run(stream, &run);
+}
+
+struct perfrig_error *recordings_replay(const recording_list *recordings, struct registry *registry,
+                                        struct stream *stream)
+{
+    const struct services *services = registry_services(registry);
+    bool is_complete = true;
+
+    VEC_FOREACH (data, recordings)
+        TRY(perf_data_start(*data, registry, stream_needs(stream)));
+    TRY(begin(recordings, services->job, stream));
+    VEC_FOREACH (data, recordings)
+        TRY(replay_recording(*data, label_of(recordings, *data), services->notices, stream,
+                             &is_complete));
     return stream_end(stream, is_complete);
 }

@@ -2,16 +2,24 @@
 #ifndef CORE_REPLAY_RESULTS_H
 #define CORE_REPLAY_RESULTS_H
 
+#include "replay/perfdata/input.h"
 #include "results/saved.h"
 #include "stream/stream.h"
 
+/* For an input that has been found not to be a recording. The results live in the arena. */
+struct perfrig_error *results_load(struct arena *arena, struct input *input,
+                                   const struct perfrig_results **results);
+/* The runs that ended well may look fine, but the job that made the file did not pass. */
+void results_report_failures(struct notices *notices, const char *path,
+                             const struct perfrig_results *results);
+
 /*
- * For a report: gives the request the stored sections that it needs. Checks, and metrics that use
- * variables, are left out unless its settings change either, since their outcomes are stored too
- * and their variables may now be unset.
+ * Gives the request the stored sections that it needs. Checks, and metrics that use variables, are
+ * left out unless they are judged anew or its settings change either, since their outcomes are
+ * stored too and their variables may now be unset.
  */
 struct perfrig_error *results_fill_request(struct arena *arena,
-                                           const struct perfrig_results *results,
+                                           const struct perfrig_results *results, bool judges_anew,
                                            struct job_request *request);
 
 /*

@@ -9,22 +9,23 @@
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);
 
 /* Encoding a batch reads all that it points to. */
-static void touch(const struct record_batch *batch)
+static bool touch(void *delivered, const struct record_batch *batch)
 {
     static uint8_t bytes[PERFRIG_RECORD_MAX_SIZE];
 
+    *(uint64_t *)delivered += batch->sample_count;
     for (size_t i = 0; i < batch->sample_count; i++)
         encode_sample(batch->samples[i]->event->attr, false, batch->samples[i], bytes,
                       sizeof(bytes));
     for (size_t i = 0; i < batch->record_count; i++)
         encode_record(batch->records[i]->event->attr, false, batch->records[i], bytes,
                       sizeof(bytes));
+    return true;
 }
 
 static uint64_t read_all(struct perf_data *data, uint32_t needs)
 {
     struct perfrig_error *error = perf_data_start(data, NULL, needs);
-    struct record_batch batch;
     const struct perfrig_interval *interval = NULL;
     struct perfrig_run run = {0};
     uint64_t delivered = 0;
@@ -39,10 +40,7 @@ static uint64_t read_all(struct perf_data *data, uint32_t needs)
         error_free(error_worst(error, perf_data_fill_run(data, &run)));
         return 0;
     }
-    while (!(error = perf_data_next(data, &batch)) && !record_batch_is_empty(&batch)) {
-        touch(&batch);
-        delivered += batch.sample_count;
-    }
+    error = perf_data_walk(data, touch, &delivered);
     error_free(error_worst(error, perf_data_fill_run(data, &run)));
     if (needs && delivered != run.samples->count)
         abort();

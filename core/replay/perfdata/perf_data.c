@@ -21,7 +21,6 @@ struct perf_data {
     struct perfrig_sample_totals totals;
     struct stat_counts *counts;
     struct schedule schedule;
-    bool awaits_schedule; /* made at the first read, so that the sinks can prepare meanwhile */
     bool is_scheduled;
     bool is_exhausted;
     struct perfrig_error *damage;
@@ -169,6 +168,11 @@ const struct perfrig_recording *perf_data_recording(const struct perf_data *data
     return &data->description.recording;
 }
 
+const char *perf_data_name(const struct perf_data *data)
+{
+    return data->parts.items->input.name;
+}
+
 const char *perf_data_command(const struct perf_data *data)
 {
     return data->description.command;
@@ -181,7 +185,6 @@ bool perf_data_has_counts(const struct perf_data *data)
 
 static struct perfrig_error *make_schedule(struct perf_data *data)
 {
-    data->awaits_schedule = false;
     VEC_FOREACH (part, &data->parts)
         if (!part->input.is_seekable)
             return NULL;
@@ -222,7 +225,6 @@ struct perfrig_error *perf_data_start(struct perf_data *data, struct registry *r
     VEC_FOREACH (event, &description->events)
         if ((*event)->attr.flags & PERFRIG_ATTR_WRITE_BACKWARD)
             record_queue_mark_gap(data->queue);
-    data->awaits_schedule = record_queue_is_ordered(data->queue);
     return NULL;
 }
 
@@ -279,7 +281,7 @@ static struct perfrig_error *tell_of_skipped(struct perf_data *data)
     struct notices *notices = data->notices;
     const struct description *description = &data->description;
     struct unparsed_records unparsed = description->unparsed;
-    const char *name = data->parts.items->input.name;
+    const char *name = perf_data_name(data);
 
     if (notices && description->first_text_line)
         notices_warn(notices,
@@ -316,20 +318,26 @@ static struct perfrig_error *take_damage(struct perf_data *data)
     return error_remedy(damage, "the results hold every whole record before that");
 }
 
-struct perfrig_error *perf_data_next(struct perf_data *data, struct record_batch *batch)
+struct perfrig_error *perf_data_walk(struct perf_data *data, record_visit_fn visit, void *context)
 {
-    if (data->awaits_schedule)
+    struct record_batch batch;
+
+    /* Only now, so that the sinks can prepare meanwhile. */
+    if (record_queue_is_ordered(data->queue))
         TRY(make_schedule(data));
-    for (;;) {
-        TRY(record_queue_next(data->queue, batch));
-        if (!record_batch_is_empty(batch))
-            return NULL;
-        if (data->is_exhausted)
-            return take_damage(data);
+    while (!data->is_exhausted) {
         TRY(data->is_scheduled ? push_by_schedule(data) : push_in_turn(data));
         if (data->is_exhausted)
             record_queue_flush(data->queue);
+        for (;;) {
+            TRY(record_queue_next(data->queue, &batch));
+            if (record_batch_is_empty(&batch))
+                break;
+            if (!visit(context, &batch))
+                return NULL;
+        }
     }
+    return take_damage(data);
 }
 
 struct perfrig_error *perf_data_next_interval(struct perf_data *data,

@@ -2,9 +2,9 @@
 #ifndef CORE_REPLAY_PERFDATA_PERF_DATA_H
 #define CORE_REPLAY_PERFDATA_PERF_DATA_H
 
+#include "plugin/registry.h"
 #include "replay/perfdata/input.h"
 #include "stream/queue/queue.h"
-#include "stream/stream.h"
 
 struct perf_data;
 
@@ -19,6 +19,7 @@ void perf_data_close(struct perf_data *data);
 const struct perfrig_origin *perf_data_origin(const struct perf_data *data);
 const struct perfrig_recording *
 perf_data_recording(const struct perf_data *data); /* once started */
+const char *perf_data_name(const struct perf_data *data);
 const char *perf_data_command(const struct perf_data *data);
 /* A file from `perf stat record` has intervals to read, in place of batches. */
 bool perf_data_has_counts(const struct perf_data *data);
@@ -31,20 +32,16 @@ bool perf_data_has_counts(const struct perf_data *data);
 struct perfrig_error *perf_data_start(struct perf_data *data, struct registry *registry,
                                       uint32_t needs);
 /*
- * The next batch, which is empty at the end. Damage is PERFRIG_BAD_INPUT with its byte offset, and
- * comes once, after the last whole record.
+ * Gives `visit` each batch, until it returns false. Damage is PERFRIG_BAD_INPUT with its byte
+ * offset, and comes after the last whole record.
  */
-struct perfrig_error *perf_data_next(struct perf_data *data, struct record_batch *batch);
-/* Likewise the next interval, which is NULL at the end. */
+struct perfrig_error *perf_data_walk(struct perf_data *data, record_visit_fn visit, void *context);
+/* The next interval, which is NULL at the end, where any damage is returned. */
 struct perfrig_error *perf_data_next_interval(struct perf_data *data,
                                               const struct perfrig_interval **interval);
 /* Has the function called before each read that may block, as that of a pipe does. */
 void perf_data_before_wait(struct perf_data *data, void (*function)(void *context), void *context);
 /* Gives the run the totals of what has been read so far. */
 struct perfrig_error *perf_data_fill_run(struct perf_data *data, struct perfrig_run *run);
-
-/* Sends a reader that has not been started through a new stream, which it begins and ends. */
-struct perfrig_error *perf_data_replay(struct perf_data *data, struct stream *stream,
-                                       struct registry *registry);
 
 #endif

@@ -53,6 +53,9 @@ struct record_batch {
     size_t record_count;
 };
 
+/* False once it has had enough. */
+typedef bool (*record_visit_fn)(void *context, const struct record_batch *batch);
+
 static inline bool record_batch_is_empty(const struct record_batch *batch)
 {
     return !batch->sample_count && !batch->record_count;

@@ -311,6 +311,7 @@ def test_jsonl_is_useful_without_samples():
 
 @needs_counting
 @pytest.mark.once
+@needs_tool("perf")
 def test_the_manual_example():
     manual = (SOURCE / "docs" / "recordings.md").read_text()
     example = "".join(re.findall(r"```sh\n(.*?)```", manual, re.S))

@@ -1,0 +1,135 @@
+#include "replay/replay.h"
+
+#include "replay/merge/merge.h"
+#include "replay/recordings.h"
+#include "replay/results.h"
+
+struct replay {
+    struct replay_request request;
+    struct arena arena;
+    /* The input is one or the other. */
+    recording_list recordings;
+    const struct perfrig_results *results;
+    struct merge merge;
+
+    struct job *job;
+    struct machine *machine;
+    struct registry *registry;
+    struct stream *stream;
+};
+
+static struct perfrig_error *open_input(struct replay *replay, const char *path)
+{
+    CLEANUP(input_close) struct input input = {0};
+    bool is_recording = true;
+
+    TRY(input_open(&input, path));
+    input.stop = replay->request.stop;
+    if (replay->request.kind == REPLAY_REPORT && replay->request.paths.count == 1)
+        TRY(perf_data_recognise(&input, &is_recording));
+    if (!is_recording)
+        return results_load(&replay->arena, &input, &replay->results);
+    TRY_ALLOC(VEC_PUSH(&replay->arena, &replay->recordings, NULL));
+    return perf_data_open(&input, &replay->recordings.items[replay->recordings.count - 1]);
+}
+
+static struct perfrig_error *open_inputs(struct replay *replay)
+{
+    const struct replay_request *request = &replay->request;
+
+    if (request->kind == REPLAY_COMPARE) {
+        TRY(saved_load(&replay->arena, request->paths.items[1], &replay->results));
+        results_report_failures(request->notices, request->paths.items[1], replay->results);
+    } else if (request->kind == REPLAY_MERGE) {
+        replay->merge = (struct merge){.arena = &replay->arena, .notices = request->notices};
+        TRY(merge_load(&replay->merge, &request->paths));
+        replay->results = replay->merge.files.items[0].results; /* for its job, until the join */
+    } else {
+        VEC_FOREACH (path, &request->paths)
+            TRY(open_input(replay, *path));
+    }
+    return NULL;
+}
+
+static struct perfrig_error *load_job(struct replay *replay)
+{
+    struct job_request *job = &replay->request.job;
+    bool has_samples = !replay->results && !perf_data_has_counts(replay->recordings.items[0]);
+
+    job->is_replay = true;
+    if (replay->request.adds_default_sink)
+        job->default_sink = has_samples ? "hotspots" : "table";
+    if (replay->results)
+        TRY(results_fill_request(&replay->arena, replay->results,
+                                 replay->request.kind == REPLAY_COMPARE, job));
+    return job_load(job, replay->request.notices, &replay->job);
+}
+
+static struct perfrig_error *set_up(struct replay *replay)
+{
+    const struct replay_request *request = &replay->request;
+
+    TRY(open_inputs(replay));
+    if (request->kind != REPLAY_WALK)
+        TRY(load_job(replay));
+    /* Even a walk has backends, which name the events that an old file does not. */
+    TRY(machine_open(NULL, &replay->machine));
+    TRY(registry_open(&(struct services){replay->job, replay->machine, request->notices, NULL},
+                      &replay->registry));
+    if (request->kind == REPLAY_WALK)
+        return NULL;
+    VEC_FOREACH (path, &request->paths)
+        TRY(registry_protect_input(replay->registry, strcmp(*path, "-") ? *path : "/dev/stdin"));
+    TRY(stream_open(replay->registry, &replay->stream));
+    if (request->kind == REPLAY_COMPARE)
+        stream_compare_with(replay->stream, request->paths.items[0]);
+    if (request->kind == REPLAY_MERGE)
+        TRY(merge_join(&replay->merge, replay->job, &replay->results));
+    return NULL;
+}
+
+struct perfrig_error *replay_open(const struct replay_request *request, struct replay **replay)
+{
+    TRY_ALLOC(*replay = calloc(1, sizeof(**replay)));
+    (*replay)->request = *request;
+
+    struct perfrig_error *error = set_up(*replay);
+    if (error) {
+        replay_close(*replay);
+        *replay = NULL;
+    }
+    return error;
+}
+
+void replay_close(struct replay *replay)
+{
+    if (!replay)
+        return;
+    stream_close(replay->stream);
+    VEC_FOREACH (recording, &replay->recordings)
+        perf_data_close(*recording);
+    registry_close(replay->registry);
+    machine_close(replay->machine);
+    job_free(replay->job);
+    arena_free(&replay->arena);
+    free(replay);
+}
+
+struct perfrig_error *replay_run(struct replay *replay)
+{
+    if (replay->results)
+        return results_replay(replay->results, replay->stream);
+    return recordings_replay(&replay->recordings, replay->registry, replay->stream);
+}
+
+const struct perfrig_results *replay_results(const struct replay *replay)
+{
+    return stream_results(replay->stream);
+}
+
+struct perfrig_error *replay_walk(struct replay *replay, uint32_t needs, record_visit_fn visit,
+                                  void *context)
+{
+    TRY(perf_data_start(replay->recordings.items[0], replay->registry, needs));
+    return perf_data_walk(replay->recordings.items[0], visit, context);
+}
