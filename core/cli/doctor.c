@@ -1,26 +1,26 @@
 /* perfrig doctor: what this machine can measure, why not the rest, and the remedy. */
 #include <string.h>
 
+#include "cli/probe.h"
 #include "cli/snapshot.h"
-#include "cli/trial.h"
 
-/* Backends list thousands of names of some shapes, and closing a tracepoint takes long. */
-#define TRIALS_OF_A_SHAPE 48
-#define TRIALS_WITH_A_COLON 1
+/* Backends list thousands of names, and closing a tracepoint takes long. */
+#define PROBES_OF_A_PMU 48
+#define PROBES_OF_TRACEPOINTS 1
 #define NAMES_SHOWN 12
 
-enum verdict {
+enum status {
     WORKS,
     USER_MODE_ONLY,
     NOT_TRIED,
     UNAVAILABLE,
-    VERDICTS
+    STATUSES
 };
 
 static const struct {
     const char *key;
     const char *label;
-} verdicts[VERDICTS] = {
+} statuses[STATUSES] = {
     [WORKS] = {"works", "works"},
     [USER_MODE_ONLY] = {"user_mode_only", "works in user mode only"},
     [NOT_TRIED] = {"not_tried", "listed, but not tried"},
@@ -39,7 +39,7 @@ static const struct {
 /* The events of a backend that share an outcome. */
 struct finding {
     const char *backend;
-    enum verdict verdict;
+    enum status status;
     const char *reason;
     const char *remedy;
     string_list events;
@@ -62,7 +62,7 @@ static struct perfrig_error *note_failure(struct arena *arena, struct perfrig_er
 {
     if (!error || error == error_no_memory())
         return error;
-    finding->verdict = UNAVAILABLE;
+    finding->status = UNAVAILABLE;
     finding->reason = arena_strdup(arena, error->cause);
     finding->remedy = error->remedy ? arena_strdup(arena, error->remedy) : NULL;
 
@@ -76,7 +76,7 @@ static struct perfrig_error *file_under(struct doctor *doctor, struct finding ou
                                         const char *spec)
 {
     VEC_FOREACH (finding, &doctor->findings) {
-        if (finding->backend == outcome.backend && finding->verdict == outcome.verdict &&
+        if (finding->backend == outcome.backend && finding->status == outcome.status &&
             !strcmp(finding->reason ?: "", outcome.reason ?: "")) {
             TRY_ALLOC(VEC_PUSH(doctor->arena, &finding->events, spec));
             return NULL;
@@ -90,18 +90,18 @@ static struct perfrig_error *file_under(struct doctor *doctor, struct finding ou
 static struct perfrig_error *examine_event(struct doctor *doctor, const struct listed_event *event,
                                            bool is_tried)
 {
-    struct finding outcome = {.backend = event->backend->name, .verdict = NOT_TRIED};
+    struct finding outcome = {.backend = event->backend->name, .status = NOT_TRIED};
     bool is_narrowed;
 
     /* Trying one that is listed as unavailable gives the remedy. */
     if (is_tried) {
-        struct perfrig_error *error = trial_event(doctor->machine, event, &is_narrowed);
+        struct perfrig_error *error = probe_event(doctor->machine, event, &is_narrowed);
 
-        outcome.verdict = is_narrowed ? USER_MODE_ONLY : WORKS;
+        outcome.status = is_narrowed ? USER_MODE_ONLY : WORKS;
         TRY(note_failure(doctor->arena, error, &outcome));
     }
     if (event->unavailable) {
-        outcome.verdict = UNAVAILABLE;
+        outcome.status = UNAVAILABLE;
         outcome.reason = event->unavailable;
     }
     return file_under(doctor, outcome, event->spec);
@@ -124,11 +124,11 @@ static struct perfrig_error *examine(struct doctor *doctor)
     TRY(machine_cpu_model(doctor->machine, &doctor->model));
     TRY(machine_rights(doctor->machine, &doctor->rights));
     for (size_t i = 0; i < ARRAY_LENGTH(accesses); i++)
-        TRY(note_failure(doctor->arena, trial_access(doctor->machine, i), &doctor->access[i]));
+        TRY(note_failure(doctor->arena, probe_access(doctor->machine, i), &doctor->access[i]));
 
     TRY(inventory_find_events(&doctor->inventory));
     VEC_FOREACH (event, &doctor->inventory.events) {
-        size_t limit = strchr(event->spec, ':') ? TRIALS_WITH_A_COLON : TRIALS_OF_A_SHAPE;
+        size_t limit = strchr(event->spec, ':') ? PROBES_OF_TRACEPOINTS : PROBES_OF_A_PMU;
 
         alike =
             event > doctor->inventory.events.items && are_alike(event - 1, event) ? alike + 1 : 0;
@@ -161,7 +161,7 @@ static void put_machine(const struct doctor *doctor)
 
 static void put_finding(const struct finding *finding)
 {
-    inventory_put_line(2, verdicts[finding->verdict].label, finding->reason ?: "");
+    inventory_put_line(2, statuses[finding->status].label, finding->reason ?: "");
     inventory_put_names(4, &finding->events, NAMES_SHOWN);
     inventory_put_line(4, "remedy: ", finding->remedy);
 }
@@ -176,9 +176,9 @@ static void put_report(const struct doctor *doctor)
                            plugin->name);
         inventory_put_line(2, "unavailable: ", plugin->unavailable);
         inventory_put_line(4, "remedy: ", plugin->remedy);
-        for (enum verdict verdict = 0; !plugin->unavailable && verdict < VERDICTS; verdict++)
+        for (enum status status = 0; !plugin->unavailable && status < STATUSES; status++)
             VEC_FOREACH (finding, &doctor->findings)
-                if (finding->verdict == verdict && !strcmp(finding->backend, plugin->name))
+                if (finding->status == status && !strcmp(finding->backend, plugin->name))
                     put_finding(finding);
     }
 }
@@ -198,7 +198,7 @@ static bool add_json_lists(const struct doctor *doctor, json_t *access, json_t *
         failed |= json_array_append_new(
             events,
             json_pack("{so ss so so so}", "backend", inventory_text(finding->backend), "status",
-                      verdicts[finding->verdict].key, "reason", inventory_text(finding->reason),
+                      statuses[finding->status].key, "reason", inventory_text(finding->reason),
                       "remedy", inventory_text(finding->remedy), "events",
                       inventory_texts(&finding->events)));
     VEC_FOREACH (plugin, &doctor->inventory.plugins)

@@ -24,10 +24,10 @@ cli_sources = files(
   'plan_text.c',
   'run.c',
   'print.c',
+  'probe.c',
   'progress.c',
   'replay.c',
   'report.c',
   'signals.c',
   'snapshot.c',
-  'trial.c',
 )

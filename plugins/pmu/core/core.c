@@ -1,5 +1,5 @@
 /* pmu-core: the counters in each CPU core. */
-#include "core.h"
+#include "pmus.h"
 
 #include <fnmatch.h>
 #include <stdlib.h>

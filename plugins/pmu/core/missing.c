@@ -2,7 +2,7 @@
 #include <ctype.h>
 #include <string.h>
 
-#include "core.h"
+#include "pmus.h"
 
 struct perfrig_error *vendor_refuse(const struct core *core, const char *name, const char *reason,
                                     const char *remedy)

@@ -4,7 +4,7 @@
 
 #include <perfrig/sample.h>
 
-#include "core.h"
+#include "pmus.h"
 
 #define INTEL_EVENT_AND_UMASK 0xffff
 #define INTEL_MEM_LOADS 0x01cd

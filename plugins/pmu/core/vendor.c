@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "core.h"
 #include "libpfm.h"
+#include "pmus.h"
 
 #define NOT_INSTALLED "vendor event names need libpfm4, which is not installed"
 #define NAME_LIMIT 512

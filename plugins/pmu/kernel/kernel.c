@@ -1,5 +1,5 @@
 /* pmu-kernel: software events, tracepoints, and any PMU in sysfs. */
-#include "kernel.h"
+#include "events.h"
 
 #include <stdlib.h>
 #include <string.h>

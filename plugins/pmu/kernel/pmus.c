@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "common/pmu/sysfs.h"
-#include "kernel.h"
+#include "events.h"
 
 #define UNCORE_PREFIX "uncore_"
 #define NO_SUCH_UNIT "this CPU has no such unit, or its driver is not loaded"

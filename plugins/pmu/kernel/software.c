@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "kernel.h"
+#include "events.h"
 
 #define CLOCK PERFRIG_EVENT_COUNTS_ALL_MODES
 #define KERNEL PERFRIG_EVENT_KERNEL_ONLY

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "kernel.h"
+#include "events.h"
 
 #define USUAL_ROOT "/sys/kernel/tracing"
 

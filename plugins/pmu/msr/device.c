@@ -7,7 +7,7 @@
 #include <sys/param.h>
 #include <unistd.h>
 
-#include "msr.h"
+#include "access.h"
 
 #define DEVICE "/dev/cpu/N/msr"
 

@@ -1,5 +1,5 @@
 /* pmu-msr: counters in x86 model-specific registers, by whichever way this machine offers. */
-#include "msr.h"
+#include "access.h"
 
 #include <ctype.h>
 #include <stdarg.h>

@@ -2,7 +2,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "msr.h"
+#include "access.h"
 
 const struct msr msrs[] = {
     {"tsc", 0x10, 0x10, 64, SCOPE_CPU, READING_COUNT, "Time-stamp counter, at a constant rate"},

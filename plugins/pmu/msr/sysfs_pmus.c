@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "msr.h"
+#include "access.h"
 
 #define KERNEL_THERMAL_CODE 7
 #define LOAD_MODULE "sudo modprobe perfrig"

@@ -5,7 +5,7 @@
 
 #include "common/render/write.h"
 #include "common/try.h"
-#include "harvest.h"
+#include "totals.h"
 
 #define BIT(column) (UINT64_C(1) << (column))
 #define CACHE_COLUMNS (BIT(CONDITIONAL_BRANCHES) - BIT(FETCH_L1_MISSES))
@@ -206,19 +206,19 @@ static struct perfrig_error *sim_unwrap(void *self, const struct perfrig_pass *p
                                         uint64_t *values)
 {
     const struct perfrig_host *host = ((struct sim *)self)->host;
-    struct harvest harvest;
+    struct valgrind_totals totals;
 
-    TRY(harvest_folder(host, pass->folder, &harvest));
-    if (!harvest.finished || wanted_columns(pass) & ~harvest.columns)
+    TRY(valgrind_totals_read(host, pass->folder, &totals));
+    if (!totals.finished || wanted_columns(pass) & ~totals.columns)
         return host->error(host, PERFRIG_UNAVAILABLE,
                            "`valgrind --tool=cachegrind COMMAND` shows why",
                            "Valgrind gave no counts");
-    if (harvest.finished < harvest.processes)
+    if (totals.finished < totals.processes)
         return host->error(
             host, PERFRIG_UNAVAILABLE, "make the command wait for its children",
             "%zu of %zu processes gave no counts: they were killed, or still running",
-            harvest.processes - harvest.finished, harvest.processes);
-    if (harvest.programs < harvest.processes && !harvest.parts) {
+            totals.processes - totals.finished, totals.processes);
+    if (totals.programs < totals.processes && !totals.parts) {
         if (pass->is_retry || !pass->wants_retry)
             return host->error(host, PERFRIG_UNAVAILABLE, "link the C library dynamically",
                                "the command forks in a way that Valgrind would count twice");
@@ -229,7 +229,7 @@ static struct perfrig_error *sim_unwrap(void *self, const struct perfrig_pass *p
     for (size_t i = 0; i < pass->cookie_count; i++) {
         values[i] = 0;
         for (int column = 0; column < COLUMN_COUNT; column++)
-            values[i] += pass->cookies[i] & BIT(column) ? harvest.sums[column] : 0;
+            values[i] += pass->cookies[i] & BIT(column) ? totals.sums[column] : 0;
     }
     return NULL;
 }

@@ -1,6 +1,6 @@
 /* What the files of pmu-core share. */
-#ifndef PMU_CORE_H
-#define PMU_CORE_H
+#ifndef PMU_CORE_PMUS_H
+#define PMU_CORE_PMUS_H
 
 #include "common/pmu/sysfs.h"
 #include "common/try.h"

@@ -1,4 +1,4 @@
-#include "cli/trial.h"
+#include "cli/probe.h"
 
 #include <errno.h>
 #include <linux/perf_event.h>
@@ -51,7 +51,7 @@ static struct perfrig_error *first_cpu(struct machine *machine, const char *list
     return *cpu < 0 ? error_new(PERFRIG_UNAVAILABLE, "none of its CPUs is online") : NULL;
 }
 
-struct perfrig_error *trial_access(struct machine *machine, enum machine_access access)
+struct perfrig_error *probe_access(struct machine *machine, enum machine_access access)
 {
     const struct perfrig_attr nothing = {.type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_DUMMY};
     int cpu = -1;
@@ -105,7 +105,7 @@ static struct perfrig_error *try_polled(struct machine *machine,
     return error;
 }
 
-struct perfrig_error *trial_event(struct machine *machine, const struct listed_event *event,
+struct perfrig_error *probe_event(struct machine *machine, const struct listed_event *event,
                                   bool *is_narrowed)
 {
     CLEANUP(arena_free) struct arena arena = {0};

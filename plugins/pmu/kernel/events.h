@@ -1,6 +1,6 @@
 /* The three kinds of event that the kernel describes by itself. */
-#ifndef PMU_KERNEL_H
-#define PMU_KERNEL_H
+#ifndef PMU_KERNEL_EVENTS_H
+#define PMU_KERNEL_EVENTS_H
 
 #include <stdbool.h>
 

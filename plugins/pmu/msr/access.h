@@ -1,6 +1,6 @@
 /* What the files of pmu-msr share. */
-#ifndef PMU_MSR_H
-#define PMU_MSR_H
+#ifndef PMU_MSR_ACCESS_H
+#define PMU_MSR_ACCESS_H
 
 #include "common/pmu/sysfs.h"
 #include "common/try.h"

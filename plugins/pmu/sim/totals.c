@@ -1,4 +1,4 @@
-#include "harvest.h"
+#include "totals.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -24,7 +24,7 @@ static char *after(char *text, const char *prefix)
 }
 
 /* Callgrind leaves out the zeros at the end. */
-static void add_summary(struct harvest *harvest, char *names, char *numbers)
+static void add_summary(struct valgrind_totals *totals, char *names, char *numbers)
 {
     uint64_t columns = 0;
 
@@ -34,15 +34,15 @@ static void add_summary(struct harvest *harvest, char *names, char *numbers)
 
         for (int column = 0; column < COLUMN_COUNT; column++)
             if (!strcmp(name, column_names[column])) {
-                harvest->sums[column] += number;
+                totals->sums[column] += number;
                 columns |= UINT64_C(1) << column;
             }
     }
-    harvest->columns &= columns;
+    totals->columns &= columns;
 }
 
 /* False if the file has no whole summary. */
-static bool read_counts(FILE *file, struct harvest *harvest)
+static bool read_counts(FILE *file, struct valgrind_totals *totals)
 {
     char names[256] = "";
     char *line = NULL;
@@ -55,7 +55,7 @@ static bool read_counts(FILE *file, struct harvest *harvest)
         is_whole = after(line, "summary:") && strchr(line, '\n');
     }
     if (is_whole)
-        add_summary(harvest, names, after(line, "summary:"));
+        add_summary(totals, names, after(line, "summary:"));
     free(line);
     return is_whole;
 }
@@ -81,7 +81,7 @@ static struct perfrig_error *unreadable(const struct perfrig_host *host, const c
 }
 
 static struct perfrig_error *read_entry(const struct perfrig_host *host, DIR *folder, char *name,
-                                        struct harvest *harvest)
+                                        struct valgrind_totals *totals)
 {
     const char *process = after(name, COUNTS_PREFIX);
 
@@ -99,26 +99,26 @@ static struct perfrig_error *read_entry(const struct perfrig_host *host, DIR *fo
         return error;
     }
     if (!process) {
-        harvest->processes++;
-        harvest->programs += shows_exec(file);
-    } else if (read_counts(file, harvest)) {
-        ++*(strchr(process, '.') ? &harvest->parts : &harvest->finished);
+        totals->processes++;
+        totals->programs += shows_exec(file);
+    } else if (read_counts(file, totals)) {
+        ++*(strchr(process, '.') ? &totals->parts : &totals->finished);
     }
     fclose(file);
     return NULL;
 }
 
-struct perfrig_error *harvest_folder(const struct perfrig_host *host, const char *folder,
-                                     struct harvest *harvest)
+struct perfrig_error *valgrind_totals_read(const struct perfrig_host *host, const char *folder,
+                                           struct valgrind_totals *totals)
 {
     DIR *entries = opendir(folder);
     struct perfrig_error *error = NULL;
 
     if (!entries)
         return unreadable(host, folder);
-    *harvest = (struct harvest){.columns = UINT64_MAX};
+    *totals = (struct valgrind_totals){.columns = UINT64_MAX};
     for (struct dirent *entry; !error && (entry = readdir(entries));)
-        error = read_entry(host, entries, entry->d_name, harvest);
+        error = read_entry(host, entries, entry->d_name, totals);
     closedir(entries);
     return error;
 }

@@ -1,6 +1,6 @@
 /* Adds up the files that Valgrind left for each process of a command. */
-#ifndef SIM_HARVEST_H
-#define SIM_HARVEST_H
+#ifndef SIM_TOTALS_H
+#define SIM_TOTALS_H
 
 #include <perfrig/plugin.h>
 
@@ -24,7 +24,7 @@ enum column {
     COLUMN_COUNT
 };
 
-struct harvest {
+struct valgrind_totals {
     uint64_t sums[COLUMN_COUNT];
     uint64_t columns; /* a bit for each that every file had */
     size_t processes;
@@ -33,7 +33,7 @@ struct harvest {
     size_t parts;    /* files of counts that a process wrote before it forked */
 };
 
-struct perfrig_error *harvest_folder(const struct perfrig_host *host, const char *folder,
-                                     struct harvest *harvest);
+struct perfrig_error *valgrind_totals_read(const struct perfrig_host *host, const char *folder,
+                                           struct valgrind_totals *totals);
 
 #endif
