@@ -46,7 +46,7 @@ struct finding {
 };
 
 struct doctor {
-    struct inventory inventory;
+    struct inventory *inventory;
     struct arena *arena;
     struct machine *machine;
     struct perfrig_origin origin;
@@ -126,12 +126,12 @@ static struct perfrig_error *examine(struct doctor *doctor)
     for (size_t i = 0; i < ARRAY_LENGTH(accesses); i++)
         TRY(note_failure(doctor->arena, probe_access(doctor->machine, i), &doctor->access[i]));
 
-    TRY(inventory_find_events(&doctor->inventory));
-    VEC_FOREACH (event, &doctor->inventory.events) {
+    TRY(inventory_find_events(doctor->inventory));
+    VEC_FOREACH (event, &doctor->inventory->events) {
         size_t limit = strchr(event->spec, ':') ? PROBES_OF_TRACEPOINTS : PROBES_OF_A_PMU;
 
         alike =
-            event > doctor->inventory.events.items && are_alike(event - 1, event) ? alike + 1 : 0;
+            event > doctor->inventory->events.items && are_alike(event - 1, event) ? alike + 1 : 0;
         TRY(examine_event(doctor, event, alike < limit));
     }
     return NULL;
@@ -169,7 +169,7 @@ static void put_finding(const struct finding *finding)
 static void put_report(const struct doctor *doctor)
 {
     put_machine(doctor);
-    VEC_FOREACH (plugin, &doctor->inventory.plugins) {
+    VEC_FOREACH (plugin, &doctor->inventory->plugins) {
         if (plugin->kind != PERFRIG_PLUGIN_PMU && !plugin->unavailable)
             continue;
         inventory_put_line(0, plugin->kind == PERFRIG_PLUGIN_PMU ? "\nbackend " : "\nsink ",
@@ -201,7 +201,7 @@ static bool add_json_lists(const struct doctor *doctor, json_t *access, json_t *
                       statuses[finding->status].key, "reason", inventory_text(finding->reason),
                       "remedy", inventory_text(finding->remedy), "events",
                       inventory_texts(&finding->events)));
-    VEC_FOREACH (plugin, &doctor->inventory.plugins)
+    VEC_FOREACH (plugin, &doctor->inventory->plugins)
         if (plugin->unavailable)
             failed |= json_array_append_new(
                 plugins, json_pack("{so so so}", "path", inventory_text(plugin->path), "reason",
@@ -234,28 +234,22 @@ static json_t *report_json(const struct doctor *doctor)
     return NULL;
 }
 
-static struct perfrig_error *diagnose(struct cli *cli, struct doctor *doctor)
+static struct perfrig_error *run_doctor(struct cli *cli)
 {
+    CLEANUP(inventory_close) struct inventory inventory = {0};
+    struct doctor doctor = {.inventory = &inventory, .arena = &cli->arena};
+
     if (cli->snapshot)
         TRY(snapshot_write(cli->snapshot));
-    TRY(inventory_open(cli, &doctor->inventory));
-    doctor->machine = doctor->inventory.services.machine;
-    TRY(examine(doctor));
+    TRY(inventory_open(cli, &inventory));
+    doctor.machine = inventory.services.machine;
+    TRY(examine(&doctor));
     if (cli->json)
-        return cli_put_json(report_json(doctor));
-    put_report(doctor);
+        return cli_put_json(report_json(&doctor));
+    put_report(&doctor);
     inventory_put_line(0, "\nto plan for this machine elsewhere: perfrig plan --sysroot ",
                        cli->snapshot);
     return NULL;
-}
-
-static struct perfrig_error *run_doctor(struct cli *cli)
-{
-    struct doctor doctor = {.arena = &cli->arena};
-    struct perfrig_error *error = diagnose(cli, &doctor);
-
-    inventory_close(&doctor.inventory);
-    return error;
 }
 
 const struct cli_command cli_doctor = {

@@ -18,11 +18,6 @@ void inventory_close(struct inventory *inventory)
     machine_close(inventory->services.machine);
 }
 
-struct perfrig_error *inventory_find_plugins(struct inventory *inventory)
-{
-    return catalog_list(inventory->registry, &inventory->plugins);
-}
-
 struct collector {
     struct inventory *inventory;
     const struct backend *backend;
@@ -62,7 +57,7 @@ static struct perfrig_error *list_backend(struct inventory *inventory, struct pl
 
 struct perfrig_error *inventory_find_events(struct inventory *inventory)
 {
-    TRY(inventory_find_plugins(inventory));
+    TRY(catalog_list(inventory->registry, &inventory->plugins));
     VEC_FOREACH (plugin, &inventory->plugins)
         if (plugin->kind == PERFRIG_PLUGIN_PMU && !plugin->unavailable)
             TRY(list_backend(inventory, plugin));

@@ -23,7 +23,6 @@ struct inventory {
 };
 
 struct perfrig_error *inventory_open(struct cli *cli, struct inventory *inventory);
-struct perfrig_error *inventory_find_plugins(struct inventory *inventory);
 /* Finds the plugins too. A backend that fails to list becomes an unavailable plugin. */
 struct perfrig_error *inventory_find_events(struct inventory *inventory);
 void inventory_close(struct inventory *inventory);

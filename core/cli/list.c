@@ -225,7 +225,7 @@ static struct perfrig_error *put_plugin(struct listing *listing, const struct pl
 
 static struct perfrig_error *list_plugins(struct listing *listing)
 {
-    TRY(inventory_find_plugins(&listing->inventory));
+    TRY(catalog_list(listing->inventory.registry, &listing->inventory.plugins));
     VEC_FOREACH (plugin, &listing->inventory.plugins) {
         if (!is_wanted(listing, plugin->name))
             continue;

@@ -1,28 +1,19 @@
 #include "cli/probe.h"
 
-#include <errno.h>
 #include <linux/perf_event.h>
-#include <sys/syscall.h>
 
 #include "job/spec.h"
+#include "measure/counters/perf.h"
 
 /* Returns 0 or an errno. Without a CPU, the counter follows this process. */
 static int try_open(const struct perfrig_attr *wanted, int cpu, bool user_mode_only)
 {
-    struct perf_event_attr attr = {
-        .type = wanted->type,
-        .size = sizeof(attr),
-        .config = wanted->config,
-        .config1 = wanted->config1,
-        .config2 = wanted->config2,
-        .disabled = 1,
-        .exclude_kernel = user_mode_only,
-        .exclude_hv = user_mode_only,
-    };
-    AUTO_CLOSE int fd =
-        (int)syscall(SYS_perf_event_open, &attr, cpu < 0 ? 0 : -1, cpu, -1, PERF_FLAG_FD_CLOEXEC);
+    struct perfrig_attr attr = *wanted;
 
-    return fd < 0 ? errno : 0;
+    attr.flags |= PERFRIG_ATTR_DISABLED;
+    if (user_mode_only)
+        attr.flags |= PERFRIG_ATTR_EXCLUDE_KERNEL | PERFRIG_ATTR_EXCLUDE_HV;
+    return perf_try(&attr, (struct perf_place){cpu < 0 ? 0 : -1, cpu, -1, false});
 }
 
 static struct perfrig_error *explain(struct machine *machine, enum machine_access access, int code)

@@ -2,44 +2,35 @@
 
 #include <limits.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "common/try.h"
 
-void pmu_list_free(struct pmu_list *list)
+void pmu_list_free(pmu_list *list)
 {
-    free(list->items);
-    *list = (struct pmu_list){0};
+    VEC_FREE(list);
 }
 
 struct pmu_search {
     const struct perfrig_host *host;
     pmu_name_filter filter;
     const char *wanted;
-    struct pmu_list *list;
+    pmu_list *list;
 };
 
 static struct perfrig_error *add_if_wanted(void *context, const char *name)
 {
     const struct pmu_search *search = context;
-    struct pmu_list *list = search->list;
     const struct perfrig_sysfs_pmu *pmu = NULL;
 
     if (!search->filter || search->filter(name, search->wanted))
         TRY(search->host->machine->pmu(search->host, name, &pmu));
-    if (!pmu)
-        return NULL;
-
-    void *grown = reallocarray(list->items, list->count + 1, sizeof(*list->items));
-    TRY_ALLOC(search->host, grown);
-    list->items = grown;
-    list->items[list->count++] = pmu;
+    TRY_ALLOC(search->host, !pmu || VEC_PUSH(NULL, search->list, pmu));
     return NULL;
 }
 
 struct perfrig_error *sysfs_find_pmus(const struct perfrig_host *host, pmu_name_filter filter,
-                                      const char *wanted, struct pmu_list *list)
+                                      const char *wanted, pmu_list *list)
 {
     struct pmu_search search = {host, filter, wanted, list};
 

@@ -2,9 +2,9 @@
 #ifndef COMMON_PMU_SYSFS_H
 #define COMMON_PMU_SYSFS_H
 
-#include <stdbool.h>
-
 #include <perfrig/pmu.h>
+
+#include "lib/vec.h"
 
 /* What a PMU with a cpumask cannot do. */
 #define MACHINE_WIDE_FLAGS                                                                         \
@@ -13,19 +13,16 @@
 /* A 32-bit count of 64-byte lines cannot wrap twice in this time below 1 TB/s. */
 #define NARROW_IMC_READ_NS 250000000
 
-struct pmu_list {
-    const struct perfrig_sysfs_pmu **items;
-    size_t count;
-};
+typedef VEC(const struct perfrig_sysfs_pmu *) pmu_list;
 
-void pmu_list_free(struct pmu_list *list);
-#define AUTO_PMU_LIST __attribute__((cleanup(pmu_list_free))) struct pmu_list
+void pmu_list_free(pmu_list *list);
+#define AUTO_PMU_LIST CLEANUP(pmu_list_free) pmu_list
 
 typedef bool (*pmu_name_filter)(const char *name, const char *wanted);
 
 /* Appends the PMUs whose names pass the filter, or all of them without one. */
 struct perfrig_error *sysfs_find_pmus(const struct perfrig_host *host, pmu_name_filter filter,
-                                      const char *wanted, struct pmu_list *list);
+                                      const char *wanted, pmu_list *list);
 /* The length of a PMU's name without the number of its instance. */
 size_t sysfs_family_length(const char *name);
 /* uncore_imc and uncore_imc_3 are instances of uncore_imc; uncore_imc_free_running_0 is not. */

@@ -1,11 +1,10 @@
 /* pmu-core: the counters in each CPU core. */
-#include "pmus.h"
-
 #include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "common/pmu/generic.h"
+#include "vendor.h"
 
 #define EXTENDED_TYPE_SHIFT 32
 
@@ -167,16 +166,10 @@ static struct perfrig_error *resolve(void *self, const struct perfrig_spec *spec
     if (!choose_pmus(core, spec->pmu, &event))
         return NULL;
 
-    char *name = strndup(spec->body, length);
-    TRY_ALLOC(core->host, name);
-    event.name = name;
-
-    const char *rest = spec->body + length + !!spec->body[length];
-    struct perfrig_error *error = encode(core, spec, rest, &event);
-    if (!error)
-        error = core_add_event(core, &event, resolution);
-    free(name);
-    return error;
+    AUTO_FREE char *name = strndup(spec->body, length);
+    TRY_ALLOC(core->host, event.name = name);
+    TRY(encode(core, spec, spec->body + length + !!spec->body[length], &event));
+    return core_add_event(core, &event, resolution);
 }
 
 struct walk {

@@ -3,9 +3,9 @@ has_libpfm = cc.has_header('perfmon/pfmlib_perf_event.h', required: get_option('
 
 plugins += {
   'pmu-core': {
-    'sources': files('core.c', 'missing.c', 'pmus.c'),
+    'sources': files('core.c', 'pmus.c', 'vendor.c'),
     'dependencies': not has_libpfm ? [] : declare_dependency(
-      sources: files('libpfm.c', 'models.c', 'vendor.c'),
+      sources: files('libpfm.c', 'models.c'),
       compile_args: '-DHAVE_LIBPFM',
       dependencies: cc.find_library('dl', required: false),
     ),

@@ -1,10 +1,9 @@
-/* The core PMUs of this machine, and their rules for groups. */
+#include "pmus.h"
+
 #include <stdio.h>
 #include <string.h>
 
 #include <perfrig/sample.h>
-
-#include "pmus.h"
 
 #define INTEL_EVENT_AND_UMASK 0xffff
 #define INTEL_MEM_LOADS 0x01cd
@@ -13,7 +12,7 @@
 
 struct perfrig_error *core_find_pmus(struct core *core)
 {
-    struct pmu_list *pmus = &core->pmus;
+    pmu_list *pmus = &core->pmus;
     size_t kinds = 0, kept = 0;
 
     /* Servers have hundreds of PMUs, which this spares reading. */

@@ -1,4 +1,4 @@
-/* What the files of pmu-core share. */
+/* The core PMUs of this machine, and their rules for groups. */
 #ifndef PMU_CORE_PMUS_H
 #define PMU_CORE_PMUS_H
 
@@ -9,8 +9,8 @@
 
 struct core {
     const struct perfrig_host *host;
-    struct pmu_list pmus; /* those with an online CPU: one for each kind of core */
-    bool is_hybrid;       /* there are several, counting those that are offline */
+    pmu_list pmus;  /* those with an online CPU: one for each kind of core */
+    bool is_hybrid; /* there are several, counting those that are offline */
     char leader[320];
 };
 
@@ -32,14 +32,5 @@ struct perfrig_error *core_add_event(const struct core *core, const struct core_
                                      struct perfrig_resolution *resolution);
 struct perfrig_error *core_group_leader(void *self, const struct perfrig_group *group,
                                         const char **spec);
-
-/* Marks nothing as found if no CPU has an event of that name. */
-struct perfrig_error *vendor_encode(const struct core *core, struct core_event *event);
-struct perfrig_error *vendor_list(const struct core *core, perfrig_listing_fn visit, void *context);
-/* What those two do without libpfm4. */
-struct perfrig_error *vendor_refuse(const struct core *core, const char *name, const char *reason,
-                                    const char *remedy);
-struct perfrig_error *vendor_list_missing(const char *reason, perfrig_listing_fn visit,
-                                          void *context);
 
 #endif

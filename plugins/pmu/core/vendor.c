@@ -1,11 +1,48 @@
 /* Vendors' event names, from libpfm4's tables. */
+#include "vendor.h"
+
 #include <ctype.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
+static struct perfrig_error *refuse(const struct core *core, const char *name, const char *reason,
+                                    const char *remedy)
+{
+    /* Anything else is more likely a misspelling, which the host has a better answer to. */
+    if (!strchr(name, '.') && !(isupper((unsigned char)name[0]) && strpbrk(name, "_:")))
+        return NULL;
+    return core->host->error(core->host, PERFRIG_UNAVAILABLE, remedy, "%s", reason);
+}
+
+static struct perfrig_error *list_missing(const char *reason, perfrig_listing_fn visit,
+                                          void *context)
+{
+    const struct perfrig_listing example = {
+        .size = sizeof(example),
+        .spec = "inst_retired.any_p",
+        .description = "An example of a vendor's event name",
+        .unavailable = reason,
+    };
+
+    return visit(context, &example);
+}
+
+#ifndef HAVE_LIBPFM
+#define REASON "vendor event names need libpfm4, and this perfrig was built without it"
+
+struct perfrig_error *vendor_encode(const struct core *core, struct core_event *event)
+{
+    return refuse(core, event->name, REASON, "install libpfm4-dev and build it again");
+}
+
+struct perfrig_error *vendor_list(const struct core *core, perfrig_listing_fn visit, void *context)
+{
+    (void)core;
+    return list_missing(REASON " (libpfm4-dev)", visit, context);
+}
+#else
 #include "libpfm.h"
-#include "pmus.h"
 
 #define NOT_INSTALLED "vendor event names need libpfm4, which is not installed"
 #define NAME_LIMIT 512
@@ -178,7 +215,7 @@ struct perfrig_error *vendor_encode(const struct core *core, struct core_event *
     if (strlen(event->name) >= NAME_LIMIT)
         return NULL;
     if (!load(core, &tables))
-        return vendor_refuse(core, event->name, NOT_INSTALLED, "sudo apt install libpfm4");
+        return refuse(core, event->name, NOT_INSTALLED, "sudo apt install libpfm4");
     TRY(choose_tables(core, &tables));
     for (size_t i = 0; i < core->pmus.count; i++) {
         const pfm_pmu_info_t *table = &tables.of_pmu[i];
@@ -251,13 +288,14 @@ struct perfrig_error *vendor_list(const struct core *core, perfrig_listing_fn vi
 
     TRY(core_why_absent(core, &unavailable));
     if (!load(core, &tables))
-        return vendor_list_missing(NOT_INSTALLED, visit, context);
+        return list_missing(NOT_INSTALLED, visit, context);
     TRY(choose_tables(core, &tables));
     if (!tables.of_pmu[0].name)
-        TRY(vendor_list_missing("libpfm4 has no table of this CPU's events", visit, context));
+        TRY(list_missing("libpfm4 has no table of this CPU's events", visit, context));
     for (size_t i = 0; i < tables.count; i++)
         if (tables.of_pmu[i].name)
             TRY(list_table(&(struct walk){&tables, i, unavailable, visit, context},
                            &tables.of_pmu[i]));
     return NULL;
 }
+#endif

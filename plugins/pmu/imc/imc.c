@@ -27,7 +27,7 @@ static const struct traffic {
 
 struct choice {
     const struct family *family; /* NULL if the machine has none */
-    struct pmu_list pmus;
+    pmu_list pmus;
 };
 
 struct lack {

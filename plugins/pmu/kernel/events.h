@@ -2,8 +2,6 @@
 #ifndef PMU_KERNEL_EVENTS_H
 #define PMU_KERNEL_EVENTS_H
 
-#include <stdbool.h>
-
 #include <perfrig/pmu.h>
 
 #include "common/try.h"

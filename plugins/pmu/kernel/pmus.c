@@ -76,7 +76,7 @@ static bool same_family(const struct perfrig_sysfs_pmu *a, const struct perfrig_
 
 /* Different kinds of unit may see the same traffic, so their sum would mean nothing. */
 static struct perfrig_error *require_one_family(const struct perfrig_host *host,
-                                                const struct pmu_list *pmus, const char *what)
+                                                const pmu_list *pmus, const char *what)
 {
     for (size_t i = 1; i < pmus->count; i++)
         if (!same_family(pmus->items[0], pmus->items[i]))
@@ -117,9 +117,8 @@ static struct perfrig_error *describe(const struct perfrig_host *host,
     return NULL;
 }
 
-static struct perfrig_error *add_instances(const struct perfrig_host *host,
-                                           const struct pmu_list *pmus, const char *terms,
-                                           struct perfrig_resolution *resolution)
+static struct perfrig_error *add_instances(const struct perfrig_host *host, const pmu_list *pmus,
+                                           const char *terms, struct perfrig_resolution *resolution)
 {
     struct perfrig_event event = {0};
 

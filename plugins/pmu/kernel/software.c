@@ -1,6 +1,5 @@
 /* The events that the kernel counts by itself. */
 #include <linux/perf_event.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "events.h"
@@ -84,11 +83,10 @@ struct perfrig_error *software_resolve_terms(const struct perfrig_host *host, co
     const struct perfrig_encoding *encoding;
     struct perfrig_attr named = {0};
     size_t length = strcspn(terms, ",");
-    char *first = strndup(terms, length);
+    AUTO_FREE char *first = strndup(terms, length);
 
     TRY_ALLOC(host, first);
     bool is_named = software_parse(first, &named);
-    free(first);
     if (is_named)
         terms += length + !!terms[length];
     TRY(host->machine->encode(host, &pmu, terms, &encoding));

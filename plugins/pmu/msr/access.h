@@ -1,6 +1,8 @@
-/* What the files of pmu-msr share. */
+/* The registers, and the three ways to read one: the kernel's PMUs, our module, the device. */
 #ifndef PMU_MSR_ACCESS_H
 #define PMU_MSR_ACCESS_H
+
+#include <stdio.h>
 
 #include "common/pmu/sysfs.h"
 #include "common/try.h"
@@ -59,9 +61,10 @@ struct answer {
     const char *remedy;
 };
 
-/* Returns NULL, so that a way can end with it. */
-struct perfrig_error *answer_no(struct answer *answer, const char *remedy, const char *format, ...)
-    __attribute__((format(printf, 3, 4)));
+/* Gives NULL, so that a way can end with it. */
+#define ANSWER_NO(answer, its_remedy, ...)                                                         \
+    (snprintf((answer)->reason, sizeof((answer)->reason), __VA_ARGS__),                            \
+     (answer)->remedy = (its_remedy), (struct perfrig_error *)NULL)
 
 #define THERMAL_WIDTH 7
 

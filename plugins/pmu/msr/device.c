@@ -1,11 +1,7 @@
 /* Polls registers through /dev/cpu/N/msr, which is only ever opened for reading. */
 #include <errno.h>
 #include <fcntl.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
-#include <sys/param.h>
-#include <unistd.h>
 
 #include "access.h"
 
@@ -51,23 +47,20 @@ static int read_register(int fd, uint32_t address, uint64_t *value)
 
 static int read_on(int cpu, uint32_t address, uint64_t *value)
 {
-    int fd = open_cpu(cpu);
-    int code = fd < 0 ? errno : read_register(fd, address, value);
+    AUTO_CLOSE int fd = open_cpu(cpu);
 
-    if (fd >= 0)
-        close(fd);
-    return code;
+    return fd < 0 ? errno : read_register(fd, address, value);
 }
 
 static struct perfrig_error *refuse(struct answer *answer, int code, uint32_t address)
 {
     if (code == EACCES || code == EPERM)
-        return answer_no(answer, "run perfrig with sudo", DEVICE " needs root");
+        return ANSWER_NO(answer, "run perfrig with sudo", DEVICE " needs root");
     if (code == EIO)
-        return answer_no(answer, NULL, "this CPU has no MSR %#x", address);
+        return ANSWER_NO(answer, NULL, "this CPU has no MSR %#x", address);
     if (code == ENOENT || code == ENXIO || code == ENODEV)
-        return answer_no(answer, "sudo modprobe msr", DEVICE " is absent");
-    return answer_no(answer, NULL, DEVICE " cannot be read: %s", strerror(code));
+        return ANSWER_NO(answer, "sudo modprobe msr", DEVICE " is absent");
+    return ANSWER_NO(answer, NULL, DEVICE " cannot be read: %s", strerror(code));
 }
 
 /* Leaves a reason in the answer if the register is of no use. */
@@ -83,13 +76,13 @@ static struct perfrig_error *probe(const struct request *request, int cpu, uint6
         return NULL;
     /* What a hypervisor does not emulate reads 0 for ever. Only interrupts can really be none. */
     if (!value && (request->model->is_guest || strcmp(request->msr->name, "smi") != 0))
-        return answer_no(answer, NULL, "MSR %#x reads 0, so nothing counts there",
+        return ANSWER_NO(answer, NULL, "MSR %#x reads 0, so nothing counts there",
                          request->address);
     if (request->msr->reading != READING_ENERGY)
         return NULL;
     if ((code = read_on(cpu, rapl_units_address(request->model), units)))
         return refuse(answer, code, rapl_units_address(request->model));
-    return *units ? NULL : answer_no(answer, NULL, "the CPU does not give its RAPL units");
+    return *units ? NULL : ANSWER_NO(answer, NULL, "the CPU does not give its RAPL units");
 }
 
 static struct perfrig_error *look_for_driver(const struct request *request, int cpu,
@@ -162,10 +155,10 @@ struct perfrig_error *ask_device(const struct request *request, struct answer *a
     size_t count;
 
     if (!request->by_address && !request->address)
-        return answer_no(answer, NULL, "this vendor's CPUs have no such register");
+        return ANSWER_NO(answer, NULL, "this vendor's CPUs have no such register");
     if (!request->by_address && request->msr->reading == READING_ENERGY &&
         !rapl_units_address(request->model))
-        return answer_no(answer, NULL, "this CPU's RAPL units are not understood");
+        return ANSWER_NO(answer, NULL, "this CPU's RAPL units are not understood");
     TRY(host->machine->cpus(host, &cpus, &count));
 
     int cpu = count ? cpus[0]->cpu : 0;
@@ -193,12 +186,11 @@ static struct perfrig_error *unreadable(const struct perfrig_host *host,
 /* Opens a CPU's device, and reads from it. Returns 0 or an errno. */
 static int attach(struct counter *counter, int cpu, uint64_t *raw)
 {
-    int fd = open_cpu(cpu);
-    int code = fd < 0 ? errno : read_register(fd, (uint32_t)counter->cookie, raw);
+    counter->fd = open_cpu(cpu);
 
-    if (code && fd >= 0)
-        close(fd);
-    counter->fd = code ? -1 : fd;
+    int code = counter->fd < 0 ? errno : read_register(counter->fd, (uint32_t)counter->cookie, raw);
+    if (code)
+        close_fd(&counter->fd);
     return code;
 }
 
@@ -246,8 +238,7 @@ static struct perfrig_error *move_within_package(const struct perfrig_host *host
 static struct perfrig_error *lose_cpu(const struct perfrig_host *host, struct counter *counter,
                                       uint64_t *raw)
 {
-    close(counter->fd);
-    counter->fd = -1;
+    close_fd(&counter->fd);
     if (counter->cookie & COOKIE_SHARED)
         return move_within_package(host, counter, raw);
     host->warn(host, "CPU %d went offline: its registers count only up to the last reading before",
@@ -289,7 +280,6 @@ void device_close(void *self, void *opened)
     struct counter *counter = opened;
 
     (void)self;
-    if (counter->fd >= 0)
-        close(counter->fd);
+    close_fd(&counter->fd);
     free(counter);
 }

@@ -2,10 +2,9 @@
 #include "access.h"
 
 #include <ctype.h>
-#include <stdarg.h>
 #include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
+
+#include "lib/buffer.h"
 
 #define USAGE "write msr/addr=0x10,width=64/, adding per-pkg if a package's CPUs share the register"
 
@@ -14,28 +13,18 @@ static struct perfrig_error *(*const ways[])(const struct request *, struct answ
     ask_kernel, ask_module, ask_device};
 
 struct outcome {
-    struct answer answer;
-    char reasons[ARRAY_LENGTH(ways) * (sizeof(((struct answer *)NULL)->reason) + 2) + 64];
-    const char *remedy;
+    struct answer answer;  /* of the last way that was asked */
+    struct buffer reasons; /* why each way is closed */
 };
 
-struct perfrig_error *answer_no(struct answer *answer, const char *remedy, const char *format, ...)
+static void outcome_free(struct outcome *outcome)
 {
-    va_list args;
-
-    va_start(args, format);
-    vsnprintf(answer->reason, sizeof(answer->reason), format, args);
-    va_end(args);
-    answer->remedy = remedy;
-    return NULL;
+    buffer_free(&outcome->reasons);
 }
 
 static void add_reason(struct outcome *outcome, const char *reason)
 {
-    size_t length = strlen(outcome->reasons);
-
-    snprintf(outcome->reasons + length, sizeof(outcome->reasons) - length, "%s%s",
-             length ? "; " : "", reason);
+    buffer_printf(&outcome->reasons, "%s%s", outcome->reasons.length ? "; " : "", reason);
 }
 
 /* Only the kernel's PMUs know to read such a register once on each die. */
@@ -79,14 +68,12 @@ static struct perfrig_error *find_way(const struct request *request, struct outc
         if (outcome->answer.event.kind)
             return NULL;
         add_reason(outcome, outcome->answer.reason);
-        /* The last way says whether the register exists at all. */
-        outcome->remedy = outcome->answer.remedy;
     }
     if (is_withheld) {
-        outcome->reasons[0] = '\0';
+        buffer_clear(&outcome->reasons);
         add_reason(outcome, "this is a virtual machine, and its hypervisor does not provide the "
                             "register");
-        outcome->remedy = "measure on bare metal";
+        outcome->answer.remedy = "measure on bare metal";
     }
     return NULL;
 }
@@ -101,11 +88,13 @@ static bool parse_number(const char *text, uint64_t highest, uint32_t *number)
     return isdigit((unsigned char)text[0]) && !end[strspn(end, " ")] && value <= highest;
 }
 
-static struct perfrig_error *parse_address_terms(char *terms, struct request *request)
+static struct perfrig_error *request_address(const char *body, struct request *request)
 {
+    AUTO_FREE char *terms = strdup(body);
     bool has_address = false;
 
-    for (char *term; (term = strsep(&terms, ","));) {
+    TRY_ALLOC(request->host, terms);
+    for (char *term, *rest = terms; (term = strsep(&rest, ","));) {
         bool is_valid;
 
         term += strspn(term, " ");
@@ -124,17 +113,6 @@ static struct perfrig_error *parse_address_terms(char *terms, struct request *re
                                         "32 bits, and a width is 1 to 64",
                                         term);
     }
-    return NULL;
-}
-
-static struct perfrig_error *request_address(const char *body, struct request *request)
-{
-    char *terms = strdup(body);
-
-    TRY_ALLOC(request->host, terms);
-    struct perfrig_error *error = parse_address_terms(terms, request);
-    free(terms);
-    TRY(error);
 
     request->by_address = true;
     for (const struct msr *msr = msrs; request->address && msr < msrs + msr_count; msr++)
@@ -154,13 +132,12 @@ static void request_name(const struct msr *msr, struct request *request)
 
 static struct perfrig_error *unknown_name(const struct perfrig_host *host, const char *name)
 {
-    char remedy[512] = "use addr=ADDRESS, or one of";
+    LOCAL_BUFFER(remedy);
 
-    for (size_t i = 0, length; i < msr_count; i++) {
-        length = strlen(remedy);
-        snprintf(remedy + length, sizeof(remedy) - length, "%s %s", i ? "," : "", msrs[i].name);
-    }
-    return host->error(host, PERFRIG_BAD_INPUT, remedy, "the msr backend has no event '%s'", name);
+    for (size_t i = 0; i < msr_count; i++)
+        buffer_printf(&remedy, "%s %s", i ? "," : "use addr=ADDRESS, or one of", msrs[i].name);
+    return host->error(host, PERFRIG_BAD_INPUT, remedy.data, "the msr backend has no event '%s'",
+                       name);
 }
 
 /* A name that a later kernel has added, or the kernel's own terms. */
@@ -192,20 +169,23 @@ static struct perfrig_error *answer_spec(const struct perfrig_host *host, const 
         TRY(request_address(body, &request));
     else
         return leave_to_kernel(host, body, &outcome->answer);
-    return find_way(&request, outcome);
+    TRY(find_way(&request, outcome));
+    TRY_ALLOC(host, !outcome->reasons.failed);
+    return NULL;
 }
 
 static struct perfrig_error *resolve(void *self, const struct perfrig_spec *spec,
                                      struct perfrig_resolution *resolution)
 {
     const struct perfrig_host *host = self;
-    struct outcome outcome = {0};
+    CLEANUP(outcome_free) struct outcome outcome = {0};
 
     if (!spec->pmu)
         return NULL;
     TRY(answer_spec(host, spec->body, &outcome));
     if (!outcome.answer.event.kind)
-        return host->error(host, PERFRIG_UNAVAILABLE, outcome.remedy, "%s", outcome.reasons);
+        return host->error(host, PERFRIG_UNAVAILABLE, outcome.answer.remedy, "%s",
+                           outcome.reasons.data);
     TRY(host->resolve->set_event(resolution, &outcome.answer.event));
     return host->resolve->add_source(resolution, &outcome.answer.source);
 }
@@ -215,7 +195,7 @@ static struct perfrig_error *list(void *self, perfrig_listing_fn visit, void *co
     const struct perfrig_host *host = self;
 
     for (const struct msr *msr = msrs; msr < msrs + msr_count; msr++) {
-        struct outcome outcome = {0};
+        CLEANUP(outcome_free) struct outcome outcome = {0};
         char spec[256];
 
         TRY(answer_spec(host, msr->name, &outcome));
@@ -225,7 +205,7 @@ static struct perfrig_error *list(void *self, perfrig_listing_fn visit, void *co
             .size = sizeof(listing),
             .spec = spec,
             .description = msr->description,
-            .unavailable = outcome.answer.event.kind ? NULL : outcome.reasons,
+            .unavailable = outcome.answer.event.kind ? NULL : outcome.reasons.data,
         };
         TRY(visit(context, &listing));
     }

@@ -1,9 +1,6 @@
 /* Reads registers through the kernel's PMUs, or our module's. Both fold wraps themselves. */
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-
 #include "access.h"
+#include "lib/buffer.h"
 
 #define KERNEL_THERMAL_CODE 7
 #define LOAD_MODULE "sudo modprobe perfrig"
@@ -40,14 +37,11 @@ static struct perfrig_error *answer_request(const struct request *request,
                                             const struct perfrig_sysfs_pmu *pmu, const char *event,
                                             const char *how, struct answer *answer)
 {
-    char *terms;
+    LOCAL_BUFFER(terms);
 
-    TRY_ALLOC(request->host,
-              asprintf(&terms, "%s%s%s", event, request->terms[0] ? "," : "", request->terms) >= 0);
-
-    struct perfrig_error *error = answer_with(request->host, pmu, terms, how, answer);
-    free(terms);
-    return error;
+    buffer_printf(&terms, "%s%s%s", event, request->terms[0] ? "," : "", request->terms);
+    TRY_ALLOC(request->host, !terms.failed);
+    return answer_with(request->host, pmu, terms.data, how, answer);
 }
 
 /* For a PMU that has no cpumask to say where a shared register is to be read. */
@@ -84,7 +78,7 @@ struct perfrig_error *ask_kernel(const struct request *request, struct answer *a
     if (request->by_address &&
         (!msr || msr->reading != READING_COUNT || request->scope != msr->scope ||
          (request->width && request->width != msr->width)))
-        return answer_no(answer, NULL, "the kernel's msr PMU reads only registers that it knows");
+        return ANSWER_NO(answer, NULL, "the kernel's msr PMU reads only registers that it knows");
 
     bool is_energy = msr->reading == READING_ENERGY;
     const char *name = is_energy ? "power" : "msr";
@@ -103,7 +97,7 @@ struct perfrig_error *ask_kernel(const struct request *request, struct answer *a
             return answer_request(request, cores, "energy-core",
                                   "through the kernel's power_core PMU", answer);
     }
-    return answer_no(answer, is_energy && !pmu ? "sudo modprobe rapl" : NULL,
+    return ANSWER_NO(answer, is_energy && !pmu ? "sudo modprobe rapl" : NULL,
                      pmu ? "the kernel's %s PMU lacks it" : "the kernel's %s PMU is absent", name);
 }
 
@@ -139,11 +133,11 @@ struct perfrig_error *ask_module(const struct request *request, struct answer *a
 
     TRY(host->machine->pmu(host, "perfrig_msr", &pmu));
     if (!pmu)
-        return answer_no(answer, LOAD_MODULE, "perfrig's module is not loaded");
+        return ANSWER_NO(answer, LOAD_MODULE, "perfrig's module is not loaded");
     if (!request->by_address) {
         TRY(sysfs_has_event(host, pmu, request->msr->name, &has));
         if (!has)
-            return answer_no(answer, NULL, "perfrig's module lacks it");
+            return ANSWER_NO(answer, NULL, "perfrig's module lacks it");
         TRY(answer_request(request, pmu, request->msr->name, how, answer));
         return read_once(request, answer);
     }
@@ -151,7 +145,7 @@ struct perfrig_error *ask_module(const struct request *request, struct answer *a
     TRY(sysfs_read(host, pmu, ".", "allowed", &allowed));
     unsigned long width = allowed_width(allowed, request->address);
     if (!width || width < request->width)
-        return answer_no(answer, "load the module with msr_allow=ADDRESS:WIDTH",
+        return ANSWER_NO(answer, "load the module with msr_allow=ADDRESS:WIDTH",
                          width ? "perfrig's module allows fewer bits of MSR %#x"
                                : "MSR %#x is not on the list that perfrig's module allows",
                          request->address);
