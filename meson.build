@@ -1,7 +1,7 @@
 project(
   'perfrig',
   'c',
-  version: '1.0.0',
+  version: '1.1.0',
   license: 'MIT',
   meson_version: '>=0.61',
   default_options: ['c_std=gnu11', 'warning_level=2', 'buildtype=debugoptimized'],

@@ -46,8 +46,29 @@ def test_the_library_exports_its_header_and_no_more():
 
 
 def test_a_plugin_exports_one_symbol():
-    for plugin in BUILD.glob("plugins/*.so"):
+    plugins = sorted(BUILD.glob("plugins/*.so"))
+    kinds = (SOURCE / "plugins/pmu", SOURCE / "plugins/sink")
+    folders = [path for kind in kinds for path in kind.iterdir() if path.is_dir()]
+    assert {path.stem for path in plugins} >= {f"{f.parent.name}-{f.name}" for f in folders}
+    for plugin in plugins:
         assert exported(plugin) == {"perfrig_plugin_entry"}, plugin
+
+
+@pytest.fixture
+def next_release():
+    """A tree whose SDK was released as 1.0.0, and is now on its way to 1.1.0."""
+    shutil.copytree(INCLUDE, "sdk/include")
+    shutil.copytree(SOURCE / "scripts", "scripts")
+    Path("build").mkdir()
+    for version, action in (("1.0.0", "refresh"), ("1.1.0", "accept")):
+        Path("meson.build").write_text(f"  version: '{version}',\n")
+        tool("scripts/abi", action, "build")
+
+
+def change(header, old, new):
+    path = Path("sdk/include/perfrig", header)
+    assert old in path.read_text()
+    path.write_text(path.read_text().replace(old, new, 1))
 
 
 @needs_tool("abidiff")
@@ -57,16 +78,23 @@ def test_a_plugin_exports_one_symbol():
         ("plugin.h", "const char *version;", "int a; const char *version;", "perfrig_plugin"),
         ("results.h", "    uint64_t integer;", "    uint32_t integer;", "perfrig_count"),
         ("sink.h", "SINK_STREAM = 1 << 0", "SINK_STREAM = 64", "PERFRIG_SINK_STREAM"),
+        ("pmu.h", "(*list)(void *self", "(*list)(int self", "perfrig_pmu.list"),
         ("sample.h", "IP (UINT64_C(1) << 0)", "IP (UINT64_C(1) << 40)", "PERFRIG_FIELD_IP"),
     ],
 )
-def test_the_guard_names_a_break(header, old, new, named):
-    shutil.copytree(INCLUDE, "sdk/include")
-    Path("scripts").mkdir()
-    Path("build").mkdir()
-    shutil.copy(SOURCE / "scripts/abi", "scripts")
-    tool("scripts/abi", "refresh", "build")
+def test_the_guard_names_a_break(next_release, header, old, new, named):
+    change(header, old, new)
+    for action in ("check", "accept"):
+        assert named in tool("scripts/abi", action, "build", status=1)
+
+
+@needs_tool("abidiff")
+def test_an_addition_must_be_accepted_and_hides_no_break(next_release):
+    text = Path("sdk/include/perfrig/results.h").read_text()
+    struct = re.search(r"struct perfrig_count \{.*?\n(?=\};)", text, re.DOTALL)[0]
+    change("results.h", struct, f"{struct}    uint64_t later;\n")
+    assert "./dev abi accept" in tool("scripts/abi", "check", "build", status=1)
+    tool("scripts/abi", "accept", "build")
     tool("scripts/abi", "check", "build")
-    changed = Path("sdk/include/perfrig", header)
-    changed.write_text(changed.read_text().replace(old, new, 1))
-    assert named in tool("scripts/abi", "check", "build", status=1)
+    change("results.h", "    uint64_t integer;", "    double integer;")
+    assert "perfrig_count.integer" in tool("scripts/abi", "accept", "build", status=1)
