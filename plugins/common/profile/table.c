@@ -3,8 +3,8 @@
 #include <stdlib.h>
 
 #include "common/profile/text.h"
-#include "common/render/human.h"
 #include "common/try.h"
+#include "lib/human.h"
 
 static int by_text(const char *a, const char *b)
 {

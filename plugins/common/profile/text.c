@@ -2,8 +2,8 @@
 
 #include <stdlib.h>
 
-#include "common/render/human.h"
 #include "common/results/facts.h"
+#include "lib/human.h"
 
 #define GAPS_IN_FOOTER 8
 

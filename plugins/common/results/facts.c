@@ -3,7 +3,7 @@
 #include <math.h>
 #include <strings.h>
 
-#include "common/render/human.h"
+#include "lib/human.h"
 
 struct usage usage_of(const struct perfrig_run *run)
 {

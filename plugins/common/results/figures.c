@@ -3,8 +3,8 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "common/render/human.h"
 #include "common/results/facts.h"
+#include "lib/human.h"
 
 static void add(struct figures *figures, struct figure figure, const char *measure)
 {

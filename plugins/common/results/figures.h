@@ -2,7 +2,7 @@
 #ifndef COMMON_RESULTS_FIGURES_H
 #define COMMON_RESULTS_FIGURES_H
 
-#include "common/render/names.h"
+#include "lib/names.h"
 
 #define LOCAL_FIGURES(name) __attribute__((cleanup(figures_free))) struct figures name = {0}
 #define FOR_EACH_FIGURE(figure, figures)                                                           \

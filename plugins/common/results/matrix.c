@@ -3,9 +3,9 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "common/render/human.h"
 #include "common/render/utf8.h"
 #include "common/results/facts.h"
+#include "lib/human.h"
 
 #define GAP 2
 #define TIME_WIDTH 10

@@ -1,7 +1,7 @@
 /* What was run, and how it came out. */
-#include "common/render/human.h"
 #include "common/results/facts.h"
 #include "common/results/overview.h"
+#include "lib/human.h"
 
 #define MOST_FAULTS_NAMED 10
 

@@ -1,8 +1,8 @@
 /* How the ranks and hosts of merged results differ. */
 #include <math.h>
 
-#include "common/render/human.h"
 #include "common/results/overview.h"
+#include "lib/human.h"
 
 static void add_value(struct grid *grid, double value, const char *unit)
 {

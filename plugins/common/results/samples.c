@@ -1,9 +1,9 @@
 /* How many samples there are, and how much of the truth they cover. */
 #include <math.h>
 
-#include "common/render/human.h"
 #include "common/results/facts.h"
 #include "common/results/overview.h"
+#include "lib/human.h"
 
 struct event_sum {
     uint64_t count;

@@ -1,11 +1,11 @@
 /* The tables of figures: a list with a row for each value, and a matrix for scopes. */
 #include <math.h>
 
-#include "common/render/human.h"
 #include "common/results/facts.h"
 #include "common/results/matrix.h"
 #include "common/results/notes.h"
 #include "common/results/overview.h"
+#include "lib/human.h"
 
 struct shape {
     bool has_workloads; /* more than one */

@@ -2,9 +2,9 @@
 #include <math.h>
 
 #include "common/render/document.h"
-#include "common/render/human.h"
 #include "common/results/facts.h"
 #include "common/results/figures.h"
+#include "lib/human.h"
 
 /* Empties the text. */
 static void set_taken(json_t **item, const char *key, struct buffer *text)

@@ -3,8 +3,8 @@
 
 #include "common/profile/sink.h"
 #include "common/profile/text.h"
-#include "common/render/human.h"
 #include "common/try.h"
+#include "lib/human.h"
 
 static const struct perfrig_option options[] = {
     {.name = "by",

@@ -2,8 +2,8 @@
 #ifndef SINK_HTML_CHART_H
 #define SINK_HTML_CHART_H
 
-#include "common/render/human.h"
 #include "common/render/write.h"
+#include "lib/human.h"
 
 #define CHART_WIDTH 1000
 #define CHART_LEFT 90

@@ -7,8 +7,8 @@
 
 #include "common/profile/text.h"
 #include "common/render/escape.h"
-#include "common/render/human.h"
 #include "html.h"
+#include "lib/human.h"
 
 struct frame {
     const struct profile_node *node;

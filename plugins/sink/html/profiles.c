@@ -2,9 +2,9 @@
 #include <stdlib.h>
 
 #include "common/profile/text.h"
-#include "common/render/human.h"
 #include "common/try.h"
 #include "html.h"
+#include "lib/human.h"
 
 #define MOST_FRAMES 60000 /* of all flame graphs together */
 #define MOST_GAPS 8

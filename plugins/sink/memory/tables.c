@@ -3,8 +3,8 @@
 #include <stdlib.h>
 
 #include "common/profile/text.h"
-#include "common/render/human.h"
 #include "common/try.h"
+#include "lib/human.h"
 #include "memory.h"
 
 static const char *const grouping_names[GROUPINGS] = {

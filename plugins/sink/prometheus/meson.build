@@ -7,7 +7,7 @@ plugins += {
       'address.c',
       'prometheus.c',
       'series.c',
-      'tally.c',
+      'collector.c',
       microhttpd.found() ? 'server.c' : 'no_server.c',
     ),
     'dependencies': [microhttpd.partial_dependency(compile_args: true, includes: true)],

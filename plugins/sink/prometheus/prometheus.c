@@ -1,17 +1,17 @@
 /* Prometheus metrics, in a file for node_exporter's textfile collector, or over HTTP. */
 #include <stdlib.h>
 
+#include "collector.h"
 #include "common/results/facts.h"
 #include "common/try.h"
 #include "server.h"
-#include "tally.h"
 
 struct prometheus {
     const struct perfrig_host *host;
     struct address address; /* without text if it is not to listen */
     struct server *server;
     bool is_live;
-    struct tally tally;
+    struct collector collector;
     struct buffer text;
 };
 
@@ -35,7 +35,7 @@ static void prometheus_close(void *self)
     struct prometheus *sink = self;
 
     server_stop(sink->server);
-    tally_free(&sink->tally);
+    collector_free(&sink->collector);
     buffer_free(&sink->text);
     free(sink);
 }
@@ -53,13 +53,13 @@ static struct perfrig_error *expose(struct prometheus *sink, bool is_last)
     /* A pipe cannot take back what it was given, and a series may be in it only once. */
     bool is_written = is_last || host->output->info(host)->is_seekable;
 
-    TRY_ALLOC(host, !sink->tally.series.failed);
+    TRY_ALLOC(host, !sink->collector.series.failed);
     if (!sink->is_live && !is_last)
         return NULL;
     if (sink->is_live)
-        tally_stamp(&sink->tally);
+        collector_stamp(&sink->collector);
     buffer_clear(&sink->text);
-    series_expose(&sink->tally.series, &sink->text);
+    series_expose(&sink->collector.series, &sink->text);
     TRY_ALLOC(host, !sink->text.failed);
     if (is_written) {
         host->output->write(host, buffer_text(&sink->text), sink->text.length);
@@ -96,7 +96,7 @@ static struct perfrig_error *prometheus_begin_run(void *self, const struct perfr
 {
     struct prometheus *sink = self;
 
-    tally_begin_run(&sink->tally, run, recording && recording->event_count);
+    collector_begin_run(&sink->collector, run, recording && recording->event_count);
     return NULL;
 }
 
@@ -105,7 +105,7 @@ static struct perfrig_error *prometheus_interval(void *self,
 {
     struct prometheus *sink = self;
 
-    tally_interval(&sink->tally, interval);
+    collector_interval(&sink->collector, interval);
     return expose(sink, false);
 }
 
@@ -115,7 +115,7 @@ prometheus_samples(void *self, const struct perfrig_sample *const *samples, size
     struct prometheus *sink = self;
 
     (void)samples;
-    tally_samples(&sink->tally, count, 0, 0);
+    collector_samples(&sink->collector, count, 0, 0);
     return NULL;
 }
 
@@ -133,7 +133,7 @@ prometheus_records(void *self, const struct perfrig_record *const *records, size
         throttled += type == PERFRIG_RECORD_THROTTLE;
     }
     if (lost || throttled)
-        tally_samples(&sink->tally, 0, lost, throttled);
+        collector_samples(&sink->collector, 0, lost, throttled);
     return NULL;
 }
 
@@ -141,7 +141,7 @@ static struct perfrig_error *prometheus_end_run(void *self, const struct perfrig
 {
     struct prometheus *sink = self;
 
-    tally_end_run(&sink->tally, run);
+    collector_end_run(&sink->collector, run);
     return expose(sink, false);
 }
 
@@ -149,7 +149,7 @@ static struct perfrig_error *prometheus_end(void *self, const struct perfrig_res
 {
     struct prometheus *sink = self;
 
-    tally_checks(&sink->tally, results);
+    collector_checks(&sink->collector, results);
     return expose(sink, true);
 }
 

@@ -3,10 +3,10 @@
 #include <stdlib.h>
 
 #include "common/profile/text.h"
-#include "common/render/human.h"
 #include "common/render/utf8.h"
 #include "common/results/facts.h"
 #include "common/try.h"
+#include "lib/human.h"
 #include "top.h"
 
 #define BAR_WIDTH 10

@@ -2,7 +2,7 @@
 #ifndef SINK_TRACE_TRACE_H
 #define SINK_TRACE_TRACE_H
 
-#include "common/render/names.h"
+#include "lib/names.h"
 
 struct trace {
     const struct perfrig_host *host;

@@ -4,8 +4,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "common/render/human.h"
 #include "common/render/write.h"
+#include "lib/human.h"
 #include "unit.h"
 
 #define assert_human(call, expected) assert_string_equal((call).text, expected)

@@ -1,8 +1,8 @@
 /* Numbers distinct strings from 0, in the order in which they first come. A zeroed one is empty. */
-#ifndef COMMON_RENDER_NAMES_H
-#define COMMON_RENDER_NAMES_H
+#ifndef LIB_NAMES_H
+#define LIB_NAMES_H
 
-#include "common/render/write.h"
+#include "lib/buffer.h"
 
 #define LOCAL_NAMES(name) __attribute__((cleanup(names_free))) struct names name = {0}
 #define NO_NAME SIZE_MAX

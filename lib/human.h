@@ -1,6 +1,6 @@
 /* Numbers as people read them. Use a result within the statement: human_count(n).text. */
-#ifndef COMMON_RENDER_HUMAN_H
-#define COMMON_RENDER_HUMAN_H
+#ifndef LIB_HUMAN_H
+#define LIB_HUMAN_H
 
 #include <stdint.h>
 

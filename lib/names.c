@@ -1,4 +1,4 @@
-#include "common/render/names.h"
+#include "lib/names.h"
 
 #include <search.h>
 #include <stdlib.h>

@@ -1,4 +1,4 @@
-#include "common/render/human.h"
+#include "lib/human.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -6,7 +6,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "common/try.h"
+#include "lib/macros.h"
 
 #define SIGNIFICANT_DIGITS 4
 
