@@ -1,66 +1,39 @@
 #include "lib/names.h"
 
-#include <search.h>
-#include <stdlib.h>
+#include <string.h>
 
 struct name {
     size_t index;
     char string[];
 };
 
-static int compare_strings(const void *left, const void *right)
-{
-    return strcmp(left, right);
-}
-
-static struct name *name_of(char *string)
-{
-    return (struct name *)(void *)(string - offsetof(struct name, string));
-}
-
-static void free_name(void *string)
-{
-    free(name_of(string));
-}
-
 size_t names_find(const struct names *names, const char *string)
 {
-    char **found = tfind(string, &names->tree, compare_strings);
+    const struct name *name = map_get(&names->by_string, string, strlen(string));
 
-    return found ? name_of(*found)->index : NO_NAME;
+    return name ? name->index : NO_NAME;
 }
 
 size_t names_add(struct names *names, const char *string)
 {
-    size_t index = names_find(names, string);
+    size_t length = strlen(string);
+    struct name **slot = (struct name **)map_slot(&names->by_string, string, length);
 
-    if (index != NO_NAME)
-        return index;
-    size_t size = strlen(string) + 1;
-    struct name *name = malloc(sizeof(*name) + size);
-    const char *copy = name ? memcpy(name->string, string, size) : NULL;
+    if (slot && *slot)
+        return (*slot)->index;
 
-    if (!copy || !buffer_room(&names->list, sizeof(copy)) ||
-        !tsearch(copy, &names->tree, compare_strings)) {
-        free(name);
+    struct name *name = arena_alloc(&names->by_string.keys, 1, sizeof(*name) + length + 1);
+    if (!slot || !name || !VEC_PUSH(NULL, names, memcpy(name->string, string, length))) {
         names->failed = true;
         return NO_NAME;
     }
-    buffer_append(&names->list, &copy, sizeof(copy));
-    return name->index = names->count++;
-}
-
-const char *names_at(const struct names *names, size_t index)
-{
-    const char *string;
-
-    memcpy(&string, names->list.data + index * sizeof(string), sizeof(string));
-    return string;
+    *slot = name;
+    return name->index = names->count - 1;
 }
 
 void names_free(struct names *names)
 {
-    tdestroy(names->tree, free_name);
-    buffer_free(&names->list);
-    *names = (struct names){0};
+    map_free(&names->by_string);
+    VEC_FREE(names);
+    names->failed = false;
 }

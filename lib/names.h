@@ -2,15 +2,15 @@
 #ifndef LIB_NAMES_H
 #define LIB_NAMES_H
 
-#include "lib/buffer.h"
+#include "lib/map.h"
+#include "lib/vec.h"
 
-#define LOCAL_NAMES(name) __attribute__((cleanup(names_free))) struct names name = {0}
+#define LOCAL_NAMES(name) CLEANUP(names_free) struct names name = {0}
 #define NO_NAME SIZE_MAX
 
 struct names {
-    void *tree;
-    struct buffer list;
-    size_t count;
+    VEC(const char *);
+    struct map by_string;
     bool failed; /* memory ran out; it stays set */
 };
 
@@ -19,7 +19,11 @@ size_t names_add(struct names *names, const char *string);
 /* NO_NAME if it is not there. */
 size_t names_find(const struct names *names, const char *string);
 /* Lasts until names_free. */
-const char *names_at(const struct names *names, size_t index);
+static inline const char *names_at(const struct names *names, size_t index)
+{
+    return names->items[index];
+}
+
 void names_free(struct names *names);
 
 #endif

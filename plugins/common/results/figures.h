@@ -2,6 +2,7 @@
 #ifndef COMMON_RESULTS_FIGURES_H
 #define COMMON_RESULTS_FIGURES_H
 
+#include "common/render/write.h"
 #include "lib/names.h"
 
 #define LOCAL_FIGURES(name) __attribute__((cleanup(figures_free))) struct figures name = {0}

@@ -2,6 +2,7 @@
 #ifndef SINK_HTML_TIMELINE_H
 #define SINK_HTML_TIMELINE_H
 
+#include "common/render/write.h"
 #include "lib/names.h"
 
 #define MOST_PLOTS 48

@@ -2,6 +2,7 @@
 #ifndef SINK_PROMETHEUS_SERIES_H
 #define SINK_PROMETHEUS_SERIES_H
 
+#include "common/render/write.h"
 #include "lib/names.h"
 
 /* A family whose name ends in _total is a counter, and any other a gauge. */

@@ -2,6 +2,7 @@
 #ifndef SINK_TRACE_TRACE_H
 #define SINK_TRACE_TRACE_H
 
+#include "common/render/write.h"
 #include "lib/names.h"
 
 struct trace {
