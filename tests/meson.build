@@ -5,7 +5,7 @@ subdir('fuzz')
 # What stands in for absent libraries is compiled too, though the tests have those libraries.
 static_library(
   'stand-ins',
-  '../plugins/sink/jsonl/tracepoints_absent.c',
+  '../plugins/common/tracepoints/absent.c',
   '../plugins/sink/prometheus/no_server.c',
   '../plugins/sink/top/no_screen.c',
   dependencies: plugin_common,

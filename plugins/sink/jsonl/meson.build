@@ -1,5 +1,3 @@
-traceevent = dependency('libtraceevent', required: get_option('traceevent'), include_type: 'system')
-
 plugins += {
   'sink-jsonl': {
     'sources': files(
@@ -7,7 +5,6 @@ plugins += {
       'jsonl.c',
       'machine_state.c',
       'sample_line.c',
-      traceevent.found() ? 'tracepoints.c' : 'tracepoints_absent.c',
     ),
     'dependencies': [jansson, traceevent],
   },

@@ -199,6 +199,44 @@ static void add_payloads(struct buffer *text, const struct perfrig_sample *sampl
         add_bytes(text, KEY("aux"), sample->aux, sample->aux_size);
 }
 
+static void add_tracepoint_value(struct buffer *text, const struct tracepoint_value *value)
+{
+    bool is_list = value->kind == TRACEPOINT_NUMBERS;
+
+    if (value->kind == TRACEPOINT_MISSING) {
+        buffer_puts(text, "null");
+    } else if (value->kind == TRACEPOINT_TEXT) {
+        escape_json_bytes(text, (const char *)value->bytes, value->size);
+    } else if (value->kind == TRACEPOINT_BYTES) {
+        add_bytes(text, "", value->bytes, value->size);
+    } else {
+        buffer_puts(text, is_list ? "[" : "");
+        for (size_t i = 0; i < value->size / value->number_size; i++) {
+            if (value->is_signed)
+                add_signed(text, i ? "," : "", (int64_t)tracepoint_number(value, i));
+            else if (value->is_pointer)
+                add_address(text, i ? "," : "", tracepoint_number(value, i));
+            else
+                add_number(text, i ? "," : "", tracepoint_number(value, i));
+        }
+        buffer_puts(text, is_list ? "]" : "");
+    }
+}
+
+static void add_tracepoint(struct buffer *text, const struct tracepoints *tracepoints,
+                           const struct perfrig_sample *sample)
+{
+    struct tracepoint_value value = {0};
+
+    buffer_puts(text, KEY("tracepoint") "{");
+    for (const char *key = ""; tracepoints_next_value(tracepoints, sample, &value); key = ",") {
+        add_string(text, key, value.name);
+        buffer_putc(text, ':');
+        add_tracepoint_value(text, &value);
+    }
+    buffer_putc(text, '}');
+}
+
 struct perfrig_error *add_sample_line(struct buffer *text, struct sample_writer *writer,
                                       const struct perfrig_sample *sample)
 {
@@ -219,7 +257,7 @@ struct perfrig_error *add_sample_line(struct buffer *text, struct sample_writer 
         add_registers(text, KEY("regs_user"), writer->architecture, &sample->regs_user);
     if (fields & PERFRIG_FIELD_REGS_INTR)
         add_registers(text, KEY("regs_intr"), writer->architecture, &sample->regs_intr);
-    if (fields & PERFRIG_FIELD_RAW && writer->tracepoints)
+    if (fields & PERFRIG_FIELD_RAW && tracepoints_have_format(writer->tracepoints, sample->event))
         add_tracepoint(text, writer->tracepoints, sample);
     if (writer->with_payloads)
         add_payloads(text, sample);

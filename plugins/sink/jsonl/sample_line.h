@@ -2,8 +2,8 @@
 #ifndef SINK_JSONL_SAMPLE_LINE_H
 #define SINK_JSONL_SAMPLE_LINE_H
 
+#include "common/tracepoints/tracepoints.h"
 #include "machine_state.h"
-#include "tracepoints.h"
 
 /* Members that were formatted for one sample, and will do for the next with the same subject. */
 struct phrase {

@@ -5,7 +5,6 @@
 #include <stdlib.h>
 
 #include "common/try.h"
-#include "members.h"
 
 #define TRACING_MAGIC "\027\010\104tracing"
 
@@ -21,15 +20,6 @@ struct blob {
     size_t left;
     bool is_big_endian;
 };
-
-static uint64_t load_number(const uint8_t *bytes, size_t size, bool is_big_endian)
-{
-    uint64_t number = 0;
-
-    for (size_t i = 0; i < size; i++)
-        number = number << 8 | bytes[is_big_endian ? i : size - 1 - i];
-    return number;
-}
 
 static const void *take(struct blob *blob, uint64_t size)
 {
@@ -48,7 +38,7 @@ static uint64_t take_number(struct blob *blob, size_t size)
 {
     const uint8_t *bytes = take(blob, size);
 
-    return bytes ? load_number(bytes, size, blob->is_big_endian) : 0;
+    return bytes ? tracepoint_load(bytes, size, blob->is_big_endian) : 0;
 }
 
 static const char *take_string(struct blob *blob)
@@ -149,76 +139,57 @@ static bool is_number_size(size_t size)
     return size == 1 || size == 2 || size == 4 || size == 8;
 }
 
-static void add_element(struct buffer *text, const struct tep_format_field *field, uint64_t number,
-                        size_t size)
+bool tracepoints_have_format(const struct tracepoints *tracepoints,
+                             const struct perfrig_sampled_event *event)
 {
-    uint64_t sign = UINT64_C(1) << (8 * size - 1);
-
-    if (field->flags & TEP_FIELD_IS_POINTER)
-        add_address(text, "", number);
-    else if (field->flags & TEP_FIELD_IS_SIGNED)
-        buffer_i64(text, (int64_t)((number ^ sign) - sign));
-    else
-        buffer_u64(text, number);
+    return tracepoints && tracepoints->formats[event->index];
 }
 
-static void add_value(struct buffer *text, const struct tep_format_field *field,
-                      const uint8_t *bytes, size_t size, bool is_big_endian)
+static void classify(const struct tep_format_field *field, struct tracepoint_value *value)
 {
     bool is_array = field->flags & (TEP_FIELD_IS_ARRAY | TEP_FIELD_IS_DYNAMIC);
-    size_t step = field->elementsize;
 
+    value->is_pointer = field->flags & TEP_FIELD_IS_POINTER;
+    value->is_signed = field->flags & TEP_FIELD_IS_SIGNED && !value->is_pointer;
+    value->number_size = is_array ? field->elementsize : value->size;
     /* libtraceevent takes arrays of u8 for strings too. */
     if (field->flags & TEP_FIELD_IS_STRING && strstr(field->type, "char") &&
-        !strstr(field->type, "unsigned") && !(field->flags & TEP_FIELD_IS_POINTER)) {
-        escape_json_bytes(text, (const char *)bytes, strnlen((const char *)bytes, size));
-    } else if (!is_array && is_number_size(size)) {
-        add_element(text, field, load_number(bytes, size, is_big_endian), size);
-    } else if (is_array && is_number_size(step)) {
-        buffer_putc(text, '[');
-        for (size_t at = 0; at + step <= size; at += step) {
-            buffer_puts(text, at ? "," : "");
-            add_element(text, field, load_number(bytes + at, step, is_big_endian), step);
-        }
-        buffer_putc(text, ']');
+        !strstr(field->type, "unsigned") && !value->is_pointer) {
+        value->kind = TRACEPOINT_TEXT;
+        value->size = strnlen((const char *)value->bytes, value->size);
+    } else if (is_number_size(value->number_size)) {
+        value->kind = is_array ? TRACEPOINT_NUMBERS : TRACEPOINT_NUMBER;
     } else {
-        add_bytes(text, "", bytes, size);
+        value->kind = TRACEPOINT_BYTES;
     }
 }
 
-static void add_field(struct buffer *text, const struct tep_format_field *field,
-                      const struct perfrig_sample *sample, bool is_big_endian)
+bool tracepoints_next_value(const struct tracepoints *tracepoints,
+                            const struct perfrig_sample *sample, struct tracepoint_value *value)
 {
+    const struct tep_format_field *field = value->field;
     const uint8_t *raw = sample->raw;
+
+    field = field ? field->next : tracepoints->formats[sample->event->index]->format.fields;
+    if (!field)
+        return false;
+
     uint64_t offset = (uint32_t)field->offset;
     uint64_t size = (uint32_t)field->size;
-
     if (field->flags & TEP_FIELD_IS_DYNAMIC && size == 4 && offset + size <= sample->raw_size) {
-        uint64_t location = load_number(raw + offset, 4, is_big_endian);
+        uint64_t location = tracepoint_load(raw + offset, 4, tracepoints->is_big_endian);
 
         offset = (location & 0xffff) + (field->flags & TEP_FIELD_IS_RELATIVE ? offset + size : 0);
         size = location >> 16;
     } else if (!size && offset <= sample->raw_size) {
         size = sample->raw_size - offset; /* an array that runs to the end */
     }
-    if (offset + size <= sample->raw_size)
-        add_value(text, field, raw + offset, (size_t)size, is_big_endian);
-    else
-        buffer_puts(text, "null");
-}
-
-void add_tracepoint(struct buffer *text, const struct tracepoints *tracepoints,
-                    const struct perfrig_sample *sample)
-{
-    const struct tep_event *event = tracepoints->formats[sample->event->index];
-
-    if (!event)
-        return;
-    buffer_puts(text, KEY("tracepoint") "{");
-    for (const struct tep_format_field *field = event->format.fields; field; field = field->next) {
-        add_string(text, field == event->format.fields ? "" : ",", field->name);
-        buffer_putc(text, ':');
-        add_field(text, field, sample, tracepoints->is_big_endian);
+    *value = (struct tracepoint_value){
+        .name = field->name, .is_big_endian = tracepoints->is_big_endian, .field = field};
+    if (offset + size <= sample->raw_size) {
+        value->bytes = raw + offset;
+        value->size = (size_t)size;
+        classify(field, value);
     }
-    buffer_putc(text, '}');
+    return true;
 }

@@ -15,8 +15,16 @@ void tracepoints_close(struct tracepoints *tracepoints)
     (void)tracepoints;
 }
 
-void add_tracepoint(struct buffer *text, const struct tracepoints *tracepoints,
-                    const struct perfrig_sample *sample)
+bool tracepoints_have_format(const struct tracepoints *tracepoints,
+                             const struct perfrig_sampled_event *event)
 {
-    (void)text, (void)tracepoints, (void)sample;
+    (void)tracepoints, (void)event;
+    return false;
+}
+
+bool tracepoints_next_value(const struct tracepoints *tracepoints,
+                            const struct perfrig_sample *sample, struct tracepoint_value *value)
+{
+    (void)tracepoints, (void)sample, (void)value;
+    return false;
 }
