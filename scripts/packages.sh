@@ -69,8 +69,11 @@ packages_fuzz=(
 
 packages_vm=(
     "${packages_test[@]}"
+    bc
+    bison
     busybox-static
     cpio
+    flex
     gcc-aarch64-linux-gnu
     kmod
     libc6-dev-arm64-cross

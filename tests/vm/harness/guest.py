@@ -16,7 +16,7 @@ TIMEOUT_SECONDS = 600
 
 COMMON = ("-accel tcg -m 768 -nic none -nodefaults -display none -no-reboot "
           "-chardev stdio,id=console,signal=off -serial chardev:console")
-KERNEL_ARGUMENTS = ("loglevel=1 panic=-1 oops=panic nowatchdog mitigations=off cryptomgr.notests "
+KERNEL_ARGUMENTS = ("loglevel=1 panic=-1 oops=panic mitigations=off cryptomgr.notests "
                     "rcupdate.rcu_expedited=1 rcupdate.rcu_cpu_stall_suppress=1")
 
 # Without the hypervisor flag, the kernel's uncore driver loads. The memory of the ivshmem device
@@ -24,11 +24,11 @@ KERNEL_ARGUMENTS = ("loglevel=1 panic=-1 oops=panic nowatchdog mitigations=off c
 X86 = ("qemu-system-x86_64 -M q35 -cpu Skylake-Client,-hypervisor -smp 2 "
        "-object memory-backend-ram,id=registers,size=1M "
        "-device ivshmem-plain,memdev=registers,addr=5",
-       "console=ttyS0 no_timer_check tsc=reliable cpu0_hotplug")
+       "console=ttyS0 nowatchdog no_timer_check tsc=reliable cpu0_hotplug")
 
 # icount makes the emulated PMU count instructions, exactly so on a single CPU.
 ARM64 = ("qemu-system-aarch64 -M virt -cpu cortex-a57 -smp 1 -icount shift=0,sleep=off",
-         "console=ttyAMA0")
+         "console=ttyAMA0 nowatchdog")
 
 
 @dataclass(frozen=True)
@@ -63,7 +63,7 @@ class Guest:
         self._console = []
         self._unread = b""
         self._qemu = subprocess.Popen(
-            [*qemu.split(), *COMMON.split(), "-kernel", kernel.image, "-initrd", initramfs,
+            [*shlex.split(qemu), *COMMON.split(), "-kernel", kernel.image, "-initrd", initramfs,
              "-append", f"{arguments} {KERNEL_ARGUMENTS}"],
             stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
         try:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from rig import BUILD, SOURCE
 
-from . import build, debian
+from . import build, debian, played_kernel
 from .initramfs import Initramfs
 
 ARM64_PACKAGES = ("busybox-static", "libc6-dev", "libinih-dev", "libjansson-dev", "libpfm4-dev")
@@ -23,6 +23,20 @@ def x86(version, work):
     build.programs(["gcc"], ["play", "try_open"], files.root / "usr/bin")
     for workload in ("spin", "touch-pages"):
         files.add(BUILD / "tests/fixtures" / workload, "usr/bin")
+    return kernel, files.pack(work / "initramfs")
+
+
+def played(work, extra_files=()):
+    """For every played machine. `extra_files` go to /usr/bin."""
+    kernel = played_kernel.kernel()
+    files = Initramfs(work / "root", Path("/"), "x86_64-linux-gnu")
+    build.install_perfrig(BUILD, files.root)
+    build.programs(["gcc"], ["region_spin"], files.root / "usr/bin", f"-I{SOURCE}/sdk/include",
+                   BUILD / "sdk/region/libperfrig-region.a")
+    for program in (*map(shutil.which, ("perf", "setpriv", "strace")), *extra_files,
+                    BUILD / "tests/fixtures/spin", BUILD / "tests/fixtures/touch-pages"):
+        files.add(program, "usr/bin")
+    files.add_library("libpfm.so.4")
     return kernel, files.pack(work / "initramfs")
 
 

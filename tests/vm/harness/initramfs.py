@@ -32,6 +32,10 @@ class Initramfs:
     def add(self, file, place):
         shutil.copy(file, self.root / place)
 
+    def add_library(self, name):
+        """For one that is loaded with dlopen. Those that programs link to are found by `pack`."""
+        self.add(self._find_library(name), "lib")
+
     def _find_library(self, name):
         for folder in self._libraries:
             if (folder / name).exists():
