@@ -56,18 +56,15 @@ bool gaps_gained_privileges(const struct pass *pass)
             has_gained_id(status.data, "\nGid:", getgid()));
 }
 
-bool gaps_missed_cpu_time(const struct pass *pass, uint64_t used_ns)
+uint64_t gaps_counted_ns(const struct counters *counters)
 {
-    const struct job_run *settings = &pass->rig->job->run;
     const struct plan_group *group = NULL;
     uint64_t seen_ns = 0, group_ns = 0;
 
-    if (settings->target != TARGET_WORKLOAD || settings->cpus)
-        return false;
-    VEC_FOREACH (item, &pass->counters.slots) {
+    VEC_FOREACH (item, &counters->slots) {
         const struct slot *slot = *item;
 
-        if (!plan_group_follows_tasks(slot->group))
+        if (!plan_group_follows_tasks(slot->group) || slot->is_own_share)
             continue;
         group_ns = slot->group == group ? group_ns : 0;
         group = slot->group;
@@ -75,5 +72,14 @@ bool gaps_missed_cpu_time(const struct pass *pass, uint64_t used_ns)
             group->reach == REACH_TASK ? slot->reading.enabled_ns : slot->reading.running_ns;
         seen_ns = MAX(seen_ns, group_ns);
     }
-    return seen_ns && used_ns > seen_ns * UNCOUNTED_FACTOR + UNCOUNTED_SLACK_NS;
+    return seen_ns;
+}
+
+bool gaps_missed_cpu_time(const struct pass *pass, uint64_t used_ns)
+{
+    const struct job_run *settings = &pass->rig->job->run;
+    uint64_t seen_ns = gaps_counted_ns(&pass->counters);
+
+    return settings->target == TARGET_WORKLOAD && !settings->cpus && seen_ns &&
+           used_ns > seen_ns * UNCOUNTED_FACTOR + UNCOUNTED_SLACK_NS;
 }

@@ -16,4 +16,7 @@ bool gaps_gained_privileges(const struct pass *pass);
 /* For counters that covered the whole workload: they saw little of the CPU time that it used. */
 bool gaps_missed_cpu_time(const struct pass *pass, uint64_t used_ns);
 
+/* How long the target's tasks ran under the counters; 0 if none of those follows tasks. */
+uint64_t gaps_counted_ns(const struct counters *counters);
+
 #endif

@@ -11,5 +11,6 @@ core_sources += files(
   'run.c',
   'schedule.c',
   'session.c',
+  'usage_meter.c',
   'wrapped.c',
 )

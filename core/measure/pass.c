@@ -1,16 +1,12 @@
 /* What comes before and after the event loop of one pass. */
 #include "measure/pass.h"
 
+#include <string.h>
 #include <sys/wait.h>
 
 #include "lib/clock.h"
 #include "measure/coverage.h"
 #include "measure/gaps.h"
-
-static uint64_t timeval_ns(struct timeval time)
-{
-    return (uint64_t)time.tv_sec * NS_PER_S + (uint64_t)time.tv_usec * NS_PER_US;
-}
 
 /* With nothing left to count, the job goes on for its times alone, and should say why. */
 static void warn_if_nothing_counts(const struct plan *plan)
@@ -48,6 +44,36 @@ static struct perfrig_error *offer_regions(struct pass *pass)
                              pass->number % rig->pass_count, share, &pass->run->arena);
 }
 
+static bool has_ended(int exit_fd)
+{
+    return exit_fd >= 0 && poll(&(struct pollfd){exit_fd, POLLIN, 0}, 1, 0) > 0;
+}
+
+static struct perfrig_error *open_target(struct pass *pass)
+{
+    struct rig *rig = pass->rig;
+    const struct job_run *settings = &rig->job->run;
+
+    if (settings->helper) {
+        const struct child *helper = helpers_find(&rig->helpers, settings->helper);
+
+        return target_open_helper(settings->helper, helper->supervisor, helper->pid, &pass->target);
+    }
+
+    struct perfrig_error *error = target_open(rig->plan, rig->child.pid, &pass->target);
+    /* By now its number may be another's. */
+    if (!has_ended(rig->target_exit_fd))
+        return error;
+    error_free(error);
+    return error_new(PERFRIG_UNAVAILABLE, "process %d ended before %s could be measured",
+                     settings->pid, rig->has_begun ? "all its runs" : "it");
+}
+
+static bool gives_times(const struct pass *pass)
+{
+    return pass->number == 0 && !pass->run->is_warm_up;
+}
+
 static struct perfrig_error *open_pass(struct pass *pass)
 {
     struct run *run = pass->run;
@@ -56,8 +82,9 @@ static struct perfrig_error *open_pass(struct pass *pass)
     if (run->commands->workload) {
         TRY(child_start(&rig->child, &run->commands->main));
         pass->child = &rig->child;
+        run->could_not_start = rig->child.report->code;
     }
-    TRY(target_open(rig->plan, rig->child.pid, &pass->target));
+    TRY(open_target(pass));
     TRY(counters_open(rig->plan, &pass->target, pass->number, &run->arena, &pass->counters));
     warn_if_nothing_counts(rig->plan);
     warn_of_missing_samplers(rig->plan);
@@ -72,9 +99,18 @@ static struct perfrig_error *open_pass(struct pass *pass)
     TRY(run_begin(run, sampler_recording(pass->sampler)));
     if (pass->sampler || (!run->is_warm_up && rig->plan->interval_ns))
         TRY(sink_thread_start(rig->stream, rig->input.control, &pass->sink_thread));
-    return pass->sampler
-               ? sampler_start(pass->sampler, &pass->target, rig->stream, pass->sink_thread)
-               : NULL;
+    if (pass->sampler)
+        TRY(sampler_start(pass->sampler, &pass->target, rig->stream, pass->sink_thread));
+    if (gives_times(pass))
+        usage_meter_start(&pass->usage, rig->job, &pass->target);
+    return NULL;
+}
+
+/* As it does when the command that it was given is mistyped. */
+static bool shell_found_nothing(const struct job_workload *workload, int status)
+{
+    return status == W_EXITCODE(COULD_NOT_START, 0) && workload->expect_status != COULD_NOT_START &&
+           workload->argv[1] && !strcmp(workload->argv[1], "-c");
 }
 
 static void judge_workload(struct pass *pass, const struct child_report *report)
@@ -83,7 +119,15 @@ static void judge_workload(struct pass *pass, const struct child_report *report)
     const struct commands *commands = run->commands;
     const struct job_workload *workload = commands->workload;
 
-    run->could_not_start = report->code;
+    run->could_not_start = report->code || (!run->result.repeat && pass->end == END_EXIT &&
+                                            shell_found_nothing(workload, report->wait_status));
+    run_spare_files(run);
+    if (report->input_code)
+        run_fail(run, input_feed_explain(report->input_code));
+    if (report->was_suspended)
+        notices_warn(pass->rig->notices,
+                     "%s was suspended by a signal, and its wall_time includes the wait",
+                     commands->title);
     if (pass->end == END_EXIT || report->code) {
         run_fail(run,
                  child_judge(&commands->main, report, commands->title, workload->expect_status));
@@ -123,10 +167,6 @@ static void record_workload(struct pass *pass, const struct child_report *report
         result->flags &= ~(uint32_t)PERFRIG_RUN_HAS_WALL_TIME;
         return;
     }
-    result->flags |= PERFRIG_RUN_HAS_USAGE;
-    result->user_ns = timeval_ns(report->usage.ru_utime);
-    result->system_ns = timeval_ns(report->usage.ru_stime);
-    result->max_rss_bytes = (uint64_t)report->usage.ru_maxrss * 1024;
     if (pass->end != END_EXIT || !report->start_ns)
         return;
     result->wall_ns = report->end_ns - report->start_ns;
@@ -140,6 +180,8 @@ static struct perfrig_error *end_workload(struct pass *pass, struct child_report
     struct rig *rig = pass->rig;
     int signal = pass->end == END_STOP ? rig->input.stop_signal : 0;
 
+    if (pass->end != END_EXIT)
+        helpers_expect_stop(&rig->helpers);
     TRY(child_finish(pass->child, pass->end == END_EXIT ? 0 : signal ?: SIGTERM, report));
     judge_workload(pass, report);
     record_workload(pass, report);
@@ -186,15 +228,21 @@ static struct perfrig_error *finish_pass(struct pass *pass)
     }
     if (pass->end == END_STOP && !is_endless)
         run->result.flags |= PERFRIG_RUN_INTERRUPTED;
+    if (gives_times(pass))
+        usage_meter_stop(&pass->usage);
+    if (pass->child && has_ended(pass->target.exit_fd))
+        notices_warn(pass->rig->notices,
+                     "the target ended before the workload did, and was counted only until then");
     if (pass->child)
         TRY(end_workload(pass, &report));
 
     TRY(counters_read(&pass->counters));
+    if (gives_times(pass) && !report.code)
+        usage_meter_record(&pass->usage, &report, gaps_counted_ns(&pass->counters), &run->result);
     TRY(threads_finish(&pass->threads, report.others_run));
     TRY(gaps_warn(pass));
-    if (gained_privileges || (covers_workload(pass) &&
-                              gaps_missed_cpu_time(pass, timeval_ns(report.usage.ru_utime) +
-                                                             timeval_ns(report.usage.ru_stime))))
+    if (gained_privileges ||
+        (covers_workload(pass) && gaps_missed_cpu_time(pass, usage_cpu_ns(&report.usage))))
         withhold_detached(pass);
     TRY(loop_end_interval(pass, pass->end_ns));
     if (pass->sampler)
@@ -225,6 +273,7 @@ struct perfrig_error *pass_measure(struct run *run, size_t number)
         error = coverage_judge(run, sampler_totals(pass.sampler));
     sampler_close(pass.sampler);
     region_board_close(&pass.board);
+    usage_meter_close(&pass.usage);
     threads_close(&pass.threads);
     counters_close(&pass.counters);
     target_close(&pass.target);

@@ -5,6 +5,7 @@
 #include "measure/counters/threads.h"
 #include "measure/run.h"
 #include "measure/sampling/sampler.h"
+#include "measure/usage_meter.h"
 #include "stream/sink_thread.h"
 
 enum pass_end {
@@ -22,6 +23,7 @@ struct pass {
     struct child *child; /* NULL without a workload */
     struct target target;
     struct counters counters;
+    struct usage_meter usage;
     struct threads threads;
     struct scope_table scopes;
     struct region_board board;

@@ -2,7 +2,11 @@
 
 #include <string.h>
 
-#include "process/helpers.h"
+void run_spare_files(const struct run *run)
+{
+    if (run->could_not_start && !run->result.repeat)
+        stream_spare_files(run->rig->stream);
+}
 
 struct perfrig_error *run_begin(struct run *run, const struct perfrig_recording *recording)
 {
@@ -11,6 +15,7 @@ struct perfrig_error *run_begin(struct run *run, const struct perfrig_recording 
     if (!rig->has_begun)
         TRY(stream_begin(rig->stream, &rig->outline));
     rig->has_begun = true;
+    run_spare_files(run);
     if (run->has_begun || run->is_warm_up)
         return NULL;
     TRY(stream_begin_run(rig->stream, &run->result, recording));
@@ -35,6 +40,7 @@ struct perfrig_error *run_prepare(struct run *run)
 {
     const struct commands *commands = run->commands;
 
+    TRY(helpers_renew(&run->rig->helpers, &run->rig->input));
     if (!commands->prepare.argv)
         return NULL;
 
@@ -58,7 +64,10 @@ static struct perfrig_error *run_pass(struct run *run, size_t number)
 {
     run->needs_region_pass = false;
     TRY(run_prepare(run));
-    return is_cut_short(run) ? NULL : pass_measure(run, number);
+    if (!is_cut_short(run))
+        TRY(pass_measure(run, number));
+    /* Ctrl-C reaches the helpers too. */
+    return control_input_has_stop(&run->rig->input) ? NULL : helpers_check(&run->rig->helpers);
 }
 
 static struct perfrig_error *run_passes(struct run *run)
@@ -75,6 +84,8 @@ static struct perfrig_error *run_passes(struct run *run)
             run->counts[(*event)->index].count || is_settled(run, *event))
             continue;
         TRY(wrapped_measure(run, *event));
+        if (!run->rig->input.is_stopped)
+            TRY(helpers_check(&run->rig->helpers));
     }
     return NULL;
 }

@@ -5,7 +5,7 @@
 #include "measure/regions/region.h"
 #include "process/capture.h"
 #include "process/child.h"
-#include "process/control_input.h"
+#include "process/helpers.h"
 #include "stream/stream.h"
 
 /* A workload's commands, made once for all its runs. */
@@ -25,6 +25,9 @@ struct rig {
     struct stream *stream;
     struct control_input input;
     struct child child;
+    struct helpers helpers;
+    int target_exit_fd; /* readable once the process that the job names has ended; or -1 */
+    struct input_replay stdin_replay;
     struct capture capture;
     struct region_link region_link;
     size_t pass_count;
@@ -54,6 +57,8 @@ struct perfrig_error *run_measure(struct run *run);
 struct perfrig_error *run_prepare(struct run *run);
 /* For the passes: tells the sinks that the run begins, if they do not know yet. */
 struct perfrig_error *run_begin(struct run *run, const struct perfrig_recording *recording);
+/* For the passes: a workload that has never started must not cost the results of an earlier job. */
+void run_spare_files(const struct run *run);
 /* For the passes: reports the workload's failure, and marks the run. */
 void run_fail(struct run *run, struct perfrig_error *error);
 

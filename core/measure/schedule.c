@@ -60,7 +60,8 @@ static struct perfrig_error *run_one(struct schedule *schedule, const struct com
     schedule->is_cut_short = (run.result.flags & PERFRIG_RUN_INTERRUPTED) || run.could_not_start ||
                              ((run.result.flags & PERFRIG_RUN_FAILED) && !rig->job->run.repeat);
     tell_progress(schedule);
-    return control_input_has_stop(&rig->input) ? NULL : helpers_check(schedule->helpers);
+    control_input_has_stop(&rig->input);
+    return NULL;
 }
 
 static struct perfrig_error *run_round(struct schedule *schedule, bool is_warm_up, uint64_t repeat)

@@ -4,12 +4,10 @@
 
 #include "measure/run.h"
 #include "measure/session.h"
-#include "process/helpers.h"
 
 struct schedule {
     struct rig *rig;
     const struct session_options *options;
-    struct helpers *helpers;
     const struct commands **order; /* shuffled in place */
     size_t workload_count;
     uint64_t random;

@@ -1,5 +1,7 @@
 #include "measure/session.h"
 
+#include <sys/syscall.h>
+
 #include "lib/clock.h"
 #include "measure/counters/passes.h"
 #include "measure/own_files.h"
@@ -14,7 +16,6 @@ struct session {
     struct services services;
     struct registry *registry;
     struct rig rig;
-    struct helpers helpers;
     bool has_ended;
     int stop_signal;
 };
@@ -41,7 +42,7 @@ struct perfrig_error *session_open(const struct session_options *options, struct
     *session = (struct session){
         .options = *options,
         .services = {.job = options->job, .notices = options->notices, .control = options->control},
-        .rig = {.job = options->job, .notices = options->notices},
+        .rig = {.job = options->job, .notices = options->notices, .target_exit_fd = -1},
     };
 
     struct perfrig_error *error = open_parts(session);
@@ -80,6 +81,8 @@ static struct perfrig_error *add_workload(struct session *session,
     TRY(launch_prepare(arena, section, section->argv, &commands->main));
     TRY(launch_set_variable(arena, &commands->main, session->rig.region_link.setting));
     TRY(launch_prepare_aside(arena, section, section->prepare, &commands->prepare));
+    commands->main.is_measured = session->rig.job->run.target == TARGET_WORKLOAD;
+    commands->main.input = commands->prepare.input = session->rig.stdin_replay;
     for (size_t i = 0; i < ARRAY_LENGTH(session->rig.capture.fds); i++)
         commands->main.capture_fds[i] = commands->prepare.capture_fds[i] =
             session->rig.capture.fds[i];
@@ -146,6 +149,28 @@ static void warn_of_ranks_repeating(const struct rig *rig)
                      "MPI_Init; for an MPI program, repeat the launch instead");
 }
 
+static bool may_run_again(const struct plan *plan)
+{
+    const struct job *job = plan->job;
+
+    VEC_FOREACH (event, &plan->events)
+        if (plan_event_is(*event, PERFRIG_EVENT_WRAPPED))
+            return true;
+    return job->run.repeat != 1 || job->run.warmup || job->run.multiplex == MULTIPLEX_PASSES;
+}
+
+static struct perfrig_error *open_stdin_replay(struct rig *rig)
+{
+    const struct job *job = rig->job;
+
+    if (!job->workloads.count || (job->workloads.count == 1 && !may_run_again(rig->plan)))
+        return NULL;
+    VEC_FOREACH (workload, &job->workloads)
+        if (may_run_again(rig->plan) || strcmp(workload->label, workload->name) != 0)
+            TRY(error_at(input_replay_check_path(workload->stdin_path), workload->place));
+    return input_replay_open(&rig->stdin_replay);
+}
+
 static struct perfrig_error *run_job(struct session *session, struct schedule *schedule)
 {
     struct rig *rig = &session->rig;
@@ -159,23 +184,24 @@ static struct perfrig_error *run_job(struct session *session, struct schedule *s
                                             .section_count = job->sections.count,
                                             .seed = schedule->random};
     TRY(control_input_open(&rig->input, &job->run, session->options.control, rig->notices));
+    if (job->run.pid)
+        rig->target_exit_fd = (int)syscall(SYS_pidfd_open, job->run.pid, 0);
+    TRY(open_stdin_replay(rig));
     TRY(capture_open(job, &rig->capture));
     TRY(region_link_open(&rig->region_link));
     TRY(add_workloads(session, schedule));
     TRY(passes_assign(rig->plan, &rig->pass_count));
     if (rank_has_others(rig->plan->rank))
         warn_of_ranks_repeating(rig);
-    TRY(helpers_start(&session->helpers, job, &rig->input, &session->arena));
+    TRY(helpers_start(&rig->helpers, job, &rig->input, &session->arena));
     return schedule_run(schedule);
 }
 
 struct perfrig_error *session_run(struct session *session)
 {
     struct rig *rig = &session->rig;
-    struct schedule schedule = {.rig = rig,
-                                .options = &session->options,
-                                .helpers = &session->helpers,
-                                .start_ns = clock_now_ns()};
+    struct schedule schedule = {
+        .rig = rig, .options = &session->options, .start_ns = clock_now_ns()};
 
     struct perfrig_error *error = run_job(session, &schedule);
     bool complete = !error && !schedule.is_cut_short;
@@ -186,7 +212,9 @@ struct perfrig_error *session_run(struct session *session)
     }
 
     child_dismiss(&rig->child);
-    helpers_stop(&session->helpers);
+    helpers_stop(&rig->helpers);
+    close_fd(&rig->target_exit_fd);
+    input_replay_close(&rig->stdin_replay);
     capture_close(&rig->capture);
     region_link_close(&rig->region_link);
     control_input_close(&rig->input);

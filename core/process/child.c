@@ -50,7 +50,11 @@ static struct perfrig_error *fork_supervisor(struct child *child, const struct l
     pid_t pid = fork();
     if (pid == 0) {
         const struct supervisor_links links = {
-            orders.its, gate.its, {launch->capture_fds[0], launch->capture_fds[1]}, report, owner};
+            orders.its,
+            gate.its,
+            {launch->capture_fds[0], launch->capture_fds[1], launch->input.kept_fd},
+            report,
+            owner};
 
         close(orders.ours);
         close(gate.ours);

@@ -5,7 +5,9 @@
 #include <grp.h>
 #include <pwd.h>
 #include <sched.h>
+#include <stdio.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #define MOST_GROUPS 1024
 
@@ -132,6 +134,39 @@ static bool become(const struct account *account)
            !setuid(account->uid);
 }
 
+static int check_program(const char *path)
+{
+    struct stat status;
+
+    if (stat(path, &status) || access(path, X_OK))
+        return errno;
+    return S_ISREG(status.st_mode) ? 0 : EACCES;
+}
+
+/* As execvp will, so that a mistyped name is known before any output is touched. */
+static bool find_program(const struct launch *launch)
+{
+    const char *name = launch->argv[0];
+    char path[PATH_MAX];
+    int code = ENOENT;
+
+    environ = launch->environment;
+    const char *folder = getenv("PATH");
+    if (strchr(name, '/'))
+        return !(errno = check_program(name));
+    if (!folder)
+        return true;
+    for (int length;; folder += length + 1) {
+        length = (int)strcspn(folder, ":");
+        snprintf(path, sizeof(path), "%.*s%s%s", length, folder, length ? "/" : "", name);
+
+        int found = check_program(path);
+        code = !found || found == EACCES ? found : code;
+        if (!code || !folder[length])
+            return !(errno = code);
+    }
+}
+
 int launch_set_up(const struct launch *launch, enum launch_step *step)
 {
     const struct job_workload *workload = launch->workload;
@@ -149,7 +184,7 @@ int launch_set_up(const struct launch *launch, enum launch_step *step)
         *step = LAUNCH_USER;
     else if (workload->cwd && chdir(workload->cwd))
         *step = LAUNCH_CWD;
-    else if (setrlimit(RLIMIT_NOFILE, &launch->descriptor_limit))
+    else if (setrlimit(RLIMIT_NOFILE, &launch->descriptor_limit) || !find_program(launch))
         *step = LAUNCH_EXEC;
     else
         return 0;

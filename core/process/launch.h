@@ -6,6 +6,7 @@
 #include <sys/resource.h>
 
 #include "job/job.h"
+#include "process/input_replay.h"
 
 struct account {
     uid_t uid;
@@ -18,9 +19,11 @@ struct launch {
     const struct job_workload *workload; /* for its folder, CPUs and files */
     const char *const *argv;
     char **environment;
-    const struct account *account;  /* NULL to stay the same user */
-    bool keeps_our_files;           /* for `prepare` and `ready`, which are not the workload */
-    bool is_quiet;                  /* its output goes nowhere */
+    const struct account *account; /* NULL to stay the same user */
+    bool keeps_our_files;          /* for `prepare` and `ready`, which are not the workload */
+    bool is_quiet;                 /* its output goes nowhere */
+    bool is_measured;
+    struct input_replay input;
     int capture_fds[2];             /* in place of standard output and error; or -1 */
     struct rlimit descriptor_limit; /* from before counters raised it */
 };

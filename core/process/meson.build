@@ -4,8 +4,10 @@ core_sources += files(
   'control_input.c',
   'extract.c',
   'helpers.c',
+  'input_replay.c',
   'launch.c',
   'numeral.c',
   'procfs.c',
   'supervisor.c',
+  'usage.c',
 )

@@ -2,10 +2,12 @@
 
 #include <dirent.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
 
+#include "lib/clock.h"
 #include "lib/file.h"
 
 #define DEEPEST_TREE 4096
@@ -52,26 +54,123 @@ bool pid_list_has(const pid_list *sorted, int pid)
     return sorted->count && bsearch(&pid, sorted->items, sorted->count, sizeof(pid), compare_pids);
 }
 
-/* 0 if the process is gone. */
-static int parent_of(int pid)
+bool procfs_read(int pid, const char *name, struct buffer *text)
 {
-    LOCAL_BUFFER(status);
     char path[64];
 
-    snprintf(path, sizeof(path), "/proc/%d/stat", pid);
-    if (file_read(path, 4096, &status))
+    snprintf(path, sizeof(path), "/proc/%d/%s", pid, name);
+    return !file_read(path, SIZE_MAX, text) && text->length;
+}
+
+uint64_t procfs_number(const char *text, const char *key)
+{
+    const char *line = strstr(text, key);
+
+    return line ? strtoull(line + strlen(key), NULL, 10) : 0;
+}
+
+uint64_t procfs_tick_ns(void)
+{
+    return NS_PER_S / (uint64_t)sysconf(_SC_CLK_TCK);
+}
+
+bool procfs_read_stat(int pid, struct procfs_stat *stat)
+{
+    LOCAL_BUFFER(text);
+    uint64_t fields[34], tick_ns = procfs_tick_ns(); /* numbered as in proc(5) */
+    /* "pid (name) S ppid ...", where the name may hold anything. */
+    char *name_end = procfs_read(pid, "stat", &text) ? strrchr(text.data, ')') : NULL;
+
+    if (!name_end || strlen(name_end) < 4)
+        return false;
+
+    char *cursor = name_end + 3;
+    for (size_t i = 4; i < ARRAY_LENGTH(fields); i++)
+        fields[i] = strtoull(cursor, &cursor, 10);
+    *stat = (struct procfs_stat){
+        .parent = (int)fields[4],
+        .has_ended = name_end[2] == 'Z' && fields[20] <= 1,
+        .ignores_children = fields[33] >> (SIGCHLD - 1) & 1,
+        .start_ticks = fields[22],
+        .minor_faults = fields[10],
+        .user_ns = fields[14] * tick_ns,
+        .system_ns = fields[15] * tick_ns,
+        .children_minor_faults = fields[11],
+        .children_user_ns = fields[16] * tick_ns,
+        .children_system_ns = fields[17] * tick_ns,
+    };
+    return true;
+}
+
+uint64_t procfs_cpu_ns(int pid)
+{
+    struct timespec used;
+    clockid_t clock;
+
+    if (clock_getcpuclockid(pid, &clock) || clock_gettime(clock, &used))
         return 0;
-    /* "pid (name) S ppid", where the name may hold anything. */
-    const char *name_end = strrchr(status.data, ')');
-    return name_end && strlen(name_end) > 4 ? (int)strtol(name_end + 4, NULL, 10) : 0;
+    return (uint64_t)used.tv_sec * NS_PER_S + (uint64_t)used.tv_nsec;
+}
+
+uint64_t procfs_interrupted_ns(void)
+{
+    char line[256] = "", *cursor = line + strlen("cpu");
+    AUTO_CLOSE int fd = open("/proc/stat", O_RDONLY | O_CLOEXEC);
+    uint64_t ticks = 0;
+
+    if (fd < 0 || read(fd, line, sizeof(line) - 1) < 0)
+        return 0;
+    /* cpu user nice system idle iowait irq softirq steal */
+    for (int column = 1; column <= 8; column++) {
+        uint64_t number = strtoull(cursor, &cursor, 10);
+
+        ticks += column >= 6 ? number : 0;
+    }
+    return ticks * procfs_tick_ns();
 }
 
 bool procfs_descends_from(int pid, int ancestor)
 {
-    for (int depth = 0; depth < DEEPEST_TREE && (pid = parent_of(pid)) > 1; depth++)
-        if (pid == ancestor)
-            return true;
+    struct procfs_stat stat;
+
+    for (int step = 0, at = pid, gone = 0; step < DEEPEST_TREE && at > 1; step++) {
+        if (procfs_read_stat(at, &stat)) {
+            if (stat.parent == ancestor)
+                return true;
+            at = stat.parent;
+        } else if (at == pid || at == gone) {
+            break;
+        } else {
+            /* A parent has just gone, so its children have another. */
+            gone = at;
+            at = pid;
+        }
+    }
     return false;
+}
+
+static int list_descendants(int ancestor, bool only_running, pid_list *pids)
+{
+    struct procfs_stat stat;
+    int code = procfs_list("/proc", pids);
+    size_t all = pids->count;
+
+    pids->count = 0;
+    for (size_t i = 0; i < all; i++)
+        if (procfs_descends_from(pids->items[i], ancestor) &&
+            (!only_running || (procfs_read_stat(pids->items[i], &stat) && !stat.has_ended)))
+            pids->items[pids->count++] = pids->items[i];
+    return code;
+}
+
+int procfs_list_descendants(int ancestor, pid_list *pids)
+{
+    return list_descendants(ancestor, false, pids);
+}
+
+int procfs_list_running(int ancestor, pid_list *pids)
+{
+    return list_descendants(ancestor, true, pids);
 }
 
 void procfs_signal_descendants(int signal)

@@ -16,14 +16,17 @@
 
 #define GRACE_NS (2 * NS_PER_S)
 #define KILL_PATIENCE_NS (10 * NS_PER_S)
+/* Enough for a child that the command has killed as its last deed. */
+#define LINGER_NS (100 * NS_PER_MS)
 #define RECHECK_MS 20
-#define COULD_NOT_START 127
 
 struct supervisor {
     const struct supervisor_links *links;
     int signal_fd;
     pid_t child; /* 0 once it is reaped */
+    bool is_measured;
     bool told_of_exit;
+    struct input_feed feed;
 };
 
 static void tell(const struct supervisor_links *links, enum supervisor_verb verb, int number)
@@ -36,16 +39,21 @@ static void tell(const struct supervisor_links *links, enum supervisor_verb verb
 }
 
 static _Noreturn void become_child(const struct supervisor_links *links,
-                                   const struct launch *launch, const sigset_t *mask)
+                                   const struct launch *launch, int input_fd, const sigset_t *mask)
 {
     struct child_report *report = links->report;
+    struct rusage so_far = {0};
     char go;
 
+    if (input_fd >= 0 && dup2(input_fd, STDIN_FILENO) < 0)
+        report->input_code = errno;
     /* Set-up comes before the gate, so that none of it is measured. */
     report->code = launch_set_up(launch, &report->step);
     tell(links, SUPERVISOR_STARTED, getpid());
     if (read(links->gate, &go, 1) == 1 && !report->code) {
         sigprocmask(SIG_SETMASK, mask, NULL);
+        getrusage(RUSAGE_SELF, &so_far);
+        report->faults_before_exec = (uint64_t)so_far.ru_minflt;
         report->start_ns = clock_now_ns();
         report->code = launch_exec(launch);
         report->step = LAUNCH_EXEC;
@@ -56,17 +64,39 @@ static _Noreturn void become_child(const struct supervisor_links *links,
 static void start(struct supervisor *supervisor, const struct launch *launch, const sigset_t *mask)
 {
     struct child_report *report = supervisor->links->report;
+    AUTO_CLOSE int input_fd = -1;
 
     *report = (struct child_report){0};
+    report->input_code = input_feed_start(&supervisor->feed, &launch->input, &input_fd);
+    if (report->input_code)
+        close_fd(&supervisor->feed.pipe_fd);
+    supervisor->is_measured = launch->is_measured;
     supervisor->told_of_exit = false;
     supervisor->child = fork();
     if (supervisor->child == 0)
-        become_child(supervisor->links, launch, mask);
+        become_child(supervisor->links, launch, input_fd, mask);
     if (supervisor->child < 0) {
         *report = (struct child_report){.code = errno, .step = LAUNCH_FORK};
         supervisor->child = 0;
         tell(supervisor->links, SUPERVISOR_STARTED, 0);
     }
+}
+
+/* Returns as wait4 does. */
+static pid_t reap_one(struct supervisor *supervisor, pid_t which)
+{
+    struct child_report *report = supervisor->links->report;
+    struct rusage usage;
+    int status;
+    pid_t pid = wait4(which, &status, WNOHANG, &usage);
+
+    if (pid > 0)
+        usage_add_ended(&report->reaped, &usage);
+    if (pid > 0 && pid == supervisor->child) {
+        report->wait_status = status;
+        supervisor->child = 0;
+    }
+    return pid;
 }
 
 /* Reaps orphans. The child stays a zombie, so that its files in /proc can still be read. */
@@ -84,7 +114,7 @@ static void notice_exits(struct supervisor *supervisor)
             supervisor->told_of_exit = true;
             tell(supervisor->links, SUPERVISOR_EXITED, 0);
         } else {
-            waitpid(info.si_pid, NULL, 0);
+            reap_one(supervisor, info.si_pid);
         }
     }
 }
@@ -92,19 +122,11 @@ static void notice_exits(struct supervisor *supervisor)
 /* Returns true if some descendant is still running. */
 static bool reap(struct supervisor *supervisor)
 {
-    for (;;) {
-        struct rusage usage;
-        int status;
-        pid_t pid = wait4(-1, &status, WNOHANG, &usage);
+    pid_t pid;
 
-        if (pid <= 0)
-            return pid == 0;
-        if (pid == supervisor->child) {
-            supervisor->links->report->wait_status = status;
-            supervisor->links->report->usage = usage;
-            supervisor->child = 0;
-        }
-    }
+    while ((pid = reap_one(supervisor, -1)) > 0)
+        ;
+    return pid == 0;
 }
 
 /* A workload that signals its parent means perfrig. Signals from others reach perfrig anyway. */
@@ -113,9 +135,18 @@ static void take_signals(const struct supervisor *supervisor)
     struct signalfd_siginfo info;
 
     while (read(supervisor->signal_fd, &info, sizeof(info)) == sizeof(info))
-        if (info.ssi_code == SI_USER && getppid() == supervisor->links->owner &&
-            procfs_descends_from((int)info.ssi_pid, getpid()))
+        if (info.ssi_signo == SIGCHLD &&
+            (info.ssi_code == CLD_STOPPED || info.ssi_code == CLD_CONTINUED))
+            supervisor->links->report->was_suspended |= (pid_t)info.ssi_pid == supervisor->child;
+        else if (info.ssi_code == SI_USER && getppid() == supervisor->links->owner &&
+                 procfs_descends_from((int)info.ssi_pid, getpid()))
             kill(supervisor->links->owner, (int)info.ssi_signo);
+}
+
+static void await_signal(const struct supervisor *supervisor)
+{
+    poll(&(struct pollfd){supervisor->signal_fd, POLLIN, 0}, 1, RECHECK_MS);
+    take_signals(supervisor);
 }
 
 static void end_all(struct supervisor *supervisor, int signal)
@@ -131,9 +162,35 @@ static void end_all(struct supervisor *supervisor, int signal)
                 kill(supervisor->child, SIGKILL);
             procfs_signal_descendants(SIGKILL);
         }
-        poll(&(struct pollfd){supervisor->signal_fd, POLLIN, 0}, 1, RECHECK_MS);
-        take_signals(supervisor);
+        await_signal(supervisor);
     }
+}
+
+static void finish(struct supervisor *supervisor, int signal)
+{
+    struct child_report *report = supervisor->links->report;
+    bool some_run = reap(supervisor);
+    uint64_t linger_end_ns = clock_now_ns() + LINGER_NS;
+
+    report->usage = report->reaped;
+    if (some_run && supervisor->is_measured)
+        report->lacks_usage = !usage_add_descendants(&report->usage, &report->rounding_ns);
+    if (signal)
+        end_all(supervisor, signal);
+    close_fd(&supervisor->feed.pipe_fd);
+    report->others_run = signal ? reap(supervisor) : some_run;
+
+    some_run = report->others_run;
+    while (some_run && (some_run = reap(supervisor)) && supervisor->is_measured &&
+           clock_now_ns() < linger_end_ns)
+        await_signal(supervisor);
+    report->all_ended = !some_run;
+    /* What they used in ending is left out, unless it is less than the rounding. */
+    if (report->all_ended &&
+        usage_cpu_ns(&report->reaped) <= usage_cpu_ns(&report->usage) + report->rounding_ns &&
+        report->reaped.minor_faults >= report->usage.minor_faults)
+        report->usage = report->reaped;
+    report->usage.max_rss_bytes = report->reaped.max_rss_bytes;
 }
 
 /* Our copies would keep pipes, counters and other supervisors' sockets open. */
@@ -144,7 +201,7 @@ static void close_inherited(const struct supervisor_links *links)
     procfs_list("/proc/self/fd", &fds);
     VEC_FOREACH (fd, &fds)
         if (*fd > STDERR_FILENO && *fd != links->socket && *fd != links->gate &&
-            *fd != links->kept_fds[0] && *fd != links->kept_fds[1] &&
+            *fd != links->kept_fds[0] && *fd != links->kept_fds[1] && *fd != links->kept_fds[2] &&
             fcntl(*fd, F_GETFD) == FD_CLOEXEC)
             close(*fd);
     VEC_FREE(&fds);
@@ -184,9 +241,7 @@ static bool obey(struct supervisor *supervisor, const sigset_t *child_mask)
     } else if (order.verb == SUPERVISOR_SIGNAL && supervisor->child) {
         kill(supervisor->child, order.number);
     } else if (order.verb == SUPERVISOR_FINISH) {
-        if (order.number)
-            end_all(supervisor, order.number);
-        supervisor->links->report->others_run = reap(supervisor);
+        finish(supervisor, order.number);
         tell(supervisor->links, SUPERVISOR_FINISHED, 0);
     }
     return true;
@@ -195,7 +250,7 @@ static bool obey(struct supervisor *supervisor, const sigset_t *child_mask)
 /* All signals are blocked on entry, and stay so: those from the terminal are for the others. */
 _Noreturn void supervisor_main(const struct supervisor_links *links, const sigset_t *child_mask)
 {
-    struct supervisor supervisor = {.links = links};
+    struct supervisor supervisor = {.links = links, .feed.pipe_fd = -1};
     sigset_t wanted;
 
     close_inherited(links);
@@ -212,13 +267,18 @@ _Noreturn void supervisor_main(const struct supervisor_links *links, const sigse
         _exit(1);
 
     for (;;) {
-        struct pollfd fds[] = {{supervisor.signal_fd, POLLIN, 0}, {links->socket, POLLIN, 0}};
+        struct pollfd fds[] = {{supervisor.signal_fd, POLLIN, 0},
+                               {links->socket, POLLIN, 0},
+                               input_feed_wait(&supervisor.feed)};
 
         poll(fds, ARRAY_LENGTH(fds), -1);
         if (fds[0].revents) {
             take_signals(&supervisor);
             notice_exits(&supervisor);
         }
+        if (fds[2].revents)
+            links->report->input_code =
+                input_feed_serve(&supervisor.feed, fds[2].revents) ?: links->report->input_code;
         if (fds[1].revents && !obey(&supervisor, child_mask))
             break;
     }

@@ -3,6 +3,10 @@
 #define CORE_PROCESS_SUPERVISOR_H
 
 #include "process/launch.h"
+#include "process/usage.h"
+
+/* The exit status, as shells have it. */
+#define COULD_NOT_START 127
 
 /*
  * It adopts their orphans, so it knows when all have ended and can end them all, even when perfrig
@@ -34,14 +38,23 @@ struct child_report {
     uint64_t start_ns;
     uint64_t end_ns;
     int wait_status;
-    struct rusage usage;
-    bool others_run;
+    int input_code; /* why its input was cut short, or 0 */
+    bool was_suspended;
+    bool others_run; /* when it was finished */
+    bool all_ended;  /* a moment later */
+
+    /* Of the command and all its descendants. */
+    struct usage usage;   /* until it was finished; with the peak of those that were reaped */
+    uint64_t rounding_ns; /* the most that those times are short by */
+    bool lacks_usage;
+    struct usage reaped;
+    uint64_t faults_before_exec;
 };
 
 struct supervisor_links {
     int socket;
     int gate;
-    int kept_fds[2]; /* all other descriptors that close on exec are closed */
+    int kept_fds[3]; /* all other descriptors that close on exec are closed */
     struct child_report *report;
     pid_t owner;
 };

@@ -42,7 +42,7 @@ struct perfrig_error *target_open(struct plan *plan, int workload_pid, struct ta
         TRY_ALLOC(VEC_PUSH(NULL, &target->threads, workload_pid));
         return NULL;
     case TARGET_PID:
-        return error_at(attach(target, run->pid), run->place);
+        return error_at(attach(target, run->helper ? workload_pid : run->pid), run->place);
     case TARGET_CGROUP:
         return error_at(machine_cgroup_folder(plan->machine, run->cgroup, &folder)
                             ?: open_cgroup(target, folder),
@@ -52,10 +52,37 @@ struct perfrig_error *target_open(struct plan *plan, int workload_pid, struct ta
     }
 }
 
+struct perfrig_error *target_open_helper(const char *name, int supervisor, int pid,
+                                         struct target *target)
+{
+    bool has_new;
+
+    target->supervisor = supervisor;
+    TRY(target_list_threads(target, &has_new));
+    if (!target->processes.count)
+        return error_new(PERFRIG_WORKLOAD_FAILED, "helper %s ended before it could be measured",
+                         name);
+    /* The command may have left a daemon, and ended. */
+    return attach(target, pid_list_has(&target->processes, pid) ? pid : target->processes.items[0]);
+}
+
+static int list_threads(struct target *target, pid_list *tids)
+{
+    target->processes.count = 0;
+
+    int code = target->supervisor ? procfs_list_running(target->supervisor, &target->processes)
+               : VEC_PUSH(NULL, &target->processes, target->pid) ? 0
+                                                                 : ENOMEM;
+    VEC_FOREACH (pid, &target->processes)
+        if (!code || code == ENOENT || code == ESRCH)
+            code = procfs_list_threads(*pid, tids);
+    return code;
+}
+
 struct perfrig_error *target_list_threads(struct target *target, bool *has_new)
 {
     pid_list now = {0};
-    int code = procfs_list_threads(target->pid, &now);
+    int code = list_threads(target, &now);
 
     *has_new = false;
     VEC_FOREACH (tid, &now)
@@ -135,6 +162,7 @@ void target_close(struct target *target)
     if (target->own_cgroup)
         remove_cgroup(target->own_cgroup);
     free(target->own_cgroup);
+    VEC_FREE(&target->processes);
     VEC_FREE(&target->threads);
     *target = (struct target)TARGET_INIT;
 }

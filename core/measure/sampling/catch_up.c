@@ -172,8 +172,8 @@ struct perfrig_error *recording_catch_up(const struct plan *plan, const struct t
     pid_list pids = {0};
 
     add_kernel(&work);
-    if (plan->job->run.target == TARGET_PID)
-        add_process(&work, target->pid);
+    VEC_FOREACH (pid, &target->processes)
+        add_process(&work, *pid);
     if (!plan_targets_tasks(plan))
         work.lacks_memory |= procfs_list("/proc", &pids) == ENOMEM;
     VEC_FOREACH (pid, &pids)

@@ -117,6 +117,51 @@ def test_a_workload_that_cannot_start_has_no_numbers(key, words):
     assert value(run, "page-faults") is None and run["wall_ns"] is None
 
 
+@pytest.mark.parametrize(
+    "keys",
+    [
+        "command = no-such-program",
+        "command = ./job.ini",
+        "command = ./no-interpreter",
+        "command = no-such-program\nshell = yes",
+        "command = true\ncwd = nowhere",
+        "command = no-such-program\n[run]\nwarmup = 1",
+        "command = true\n[helper]\ncommand = no-such-program",
+    ],
+)
+def test_a_command_that_cannot_start_leaves_earlier_results_alone(keys):
+    Path("no-interpreter").write_text("#!/bin/no-such-shell\n")
+    Path("no-interpreter").chmod(0o755)
+    sinks = ["json", "csv", "jsonl", "junit"]
+    for sink in sinks:
+        Path(sink).write_text("yesterday's\n")
+    outputs = [word for sink in sinks for word in ("-o", f"{sink}:{sink}")]
+    perfrig("run", write_job(f"[workload]\n{keys}\n"), "-e", "page-faults", *outputs, status=4)
+    assert [Path(sink).read_text() for sink in sinks] == ["yesterday's\n"] * len(sinks)
+
+
+def test_a_mistyped_command_leaves_an_earlier_recording_alone():
+    Path("perf.data").write_text("yesterday's\n")
+    done = perfrig("run", "-e", "cpu-clock:S", "-o", "perfdata:perf.data", "--", "typo", status=4)
+    assert Path("perf.data").read_text() == "yesterday's\n" and "perf.data" in done.stderr
+
+
+def test_one_mistyped_workload_among_others_leaves_earlier_results_alone():
+    job = write_job("[workload]\nvary = name: true, typo, echo\ncommand = ${name}\n")
+    for seed in range(4):
+        Path("old.json").write_text("yesterday's\n")
+        perfrig("run", job, "-s", f"run.seed={seed}", "-o", "json:old.json", status=4)
+        assert Path("old.json").read_text() == "yesterday's\n"
+
+
+def test_runs_that_were_measured_are_written_though_a_later_one_cannot_start():
+    Path("results.json").write_text("yesterday's\n")
+    Path("once").write_text("#!/bin/sh\nrm once\n")
+    Path("once").chmod(0o755)
+    document = results("run", "-e", "page-faults", "-s", "run.repeat=3", "--", "./once", status=4)
+    assert [run["wall_ns"] is None for run in document["workloads"][0]["runs"]] == [False, True]
+
+
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT, signal.SIGHUP])
 @pytest.mark.threads
 def test_a_signal_writes_what_there_is_and_leaves_no_child(number):
