@@ -155,9 +155,9 @@ static ssize_t take_tail(struct cursor cursor, const struct layout *layout, uint
 
 /* After an empty branch stack, the kernel may have left the index out. Only the length tells. */
 static bool fits_without_hw_index(struct cursor cursor, const struct layout *layout,
-                                  uint64_t *scratch, struct perfrig_sample trial)
+                                  uint64_t *scratch, struct perfrig_sample copy)
 {
-    return take_tail(cursor, layout, &scratch, &trial) == 0;
+    return take_tail(cursor, layout, &scratch, &copy) == 0;
 }
 
 static bool take_rare(struct cursor cursor, const struct layout *layout, uint64_t **scratch,

@@ -1,8 +1,8 @@
 core_sources += files(
+  'batcher.c',
   'deferred.c',
   'deltas.c',
   'queue.c',
-  'queue_out.c',
   'record_totals.c',
   'reorder_buffer.c',
 )

@@ -1,7 +1,7 @@
 /* The way into a record queue: every record is checked and counted, whoever wants it. */
 #include <inttypes.h>
 
-#include "stream/queue/queue_state.h"
+#include "stream/queue/batcher.h"
 
 /* Deltas and deferred callchains depend on the order, so these need it whatever the sinks ask. */
 #define DISORDERING (PERFRIG_ATTR_DEFER_CALLCHAIN | PERFRIG_ATTR_WRITE_BACKWARD)
@@ -26,7 +26,7 @@ static struct perfrig_error *set_up(struct record_queue *queue, uint32_t needs)
     const struct perfrig_recording *recording = source->recording;
 
     TRY(event_table_init(&queue->events, recording, source->arch, source->is_swapped));
-    TRY(record_totals_init(&queue->tally, recording));
+    TRY(record_totals_init(&queue->totals, recording));
     queue->wants_samples = needs & PERFRIG_NEED_SAMPLES;
     queue->wants_records = needs & (PERFRIG_NEED_RECORDS | PERFRIG_NEED_SYMBOLS);
     queue->has_readings = any_attr(recording, 0, PERFRIG_FIELD_READ);
@@ -66,8 +66,8 @@ void record_queue_close(struct record_queue *queue)
     if (!queue)
         return;
     event_table_free(&queue->events);
-    record_totals_free(&queue->tally);
-    reorder_buffer_free(&queue->order);
+    record_totals_free(&queue->totals);
+    reorder_buffer_free(&queue->held);
     deltas_free(&queue->deltas);
     deferred_free(&queue->chains);
     free(queue->scratch);
@@ -95,16 +95,16 @@ struct intake {
     const uint8_t *bytes;
     size_t size;
     size_t offset;
-    bool is_trial; /* nothing is counted or kept */
+    bool is_inspection; /* nothing is counted or kept */
     struct arrivals arrivals;
 };
 
 static struct intake start_intake(struct record_queue *queue, const void *bytes, size_t size,
-                                  bool is_trial)
+                                  bool is_inspection)
 {
     struct arrivals none = {queue->arrivals, queue->is_ordered, queue->previous_ns, UINT64_MAX, 0};
 
-    return (struct intake){queue, bytes, size, 0, is_trial, none};
+    return (struct intake){queue, bytes, size, 0, is_inspection, none};
 }
 
 static inline void arrive(struct arrivals *arrivals, const struct layout *layout, size_t offset,
@@ -150,8 +150,8 @@ CURSOR_INLINE void take_like_samples(struct intake *intake, const struct layout 
             arrive(&arrivals, &layout, offset, layout.sample_time_at, digest.time_ns);
         offset += header.size;
     }
-    if (!intake->is_trial)
-        record_totals_add_samples(&queue->tally, layout.event->index, count, period);
+    if (!intake->is_inspection)
+        record_totals_add_samples(&queue->totals, layout.event->index, count, period);
     intake->arrivals = arrivals;
     intake->offset = offset;
 }
@@ -189,7 +189,7 @@ static struct perfrig_error *skip_unparsed(struct intake *intake, struct record_
         return error_new(PERFRIG_BAD_INPUT,
                          "the fields of a record of type %" PRIu32 " do not fit its %u bytes",
                          header.type, header.size);
-    if (!intake->is_trial)
+    if (!intake->is_inspection)
         unparsed_records_add(unparsed, header.type);
     return NULL;
 }
@@ -204,11 +204,11 @@ static struct perfrig_error *take_record(struct intake *intake, struct record_he
 
     if (!decode_record(layout, bytes, &scratch, record))
         return skip_unparsed(intake, header);
-    if (!intake->is_trial && !record_totals_add_record(&queue->tally, record))
+    if (!intake->is_inspection && !record_totals_add_record(&queue->totals, record))
         return NULL;
     if (!queue->wants_samples && !queue->wants_records)
         return NULL;
-    if (header.type == PERFRIG_RECORD_CALLCHAIN_DEFERRED && !intake->is_trial)
+    if (header.type == PERFRIG_RECORD_CALLCHAIN_DEFERRED && !intake->is_inspection)
         TRY_ALLOC(deferred_add(&queue->chains, record));
     arrive(&intake->arrivals, layout, intake->offset, layout->trailer_time_at, record->time_ns);
     return NULL;
@@ -219,9 +219,9 @@ static struct perfrig_error *skip_record(struct intake *intake, struct record_he
     if (!header.type || header.type >= RECORD_TYPE_LIMIT)
         return error_new(PERFRIG_BAD_INPUT, "a record has the impossible type %" PRIu32,
                          header.type);
-    if (!intake->is_trial &&
+    if (!intake->is_inspection &&
         (header.type < RECORD_FIRST_OF_PERF || header.type > RECORD_LAST_OF_PERF))
-        intake->queue->tally.totals.unknown_records++;
+        intake->queue->totals.sums.unknown_records++;
     return NULL;
 }
 
@@ -277,11 +277,11 @@ struct perfrig_error *record_queue_push(struct record_queue *queue, const void *
     if (!count)
         return error;
 
-    struct record_block *parcel = reorder_buffer_add(&queue->order, queue->position++, bytes,
-                                                     intake.offset, queue->arrivals, count);
-    if (!parcel)
+    struct record_block *block = reorder_buffer_add(&queue->held, queue->position++, bytes,
+                                                    intake.offset, queue->arrivals, count);
+    if (!block)
         return error_worst(error, error_no_memory());
-    parcel->gaps_before = queue->gaps;
+    block->gaps_before = queue->gaps;
     return error;
 }
 
@@ -313,7 +313,7 @@ void record_queue_end_round(struct record_queue *queue)
 void record_queue_flush(struct record_queue *queue)
 {
     queue->is_flushing = true;
-    queue->untold_losses += record_totals_take_untold_losses(&queue->tally);
+    queue->untold_losses += record_totals_take_untold_losses(&queue->totals);
 }
 
 void record_queue_mark_gap(struct record_queue *queue)
@@ -323,5 +323,5 @@ void record_queue_mark_gap(struct record_queue *queue)
 
 const struct perfrig_sample_totals *record_queue_totals(struct record_queue *queue)
 {
-    return record_totals_get(&queue->tally);
+    return record_totals_get(&queue->totals);
 }

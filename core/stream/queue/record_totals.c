@@ -5,38 +5,39 @@
 /* On LOST_SAMPLES: they were dropped on purpose, by a BPF filter. */
 #define MISC_FILTERED (1 << 15)
 
-static struct perfrig_error *share_entries(struct record_totals *tally, struct map *by_name)
+static struct perfrig_error *share_entries(struct record_totals *totals, struct map *by_name)
 {
-    for (size_t i = 0; i < tally->recording->event_count; i++) {
-        const struct perfrig_sampled_event *event = tally->recording->events[i];
-        const char *key = arena_printf(&tally->arena, "%s\n%s", event->group, event->name);
+    for (size_t i = 0; i < totals->recording->event_count; i++) {
+        const struct perfrig_sampled_event *event = totals->recording->events[i];
+        const char *key = arena_printf(&totals->arena, "%s\n%s", event->group, event->name);
         void **slot;
 
         TRY_ALLOC(key && (slot = map_slot(by_name, key, strlen(key))));
         if (!*slot)
-            TRY_ALLOC(*slot = ARENA_NEW(&tally->arena, struct perfrig_event_samples));
-        tally->by_event[i] = *slot;
-        tally->by_event[i]->name = event->name;
+            TRY_ALLOC(*slot = ARENA_NEW(&totals->arena, struct perfrig_event_samples));
+        totals->by_event[i] = *slot;
+        totals->by_event[i]->name = event->name;
     }
     return NULL;
 }
 
-struct perfrig_error *record_totals_init(struct record_totals *tally,
+struct perfrig_error *record_totals_init(struct record_totals *totals,
                                          const struct perfrig_recording *recording)
 {
     CLEANUP(map_free) struct map by_name = {0};
     size_t count = recording->event_count;
 
-    *tally = (struct record_totals){.recording = recording};
-    TRY_ALLOC(tally->by_event = ARENA_ARRAY(&tally->arena, struct perfrig_event_samples *, count));
-    TRY_ALLOC(tally->listed =
-                  ARENA_ARRAY(&tally->arena, const struct perfrig_event_samples *, count));
-    return share_entries(tally, &by_name);
+    *totals = (struct record_totals){.recording = recording};
+    TRY_ALLOC(totals->by_event =
+                  ARENA_ARRAY(&totals->arena, struct perfrig_event_samples *, count));
+    TRY_ALLOC(totals->listed =
+                  ARENA_ARRAY(&totals->arena, const struct perfrig_event_samples *, count));
+    return share_entries(totals, &by_name);
 }
 
-void record_totals_free(struct record_totals *tally)
+void record_totals_free(struct record_totals *totals)
 {
-    arena_free(&tally->arena);
+    arena_free(&totals->arena);
 }
 
 /*
@@ -49,57 +50,57 @@ static bool restates_losses(const struct perfrig_record *record)
            record->as.lost.count;
 }
 
-bool record_totals_add_record(struct record_totals *tally, const struct perfrig_record *record)
+bool record_totals_add_record(struct record_totals *totals, const struct perfrig_record *record)
 {
     switch (record->type) {
     case PERFRIG_RECORD_THROTTLE:
-        tally->totals.throttled++;
+        totals->sums.throttled++;
         break;
     case PERFRIG_RECORD_LOST:
-        tally->ring_losses += record->as.lost.count;
-        tally->totals.lost += record->as.lost.count;
+        totals->ring_losses += record->as.lost.count;
+        totals->sums.lost += record->as.lost.count;
         break;
     case PERFRIG_RECORD_LOST_SAMPLES:
         if (record->misc & MISC_FILTERED)
             return false;
         if (restates_losses(record)) {
-            tally->restated_losses += record->as.lost.count;
+            totals->restated_losses += record->as.lost.count;
             return false;
         }
-        tally->totals.lost += record->as.lost.count;
+        totals->sums.lost += record->as.lost.count;
         break;
     }
     return true;
 }
 
-uint64_t record_totals_take_untold_losses(struct record_totals *tally)
+uint64_t record_totals_take_untold_losses(struct record_totals *totals)
 {
-    uint64_t untold = MAX(tally->restated_losses, tally->ring_losses) - tally->ring_losses;
+    uint64_t untold = MAX(totals->restated_losses, totals->ring_losses) - totals->ring_losses;
 
-    tally->ring_losses += untold;
-    tally->totals.lost += untold;
+    totals->ring_losses += untold;
+    totals->sums.lost += untold;
     return untold;
 }
 
-const struct perfrig_sample_totals *record_totals_get(struct record_totals *tally)
+const struct perfrig_sample_totals *record_totals_get(struct record_totals *totals)
 {
-    struct perfrig_sample_totals *totals = &tally->totals;
-    size_t count = tally->recording->event_count;
+    struct perfrig_sample_totals *sums = &totals->sums;
+    size_t count = totals->recording->event_count;
 
-    totals->events = tally->listed;
-    totals->event_count = 0;
-    totals->count = 0;
+    sums->events = totals->listed;
+    sums->event_count = 0;
+    sums->count = 0;
     for (size_t i = 0; i < count; i++)
-        tally->by_event[i]->coverage = 0; /* until it is listed */
+        totals->by_event[i]->coverage = 0; /* until it is listed */
     for (size_t i = 0; i < count; i++) {
-        const struct perfrig_attr *attr = tally->recording->events[i]->attr;
-        struct perfrig_event_samples *event = tally->by_event[i];
+        const struct perfrig_attr *attr = totals->recording->events[i]->attr;
+        struct perfrig_event_samples *event = totals->by_event[i];
 
         if (isnan(event->coverage) || (!event->count && !attr_takes_samples(attr)))
             continue;
         event->coverage = NAN;
-        tally->listed[totals->event_count++] = event;
-        totals->count += event->count;
+        totals->listed[sums->event_count++] = event;
+        sums->count += event->count;
     }
-    return totals;
+    return sums;
 }

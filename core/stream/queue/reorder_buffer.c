@@ -22,82 +22,82 @@ static void sort_held(struct held_record *records, size_t count)
 
 static void sift_up(struct block_head *heap, size_t index)
 {
-    struct block_head slot = heap[index];
+    struct block_head head = heap[index];
 
-    for (; index && record_key_less(slot.key, heap[(index - 1) / 2].key); index = (index - 1) / 2)
+    for (; index && record_key_less(head.key, heap[(index - 1) / 2].key); index = (index - 1) / 2)
         heap[index] = heap[(index - 1) / 2];
-    heap[index] = slot;
+    heap[index] = head;
 }
 
-static void replace_top(struct block_head *heap, size_t count, struct block_head slot)
+static void replace_top(struct block_head *heap, size_t count, struct block_head head)
 {
     size_t index = 0;
 
     for (size_t child = 1; child < count; index = child, child = 2 * child + 1) {
         if (child + 1 < count && record_key_less(heap[child + 1].key, heap[child].key))
             child++;
-        if (!record_key_less(heap[child].key, slot.key))
+        if (!record_key_less(heap[child].key, head.key))
             break;
         heap[index] = heap[child];
     }
-    heap[index] = slot;
+    heap[index] = head;
 }
 
-struct record_block *reorder_buffer_add(struct reorder_buffer *order, uint64_t position,
+struct record_block *reorder_buffer_add(struct reorder_buffer *buffer, uint64_t position,
                                         const void *bytes, size_t size,
                                         const struct held_record *records, size_t count)
 {
-    size_t head = roundup(sizeof(struct record_block), sizeof(uint64_t));
-    size_t footprint = head + count * sizeof(*records) + size;
-    struct record_block *parcel = malloc(footprint);
+    size_t list_at = roundup(sizeof(struct record_block), sizeof(uint64_t));
+    size_t footprint = list_at + count * sizeof(*records) + size;
+    struct record_block *block = malloc(footprint);
 
-    if (!parcel)
+    if (!block)
         return NULL;
 
-    struct held_record *list = memcpy((char *)parcel + head, records, count * sizeof(*records));
+    struct held_record *list = memcpy((char *)block + list_at, records, count * sizeof(*records));
     sort_held(list, count);
-    *parcel = (struct record_block){
+    *block = (struct record_block){
         .bytes = memcpy(list + count, bytes, size),
         .footprint = footprint + sizeof(struct block_head),
         .oldest = list,
         .end = list + count,
     };
-    if (!VEC_PUSH(NULL, &order->heap, (struct block_head){{list->time_ns, position}, parcel})) {
-        free(parcel);
+    if (!VEC_PUSH(NULL, &buffer->heap, (struct block_head){{list->time_ns, position}, block})) {
+        free(block);
         return NULL;
     }
-    sift_up(order->heap.items, order->heap.count - 1);
-    order->footprint += parcel->footprint;
-    return parcel;
+    sift_up(buffer->heap.items, buffer->heap.count - 1);
+    buffer->footprint += block->footprint;
+    return block;
 }
 
-void reorder_buffer_pop(struct reorder_buffer *order)
+void reorder_buffer_pop(struct reorder_buffer *buffer)
 {
-    struct block_head slot = order->heap.items[0];
-    struct record_block *parcel = slot.parcel;
+    struct block_head head = buffer->heap.items[0];
+    struct record_block *block = head.block;
 
-    if (++parcel->oldest < parcel->end) {
-        slot.key.time_ns = parcel->oldest->time_ns;
+    if (++block->oldest < block->end) {
+        head.key.time_ns = block->oldest->time_ns;
     } else {
-        parcel->next_spent = order->spent;
-        order->spent = parcel;
-        order->footprint -= parcel->footprint;
-        slot = order->heap.items[--order->heap.count];
+        block->next_spent = buffer->spent;
+        buffer->spent = block;
+        buffer->footprint -= block->footprint;
+        head = buffer->heap.items[--buffer->heap.count];
     }
-    replace_top(order->heap.items, order->heap.count, slot);
+    replace_top(buffer->heap.items, buffer->heap.count, head);
 }
 
-void reorder_buffer_sweep(struct reorder_buffer *order)
+void reorder_buffer_sweep(struct reorder_buffer *buffer)
 {
-    for (struct record_block *parcel; (parcel = order->spent); free(parcel))
-        order->spent = parcel->next_spent;
+    for (struct record_block *block; (block = buffer->spent); free(block))
+        buffer->spent = block->next_spent;
 }
 
-void reorder_buffer_free(struct reorder_buffer *order)
+void reorder_buffer_free(struct reorder_buffer *buffer)
 {
-    reorder_buffer_sweep(order);
-    VEC_FOREACH (slot, &order->heap)
-        free(slot->parcel);
-    VEC_FREE(&order->heap);
-    order->footprint = 0;
+    reorder_buffer_sweep(buffer);
+    VEC_FOREACH (head, &buffer->heap)
+        free(head->block);
+    VEC_FREE(&buffer->heap);
+    buffer->footprint = 0;
 }

@@ -1,4 +1,4 @@
-/* Holds copies of records, and gives them back oldest first. A zeroed order is empty. */
+/* Holds copies of records, and gives them back oldest first. A zeroed one is empty. */
 #ifndef CORE_STREAM_QUEUE_REORDER_BUFFER_H
 #define CORE_STREAM_QUEUE_REORDER_BUFFER_H
 
@@ -17,11 +17,11 @@ static inline bool record_key_less(struct record_key a, struct record_key b)
 
 struct held_record {
     uint64_t time_ns;
-    uint32_t offset; /* in its parcel's bytes */
+    uint32_t offset; /* in its block's bytes */
     uint32_t event;
 };
 
-/* Records that came together. Each ring is nearly in order, so it is parcels that are merged. */
+/* Records that came together. Each ring is nearly in order, so it is blocks that are merged. */
 struct record_block {
     struct record_block *next_spent;
     const uint8_t *bytes;
@@ -32,8 +32,8 @@ struct record_block {
 };
 
 struct block_head {
-    struct record_key key; /* of the parcel's oldest record */
-    struct record_block *parcel;
+    struct record_key key; /* of the block's oldest record */
+    struct record_block *block;
 };
 
 struct reorder_buffer {
@@ -43,19 +43,19 @@ struct reorder_buffer {
 };
 
 /* Copies the bytes and their list, which must not be empty. NULL without memory. */
-struct record_block *reorder_buffer_add(struct reorder_buffer *order, uint64_t position,
+struct record_block *reorder_buffer_add(struct reorder_buffer *buffer, uint64_t position,
                                         const void *bytes, size_t size,
                                         const struct held_record *records, size_t count);
 
-/* The slot with the oldest record, or NULL. */
-static inline const struct block_head *reorder_buffer_peek(const struct reorder_buffer *order)
+/* The head with the oldest record, or NULL. */
+static inline const struct block_head *reorder_buffer_peek(const struct reorder_buffer *buffer)
 {
-    return order->heap.count ? order->heap.items : NULL;
+    return buffer->heap.count ? buffer->heap.items : NULL;
 }
 
 /* Drops the oldest record. Its bytes last until reorder_buffer_sweep. */
-void reorder_buffer_pop(struct reorder_buffer *order);
-void reorder_buffer_sweep(struct reorder_buffer *order);
-void reorder_buffer_free(struct reorder_buffer *order);
+void reorder_buffer_pop(struct reorder_buffer *buffer);
+void reorder_buffer_sweep(struct reorder_buffer *buffer);
+void reorder_buffer_free(struct reorder_buffer *buffer);
 
 #endif

@@ -1,5 +1,5 @@
 /* The way out of a record queue. All that is held was checked on its way in. */
-#include "stream/queue/queue_state.h"
+#include "stream/queue/batcher.h"
 
 enum step {
     STEP_TAKEN,
@@ -9,12 +9,12 @@ enum step {
 
 static bool is_overfull(const struct record_queue *queue)
 {
-    return queue->order.footprint > queue->source.hold_limit;
+    return queue->held.footprint > queue->source.hold_limit;
 }
 
-static bool is_due(struct record_queue *queue, const struct block_head *slot)
+static bool is_due(struct record_queue *queue, const struct block_head *head)
 {
-    if (!queue->is_ordered || queue->is_flushing || record_key_less(slot->key, queue->due))
+    if (!queue->is_ordered || queue->is_flushing || record_key_less(head->key, queue->due))
         return true;
     if (!is_overfull(queue))
         return false;
@@ -45,20 +45,20 @@ static void note_release(struct record_queue *queue, uint64_t time_ns)
         warn_of_disorder(queue);
 }
 
-static enum step release_sample(struct record_queue *queue, const struct record_block *parcel,
+static enum step release_sample(struct record_queue *queue, const struct record_block *block,
                                 uint64_t **scratch, struct record_batch *batch)
 {
     struct perfrig_sample *sample = &queue->samples[batch->sample_count];
 
-    decode_sample(&queue->events.layouts[parcel->oldest->event],
-                  parcel->bytes + parcel->oldest->offset, scratch, sample);
+    decode_sample(&queue->events.layouts[block->oldest->event],
+                  block->bytes + block->oldest->offset, scratch, sample);
     if (sample_awaits_chain(sample) && !deferred_join(&queue->chains, scratch, sample)) {
         if (!queue->is_flushing && !is_overfull(queue))
             return STEP_WAIT;
         deferred_give_up(sample);
     }
     if (sample->value_count) {
-        if (!deltas_fill(&queue->deltas, &queue->events, parcel->gaps_before, sample))
+        if (!deltas_fill(&queue->deltas, &queue->events, block->gaps_before, sample))
             return STEP_NO_MEMORY;
         if (queue->source.deltas_are_per_cpu)
             sample->flags |= PERFRIG_SAMPLE_DELTAS_PER_CPU;
@@ -78,13 +78,13 @@ static void name_values(const struct event_table *events, struct perfrig_record 
     }
 }
 
-static enum step release_record(struct record_queue *queue, const struct record_block *parcel,
+static enum step release_record(struct record_queue *queue, const struct record_block *block,
                                 uint64_t **scratch, struct record_batch *batch)
 {
     struct perfrig_record *record = &queue->records[batch->record_count];
 
-    decode_record(&queue->events.layouts[parcel->oldest->event],
-                  parcel->bytes + parcel->oldest->offset, scratch, record);
+    decode_record(&queue->events.layouts[block->oldest->event],
+                  block->bytes + block->oldest->offset, scratch, record);
     if (record->type == PERFRIG_RECORD_CALLCHAIN_DEFERRED) {
         deferred_remove(&queue->chains, record);
         return STEP_TAKEN;
@@ -120,14 +120,14 @@ struct perfrig_error *record_queue_next(struct record_queue *queue, struct recor
 {
     const uint64_t *scratch_limit = queue->scratch + SCRATCH_WORDS - SCRATCH_FOR_ONE;
     uint64_t *scratch = queue->scratch;
-    const struct block_head *slot;
+    const struct block_head *head;
 
     *batch = (struct record_batch){.samples = queue->sample_list, .records = queue->record_list};
-    reorder_buffer_sweep(&queue->order);
-    while ((slot = reorder_buffer_peek(&queue->order)) && is_due(queue, slot)) {
-        const struct record_block *parcel = slot->parcel;
-        bool is_sample = load_u32(parcel->bytes + parcel->oldest->offset,
-                                  queue->source.is_swapped) == PERFRIG_RECORD_SAMPLE;
+    reorder_buffer_sweep(&queue->held);
+    while ((head = reorder_buffer_peek(&queue->held)) && is_due(queue, head)) {
+        const struct record_block *block = head->block;
+        bool is_sample = load_u32(block->bytes + block->oldest->offset, queue->source.is_swapped) ==
+                         PERFRIG_RECORD_SAMPLE;
 
         if (record_batch_is_empty(batch))
             scratch = queue->scratch;
@@ -136,13 +136,13 @@ struct perfrig_error *record_queue_next(struct record_queue *queue, struct recor
                  scratch > scratch_limit)
             break;
 
-        enum step step = is_sample ? release_sample(queue, parcel, &scratch, batch)
-                                   : release_record(queue, parcel, &scratch, batch);
+        enum step step = is_sample ? release_sample(queue, block, &scratch, batch)
+                                   : release_record(queue, block, &scratch, batch);
         TRY_ALLOC(step != STEP_NO_MEMORY);
         if (step == STEP_WAIT)
             break;
-        note_release(queue, slot->key.time_ns);
-        reorder_buffer_pop(&queue->order);
+        note_release(queue, head->key.time_ns);
+        reorder_buffer_pop(&queue->held);
     }
     if (queue->untold_losses && queue->wants_records && record_batch_is_empty(batch))
         release_untold_losses(queue, batch);

@@ -20,8 +20,8 @@ struct record_queue {
     bool is_ordered;
     bool has_readings;
     struct event_table events;
-    struct record_totals tally;
-    struct reorder_buffer order;
+    struct record_totals totals;
+    struct reorder_buffer held;
     struct deltas deltas;
     struct deferred_chains chains;
 
