@@ -1,10 +1,25 @@
 /* The way into a record queue: every record is checked and counted, whoever wants it. */
+#include "stream/queue/queue.h"
+
 #include <inttypes.h>
 
-#include "stream/queue/batcher.h"
+#include "stream/queue/record_totals.h"
 
 /* Deltas and deferred callchains depend on the order, so these need it whatever the sinks ask. */
 #define DISORDERING (PERFRIG_ATTR_DEFER_CALLCHAIN | PERFRIG_ATTR_WRITE_BACKWARD)
+
+struct record_queue {
+    struct unparsed_records *unparsed;
+    bool wants_samples;
+    struct record_totals totals;
+    uint64_t position;
+    uint64_t previous_ns; /* stands in where a record has no time */
+    uint64_t latest_ns;
+    uint64_t latest_of_last_round_ns;
+    uint64_t gaps;
+    struct held_record *arrivals;
+    struct batcher out;
+};
 
 static bool any_attr(const struct perfrig_recording *recording, uint64_t flags, uint64_t fields)
 {
@@ -20,27 +35,31 @@ bool records_stand_alone(const struct perfrig_recording *recording)
     return !any_attr(recording, DISORDERING, PERFRIG_FIELD_READ);
 }
 
-static struct perfrig_error *set_up(struct record_queue *queue, uint32_t needs)
+static struct perfrig_error *set_up(struct record_queue *queue, const struct record_source *source,
+                                    uint32_t needs)
 {
-    const struct record_source *source = &queue->source;
     const struct perfrig_recording *recording = source->recording;
 
-    TRY(event_table_init(&queue->events, recording, source->arch, source->is_swapped));
+    TRY(event_table_init(&queue->out.events, recording, source->arch, source->is_swapped));
     TRY(record_totals_init(&queue->totals, recording));
+    queue->unparsed = source->unparsed;
+    queue->out.notices = source->notices;
+    queue->out.hold_limit = source->hold_limit ?: QUEUE_HOLD_LIMIT;
+    queue->out.deltas_are_per_cpu = source->deltas_are_per_cpu;
     queue->wants_samples = needs & PERFRIG_NEED_SAMPLES;
-    queue->wants_records = needs & (PERFRIG_NEED_RECORDS | PERFRIG_NEED_SYMBOLS);
-    queue->has_readings = any_attr(recording, 0, PERFRIG_FIELD_READ);
-    queue->is_ordered = (queue->wants_samples || queue->wants_records) &&
-                        queue->events.sampler->sample_time_at &&
-                        (needs & (PERFRIG_NEED_TIME_ORDER | PERFRIG_NEED_SYMBOLS) ||
-                         any_attr(recording, DISORDERING, 0));
+    queue->out.wants_records = needs & (PERFRIG_NEED_RECORDS | PERFRIG_NEED_SYMBOLS);
+    queue->out.has_readings = any_attr(recording, 0, PERFRIG_FIELD_READ);
+    queue->out.is_ordered = (queue->wants_samples || queue->out.wants_records) &&
+                            queue->out.events.sampler->sample_time_at &&
+                            (needs & (PERFRIG_NEED_TIME_ORDER | PERFRIG_NEED_SYMBOLS) ||
+                             any_attr(recording, DISORDERING, 0));
 
-    TRY_ALLOC(queue->scratch = malloc(SCRATCH_WORDS * sizeof(uint64_t)));
+    TRY_ALLOC(queue->out.scratch = malloc(SCRATCH_WORDS * sizeof(uint64_t)));
     TRY_ALLOC(queue->arrivals =
                   malloc(QUEUE_PUSH_SIZE / RECORD_HEADER_SIZE * sizeof(*queue->arrivals)));
     for (size_t i = 0; i < BATCH_LIMIT; i++) {
-        queue->sample_list[i] = &queue->samples[i];
-        queue->record_list[i] = &queue->records[i];
+        queue->out.sample_list[i] = &queue->out.samples[i];
+        queue->out.record_list[i] = &queue->out.records[i];
     }
     return NULL;
 }
@@ -49,11 +68,8 @@ struct perfrig_error *record_queue_open(const struct record_source *source, uint
                                         struct record_queue **queue)
 {
     TRY_ALLOC(*queue = calloc(1, sizeof(**queue)));
-    (*queue)->source = *source;
-    if (!source->hold_limit)
-        (*queue)->source.hold_limit = QUEUE_HOLD_LIMIT;
 
-    struct perfrig_error *error = set_up(*queue, needs);
+    struct perfrig_error *error = set_up(*queue, source, needs);
     if (error) {
         record_queue_close(*queue);
         *queue = NULL;
@@ -65,19 +81,19 @@ void record_queue_close(struct record_queue *queue)
 {
     if (!queue)
         return;
-    event_table_free(&queue->events);
+    event_table_free(&queue->out.events);
     record_totals_free(&queue->totals);
-    reorder_buffer_free(&queue->held);
-    deltas_free(&queue->deltas);
-    deferred_free(&queue->chains);
-    free(queue->scratch);
+    reorder_buffer_free(&queue->out.held);
+    deltas_free(&queue->out.deltas);
+    deferred_free(&queue->out.chains);
+    free(queue->out.scratch);
     free(queue->arrivals);
     free(queue);
 }
 
 bool record_queue_is_ordered(const struct record_queue *queue)
 {
-    return queue->is_ordered;
+    return queue->out.is_ordered;
 }
 
 /* The records of one walk that are to be held. */
@@ -102,7 +118,8 @@ struct intake {
 static struct intake start_intake(struct record_queue *queue, const void *bytes, size_t size,
                                   bool is_inspection)
 {
-    struct arrivals none = {queue->arrivals, queue->is_ordered, queue->previous_ns, UINT64_MAX, 0};
+    struct arrivals none = {queue->arrivals, queue->out.is_ordered, queue->previous_ns, UINT64_MAX,
+                            0};
 
     return (struct intake){queue, bytes, size, 0, is_inspection, none};
 }
@@ -128,7 +145,7 @@ CURSOR_INLINE void take_like_samples(struct intake *intake, const struct layout 
     struct record_queue *queue = intake->queue;
     const uint8_t *bytes = intake->bytes;
     size_t offset = intake->offset, size = intake->size, end = MIN(size, QUEUE_PUSH_SIZE);
-    size_t id_at = event_table_id_at(&queue->events);
+    size_t id_at = event_table_id_at(&queue->out.events);
     uint64_t id = id_at ? load_u64(bytes + offset + id_at, false) : 0;
     struct arrivals arrivals = intake->arrivals;
     struct layout layout = *shared;
@@ -142,7 +159,7 @@ CURSOR_INLINE void take_like_samples(struct intake *intake, const struct layout 
         if (header.type != PERFRIG_RECORD_SAMPLE || header.size > size - offset ||
             header.size < id_at + sizeof(id) ||
             (id_at && load_u64(bytes + offset + id_at, false) != id) ||
-            !digest_sample(&layout, bytes + offset, header.size, queue->scratch, &digest))
+            !digest_sample(&layout, bytes + offset, header.size, queue->out.scratch, &digest))
             break;
         count++;
         period += digest.period;
@@ -162,7 +179,7 @@ static bool take_samples(struct intake *intake, size_t first_size)
     struct record_queue *queue = intake->queue;
     size_t start = intake->offset;
     const struct layout *layout =
-        event_table_for_sample(&queue->events, intake->bytes + start, first_size);
+        event_table_for_sample(&queue->out.events, intake->bytes + start, first_size);
 
     if (!layout)
         return false;
@@ -178,7 +195,7 @@ static bool take_samples(struct intake *intake, size_t first_size)
 
 static struct perfrig_error *skip_unparsed(struct intake *intake, struct record_header header)
 {
-    struct unparsed_records *unparsed = intake->queue->source.unparsed;
+    struct unparsed_records *unparsed = intake->queue->unparsed;
 
     if (!unparsed && header.type == PERFRIG_RECORD_SAMPLE)
         return error_new(
@@ -198,18 +215,18 @@ static struct perfrig_error *take_record(struct intake *intake, struct record_he
 {
     struct record_queue *queue = intake->queue;
     const uint8_t *bytes = intake->bytes + intake->offset;
-    const struct layout *layout = event_table_for_record(&queue->events, bytes, header.size);
-    struct perfrig_record *record = queue->records;
-    uint64_t *scratch = queue->scratch;
+    const struct layout *layout = event_table_for_record(&queue->out.events, bytes, header.size);
+    struct perfrig_record *record = queue->out.records;
+    uint64_t *scratch = queue->out.scratch;
 
     if (!decode_record(layout, bytes, &scratch, record))
         return skip_unparsed(intake, header);
     if (!intake->is_inspection && !record_totals_add_record(&queue->totals, record))
         return NULL;
-    if (!queue->wants_samples && !queue->wants_records)
+    if (!queue->wants_samples && !queue->out.wants_records)
         return NULL;
     if (header.type == PERFRIG_RECORD_CALLCHAIN_DEFERRED && !intake->is_inspection)
-        TRY_ALLOC(deferred_add(&queue->chains, record));
+        TRY_ALLOC(deferred_add(&queue->out.chains, record));
     arrive(&intake->arrivals, layout, intake->offset, layout->trailer_time_at, record->time_ns);
     return NULL;
 }
@@ -228,9 +245,9 @@ static struct perfrig_error *skip_record(struct intake *intake, struct record_he
 static struct perfrig_error *walk(struct intake *intake)
 {
     size_t size = intake->size;
-    bool is_swapped = intake->queue->source.is_swapped;
+    bool is_swapped = intake->queue->out.events.sampler->is_swapped;
 
-    TRY_ALLOC(event_table_update(&intake->queue->events));
+    TRY_ALLOC(event_table_update(&intake->queue->out.events));
     while (intake->offset < MIN(size, QUEUE_PUSH_SIZE)) {
         size_t left = size - intake->offset;
 
@@ -256,9 +273,9 @@ static struct perfrig_error *walk(struct intake *intake)
 /* What follows a flush owes nothing to the times before it. */
 static void start_afresh(struct record_queue *queue)
 {
-    queue->is_flushing = false;
-    queue->due = (struct record_key){0};
-    queue->latest_ns = queue->latest_of_last_round_ns = queue->released_ns = 0;
+    queue->out.is_flushing = false;
+    queue->out.due = (struct record_key){0};
+    queue->latest_ns = queue->latest_of_last_round_ns = queue->out.released_ns = 0;
 }
 
 struct perfrig_error *record_queue_push(struct record_queue *queue, const void *bytes, size_t size,
@@ -266,7 +283,7 @@ struct perfrig_error *record_queue_push(struct record_queue *queue, const void *
 {
     struct intake intake = start_intake(queue, bytes, size, false);
 
-    if (queue->is_flushing)
+    if (queue->out.is_flushing)
         start_afresh(queue);
 
     struct perfrig_error *error = walk(&intake);
@@ -277,7 +294,7 @@ struct perfrig_error *record_queue_push(struct record_queue *queue, const void *
     if (!count)
         return error;
 
-    struct record_block *block = reorder_buffer_add(&queue->held, queue->position++, bytes,
+    struct record_block *block = reorder_buffer_add(&queue->out.held, queue->position++, bytes,
                                                     intake.offset, queue->arrivals, count);
     if (!block)
         return error_worst(error, error_no_memory());
@@ -297,23 +314,28 @@ struct perfrig_error *record_queue_inspect(struct record_queue *queue, const voi
     return error;
 }
 
+struct perfrig_error *record_queue_next(struct record_queue *queue, struct record_batch *batch)
+{
+    return batcher_next(&queue->out, batch);
+}
+
 void record_queue_announce(struct record_queue *queue, struct record_key block)
 {
-    queue->due = block;
+    queue->out.due = block;
     queue->position = block.position;
     queue->previous_ns = block.time_ns;
 }
 
 void record_queue_end_round(struct record_queue *queue)
 {
-    queue->due = (struct record_key){queue->latest_of_last_round_ns, UINT64_MAX};
+    queue->out.due = (struct record_key){queue->latest_of_last_round_ns, UINT64_MAX};
     queue->latest_of_last_round_ns = queue->latest_ns;
 }
 
 void record_queue_flush(struct record_queue *queue)
 {
-    queue->is_flushing = true;
-    queue->untold_losses += record_totals_take_untold_losses(&queue->totals);
+    queue->out.is_flushing = true;
+    queue->out.untold_losses += record_totals_take_untold_losses(&queue->totals);
 }
 
 void record_queue_mark_gap(struct record_queue *queue)

@@ -4,8 +4,7 @@
 
 #include <perfrig/sink.h>
 
-#include "base/notices.h"
-#include "stream/queue/reorder_buffer.h"
+#include "stream/queue/batcher.h"
 
 #define QUEUE_HOLD_LIMIT (20 << 20)
 /* One push takes records until it has this many bytes. */
@@ -44,22 +43,6 @@ struct record_source {
      */
     struct unparsed_records *unparsed;
 };
-
-/* Samples or records, never both. They last until the queue's next call. */
-struct record_batch {
-    const struct perfrig_sample *const *samples;
-    size_t sample_count;
-    const struct perfrig_record *const *records;
-    size_t record_count;
-};
-
-/* False once it has had enough. */
-typedef bool (*record_visit_fn)(void *context, const struct record_batch *batch);
-
-static inline bool record_batch_is_empty(const struct record_batch *batch)
-{
-    return !batch->sample_count && !batch->record_count;
-}
 
 /* True if no sample of it needs another record to be understood. */
 bool records_stand_alone(const struct perfrig_recording *recording);
