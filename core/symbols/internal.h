@@ -112,7 +112,6 @@ struct symbols {
     struct dso jit;
     uint32_t symbol_count;
     struct kallsyms *kernel_list; /* NULL until it is needed */
-    int *is_settled;              /* while a caller does not want to wait for that list */
     int vdso_fd;
 
     const struct elf_module *elf;
@@ -180,50 +179,50 @@ struct perfrig_error *binary_unwind(struct symbols *symbols, struct dso *dso, ui
                                     struct unwind_state *state, enum unwind_step *step);
 
 /* kernel.c */
-/* Starts what kernel_load needs, and tells whether that would have to wait for it. */
-struct perfrig_error *kernel_prepare(struct symbols *symbols, bool *would_wait);
+/* Starts to read what kernel_load will need. */
+struct perfrig_error *kernel_prepare(struct symbols *symbols);
 struct perfrig_error *kernel_load(struct symbols *symbols, struct dso *dso);
 
 /* jit.c: *symbol stays NULL where there is a *reason. */
 struct perfrig_error *jit_find(struct symbols *symbols, struct process *process, uint64_t address,
                                const struct perfrig_symbol **symbol, const char **reason);
 
-/* lookup.c */
+/* lookup.c. Addresses are those of a process, or with NULL the kernel's. */
 struct perfrig_error *lookup_anew(struct symbols *symbols, struct process *process,
                                   uint64_t address, struct place *place);
 
-static inline uint64_t stamp_of(const struct symbols *symbols, const struct process *process)
+static inline uint64_t stamp_of(struct symbols *symbols, struct process *process)
 {
-    uint64_t stamp = process ? process->space.stamp : symbols->kernel.stamp;
+    struct space *space = process ? &process->space : &symbols->kernel;
 
-    return stamp ? stamp : UINT64_MAX;
+    if (!space->stamp)
+        space->stamp = ++symbols->last_stamp;
+    return space->stamp;
 }
 
-static inline struct place *place_for(struct symbols *symbols, uint64_t stamp, uint64_t address)
-{
-    return &symbols->places[(address + (stamp << 20)) * UINT64_C(0x9e3779b97f4a7c15) >>
-                            (64 - PLACE_CACHE_BITS)];
-}
-
-/* Where the address is: in the process, or else in the kernel. */
+/* Takes stamp_of the process. A return address is looked up in its call, which may end a function.
+ */
 static inline struct perfrig_error *lookup(struct symbols *symbols, struct process *process,
-                                           uint64_t address, const struct place **found)
+                                           uint64_t stamp, uint64_t address, bool is_return,
+                                           struct perfrig_frame *frame)
 {
-    uint64_t stamp = stamp_of(symbols, process);
-    struct place *place = place_for(symbols, stamp, address);
+    uint64_t inside = address - is_return;
+    struct place *place =
+        &symbols->places[(inside + (stamp << 20)) * UINT64_C(0x9e3779b97f4a7c15) >>
+                         (64 - PLACE_CACHE_BITS)];
 
-    *found = place;
-    if (place->address == address && place->stamp == stamp)
-        return NULL;
-    return lookup_anew(symbols, process, address, place);
+    if (place->address != inside || place->stamp != stamp)
+        TRY(lookup_anew(symbols, process, inside, place));
+    *frame = (struct perfrig_frame){place->symbol, address, place->dso_address};
+    return NULL;
 }
+
+/* Adds a frame to symbols->frames. */
+struct perfrig_error *lookup_frame(struct symbols *symbols, struct process *process,
+                                   uint64_t address, bool is_return);
 
 /* unwind.c: adds the callers in user space that the sample's registers and stack tell of. */
 struct perfrig_error *unwind(struct symbols *symbols, struct process *process,
                              const struct perfrig_sample *sample);
-
-/* stack.c. A return address is looked up in its call, which may be the end of a function. */
-struct perfrig_error *stack_add(struct symbols *symbols, struct process *process, uint64_t address,
-                                bool is_return);
 
 #endif

@@ -29,7 +29,6 @@ struct kallsyms {
     int code;
     pthread_t thread;
     bool has_thread;
-    atomic_bool is_ready;
     atomic_bool is_unwanted;
 };
 
@@ -132,7 +131,6 @@ static void *read_file(void *self)
         fclose(file);
     VEC_FOREACH (module, &kallsyms->modules)
         table_settle(&module->table);
-    kallsyms->is_ready = true;
     return NULL;
 }
 
@@ -151,11 +149,6 @@ struct kallsyms *kallsyms_open(const char *path)
     if (!kallsyms->has_thread)
         read_file(kallsyms);
     return kallsyms;
-}
-
-bool kallsyms_is_ready(const struct kallsyms *kallsyms)
-{
-    return kallsyms->is_ready;
 }
 
 static void wait_for(struct kallsyms *kallsyms)

@@ -8,7 +8,6 @@ struct kallsyms;
 
 /* Starts to read. The path must outlive it. NULL without memory. */
 struct kallsyms *kallsyms_open(const char *path);
-bool kallsyms_is_ready(const struct kallsyms *kallsyms);
 /* Waits, then lends the table of "[MODULE]", or with "" the kernel's, or NULL. Gives an errno. */
 int kallsyms_find(struct kallsyms *kallsyms, const char *module, struct table **table);
 /* After that: the address of "_text" or "_stext"; else 0. */

@@ -39,12 +39,9 @@ static struct perfrig_error *start_kallsyms(struct symbols *symbols)
     return NULL;
 }
 
-struct perfrig_error *kernel_prepare(struct symbols *symbols, bool *would_wait)
+struct perfrig_error *kernel_prepare(struct symbols *symbols)
 {
-    if (symbols->kallsyms || symbols->run.is_this_release)
-        TRY(start_kallsyms(symbols));
-    *would_wait = symbols->kernel_list && !kallsyms_is_ready(symbols->kernel_list);
-    return NULL;
+    return symbols->kallsyms || symbols->run.is_this_release ? start_kallsyms(symbols) : NULL;
 }
 
 static struct perfrig_error *borrow_table(struct symbols *symbols, struct dso *dso,

@@ -1,8 +1,6 @@
 /* From an address to its function, or to the reason why that is unknown. */
 #include "symbols/internal.h"
 
-static const char unsettled[] = "the kernel's names are still being read";
-
 /* A signal handler returns to the start of one of these, with no call before it to look up. */
 static struct function *trampoline_after(const struct table *table, uint64_t address)
 {
@@ -39,14 +37,6 @@ static struct perfrig_error *name_in_table(struct symbols *symbols, struct dso *
 static struct perfrig_error *in_kernel(struct symbols *symbols, struct dso *dso,
                                        struct place *place)
 {
-    bool would_wait = false;
-
-    if (!dso->was_searched && symbols->is_settled)
-        TRY(kernel_prepare(symbols, &would_wait));
-    if (would_wait) {
-        *symbols->is_settled = false;
-        return dso_unnamed(symbols, dso, unsettled, &place->symbol);
-    }
     if (!dso->was_searched) {
         dso->was_searched = true;
         TRY(kernel_load(symbols, dso));
@@ -116,23 +106,18 @@ struct perfrig_error *lookup_anew(struct symbols *symbols, struct process *proce
     else
         TRY(in_generated_code(symbols, process, place));
 
-    if (!space->stamp)
-        space->stamp = ++symbols->last_stamp;
     /* A living process may yet add to its map. */
-    bool may_change = region && region->dso->kind == DSO_ANONYMOUS && symbols->run.is_live;
-    if (!may_change && place->symbol->reason != unsettled)
+    if (!region || region->dso->kind != DSO_ANONYMOUS || !symbols->run.is_live)
         place->stamp = space->stamp;
     return NULL;
 }
 
-struct perfrig_error *symbols_settle(struct symbols *symbols, struct perfrig_frame *frame)
+struct perfrig_error *lookup_frame(struct symbols *symbols, struct process *process,
+                                   uint64_t address, bool is_return)
 {
-    struct place place = {.dso_address = frame->dso_address};
+    struct perfrig_frame frame;
 
-    if (frame->symbol->reason != unsettled)
-        return NULL;
-    TRY(in_kernel(symbols, ((const struct symbol *)frame->symbol)->dso, &place));
-    frame->symbol = place.symbol;
-    frame->dso_address = place.dso_address;
+    TRY(lookup(symbols, process, stamp_of(symbols, process), address, is_return, &frame));
+    TRY_ALLOC(VEC_PUSH(NULL, &symbols->frames, frame));
     return NULL;
 }

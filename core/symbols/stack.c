@@ -3,9 +3,6 @@
 
 #include "symbols/internal.h"
 
-#define USUAL_FIELDS (PERFRIG_FIELD_IP | PERFRIG_FIELD_CALLCHAIN)
-#define OTHER_SOURCES (PERFRIG_FIELD_BRANCH_STACK | PERFRIG_FIELD_STACK_USER)
-
 static inline struct perfrig_error *
 find_process(struct symbols *symbols, const struct perfrig_sample *sample, struct process **process)
 {
@@ -16,23 +13,6 @@ find_process(struct symbols *symbols, const struct perfrig_sample *sample, struc
     TRY_ALLOC(thread);
     *process = thread->process;
     return NULL;
-}
-
-static inline struct perfrig_error *add_frame(struct symbols *symbols, struct process *process,
-                                              uint64_t address, bool is_return)
-{
-    const struct place *place;
-
-    TRY(lookup(symbols, process, address - is_return, &place));
-    TRY_ALLOC(VEC_PUSH(NULL, &symbols->frames,
-                       (struct perfrig_frame){place->symbol, address, place->dso_address}));
-    return NULL;
-}
-
-struct perfrig_error *stack_add(struct symbols *symbols, struct process *process, uint64_t address,
-                                bool is_return)
-{
-    return add_frame(symbols, process, address, is_return);
 }
 
 static struct perfrig_error *unknown_frame(struct symbols *symbols, uint64_t address,
@@ -60,7 +40,6 @@ static inline struct perfrig_error *find_leaf(struct symbols *symbols, struct pr
 {
     uint32_t mode = mode_of(sample);
     uint64_t address = sample->ip;
-    const struct place *place;
 
     if (!(sample->fields & PERFRIG_FIELD_IP)) {
         if (!(sample->fields & PERFRIG_FIELD_CALLCHAIN) || sample->callchain_length < 2)
@@ -70,9 +49,9 @@ static inline struct perfrig_error *find_leaf(struct symbols *symbols, struct pr
     }
     if (mode != PERFRIG_MODE_KERNEL && mode != PERFRIG_MODE_USER)
         return unknown_frame(symbols, address, "it was taken in a guest or hypervisor", frame);
-    TRY(lookup(symbols, mode == PERFRIG_MODE_USER ? process : NULL, address, &place));
-    *frame = (struct perfrig_frame){place->symbol, address, place->dso_address};
-    return NULL;
+    if (mode == PERFRIG_MODE_KERNEL)
+        process = NULL;
+    return lookup(symbols, process, stamp_of(symbols, process), address, false, frame);
 }
 
 struct perfrig_error *symbols_leaf(struct symbols *symbols, const struct perfrig_sample *sample,
@@ -84,15 +63,18 @@ struct perfrig_error *symbols_leaf(struct symbols *symbols, const struct perfrig
     return find_leaf(symbols, process, sample, frame);
 }
 
-/* Adds the entries from *at up to the next marker, and leaves *at there. */
+/* Adds the entries from *at up to the next marker, for which there is room, and leaves *at there.
+ */
 static inline struct perfrig_error *add_callers(struct symbols *symbols, struct process *process,
                                                 const uint64_t **at, const uint64_t *end)
 {
-    const uint64_t *entry = *at;
+    struct perfrig_frame *frame = symbols->frames.items + symbols->frames.count;
+    const uint64_t *entry = *at, stamp = stamp_of(symbols, process);
 
     for (; entry < end && *entry < PERFRIG_CALLCHAIN_MARKER_MIN; entry++)
         if (*entry)
-            TRY(add_frame(symbols, process, *entry, true));
+            TRY(lookup(symbols, process, stamp, *entry, true, frame++));
+    symbols->frames.count = frame - symbols->frames.items;
     *at = entry;
     return NULL;
 }
@@ -119,7 +101,7 @@ static struct perfrig_error *add_callchain(struct symbols *symbols, struct proce
         struct process *owner = mode == PERFRIG_MODE_USER ? process : NULL;
         /* The chain's first entry is the leaf again, though less precise than the ip. */
         if (entry && (!is_leaf || (mode != mode_of(sample) && (sample->fields & PERFRIG_FIELD_IP))))
-            TRY(add_frame(symbols, owner, entry, false));
+            TRY(lookup_frame(symbols, owner, entry, false));
         is_leaf = false;
         *has_user_frames |= owner != NULL;
         if (owner && !wants_callers)
@@ -134,61 +116,26 @@ static struct perfrig_error *add_calls(struct symbols *symbols, struct process *
                                        const struct perfrig_sample *sample, bool has_callee)
 {
     if (!has_callee)
-        TRY(add_frame(symbols, process, sample->branches[0].to, false));
+        TRY(lookup_frame(symbols, process, sample->branches[0].to, false));
     for (size_t i = 0; i < sample->branch_count; i++)
-        TRY(add_frame(symbols, process, sample->branches[i].from, false));
+        TRY(lookup_frame(symbols, process, sample->branches[i].from, false));
     return NULL;
 }
 
-/*
- * The usual sample has a callchain that starts at its ip, and whose addresses have all been met
- * before. This is the short way for those, and it gives false for any other.
- */
-static inline bool recall_stack(struct symbols *symbols, const struct process *process,
-                                const struct perfrig_sample *sample)
-{
-    const uint64_t *at = sample->callchain, *end = at + sample->callchain_length;
-    struct perfrig_frame *frame = symbols->frames.items;
-    uint64_t stamp = 0, is_return = 0;
-
-    if ((sample->fields & (USUAL_FIELDS | OTHER_SOURCES)) != USUAL_FIELDS || end - at < 2 ||
-        sample->callchain_length > symbols->frames.capacity || at[1] != sample->ip ||
-        mode_of_marker(at[0]) != mode_of(sample) || mode_of(sample) == PERFRIG_MODE_UNKNOWN)
-        return false;
-    for (; at < end; at++) {
-        if (*at - 1 >= PERFRIG_CALLCHAIN_MARKER_MIN - 1) {
-            if (mode_of_marker(*at) == PERFRIG_MODE_UNKNOWN)
-                return false;
-            stamp = stamp_of(symbols, *at == (uint64_t)PERF_CONTEXT_USER ? process : NULL);
-            is_return = 0;
-            continue;
-        }
-
-        const struct place *place = place_for(symbols, stamp, *at - is_return);
-        if (place->address != *at - is_return || place->stamp != stamp)
-            return false;
-        *frame++ = (struct perfrig_frame){place->symbol, *at, place->dso_address};
-        is_return = 1;
-    }
-    symbols->frames.count = frame - symbols->frames.items;
-    return true;
-}
-
-static __attribute__((noinline)) struct perfrig_error *
-build_stack(struct symbols *symbols, struct process *process, const struct perfrig_sample *sample)
+static struct perfrig_error *build_stack(struct symbols *symbols,
+                                         const struct perfrig_sample *sample)
 {
     const uint64_t for_unwinding = PERFRIG_FIELD_REGS_USER | PERFRIG_FIELD_STACK_USER;
     bool has_calls = (sample->fields & PERFRIG_FIELD_BRANCH_STACK) && sample->branch_count &&
                      (sample->event->attr->branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK);
     bool has_user_frames = false;
-    struct perfrig_frame leaf;
+    struct process *process = NULL;
 
-    /* Room for the whole chain, markers too, as recall_stack wants it. */
     while (symbols->frames.capacity <= sample->callchain_length)
         TRY_ALLOC(vec_grow(NULL, &symbols->frames.items, symbols->frames.capacity,
-                           &symbols->frames.capacity, sizeof(leaf)));
-    TRY(find_leaf(symbols, process, sample, &leaf));
-    symbols->frames.items[0] = leaf;
+                           &symbols->frames.capacity, sizeof(struct perfrig_frame)));
+    TRY(find_process(symbols, sample, &process));
+    TRY(find_leaf(symbols, process, sample, symbols->frames.items));
     symbols->frames.count = 1;
     if (sample->fields & PERFRIG_FIELD_CALLCHAIN)
         TRY(add_callchain(symbols, process, sample, !has_calls, &has_user_frames));
@@ -201,21 +148,9 @@ build_stack(struct symbols *symbols, struct process *process, const struct perfr
 }
 
 struct perfrig_error *symbols_stack(struct symbols *symbols, const struct perfrig_sample *sample,
-                                    const struct perfrig_frame **frames, size_t *count,
-                                    int *is_settled)
+                                    const struct perfrig_frame **frames, size_t *count)
 {
-    struct process *process = NULL;
-
-    TRY(find_process(symbols, sample, &process));
-    if (is_settled)
-        *is_settled = true;
-    if (!recall_stack(symbols, process, sample)) {
-        symbols->is_settled = is_settled;
-
-        struct perfrig_error *error = build_stack(symbols, process, sample);
-        symbols->is_settled = NULL;
-        TRY(error);
-    }
+    TRY(build_stack(symbols, sample));
     *frames = symbols->frames.items;
     *count = symbols->frames.count;
     return NULL;

@@ -120,8 +120,7 @@ struct perfrig_error *symbols_begin_run(struct symbols *symbols,
         run->needs_frames |= !!(recording->events[i]->attr->sample_type & PERFRIG_FIELD_STACK_USER);
     /* Reading the kernel's names takes as long as a large report. In a live run it would be
      * measured. */
-    return !run->is_live && may_sample_kernel(recording) ? kernel_prepare(symbols, &(bool){0})
-                                                         : NULL;
+    return !run->is_live && may_sample_kernel(recording) ? kernel_prepare(symbols) : NULL;
 }
 
 static struct perfrig_error *take_mapping(struct symbols *symbols,

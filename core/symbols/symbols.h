@@ -32,11 +32,8 @@ struct perfrig_error *symbols_running_kernel(struct perfrig_build_id *id);
 const char *symbols_comm(struct symbols *symbols, const struct perfrig_sample *sample);
 struct perfrig_error *symbols_leaf(struct symbols *symbols, const struct perfrig_sample *sample,
                                    struct perfrig_frame *frame);
-/* With is_settled, it is quick_stack. */
 struct perfrig_error *symbols_stack(struct symbols *symbols, const struct perfrig_sample *sample,
-                                    const struct perfrig_frame **frames, size_t *count,
-                                    int *is_settled);
-struct perfrig_error *symbols_settle(struct symbols *symbols, struct perfrig_frame *frame);
+                                    const struct perfrig_frame **frames, size_t *count);
 struct perfrig_error *symbols_source_line(struct symbols *symbols,
                                           const struct perfrig_frame *frame, const char **file,
                                           uint32_t *line);

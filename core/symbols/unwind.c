@@ -81,22 +81,20 @@ static enum unwind_step follow_frame_pointer(const struct architecture *cpu,
     return UNWIND_DONE;
 }
 
-static struct perfrig_error *step_out(struct symbols *symbols, struct process *process,
-                                      const struct architecture *cpu, struct unwind_state *state,
-                                      bool *moved)
+/* From the last of the frames to its caller. */
+static struct perfrig_error *step_out(struct symbols *symbols, const struct architecture *cpu,
+                                      struct unwind_state *state, bool *moved)
 {
+    const struct perfrig_frame *frame = &symbols->frames.items[symbols->frames.count - 1];
+    struct dso *dso = ((const struct symbol *)frame->symbol)->dso;
     uint64_t callee_stack = state->registers[cpu->stack_pointer];
     bool may_be_frameless = state->was_interrupted;
     enum unwind_step step;
-    const struct place *place;
 
-    TRY(lookup(symbols, process, state->pc - !state->was_interrupted, &place));
-
-    struct dso *dso = ((const struct symbol *)place->symbol)->dso;
     if (dso == &symbols->jit)
         step = follow_frame_pointer(cpu, state);
     else
-        TRY(binary_unwind(symbols, dso, place->dso_address, state, &step));
+        TRY(binary_unwind(symbols, dso, frame->dso_address, state, &step));
     state->pc &= cpu->code_mask;
     *moved = step == UNWIND_DONE && state->pc &&
              (state->registers[cpu->stack_pointer] >= callee_stack + !may_be_frameless ||
@@ -108,17 +106,16 @@ struct perfrig_error *unwind(struct symbols *symbols, struct process *process,
                              const struct perfrig_sample *sample)
 {
     const struct architecture *cpu = architecture_of(symbols->run.arch, sample->regs_user.abi);
+    /* In user mode, the registers are those of the leaf, which is there already. */
+    bool is_leaf = (sample->misc & PERFRIG_MISC_MODE_MASK) != PERFRIG_MODE_KERNEL;
     struct unwind_state state;
-    bool moved = true;
 
     if (!cpu || !begin(cpu, sample, &state))
         return NULL;
-    if ((sample->misc & PERFRIG_MISC_MODE_MASK) == PERFRIG_MODE_KERNEL)
-        TRY(stack_add(symbols, process, state.pc, false));
-    while (moved && symbols->frames.count < DEEPEST_STACK) {
-        TRY(step_out(symbols, process, cpu, &state, &moved));
-        if (moved)
-            TRY(stack_add(symbols, process, state.pc, !state.was_interrupted));
+    for (bool moved = true; moved && symbols->frames.count < DEEPEST_STACK; is_leaf = false) {
+        TRY(lookup_frame(symbols, process, state.pc, !state.was_interrupted));
+        TRY(step_out(symbols, cpu, &state, &moved));
+        symbols->frames.count -= is_leaf;
     }
     return NULL;
 }

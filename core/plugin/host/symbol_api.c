@@ -34,7 +34,7 @@ static struct perfrig_error *stack(const struct perfrig_host *host,
                                    const struct perfrig_sample *sample,
                                    const struct perfrig_frame **frames, size_t *count)
 {
-    return symbols_of(host) ? symbols_stack(symbols_of(host), sample, frames, count, NULL)
+    return symbols_of(host) ? symbols_stack(symbols_of(host), sample, frames, count)
                             : not_asked_for();
 }
 
@@ -51,13 +51,14 @@ static struct perfrig_error *quick_stack(const struct perfrig_host *host,
                                          const struct perfrig_frame **frames, size_t *count,
                                          int *is_settled)
 {
-    return symbols_of(host) ? symbols_stack(symbols_of(host), sample, frames, count, is_settled)
-                            : not_asked_for();
+    *is_settled = true;
+    return stack(host, sample, frames, count);
 }
 
 static struct perfrig_error *settle(const struct perfrig_host *host, struct perfrig_frame *frame)
 {
-    return symbols_of(host) ? symbols_settle(symbols_of(host), frame) : not_asked_for();
+    (void)frame;
+    return symbols_of(host) ? NULL : not_asked_for();
 }
 
 const struct perfrig_symbol_api host_symbol_api = {

@@ -8,9 +8,6 @@
 
 #define WEIGHT_FIELDS (PERFRIG_FIELD_WEIGHT | PERFRIG_FIELD_WEIGHT_STRUCT)
 
-/* Past this many bytes of samples that wait for the kernel's names, it waits with them. */
-#define BACKLOG_LIMIT (4 << 20)
-
 /* A sample with what the host says of it. */
 struct named_sample {
     const struct perfrig_sample *sample;
@@ -19,12 +16,6 @@ struct named_sample {
     size_t count;
     uint64_t samples; /* itself and its twins */
     uint64_t weight;
-};
-
-struct waiting_sample {
-    struct named_sample named;
-    struct perfrig_sample sample; /* its pointers, but for the event, have lapsed */
-    struct perfrig_frame frames[];
 };
 
 struct source_line {
@@ -346,53 +337,18 @@ struct perfrig_error *profile_add_one(struct profile *profile, const struct perf
     return add_named(profile, &named, series);
 }
 
-struct perfrig_error *profile_settle(struct profile *profile)
-{
-    const struct perfrig_host *host = profile->host;
-    size_t length = profile->backlog.length;
-
-    buffer_clear(&profile->backlog);
-    for (size_t at = 0; at < length;) {
-        struct waiting_sample *waiting = (void *)(profile->backlog.data + at);
-        struct named_sample *named = &waiting->named;
-        struct profile_series *series = series_of(profile, &waiting->sample);
-
-        named->sample = &waiting->sample;
-        named->frames = waiting->frames;
-        for (size_t i = 0; i < named->count; i++)
-            TRY(host->symbols->settle(host, &waiting->frames[i]));
-        TRY(add_named(profile, named, &series));
-        at += sizeof(*waiting) + named->count * sizeof(*waiting->frames);
-    }
-    return NULL;
-}
-
-static struct perfrig_error *put_off(struct profile *profile, const struct named_sample *named)
-{
-    struct waiting_sample waiting = {*named, *named->sample};
-
-    buffer_append(&profile->backlog, &waiting, sizeof(waiting));
-    buffer_append(&profile->backlog, named->frames, named->count * sizeof(*named->frames));
-    TRY_ALLOC(profile->host, !profile->backlog.failed);
-    if (!profile->settings.settles_late || named->sample->value_count ||
-        profile->backlog.length > BACKLOG_LIMIT)
-        return profile_settle(profile);
-    return NULL;
-}
-
 static struct perfrig_error *add_twins(struct profile *profile, const struct twins *twins)
 {
     const struct perfrig_host *host = profile->host;
     struct profile_series *series = series_of(profile, twins->first);
     struct named_sample named = {
         .sample = twins->first, .samples = twins->count, .weight = twins->weight};
-    int is_settled;
 
     if (!series)
         return NULL;
     named.comm = comm_if_needed(profile, named.sample);
-    TRY(host->symbols->quick_stack(host, named.sample, &named.frames, &named.count, &is_settled));
-    return is_settled ? add_named(profile, &named, &series) : put_off(profile, &named);
+    TRY(host->symbols->stack(host, named.sample, &named.frames, &named.count));
+    return add_named(profile, &named, &series);
 }
 
 struct perfrig_error *profile_add(struct profile *profile,

@@ -30,7 +30,6 @@ struct profile_settings {
     unsigned parts;       /* enum profile_part */
     enum profile_by by;   /* what a row stands for */
     bool joins_unnamed;   /* a library's nameless code is one row or node, not one an address */
-    bool settles_late;    /* the sink calls profile_settle when a run ends, and so waits less */
     bool joins_workloads; /* a series holds an event's samples from all workloads */
 };
 
@@ -130,7 +129,6 @@ struct profile {
     struct profile_event *events; /* by their index in this run's recording */
     size_t event_count;
     struct tally lines;
-    struct buffer backlog; /* samples that wait for the kernel's names */
     uint64_t sample_number;
     bool is_for_terminal;
 };
@@ -147,8 +145,6 @@ struct perfrig_error *profile_add(struct profile *profile,
 /* Adds one sample, and tells where it went: *series is NULL if it was left out. */
 struct perfrig_error *profile_add_one(struct profile *profile, const struct perfrig_sample *sample,
                                       struct profile_series **series, struct perfrig_frame *leaf);
-/* Adds the samples that were put off. */
-struct perfrig_error *profile_settle(struct profile *profile);
 void profile_end_run(struct profile *profile, const struct perfrig_run *run);
 /* Forgets the samples, but keeps the series. */
 void profile_clear(struct profile *profile);

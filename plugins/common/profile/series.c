@@ -58,7 +58,6 @@ void profile_free(struct profile *profile)
     }
     profile_filter_free(&profile->filter);
     tally_free(&profile->lines);
-    buffer_free(&profile->backlog);
     free(profile->events);
 }
 

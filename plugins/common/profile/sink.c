@@ -42,5 +42,5 @@ struct perfrig_error *profile_sink_samples(void *self, const struct perfrig_samp
 struct perfrig_error *profile_sink_end_run(void *self, const struct perfrig_run *run)
 {
     profile_end_run(self, run);
-    return profile_settle(self);
+    return NULL;
 }

@@ -24,7 +24,6 @@ static struct perfrig_error *folded_open(const struct perfrig_host *host, void *
 {
     struct profile_settings settings = {
         .parts = PROFILE_TREE,
-        .settles_late = true,
         .joins_unnamed = !host->option_number(host, "addresses"),
         .joins_workloads = true,
     };

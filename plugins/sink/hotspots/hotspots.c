@@ -35,7 +35,6 @@ static struct perfrig_error *hotspots_open(const struct perfrig_host *host, void
     struct profile_settings settings = {
         .parts = PROFILE_ROWS,
         .by = host->option_number(host, "by"),
-        .settles_late = true,
         .joins_unnamed = !host->option_number(host, "addresses"),
     };
 

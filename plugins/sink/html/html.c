@@ -33,7 +33,6 @@ static struct perfrig_error *html_open(const struct perfrig_host *host, void **s
     struct profile_settings settings = {
         .parts = PROFILE_ROWS | PROFILE_TREE | PROFILE_LATENCIES,
         .by = host->option_number(host, "by"),
-        .settles_late = true,
         .joins_unnamed = !host->option_number(host, "addresses"),
     };
 

@@ -21,6 +21,11 @@ extern "C" {
      PERFRIG_OPTION_TEXT, 0}
 /* clang-format on */
 
+enum perfrig_symbol_flag {
+    /* No code, but the root "[truncated]" of a stack whose outer callers were cut off. */
+    PERFRIG_SYMBOL_TRUNCATED = 1 << 0,
+};
+
 /* A function, or the unnamed rest of a library. The same one has the same address until close. */
 struct perfrig_symbol {
     const char *name;   /* demangled; NULL if unknown */
@@ -28,9 +33,15 @@ struct perfrig_symbol {
     const char *reason; /* why the name is unknown; else NULL */
     uint32_t index;     /* dense, from 0: for a sink's own arrays */
     uint32_t is_kernel;
+    /* Since ABI minor 1. */
+    uint32_t flags; /* enum perfrig_symbol_flag */
+    uint32_t reserved;
 };
 
-/* This struct never grows. */
+/*
+ * Plugins index and copy frames, so this struct is only a handle, of a fixed size. What more there
+ * is to know of a frame is added to its symbol, which may grow, or asked for as `source_line` is.
+ */
 struct perfrig_frame {
     const struct perfrig_symbol *symbol; /* never NULL */
     uint64_t address;
@@ -57,11 +68,8 @@ struct perfrig_symbol_api {
     struct perfrig_error *(*source_line)(const struct perfrig_host *host,
                                          const struct perfrig_frame *frame, const char **file,
                                          uint32_t *line);
-    /*
-     * For sinks that add samples up in any order. It is like `stack`, but does not wait while the
-     * kernel's names are being read: it then clears *is_settled. Copy those frames, and pass each
-     * to `settle`, which does wait, from any callback up to end_run.
-     */
+    /* Kept for plugins that call them. The first is `stack`, and sets *is_settled; the second does
+     * nothing. */
     struct perfrig_error *(*quick_stack)(const struct perfrig_host *host,
                                          const struct perfrig_sample *sample,
                                          const struct perfrig_frame **frames, size_t *count,

@@ -322,7 +322,10 @@ def test_dead_processes_take_no_memory(app):
             recording.exit(pid)
             if pid % 100 == 0:
                 recording.end_round()
-        done = perfrig("report", recording.save(), "-o", "folded", prefix=["time", "-f%M"])
+        # How much of the kernel's own list would be read before the end is a matter of timing.
+        Path("kallsyms").touch()
+        sink = "-o", "folded", "-s", "sink.folded.kallsyms=kallsyms"
+        done = perfrig("report", recording.save(), *sink, prefix=["time", "-f%M"])
         assert done.stdout == f"[unknown];inner {count}\n"
         return int(done.stderr)
 
