@@ -43,10 +43,16 @@ struct counters {
     VEC(struct polled) polled;
     VEC(struct counter_totals *) tallies; /* those that make the results */
     uint64_t read_period_ns;              /* 0 if none of them wraps */
+    const char *attach_doubt;             /* why the tasks' counts may miss a thread; or NULL */
     bool is_on;
 };
 
 #define ALL_PASSES SIZE_MAX
+
+static inline bool counters_has_pass(const struct counters *counters, size_t pass)
+{
+    return counters->pass == ALL_PASSES || counters->pass == pass;
+}
 
 /*
  * Opens everything, switched off. Where the kernel refuses something, the plan is changed and

@@ -1,6 +1,8 @@
 core_sources += files(
+  'attach.c',
   'counter_totals.c',
   'counters.c',
+  'inheritance.c',
   'open.c',
   'passes.c',
   'perf.c',
@@ -8,6 +10,7 @@ core_sources += files(
   'refusal.c',
   'ring.c',
   'scope_table.c',
+  'slots.c',
   'target.c',
   'threads.c',
 )

@@ -5,6 +5,8 @@
 #include <sys/resource.h>
 #include <sys/syscall.h>
 
+#include <perfrig/sample.h>
+
 #define USUAL_ATTR_SIZE 128
 /* A group cannot be read while a task that has inherited it is being made or torn down. */
 #define READ_ATTEMPTS 1000
@@ -60,6 +62,18 @@ int perf_open(const struct perfrig_attr *attr, struct perf_place place)
         fd = syscall(SYS_perf_event_open, &copy, place.pid, place.cpu, place.group_fd, flags);
     while (fd < 0 && errno == EMFILE && raise_descriptor_limit());
     return (int)fd;
+}
+
+int perf_open_dummy(uint64_t flags, int tid, int cpu)
+{
+    const struct perfrig_attr attr = {
+        .type = PERF_TYPE_SOFTWARE,
+        .config = PERF_COUNT_SW_DUMMY,
+        .flags = flags | PERFRIG_ATTR_EXCLUDE_KERNEL,
+        .sample_type = PERFRIG_FIELD_TID | PERFRIG_FIELD_IDENTIFIER,
+    };
+
+    return perf_open(&attr, (struct perf_place){tid, cpu, -1, false});
 }
 
 int perf_try(const struct perfrig_attr *attr, struct perf_place place)

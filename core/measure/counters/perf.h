@@ -15,6 +15,8 @@ struct perf_place {
 
 /* Returns a descriptor, or -1 with errno. It raises the soft limit on descriptors if it must. */
 int perf_open(const struct perfrig_attr *attr, struct perf_place place);
+/* An event that counts nothing. If it has sample_id_all, its records end in a task and its id. */
+int perf_open_dummy(uint64_t flags, int tid, int cpu);
 /* 0 if the kernel would take it, else the errno. */
 int perf_try(const struct perfrig_attr *attr, struct perf_place place);
 

@@ -9,15 +9,10 @@
 /* Each event has a ring of its own: the kernel keeps only one event's reports from racing. */
 static struct perfrig_error *open_ledger(struct threads *threads, struct thread_ledger *ledger)
 {
-    const struct perfrig_attr anchor = {
-        .type = PERF_TYPE_SOFTWARE,
-        .config = PERF_COUNT_SW_DUMMY,
-        .flags = PERFRIG_ATTR_DISABLED | PERFRIG_ATTR_EXCLUDE_KERNEL,
-    };
     const struct slot *slot = ledger->slot;
 
     if (threads->ledgers.count == 1)
-        threads->anchor_fd = perf_open(&anchor, (struct perf_place){slot->tid, -1, -1, false});
+        threads->anchor_fd = perf_open_dummy(PERFRIG_ATTR_DISABLED, slot->tid, -1);
 
     int code = threads->anchor_fd < 0 ? errno
                                       : ring_map(&ledger->ring, slot->fds[ledger->member],

@@ -8,7 +8,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from live import PRETEND_PMU, cued, lines_of, live, settings, value
+from live import PRETEND_PMU, cued, is_asleep, lines_of, live, settings, value
 from rig import first_run, named, needs_root, program, results, wait_until
 
 pytestmark = [needs_root, pytest.mark.threads]
@@ -25,10 +25,6 @@ def as_hardware():
     if found.returncode:
         pytest.skip("the scheduler's tracepoints cannot be had here")
     return settings("pmu.pretend", tracepoint=found.stdout.strip())
-
-
-def is_asleep(pid):
-    return all(") S " in stat.read_text() for stat in Path(f"/proc/{pid}/task").glob("*/stat"))
 
 
 def sampled(events, *args, period=1, **options):

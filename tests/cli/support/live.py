@@ -38,6 +38,13 @@ def is_running(pid):
         return False
 
 
+def is_asleep(pid):
+    try:
+        return all(") S " in stat.read_text() for stat in Path(f"/proc/{pid}/task").glob("*/stat"))
+    except OSError:  # a thread was just ending
+        return False
+
+
 def wait_for_number(path):
     """What a workload has written with `echo`."""
     wait_until(lambda: Path(path).exists() and Path(path).read_text().endswith("\n"))

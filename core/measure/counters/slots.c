@@ -1,0 +1,177 @@
+#include "measure/counters/slots.h"
+
+#include <errno.h>
+
+#include "measure/counters/refusal.h"
+
+static struct perfrig_error *give_up_cgroup(struct attempt *attempt, struct perfrig_error *reason)
+{
+    struct plan *plan = attempt->counters->plan;
+
+    if (reason->status != PERFRIG_UNAVAILABLE)
+        return reason;
+    notices_warn(plan->notices,
+                 "only the workload's first thread is sampled, though all are counted: this kernel "
+                 "cannot read a group in the samples of new threads (Linux 6.12 can), and a cgroup "
+                 "could not stand in: %s",
+                 reason->cause);
+    error_free(reason);
+    plan->following = FOLLOW_FIRST_TASKS;
+    attempt->plan_changed = attempt->was_refused = attempt->group_failed = true;
+    return NULL;
+}
+
+static const struct plan_event *event_to_blame(const struct refusal *refusal)
+{
+    if (refusal->member->event->job)
+        return refusal->member->event;
+    VEC_FOREACH (member, &refusal->group->members)
+        if (member->event->job)
+            return member->event;
+    return NULL;
+}
+
+static struct perfrig_error *note_refusal(struct attempt *attempt, const struct refusal *refusal)
+{
+    attempt->was_refused = attempt->group_failed = true;
+    if (refusal_work_around(refusal)) {
+        attempt->plan_changed = true;
+        return NULL;
+    }
+
+    struct perfrig_error *reason = refusal_explain(refusal);
+    if (reason->status != PERFRIG_UNAVAILABLE || refusal->code == EMFILE || refusal->code == ENFILE)
+        return reason;
+    if (refusal->place.is_cgroup && attempt->target->own_cgroup)
+        return give_up_cgroup(attempt, reason);
+
+    const struct plan_event *event = event_to_blame(refusal);
+    struct perfrig_error **kept =
+        event ? &attempt->refusals[event->index] : &attempt->service_error;
+    *kept = error_worst(*kept, reason);
+    return NULL;
+}
+
+static void close_slot(struct slot *slot)
+{
+    /* Members first: a leader that goes first turns each of them into a group of its own. */
+    for (size_t i = slot->group->members.count; i > 0; i--)
+        close_fd(&slot->fds[i - 1]);
+}
+
+static struct perfrig_error *open_slot(struct attempt *attempt, struct slot wanted)
+{
+    struct counters *counters = attempt->counters;
+    const struct plan_group *group = wanted.group;
+    size_t count = group->members.count;
+    struct slot *slot = arena_copy(counters->arena, &wanted, sizeof(wanted));
+    struct perf_place place = {wanted.tid ?: -1, wanted.cpu, -1, group->reach == REACH_CGROUP};
+
+    TRY_ALLOC(slot && (slot->fds = ARENA_ARRAY(counters->arena, int, count)) &&
+              (slot->values = ARENA_ARRAY(counters->arena, struct perf_value, count)) &&
+              (slot->tallies = ARENA_ARRAY(counters->arena, struct counter_totals, count)));
+    for (size_t i = 0; i < count; i++)
+        slot->fds[i] = -1;
+    TRY_ALLOC(VEC_PUSH(counters->arena, &counters->slots, slot));
+    if (place.is_cgroup)
+        place.pid = attempt->target->cgroup_fd;
+
+    for (size_t i = 0; i < count; i++, place.group_fd = slot->fds[0]) {
+        struct perfrig_attr attr = group->members.items[i].attr;
+
+        if (slot->is_own_share)
+            attr.flags &= ~PERFRIG_ATTR_INHERIT;
+        if ((slot->fds[i] = perf_open(&attr, place)) >= 0)
+            continue;
+
+        struct refusal refusal = {counters->plan, group, &group->members.items[i],
+                                  &attr,          place, errno};
+        bool cpu_is_gone = errno == ENODEV && slot->cpu >= 0 && cpuset_count(&group->cpus) > 1;
+        if (errno != ESRCH && !cpu_is_gone)
+            return note_refusal(attempt, &refusal);
+        if (cpu_is_gone)
+            notices_warn(counters->plan->notices, "CPU %d has gone offline, and is left out",
+                         slot->cpu);
+        close_slot(slot);
+        counters->slots.count--;
+        return NULL;
+    }
+    return NULL;
+}
+
+static struct perfrig_error *open_on_cpus(struct attempt *attempt, struct slot wanted)
+{
+    size_t before = attempt->counters->slots.count;
+
+    if (wanted.group->reach == REACH_TASK)
+        return open_slot(attempt, wanted);
+    CPUSET_FOREACH (cpu, &wanted.group->cpus) {
+        wanted.cpu = cpu;
+        if (!attempt->group_failed)
+            TRY(open_slot(attempt, wanted));
+    }
+    /* ENODEV is also how a PMU says that it lacks a feature. */
+    if (!wanted.tid && !attempt->group_failed && attempt->counters->slots.count == before) {
+        const struct plan_member *leader = wanted.group->members.items;
+
+        return note_refusal(attempt, &(struct refusal){attempt->counters->plan,
+                                                       wanted.group,
+                                                       leader,
+                                                       &leader->attr,
+                                                       {-1, wanted.cpu, -1, false},
+                                                       ENODEV});
+    }
+    return NULL;
+}
+
+static struct perfrig_error *open_groups(struct attempt *attempt, struct slot wanted)
+{
+    const struct counters *counters = attempt->counters;
+
+    VEC_FOREACH (item, &counters->plan->groups) {
+        const struct plan_group *group = wanted.group = *item;
+
+        if (attempt->plan_changed || plan_group_follows_tasks(group) != (wanted.tid != 0) ||
+            !(counters_has_pass(counters, group->pass) || (group->roles & ROLE_CLOCK)) ||
+            (wanted.is_own_share && !(group->roles & (ROLE_COUNT | ROLE_CLOCK))))
+            continue;
+        attempt->group_failed = false;
+        if (group->reach == REACH_CGROUP && attempt->target->cgroup_fd < 0) {
+            struct perfrig_error *reason = target_enclose(counters->plan, attempt->target);
+
+            if (reason)
+                return give_up_cgroup(attempt, reason);
+        }
+        TRY(open_on_cpus(attempt, wanted));
+    }
+    return NULL;
+}
+
+struct perfrig_error *slots_open_on_cpus(struct attempt *attempt)
+{
+    return open_groups(attempt, (struct slot){.cpu = -1});
+}
+
+struct perfrig_error *slots_open_on_thread(struct attempt *attempt, int tid, bool is_own_share)
+{
+    return open_groups(attempt, (struct slot){.tid = tid, .cpu = -1, .is_own_share = is_own_share});
+}
+
+void slots_close_on_thread(struct counters *counters, int tid)
+{
+    size_t kept = 0;
+
+    VEC_FOREACH (slot, &counters->slots) {
+        if ((*slot)->tid && (tid == ALL_THREADS || (*slot)->tid == tid))
+            close_slot(*slot);
+        else
+            counters->slots.items[kept++] = *slot;
+    }
+    counters->slots.count = kept;
+}
+
+void slots_close(struct counters *counters)
+{
+    VEC_FOREACH (slot, &counters->slots)
+        close_slot(*slot);
+}

@@ -1,0 +1,27 @@
+/* Opens a plan's groups on tasks and CPUs. */
+#ifndef CORE_MEASURE_COUNTERS_SLOTS_H
+#define CORE_MEASURE_COUNTERS_SLOTS_H
+
+#include "measure/counters/counters.h"
+
+/* One try at the whole plan. It goes on past a refusal, to learn of the others too. */
+struct attempt {
+    struct counters *counters;
+    struct target *target;
+    struct perfrig_error **refusals;     /* for each of the plan's events */
+    struct perfrig_error *service_error; /* matters only if nothing else was refused */
+    bool plan_changed;
+    bool was_refused;
+    bool group_failed;
+};
+
+/* The groups that count for CPUs or a cgroup. */
+struct perfrig_error *slots_open_on_cpus(struct attempt *attempt);
+/* The groups that follow tasks; or their copies that count the thread without its children. */
+struct perfrig_error *slots_open_on_thread(struct attempt *attempt, int tid, bool is_own_share);
+#define ALL_THREADS (-1)
+/* That also takes the groups away from the threads that have inherited them. */
+void slots_close_on_thread(struct counters *counters, int tid);
+void slots_close(struct counters *counters);
+
+#endif

@@ -1,0 +1,61 @@
+"""Every thread of a target is counted once, or the count is withheld."""
+
+import signal
+from pathlib import Path
+
+import pytest
+from live import Cued, is_asleep, lines_of, live, settings, started
+from rig import first_run, named, needs_counting, program, wait_until
+
+pytestmark = needs_counting
+PAGES = 20
+
+
+def attached(mode, *args, **options):
+    """The run, the faults from the cue on, and the same by the kernel's figure for the process."""
+
+    def own_faults():
+        return int(Path(f"/proc/{process.pid}/stat").read_text().rsplit(")", 1)[1].split()[7])
+
+    def cue(line):
+        print(line, file=process.stdin, flush=True)
+        return int(process.stdout.readline())
+
+    with started([program("spawner"), mode]) as process:
+        Cued(process).await_ready()
+        with live(*args, *settings("run", target=f"pid:{process.pid}"), **options) as running:
+            running.await_intervals(1)
+            threads = cue("stop")
+            wait_until(lambda: is_asleep(process.pid))
+            running.await_intervals()
+            seen, before = len(lines_of("interval")), own_faults()
+            cue(PAGES)
+            wait_until(lambda: is_asleep(process.pid))
+            running.await_intervals()
+            truth = own_faults() - before
+            assert truth >= threads * PAGES
+            running.process.send_signal(signal.SIGINT)
+            running.process.wait()
+            document = running.finish(signal.SIGINT, status=running.process.returncode)
+    later = [named(line["counts"], "minor-faults")["value"] for line in lines_of("interval")[seen:]]
+    return first_run(document), None if None in later else sum(later), truth
+
+
+@pytest.mark.parametrize("mode", ["main", "chain"])
+@pytest.mark.parametrize("events", ["minor-faults", "{task-clock,page-faults,minor-faults}"])
+def test_a_process_that_keeps_starting_threads_is_counted_exactly(mode, events):
+    run, counted, truth = attached(mode, "-e", events, interval="50ms")
+    assert counted == truth and named(run["counts"], "minor-faults")["status"] == "counted"
+
+
+def test_threads_that_hand_over_too_fast_to_be_caught_give_no_wrong_count():
+    run, counted, truth = attached("relay", "-e", "minor-faults", interval="50ms")
+    count = named(run["counts"], "minor-faults")
+    assert counted == truth or (count["value"] is None and "starting threads" in count["reason"])
+
+
+def test_without_the_descriptors_to_make_sure_the_count_is_withheld():
+    run, counted, _ = attached(
+        "relay", "-e", "minor-faults", interval="50ms", prefix=["prlimit", "--nofile=600"]
+    )
+    assert counted is None and "starting threads" in named(run["counts"], "minor-faults")["reason"]
