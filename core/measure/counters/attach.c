@@ -89,23 +89,14 @@ static void mark(struct attach *attach, int tid, bool is_second)
 
 static struct perfrig_error *open_thread(struct attach *attach, int tid)
 {
-    /* Without this, the kernel may swap a half-made group with a new thread's copy of it. */
-    AUTO_CLOSE int anchor = perf_open_dummy(PERFRIG_ATTR_DISABLED, tid, -1);
     void **entry = map_slot(&attach->opened, &tid, sizeof(tid));
 
     TRY_ALLOC(entry && VEC_PUSH(NULL, &attach->fresh, (struct thread){.tid = tid}));
     *entry = attach;
     mark(attach, tid, false);
-
-    struct perfrig_error *error = slots_open_on_thread(attach->attempt, tid, false);
-    if (error && error->status == PERFRIG_UNAVAILABLE && attach->inheritance.rings.count) {
-        /* The markers have taken the descriptors. */
-        error_free(error);
-        error = NULL;
-        attach->code = EMFILE;
-    }
+    TRY(slots_open_on_thread(attach->attempt, tid, false));
     mark(attach, tid, true);
-    return error;
+    return NULL;
 }
 
 static struct perfrig_error *close_thread(struct attach *attach, int tid)
@@ -180,6 +171,15 @@ static struct perfrig_error *start_again_with_markers(struct attach *attach)
     return NULL;
 }
 
+static struct perfrig_error *list_threads(struct target *target, bool *has_new)
+{
+    TRY(target_list_threads(target, has_new));
+    if (!target->threads.count)
+        return error_new(PERFRIG_UNAVAILABLE, "process %d ended before it could be measured",
+                         target->pid);
+    return NULL;
+}
+
 /* Markers take descriptors on every CPU, so they are used only once a thread has been started. */
 static struct perfrig_error *cover_all(struct attach *attach, bool *is_sure)
 {
@@ -191,10 +191,7 @@ static struct perfrig_error *cover_all(struct attach *attach, bool *is_sure)
     for (int clean_rounds = 0; clean_rounds < CLEAN_ROUNDS;) {
         if (attach->attempt->was_refused && !attach->code)
             break;
-        TRY(target_list_threads(target, &has_new));
-        if (!target->threads.count)
-            return error_new(PERFRIG_UNAVAILABLE, "process %d ended before it could be measured",
-                             target->pid);
+        TRY(list_threads(target, &has_new));
         if (clock_now_ns() > deadline_ns && (has_new || attach->inheritance.rings.count))
             return NULL;
         if (attach->code == ENOBUFS || (has_new && !attach->inheritance.rings.count))
@@ -211,10 +208,11 @@ static struct perfrig_error *cover_all(struct attach *attach, bool *is_sure)
 /* The counts are withheld, but samples of most threads are still of use. */
 static struct perfrig_error *cover_roughly(struct attach *attach)
 {
-    bool is_clean;
+    bool is_clean, has_new;
 
     uncover_all(attach);
     attach->attempt->was_refused = false;
+    TRY(list_threads(attach->attempt->target, &has_new));
     return cover_listed(attach, &is_clean);
 }
 
@@ -224,6 +222,11 @@ struct perfrig_error *attach_threads(struct attempt *attempt, const char **doubt
     bool is_sure = false;
     struct perfrig_error *error = cover_all(&attach, &is_sure);
 
+    /* What failed for want of descriptors may yet work without the markers. */
+    if (error && error->status == PERFRIG_UNAVAILABLE && attach.inheritance.rings.count) {
+        error_free(error);
+        error = NULL;
+    }
     if (!error && !is_sure) {
         *doubt = "the process kept starting threads, and perfrig could not make sure that each is "
                  "counted once; make its cgroup the target, or start it under perfrig";

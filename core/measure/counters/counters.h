@@ -4,6 +4,7 @@
 
 #include "measure/counters/counter_totals.h"
 #include "measure/counters/perf.h"
+#include "measure/counters/ring.h"
 #include "measure/counters/target.h"
 
 /* One kernel group, open on one task or CPU. */
@@ -33,6 +34,13 @@ struct polled {
     struct counter_totals *tally;
     void *counter;
     uint64_t read_at_ns;
+    size_t look_alikes; /* how many after it are other threads', and have always read the same */
+};
+
+/* Tells whether a thread has started a thread or a child, which no polled counter follows. */
+struct fork_watch {
+    int fd;
+    struct ring ring;
 };
 
 struct counters {
@@ -41,6 +49,8 @@ struct counters {
     size_t pass;
     VEC(struct slot *) slots;
     VEC(struct polled) polled;
+    VEC(struct fork_watch) fork_watches;
+    bool has_new_tasks;
     VEC(struct counter_totals *) tallies; /* those that make the results */
     uint64_t read_period_ns;              /* 0 if none of them wraps */
     const char *attach_doubt;             /* why the tasks' counts may miss a thread; or NULL */

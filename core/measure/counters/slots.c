@@ -59,7 +59,8 @@ static void close_slot(struct slot *slot)
         close_fd(&slot->fds[i - 1]);
 }
 
-static struct perfrig_error *open_slot(struct attempt *attempt, struct slot wanted)
+static struct perfrig_error *open_slot(struct attempt *attempt, struct slot wanted,
+                                       bool is_anchored)
 {
     struct counters *counters = attempt->counters;
     const struct plan_group *group = wanted.group;
@@ -87,14 +88,23 @@ static struct perfrig_error *open_slot(struct attempt *attempt, struct slot want
         struct refusal refusal = {counters->plan, group, &group->members.items[i],
                                   &attr,          place, errno};
         bool cpu_is_gone = errno == ENODEV && slot->cpu >= 0 && cpuset_count(&group->cpus) > 1;
-        if (errno != ESRCH && !cpu_is_gone)
+        bool may_be_swapped = errno == EINVAL && i && slot->tid && !is_anchored;
+        if (errno != ESRCH && !cpu_is_gone && !may_be_swapped)
             return note_refusal(attempt, &refusal);
         if (cpu_is_gone)
             notices_warn(counters->plan->notices, "CPU %d has gone offline, and is left out",
                          slot->cpu);
         close_slot(slot);
         counters->slots.count--;
-        return NULL;
+        if (!may_be_swapped)
+            return NULL;
+
+        /*
+         * The kernel may swap a half-made group with a new thread's copy of it, unless the task
+         * also has an event that is not inherited.
+         */
+        AUTO_CLOSE int anchor = perf_open_dummy(PERFRIG_ATTR_DISABLED, slot->tid, -1);
+        return open_slot(attempt, wanted, true);
     }
     return NULL;
 }
@@ -104,11 +114,11 @@ static struct perfrig_error *open_on_cpus(struct attempt *attempt, struct slot w
     size_t before = attempt->counters->slots.count;
 
     if (wanted.group->reach == REACH_TASK)
-        return open_slot(attempt, wanted);
+        return open_slot(attempt, wanted, false);
     CPUSET_FOREACH (cpu, &wanted.group->cpus) {
         wanted.cpu = cpu;
         if (!attempt->group_failed)
-            TRY(open_slot(attempt, wanted));
+            TRY(open_slot(attempt, wanted, false));
     }
     /* ENODEV is also how a PMU says that it lacks a feature. */
     if (!wanted.tid && !attempt->group_failed && attempt->counters->slots.count == before) {

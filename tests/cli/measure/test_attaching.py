@@ -1,11 +1,12 @@
 """Every thread of a target is counted once, or the count is withheld."""
 
+import os
 import signal
 from pathlib import Path
 
 import pytest
-from live import Cued, is_asleep, lines_of, live, settings, started
-from rig import first_run, named, needs_counting, program, wait_until
+from live import PRETEND_PMU, TOUCH, Cued, cued, is_asleep, lines_of, live, settings, started
+from rig import first_run, named, needs_counting, program, results, wait_until
 
 pytestmark = needs_counting
 PAGES = 20
@@ -59,3 +60,47 @@ def test_without_the_descriptors_to_make_sure_the_count_is_withheld():
         "relay", "-e", "minor-faults", interval="50ms", prefix=["prlimit", "--nofile=600"]
     )
     assert counted is None and "starting threads" in named(run["counts"], "minor-faults")["reason"]
+
+
+def polled_on_four_threads(event):
+    with cued(4) as target:
+        options = ["-e", event, *settings("run", target=f"pid:{target.pid}")]
+        with live(*options, env=PRETEND_PMU) as running:
+            running.await_intervals()
+            target.touch(1000)
+            (count,) = first_run(running.finish(signal.SIGINT))["counts"]
+    return count
+
+
+def test_a_polled_event_adds_up_all_threads():
+    assert 4000 <= polled_on_four_threads("pretend/thread/")["value"] < 4020
+
+
+def test_a_backend_that_takes_each_thread_for_its_process_is_not_multiplied():
+    count = polled_on_four_threads("pretend/whole/")
+    assert count["value"] is None and "whole process" in count["reason"]
+
+
+def polled_workload(event, *command, status=0):
+    document = results("run", "-e", event, "--", *command, env=PRETEND_PMU, status=status)
+    return first_run(document)["counts"][0]
+
+
+def test_a_polled_event_counts_a_workload_of_one_thread():
+    assert 1000 <= polled_workload("pretend/thread/", program("list-pages"), 1000)["value"] < 1300
+
+
+@pytest.mark.parametrize("command", [[TOUCH, 1000, 2], ["sh", "-c", f"{TOUCH} 1000; true"]])
+def test_a_polled_event_is_withheld_once_the_target_starts_a_task(command):
+    count = polled_workload("pretend/thread/", *command, status=3)
+    assert count["value"] is None and "started threads or children" in count["reason"]
+
+
+def test_a_group_is_not_refused_because_a_thread_started_between_its_members():
+    events = "{minor-faults,page-faults,task-clock,cpu-clock,major-faults}"
+    one_cpu = ["taskset", "-c", min(os.sched_getaffinity(0))]
+    with started([*one_cpu, program("churn"), "threads", 0]) as churn:
+        options = settings("run", target=f"pid:{churn.pid}", duration="1ms", repeat=10)
+        document = results("run", "-e", events, *options)
+    runs = document["workloads"][0]["runs"]
+    assert {count["status"] for run in runs for count in run["counts"]} == {"counted"}
