@@ -60,8 +60,10 @@ struct thread {
 extern struct board perfrig_region_board;
 extern __thread struct thread *perfrig_region_thread __attribute__((tls_model("initial-exec")));
 
-/* Whether perfrig measures this process. */
+/* Whether perfrig measures this process, or has yet to hear that it cannot. */
 bool perfrig_region_attach(void);
+/* Tells perfrig, or else the user, that the segment is out of reach. Only once. */
+void perfrig_region_report_miss(void);
 void perfrig_region_complain(enum board_trouble trouble);
 /* Sets up the calling thread. NULL if that fails, or is already under way. */
 struct thread *perfrig_region_join(void);

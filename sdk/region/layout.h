@@ -10,6 +10,9 @@
 
 #include <stddef.h>
 #include <stdint.h>
+#include <stdio.h>
+#include <sys/socket.h>
+#include <sys/un.h>
 
 /* Its value is the segment's id and its token in hexadecimal, with a colon between. */
 #define BOARD_VARIABLE "PERFRIG_REGIONS"
@@ -18,6 +21,20 @@
 #define BOARD_NAME_SIZE 128
 #define BOARD_ATTR_SIZE 256
 #define BOARD_NAMES_PER_PROCESS 1024
+
+/*
+ * A process that marks a region and cannot reach the segment sends the token to this abstract
+ * datagram socket. Returns the length of the address.
+ */
+static inline socklen_t board_complaint_address(int id, uint64_t token, struct sockaddr_un *address)
+{
+    *address = (struct sockaddr_un){.sun_family = AF_UNIX};
+    /* Anyone can list the name, so it has only half of the token. */
+    int length = snprintf(address->sun_path + 1, sizeof(address->sun_path) - 1,
+                          "perfrig-regions-%x-%x", (unsigned)id, (unsigned)(token >> 32));
+
+    return (socklen_t)(offsetof(struct sockaddr_un, sun_path) + 1 + (size_t)length);
+}
 
 enum board_flag {
     BOARD_PER_THREAD = 1 << 0, /* no thread may take over the entries of one that has ended */

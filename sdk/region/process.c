@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/shm.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include "internal.h"
 
@@ -24,6 +26,8 @@ static pthread_key_t seat_key;
 static struct seat *seats, *free_seats;
 static uint32_t last_serial;
 static bool is_unloaded;
+static int offered_id;
+static uint64_t offered_token; /* 0 if perfrig offered no segment, or has been told of the miss */
 
 static size_t seat_size(void)
 {
@@ -200,8 +204,9 @@ static void attach(void)
     if (!text)
         return;
 
-    int id = (int)strtoul(text, &end, 16);
-    if (*end != ':' || shmctl(id, IPC_STAT, &status) ||
+    int id = offered_id = (int)strtoul(text, &end, 16);
+    offered_token = *end == ':' ? strtoull(end + 1, NULL, 16) : 0;
+    if (!offered_token || shmctl(id, IPC_STAT, &status) ||
         status.shm_segsz < sizeof(struct board_header))
         return;
 
@@ -210,7 +215,7 @@ static void attach(void)
         return;
 
     struct board_header header = *shared;
-    if (!is_ours(&header, strtoull(end + 1, NULL, 16), status.shm_segsz)) {
+    if (!is_ours(&header, offered_token, status.shm_segsz)) {
         shmdt(shared);
     } else if (pthread_key_create(&seat_key, leave) ||
                pthread_atfork(before_fork, after_fork, after_fork_in_child)) {
@@ -232,7 +237,27 @@ bool perfrig_region_attach(void)
     is_joining = true;
     pthread_once(&once, attach);
     is_joining = false;
-    return perfrig_region_board.shared;
+    return perfrig_region_board.shared || __atomic_load_n(&offered_token, __ATOMIC_RELAXED);
+}
+
+void perfrig_region_report_miss(void)
+{
+    static const char warning[] = "perfrig: this process's regions are not counted: it cannot "
+                                  "reach perfrig's System V shared memory\n";
+    uint64_t token = is_joining ? 0 : __atomic_exchange_n(&offered_token, 0, __ATOMIC_RELAXED);
+    struct sockaddr_un address;
+
+    if (!token)
+        return;
+
+    /* Plain system calls, at which a thread cannot be cancelled. A full queue says enough. */
+    socklen_t length = board_complaint_address(offered_id, token, &address);
+    int fd = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+    if (fd < 0 || (syscall(SYS_sendto, fd, &token, sizeof(token), 0, &address, length) < 0 &&
+                   errno != EAGAIN))
+        syscall(SYS_write, STDERR_FILENO, warning, sizeof(warning) - 1);
+    if (fd >= 0)
+        syscall(SYS_close, fd);
 }
 
 /* For a copy in a module that is unloaded: ending threads must not call into it. */

@@ -185,13 +185,14 @@ __attribute__((constructor)) static void find_perfrig(void)
 
 static OUT_OF_LINE struct thread *set_up_thread(void)
 {
+    int usual = errno;
+
     if (!perfrig_region_board.shared)
         find_perfrig();
     if (!perfrig_region_board.shared)
-        return NULL;
+        perfrig_region_report_miss();
 
-    int usual = errno;
-    struct thread *thread = perfrig_region_join();
+    struct thread *thread = perfrig_region_board.shared ? perfrig_region_join() : NULL;
     if (thread) {
         /* A pair that nobody sees takes the page faults of the code, the clock and the counters. */
         thread->is_busy = true;

@@ -244,12 +244,43 @@ static int by_name(const void *a, const void *b)
                       (*(struct region_sum *const *)b)->scope);
 }
 
+static bool was_out_of_reach(const struct region_board *board)
+{
+    uint64_t token;
+
+    /* Anyone may have written to the socket. Only a complaint is left in it. */
+    for (int left = COPY_ATTEMPTS; left; left--) {
+        ssize_t size = recv(board->complaint_fd, &token, sizeof(token), MSG_PEEK);
+
+        if (size < 0 || (size == sizeof(token) && token == board->header.token))
+            return size > 0;
+        recv(board->complaint_fd, &token, sizeof(token), 0);
+    }
+    return false;
+}
+
+bool region_board_was_used(const struct region_board *board)
+{
+    return board->shared &&
+           (board->shared->entries_taken || board->shared->troubles || was_out_of_reach(board));
+}
+
 struct perfrig_error *region_collect(const struct region_board *board, struct arena *arena,
                                      struct region_findings *findings)
 {
     struct collector collector = {.board = board, .notices = board->plan->notices, .arena = arena};
-    struct perfrig_error *error = read_board(&collector);
 
+    /* What the other processes left would be sums that look whole. */
+    if (was_out_of_reach(board)) {
+        findings->is_incomplete = true;
+        notices_warn(collector.notices,
+                     "no regions are reported: a process that marks some cannot reach perfrig's "
+                     "System V shared memory; keep it in the workload's IPC namespace and user, or "
+                     "start perfrig beside it");
+        return NULL;
+    }
+
+    struct perfrig_error *error = read_board(&collector);
     if (collector.loss) {
         findings->is_incomplete = true;
         notices_fail(collector.notices,

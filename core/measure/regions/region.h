@@ -40,6 +40,7 @@ struct region_board {
     const struct plan *plan;
     struct region_link *link;
     struct board_header *shared;
+    int complaint_fd;           /* for processes that cannot reach it; or -1 */
     struct board_header header; /* as it was offered */
     struct board_shape shape;
     VEC(struct region_group) groups;
@@ -76,16 +77,13 @@ struct region_sum {
     struct counter_totals *tallies; /* for each member */
 };
 
+/* Whether the workload has marked a region, or tried to. */
+bool region_board_was_used(const struct region_board *board);
 /* Adds what the board holds to the findings, and warns of what is wrong with it. */
 struct perfrig_error *region_collect(const struct region_board *board, struct arena *arena,
                                      struct region_findings *findings);
 /* Appends the counts of the board's events; for a new region, also of those that it cannot have. */
 struct perfrig_error *region_counts(const struct region_board *board, const struct region_sum *sum,
                                     bool is_new, struct arena *arena, count_list *counts);
-
-static inline bool region_board_was_used(const struct region_board *board)
-{
-    return board->shared && (board->shared->entries_taken || board->shared->troubles);
-}
 
 #endif

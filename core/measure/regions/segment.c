@@ -171,6 +171,18 @@ static struct perfrig_error *go_without(const struct plan *plan, int code)
     return NULL;
 }
 
+/* Should this fail, the library writes its complaint to the workload's standard error. */
+static int listen_for_complaints(int id, uint64_t token)
+{
+    struct sockaddr_un address;
+    socklen_t length = board_complaint_address(id, token, &address);
+    int fd = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+
+    if (fd >= 0 && bind(fd, (const struct sockaddr *)&address, length))
+        close_fd(&fd);
+    return fd;
+}
+
 struct perfrig_error *region_board_open(struct region_board *board, struct region_link *link,
                                         const struct launch *launch, const struct plan *plan,
                                         size_t pass, enum region_share share, struct arena *arena)
@@ -190,6 +202,7 @@ struct perfrig_error *region_board_open(struct region_board *board, struct regio
     if ((intptr_t)shared == -1)
         return go_without(plan, code);
     board->shared = shared;
+    board->complaint_fd = listen_for_complaints(id, board->header.token);
     if (launch->account && hand_over(id, launch->account->uid))
         return error_errno(PERFRIG_SYSTEM_ERROR, errno, "cannot share memory with user %s",
                            launch->workload->user);
@@ -203,6 +216,7 @@ void region_board_close(struct region_board *board)
     if (board->shared) {
         point_at(board->link, NO_SEGMENT, 0);
         shmdt(board->shared);
+        close_fd(&board->complaint_fd);
     }
     *board = (struct region_board){0};
 }

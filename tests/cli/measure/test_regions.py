@@ -278,3 +278,30 @@ def test_a_machine_without_shared_memory_says_so():
         pytest.skip("the limit on shared memory cannot be lowered here")
     document = measure(TOUCH, prefix=tiny)
     assert "regions" not in first_run(document) and "shared memory" in document["warnings"][0]
+
+
+def unshared(*kinds):
+    prefix = ["unshare", *([] if os.geteuid() == 0 else ["--map-root-user"]), *kinds]
+    if subprocess.run([*prefix, "true"], capture_output=True).returncode:
+        pytest.skip("this user cannot make namespaces")
+    return " ".join(prefix)
+
+
+@pytest.mark.parametrize("before", ["true", f"{MARKS} {TOUCH}"])
+def test_regions_in_another_ipc_namespace_are_missed_aloud(before):
+    script = f"{before}; {unshared('--ipc')} {MARKS} {TOUCH} 2>errors"
+    document = results("run", "-e", "page-faults", "--", "sh", "-c", script)
+    assert not regions(document) and "cannot reach" in warnings(document)
+    assert not Path("errors").read_text()
+
+
+def test_a_process_that_is_cut_off_altogether_warns_by_itself_once():
+    script = f"{unshared('--ipc', '--net')} {MARKS} threads=4 {TOUCH} {TOUCH} 2>errors"
+    results("run", "-e", "page-faults", "--", "sh", "-c", script)
+    assert Path("errors").read_text().count("regions are not counted") == 1
+
+
+def test_a_process_out_of_reach_that_marks_nothing_costs_nothing():
+    script = f"{MARKS} {TOUCH}; {unshared('--ipc')} {MARKS} touch=1 2>errors"
+    document = results("run", "-e", "page-faults", "--", "sh", "-c", script)
+    assert faults(document) == {"r": 100} and not warnings(document) + Path("errors").read_text()
