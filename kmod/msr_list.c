@@ -61,6 +61,8 @@ static const struct {
 	{ 0x85, 0x619, 16 }, /* Knights Mill */
 	{ 0x8f, 0x64d, 0 },  /* Sapphire Rapids */
 	{ 0xcf, 0x64d, 0 },  /* Emerald Rapids */
+	{ 0xad, 0x64d, 0 },  /* Granite Rapids */
+	{ 0xae, 0x64d, 0 },  /* Granite Rapids D */
 };
 
 /* Intel family 6 models whose units MSR gives 2^exponent microjoules instead.

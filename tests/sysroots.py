@@ -97,6 +97,26 @@ class Machine:
         cpumask = ",".join(map(str, self.readers))
         return self.pmu("power", {"event": "config:0-7"}, events, cpumask=cpumask)
 
+    def zone(self, folder, name, nanojoules):
+        files = {"name": name, "energy_uj": 1000 * nanojoules,
+                 "max_energy_range_uj": (2**32 - 1) * nanojoules // 1000}
+        for file, text in files.items():
+            self.put(f"sys/class/powercap/{folder}/{file}", text)
+        return self
+
+    def powercap(self):
+        """The packages' zones are numbered in the reverse of their order."""
+        sockets = len(self.readers)
+        for number, socket in enumerate(reversed(range(sockets))):
+            self.zone(f"intel-rapl:{number}", f"package-{socket}", 61035)
+            self.zone(f"intel-rapl:{number}:0", "dram", 15258)
+        self.zone("intel-rapl-mmio:0", "package-0", 7)
+        return self.zone(f"intel-rapl:{sockets}", "psys", 10**9)
+
+    def ibs(self, swfilt=False):
+        formats = {"cnt_ctl": "config:19", **({"swfilt": "config2:0"} if swfilt else {})}
+        return self.pmu("ibs_op", formats)
+
     def module_msr(self):
         energy = {"scale": "6.103515625e-5", "unit": "Joules", "per-pkg": 1}
         events = {
@@ -191,9 +211,9 @@ def sapphire_rapids(named=True):
     return machine.uncore("uncore_imc_free_running", [0], dclk="event=0xff,umask=0x10")
 
 
-def granite_rapids(sub_channels=True):
+def granite_rapids(sub_channels=True, model=0xAD):
     both = {**cas(5, 0xCF, 0xF0, "_sch0"), **cas(6, 0xCF, 0xF0, "_sch1")}
-    return xeon(0xAD, [0, 1], both if sub_channels else cas(5, 0xCF, 0xF0))
+    return xeon(model, [0, 1], both if sub_channels else cas(5, 0xCF, 0xF0))
 
 
 def zen(family, model, umc=False):

@@ -1,4 +1,4 @@
-/* The registers, and the three ways to read one: the kernel's PMUs, our module, the device. */
+/* The registers, and the ways to read one: the kernel's PMUs, our module, powercap, the device. */
 #ifndef PMU_MSR_ACCESS_H
 #define PMU_MSR_ACCESS_H
 
@@ -27,6 +27,7 @@ struct msr {
     enum scope scope;
     enum reading reading;
     const char *description;
+    const char *zone; /* its name in powercap, or NULL */
 };
 
 extern const struct msr msrs[];
@@ -59,6 +60,7 @@ struct answer {
     char first_cpu[16];
     char reason[160];
     const char *remedy;
+    bool needs_root;
 };
 
 /* Gives NULL, so that a way can end with it. */
@@ -67,9 +69,17 @@ struct answer {
      (answer)->remedy = (its_remedy), (struct perfrig_error *)NULL)
 
 #define THERMAL_WIDTH 7
+/* More than any hardware draws: beyond it, a register was reset. */
+#define MOST_WATTS 2e4
+
+/* A polled counter begins with its cookie: an address or an index into msrs, and these. */
+#define COOKIE_THERMAL (UINT64_C(1) << 32)
+#define COOKIE_SHARED (UINT64_C(1) << 33)
+#define COOKIE_POWERCAP (UINT64_C(1) << 34)
 
 struct perfrig_error *ask_kernel(const struct request *request, struct answer *answer);
 struct perfrig_error *ask_module(const struct request *request, struct answer *answer);
+struct perfrig_error *ask_powercap(const struct request *request, struct answer *answer);
 struct perfrig_error *ask_device(const struct request *request, struct answer *answer);
 /* Terms of the kernel's own msr PMU, such as event=1. */
 struct perfrig_error *ask_kernel_for_terms(const struct perfrig_host *host, const char *terms,
@@ -77,6 +87,9 @@ struct perfrig_error *ask_kernel_for_terms(const struct perfrig_host *host, cons
 
 struct perfrig_error *device_open(void *self, const struct perfrig_place *place, void **counter);
 struct perfrig_error *device_read(void *self, void *counter, uint64_t *value);
-void device_close(void *self, void *counter);
+void device_close(void *counter);
+/* Its counter is closed by free. */
+struct perfrig_error *powercap_open(void *self, const struct perfrig_place *place, void **counter);
+struct perfrig_error *powercap_read(void *self, void *counter, uint64_t *value);
 
 #endif

@@ -7,16 +7,11 @@
 
 #define DEVICE "/dev/cpu/N/msr"
 
-/* A cookie is the address, and these. */
-#define COOKIE_THERMAL (UINT64_C(1) << 32)
-#define COOKIE_SHARED (UINT64_C(1) << 33)
-
 #define THERMAL_VALID (UINT64_C(1) << 31)
 #define THERMAL_SHIFT 16
 
-/* More than any hardware does: beyond them, a register was reset or is no counter. */
+/* More than any hardware does: beyond it, a register was reset or is no counter. */
 #define MOST_STEPS_A_SECOND 1e12
-#define MOST_WATTS 2e4
 
 /* 2^-14 J, the commonest: for plans of a machine whose CPU cannot be asked. */
 #define ASSUMED_RAPL_UNITS (14 << 8)
@@ -275,11 +270,10 @@ struct perfrig_error *device_read(void *self, void *opened, uint64_t *value)
     return NULL;
 }
 
-void device_close(void *self, void *opened)
+void device_close(void *opened)
 {
     struct counter *counter = opened;
 
-    (void)self;
     close_fd(&counter->fd);
     free(counter);
 }

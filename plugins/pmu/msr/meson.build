@@ -1,1 +1,3 @@
-plugins += {'pmu-msr': {'sources': files('device.c', 'msr.c', 'registers.c', 'sysfs_pmus.c')}}
+plugins += {
+  'pmu-msr': {'sources': files('device.c', 'msr.c', 'powercap.c', 'registers.c', 'sysfs_pmus.c')},
+}

@@ -10,7 +10,7 @@
 
 /* In the order of preference, and of the option's choices after "auto". */
 static struct perfrig_error *(*const ways[])(const struct request *, struct answer *) = {
-    ask_kernel, ask_module, ask_device};
+    ask_kernel, ask_module, ask_powercap, ask_device};
 
 struct outcome {
     struct answer answer;  /* of the last way that was asked */
@@ -36,8 +36,9 @@ static struct perfrig_error *is_per_die(const struct request *request, bool *per
     if (request->scope == SCOPE_PACKAGE && msr_dies_count_apart(request->model))
         TRY(request->host->machine->cpus(request->host, &cpus, &count));
     *per_die = false;
+    /* Newer kernels number dies across the machine, so only a second one in a socket tells. */
     for (size_t i = 0; i < count; i++)
-        *per_die |= cpus[i]->die > 0;
+        *per_die |= cpus[i]->socket == cpus[0]->socket && cpus[i]->die != cpus[0]->die;
     return NULL;
 }
 
@@ -55,7 +56,7 @@ static struct perfrig_error *find_way(const struct request *request, struct outc
     for (size_t i = 0; i < ARRAY_LENGTH(ways); i++) {
         bool per_die = false;
 
-        if (via && via != i + 1)
+        if (via ? via != i + 1 : ways[i] == ask_powercap && !(request->msr && request->msr->zone))
             continue;
         if (ways[i] != ask_kernel)
             TRY(is_per_die(request, &per_die));
@@ -68,6 +69,9 @@ static struct perfrig_error *find_way(const struct request *request, struct outc
         if (outcome->answer.event.kind)
             return NULL;
         add_reason(outcome, outcome->answer.reason);
+        /* The register is there, and the ways that are left need root too. */
+        if (outcome->answer.needs_root)
+            return NULL;
     }
     if (is_withheld) {
         buffer_clear(&outcome->reasons);
@@ -212,6 +216,24 @@ static struct perfrig_error *list(void *self, perfrig_listing_fn visit, void *co
     return NULL;
 }
 
+static struct perfrig_error *open_counter(void *self, const struct perfrig_place *place,
+                                          void **counter)
+{
+    return (place->cookie & COOKIE_POWERCAP ? powercap_open : device_open)(self, place, counter);
+}
+
+static struct perfrig_error *read_counter(void *self, void *counter, uint64_t *value)
+{
+    return (*(uint64_t *)counter & COOKIE_POWERCAP ? powercap_read : device_read)(self, counter,
+                                                                                  value);
+}
+
+static void close_counter(void *self, void *counter)
+{
+    (void)self;
+    (*(uint64_t *)counter & COOKIE_POWERCAP ? free : device_close)(counter);
+}
+
 static struct perfrig_error *open_backend(const struct perfrig_host *host, void **self)
 {
     *self = (void *)host;
@@ -222,9 +244,9 @@ const struct perfrig_plugin *perfrig_plugin_entry(void)
 {
     static const struct perfrig_option options[] = {
         {.name = "via",
-         .help = "How to read: by the kernel's PMUs, perfrig's module, or polling /dev/cpu/N/msr",
+         .help = "How to read: by the kernel's PMUs, perfrig's module, powercap or /dev/cpu/N/msr",
          .fallback = "auto",
-         .choices = "auto|kernel|module|device",
+         .choices = "auto|kernel|module|powercap|device",
          .type = PERFRIG_OPTION_CHOICE},
         {0},
     };
@@ -232,9 +254,9 @@ const struct perfrig_plugin *perfrig_plugin_entry(void)
         .size = sizeof(pmu),
         .list = list,
         .resolve = resolve,
-        .open_counter = device_open,
-        .read_counter = device_read,
-        .close_counter = device_close,
+        .open_counter = open_counter,
+        .read_counter = read_counter,
+        .close_counter = close_counter,
     };
     static const struct perfrig_plugin plugin = {
         PERFRIG_PLUGIN_HEAD(PERFRIG_PLUGIN_PMU),

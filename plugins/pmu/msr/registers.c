@@ -5,20 +5,28 @@
 #include "access.h"
 
 const struct msr msrs[] = {
-    {"tsc", 0x10, 0x10, 64, SCOPE_CPU, READING_COUNT, "Time-stamp counter, at a constant rate"},
-    {"aperf", 0xe8, 0xe8, 64, SCOPE_CPU, READING_COUNT, "Actual cycles while not idle"},
-    {"mperf", 0xe7, 0xe7, 64, SCOPE_CPU, READING_COUNT, "Cycles at the base rate while not idle"},
-    {"pperf", 0x64e, 0, 64, SCOPE_CPU, READING_COUNT, "Cycles that did productive work"},
-    {"smi", 0x34, 0, 32, SCOPE_CPU, READING_COUNT, "System management interrupts"},
-    {"ptsc", 0, 0xc0010280, 40, SCOPE_CPU, READING_COUNT, "Performance time-stamp counter"},
-    {"irperf", 0, 0xc00000e9, 48, SCOPE_CPU, READING_COUNT, "Instructions retired"},
+    {"tsc", 0x10, 0x10, 64, SCOPE_CPU, READING_COUNT,
+     .description = "Time-stamp counter, at a constant rate"},
+    {"aperf", 0xe8, 0xe8, 64, SCOPE_CPU, READING_COUNT,
+     .description = "Actual cycles while not idle"},
+    {"mperf", 0xe7, 0xe7, 64, SCOPE_CPU, READING_COUNT,
+     .description = "Cycles at the base rate while not idle"},
+    {"pperf", 0x64e, 0, 64, SCOPE_CPU, READING_COUNT,
+     .description = "Cycles that did productive work"},
+    {"smi", 0x34, 0, 32, SCOPE_CPU, READING_COUNT, .description = "System management interrupts"},
+    {"ptsc", 0, 0xc0010280, 40, SCOPE_CPU, READING_COUNT,
+     .description = "Performance time-stamp counter"},
+    {"irperf", 0, 0xc00000e9, 48, SCOPE_CPU, READING_COUNT, .description = "Instructions retired"},
     {"cpu_thermal_margin", 0x19c, 0, THERMAL_WIDTH, SCOPE_CPU, READING_THERMAL,
-     "Degrees below the temperature limit"},
-    {"energy-pkg", 0x611, 0xc001029b, 32, SCOPE_PACKAGE, READING_ENERGY, "Energy of the package"},
-    {"energy-cores", 0x639, 0, 32, SCOPE_PACKAGE, READING_ENERGY, "Energy of all cores"},
-    {"energy-ram", 0x619, 0, 32, SCOPE_PACKAGE, READING_ENERGY, "Energy of the DRAM"},
-    {"energy-gpu", 0x641, 0, 32, SCOPE_PACKAGE, READING_ENERGY, "Energy of the built-in graphics"},
-    {"energy-psys", 0x64d, 0, 32, SCOPE_PLATFORM, READING_ENERGY, "Energy of the whole platform"},
+     .description = "Degrees below the temperature limit"},
+    {"energy-pkg", 0x611, 0xc001029b, 32, SCOPE_PACKAGE, READING_ENERGY, "Energy of the package",
+     "package"},
+    {"energy-cores", 0x639, 0, 32, SCOPE_PACKAGE, READING_ENERGY, "Energy of all cores", "core"},
+    {"energy-ram", 0x619, 0, 32, SCOPE_PACKAGE, READING_ENERGY, "Energy of the DRAM", "dram"},
+    {"energy-gpu", 0x641, 0, 32, SCOPE_PACKAGE, READING_ENERGY, "Energy of the built-in graphics",
+     "uncore"},
+    {"energy-psys", 0x64d, 0, 32, SCOPE_PLATFORM, READING_ENERGY, "Energy of the whole platform",
+     "psys"},
 };
 
 const size_t msr_count = ARRAY_LENGTH(msrs);
@@ -30,7 +38,7 @@ static const struct {
     uint8_t models[10];
 } fixed_units[] = {
     {"energy-ram", 16, {0x3f, 0x4f, 0x56, 0x55, 0x6a, 0x6c, 0x57, 0x85}},
-    {"energy-psys", 0, {0x8f, 0xcf}},
+    {"energy-psys", 0, {0x8f, 0xcf, 0xad, 0xae}},
 };
 
 /* Silvermont and Airmont give their units in another form. */

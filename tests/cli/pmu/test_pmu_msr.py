@@ -39,6 +39,13 @@ def test_one_die_is_not_taken_for_the_whole_package():
     assert "each die" in machine.refusal(3, "-e", "msr/energy-pkg/")
 
 
+def test_a_second_socket_is_not_taken_for_a_second_die():
+    machine = Machine(INTEL, 6, 0x55, sockets=2).module_msr()
+    for cpu in range(8):
+        machine.put(f"sys/devices/system/cpu/cpu{cpu}/topology/die_id", cpu // 4)
+    assert machine.plan("-e", "msr/energy-pkg/")[0]["cpus"] == [0, 4]
+
+
 def test_amd_counts_each_cores_energy():
     machine = roots.zen(0x19, 0x11)
     events = {"energy-core": ("event=0x01", roots.JOULES)}
@@ -90,6 +97,61 @@ def test_the_real_tsc_runs_at_a_cpus_rate():
     assert 0.2 < named(counts, "msr/tsc/")["value"] / named(counts, "task-clock")["value"] < 10
 
 
+def test_granite_rapids_has_energy_through_powercap():
+    """Linux 6.12 gives it no power PMU."""
+    machine = Machine(INTEL, 6, 0xAD, sockets=2).powercap()
+    entries = {entry["name"]: entry for entry in machine.plan("energy")}
+    assert {name: (entry["cpus"], entry["scale"]) for name, entry in entries.items()} == {
+        "msr/energy-pkg/": ([0, 4], pytest.approx(61035e-9)),
+        "msr/energy-ram/": ([0, 4], pytest.approx(15258e-9)),
+        "msr/energy-psys/": (entries["msr/energy-psys/"]["cpus"], pytest.approx(1)),
+    }
+    assert all("powercap" in entry["how"] for entry in entries.values())
+
+
+def test_amds_powercap_zone_of_one_core_is_not_taken_for_all():
+    machine = Machine(AMD, 0x19, 1).powercap().zone("intel-rapl:0:0", "core", 15258)
+    assert "powercap does not give it" in machine.refusal(3, "-e", "msr/energy-cores/")
+
+
+def with_zones(machine):
+    """A prefix for commands that are to see this machine's CPU model and powercap zones."""
+    setup = """mount --bind "$0/proc/cpuinfo" /proc/cpuinfo &&
+        mount --bind "$0/sys/class" /sys/class && exec "$@" """
+    prefix = ["unshare", "-m", "sh", "-c", setup, machine.root]
+    if platform.machine() != "x86_64":
+        pytest.skip("needs an x86 machine")
+    if subprocess.run([*prefix, "true"], capture_output=True).returncode:
+        pytest.skip("needs the right to mount in a private namespace")
+    return prefix
+
+
+@pytest.mark.parametrize(
+    "name, zone, nanojoules",
+    [("pkg", "intel-rapl:1", 61035), ("ram", "intel-rapl:1:0", 15258),
+     ("psys", "intel-rapl:2", 10**9)],
+)
+def test_energy_through_powercap_wraps_and_scales(name, zone, nanojoules):
+    machine = Machine(INTEL, 6, 0xAD, sockets=2).powercap()
+    path = f"sys/class/powercap/{zone}/energy_uj"
+    machine.put(path, (2**32 - 20) * nanojoules // 1000)
+    Path("value").write_text(f"{30 * nanojoules // 1000:<20}\n")
+    spec = f"msr/energy-{name}/"
+    document = results("run", "-e", spec, "-s", "pmu.msr.via=powercap", "-s", "run.cpus=0", "--",
+                       "dd", "if=value", f"of={machine.root}/{path}", "conv=notrunc",
+                       prefix=with_zones(machine))
+    count = named(first_run(document)["counts"], spec)
+    assert (count["value"], count["unit"]) == (pytest.approx(50e-9 * nanojoules), "Joules")
+
+
+def test_a_powercap_zone_that_stands_at_zero_is_not_a_count_of_zero():
+    machine = Machine(INTEL, 6, 0xAD, sockets=2).powercap()
+    machine.put("sys/class/powercap/intel-rapl:2/energy_uj", 0)
+    done = perfrig("run", "-e", "msr/energy-psys/", "-s", "pmu.msr.via=powercap", "--", "true",
+                   prefix=with_zones(machine), status=3)
+    assert "gives 0" in done.stderr
+
+
 class Device:
     """Files in place of /dev/cpu/N/msr and /proc/cpuinfo, in a private mount namespace."""
 
@@ -128,6 +190,8 @@ class Device:
         (0x55, "ram", 0x619, 2**-16),
         (0x8F, "ram", 0x619, 2**-14),
         (0x8F, "psys", 0x64D, 1),
+        (0xAD, "psys", 0x64D, 1),
+        (0xAE, "psys", 0x64D, 1),
     ],
 )
 def test_energy_through_the_device_wraps_and_scales(model, name, address, joules):
