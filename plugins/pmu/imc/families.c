@@ -15,7 +15,8 @@
 CPUS(alder_and_raptor_lake, INTEL(0x97), INTEL(0x9a), INTEL(0xb7), INTEL(0xba), INTEL(0xbe),
      INTEL(0xbf));
 CPUS(sapphire_and_emerald_rapids, INTEL(0x8f), INTEL(0xcf));
-CPUS(granite_rapids_and_sierra_forest, INTEL(0xad), INTEL(0xae), INTEL(0xaf));
+/* Granite Rapids, Sierra Forest and Grand Ridge. */
+CPUS(with_sub_channels, INTEL(0xad), INTEL(0xae), INTEL(0xaf), INTEL(0xb6));
 CPUS(zen_2_and_3, AMD(0x17, 0x30, 0xff), AMD(0x19, 0x00, 0x0f), AMD(0x19, 0x20, 0x5f));
 CPUS(zen_4, AMD(0x19, 0x10, 0x1f), AMD(0x19, 0x60, 0xaf));
 
@@ -44,7 +45,7 @@ const struct family families[] = {
     {
         .how = "Intel server, CAS commands of both sub-channels",
         .pmu = "uncore_imc",
-        .cpus = granite_rapids_and_sierra_forest,
+        .cpus = with_sub_channels,
         .parts = {[READS] = {"event=0x05,umask=0xcf", "event=0x06,umask=0xcf"},
                   [WRITES] = {"event=0x05,umask=0xf0", "event=0x06,umask=0xf0"}},
     },

@@ -6,6 +6,7 @@
 
 #include "common/pmu/sysfs.h"
 #include "events.h"
+#include "lib/buffer.h"
 
 #define UNCORE_PREFIX "uncore_"
 #define NO_SUCH_UNIT "this CPU has no such unit, or its driver is not loaded"
@@ -117,6 +118,31 @@ static struct perfrig_error *describe(const struct perfrig_host *host,
     return NULL;
 }
 
+/*
+ * AMD's IBS cannot tell modes apart, but with the term swfilt a newer kernel drops the samples of
+ * those that are excluded. It does nothing else, so it is on unless the spec turns it off.
+ */
+static struct perfrig_error *encode(const struct perfrig_host *host,
+                                    const struct perfrig_sysfs_pmu *pmu, const char *terms,
+                                    const struct perfrig_encoding **encoding, bool *is_filtered)
+{
+    const struct perfrig_encoding *filter;
+    const char *format = NULL;
+    LOCAL_BUFFER(all);
+
+    if (!fnmatch("ibs_*", pmu->name, 0))
+        TRY(sysfs_read(host, pmu, "format", "swfilt", &format));
+    buffer_puts(&all, terms);
+    if (format && !strstr(terms, "swfilt"))
+        buffer_puts(&all, terms[0] ? ",swfilt" : "swfilt");
+    TRY_ALLOC(host, !all.failed);
+    TRY(host->machine->encode(host, pmu, buffer_text(&all), encoding));
+    if (format)
+        TRY(host->machine->encode(host, pmu, "swfilt", &filter));
+    *is_filtered = format && ((*encoding)->attr.config2 & filter->attr.config2);
+    return NULL;
+}
+
 static struct perfrig_error *add_instances(const struct perfrig_host *host, const pmu_list *pmus,
                                            const char *terms, struct perfrig_resolution *resolution)
 {
@@ -124,10 +150,14 @@ static struct perfrig_error *add_instances(const struct perfrig_host *host, cons
 
     for (size_t i = 0; i < pmus->count; i++) {
         const struct perfrig_encoding *encoding;
+        bool is_filtered = false;
 
-        TRY(host->machine->encode(host, pmus->items[i], terms, &encoding));
+        TRY(encode(host, pmus->items[i], terms, &encoding, &is_filtered));
         if (i == 0) {
             TRY(describe(host, pmus->items[i], encoding, &event));
+            if (is_filtered)
+                event.flags =
+                    (event.flags & ~PERFRIG_EVENT_NO_EXCLUDE) | PERFRIG_EVENT_COUNTS_ALL_MODES;
             TRY(host->resolve->set_event(resolution, &event));
         }
         TRY(sysfs_add_source(host, resolution, pmus->items[i], &encoding->attr,

@@ -1,6 +1,8 @@
 /* Which accesses were slow, and where their data came from. */
 #include "memory.h"
 
+#include <linux/perf_event.h>
+
 #include "common/profile/sink.h"
 #include "common/try.h"
 
@@ -142,6 +144,14 @@ static bool add_access(struct memory *memory, const struct profile_series *serie
            add_pages(memory, &access, sample);
 }
 
+/* AMD's IBS samples every kind of operation, and most are neither a load nor a store. */
+static bool is_no_access(const struct perfrig_sample *sample)
+{
+    return (sample->fields & PERFRIG_FIELD_DATA_SRC) && (sample->data_src & PERF_MEM_OP_NA) &&
+           !((sample->fields & PERFRIG_FIELD_ADDR) && sample->addr) &&
+           !((sample->fields & PERFRIG_FIELD_PHYS_ADDR) && sample->phys_addr);
+}
+
 static struct perfrig_error *memory_samples(void *self, const struct perfrig_sample *const *samples,
                                             size_t count)
 {
@@ -153,7 +163,7 @@ static struct perfrig_error *memory_samples(void *self, const struct perfrig_sam
     struct perfrig_frame leaf;
 
     for (size_t i = 0; i < count; i++) {
-        if (!(samples[i]->fields & memory_fields))
+        if (!(samples[i]->fields & memory_fields) || is_no_access(samples[i]))
             continue;
         TRY(profile_add_one(&memory->profile, samples[i], &series, &leaf));
         TRY_ALLOC(memory->profile.host, !series || add_access(memory, series, samples[i], &leaf));

@@ -71,10 +71,11 @@ def test_plugins_with_their_options_and_those_that_are_broken():
     plugins = listed("plugins", env=env)
     assert plugins["msr"]["path"] == str(BUILD / "plugins" / "pmu-msr.so")
     assert [(o["name"], o["default"]) for o in plugins["msr"]["options"]] == [("via", "auto")]
-    assert plugins["msr"]["options"][0]["choices"] == "auto kernel module powercap device".split()
+    assert plugins["msr"]["options"][0]["choices"] == [
+        "auto", "kernel", "module", "powercap", "device"]
     assert plugins["json"]["kind"] == "sink"
     assert not plugins["broken"]["available"] and plugins["broken"]["reason"]
-    assert "via = auto|kernel|module|device" in perfrig("list", "plugins").stdout
+    assert "via = auto|kernel|module|powercap|device" in perfrig("list", "plugins").stdout
     assert "pmu-broken.so is left out" in perfrig("list", env=env).stderr
     assert "backend broken\n  unavailable" in perfrig("doctor", env=env).stdout
 

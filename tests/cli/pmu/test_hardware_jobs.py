@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -48,6 +49,18 @@ def test_membw_gives_what_it_can_on_zen_3():
     assert len(plan["unsupported"]) == 2
 
 
+def test_mem_latency_uses_ibs_on_zen():
+    (entry,) = roots.zen(0x19, 0x11).ibs().plan("mem-latency")
+    assert (entry["name"], entry["pmu"], entry["attr"]["sample_freq"]) == (
+        "slow_loads", "ibs_op", 999)
+
+
+def test_topdown_legacy_leaves_a_counter_for_the_watchdog():
+    """A thread has four general counters, and the watchdog takes the fixed one for cycles."""
+    sizes = Counter(entry["kernel_group"] for entry in roots.skylake().plan("topdown-legacy"))
+    assert sorted(sizes.values()) == [1, 4]
+
+
 def test_leader_sampling_reads_the_registers_in_each_sample():
     entries = roots.skylake().plan("leader-sampling")
     assert {"clock", "instructions", "msr/aperf/", "msr/mperf/"} <= {e["name"] for e in entries}
@@ -84,8 +97,9 @@ FORMULAS = {
         {"ipc": 2, "cpi": 0.5, "ghz": 3},
     ),
     "cache": (
-        {"cache-references": 200, "cache-misses": 50, "instructions": 1e4},
-        {"cache_miss_rate": 25, "cache_mpki": 5},
+        {"cache-references": 200, "cache-misses": 50, "instructions": 1e4,
+         "L1-dcache-loads": 4000, "dTLB-loads": 80, "dTLB-load-misses": 40},
+        {"cache_miss_rate": 25, "cache_mpki": 5, "dtlb_miss_rate": 1},
     ),
     "branches": (
         {"branches": 200, "branch-misses": 10, "instructions": 1000},
@@ -111,7 +125,8 @@ def test_formulas(job):
     text = (SOURCE / "conf" / f"{job}.ini").read_text()
     sections = [f"[metric {part}" for part in text.split("[metric ")[1:]]
     metrics = "".join(s for s in sections if s.split()[1][:-1] in [*expected, "total_slots"])
-    metrics = re.sub(r'"?([a-z][\w/-]*)"?', lambda word: str(values.get(word[1], word[0])), metrics)
+    metrics = re.sub(r'"?([A-Za-z][\w/-]*)"?',
+                     lambda word: str(values.get(word[1], word[0])), metrics)
     document = results("run", write_job(metrics), "-e", "page-faults", "--", "true")
     computed = {metric["name"]: metric["value"] for metric in first_run(document)["metrics"]}
     assert {name: computed[name] for name in expected} == pytest.approx(expected)

@@ -43,6 +43,7 @@ FAMILIES = {
     "sapphire-rapids-6.1": (lambda: roots.sapphire_rapids(False), imc(0, 1), [0xCF05], [0xF005]),
     "granite-rapids": (roots.granite_rapids, imc(0, 1), *BOTH_SUB_CHANNELS),
     "granite-rapids-early": (lambda: roots.granite_rapids(False), imc(0, 1), *BOTH_SUB_CHANNELS),
+    "grand-ridge": (lambda: roots.granite_rapids(False, 0xB6), imc(0, 1), *BOTH_SUB_CHANNELS),
     "zen4-fabric": (
         lambda: roots.zen(0x19, 0x11), ["amd_df"],
         fabric(0x1F, 12, [0x7FE, 0xBFE]), fabric(0x1F, 12, [0x7FF, 0xBFF])),

@@ -117,3 +117,14 @@ def test_a_bare_name_of_two_kinds_of_pmu_is_ambiguous():
 )
 def test_refusals(make, spec, status, words):
     assert words in make().refusal(status, "-e", spec)
+
+
+@pytest.mark.parametrize("spec", ["ibs_op/swfilt=1/uS", "ibs_op//uS", "ibs_op/cnt_ctl/uS"])
+def test_ibs_samples_one_mode_where_the_kernel_can_filter(spec):
+    (entry,) = roots.zen(0x19, 0x11).ibs(swfilt=True).plan("-e", spec)
+    assert (roots.config(entry, "config2"), entry["attr"]["exclude_kernel"]) == (1, 1)
+
+
+@pytest.mark.parametrize("swfilt, spec", [(False, "ibs_op//uS"), (True, "ibs_op/swfilt=0/uS")])
+def test_ibs_cannot_tell_modes_apart_without_the_filter(swfilt, spec):
+    assert "cannot tell one mode" in roots.zen(0x19, 0x11).ibs(swfilt).refusal(2, "-e", spec)

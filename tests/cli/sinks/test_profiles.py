@@ -219,5 +219,14 @@ def test_accesses_are_grouped_by_their_own_page_size(app):
     assert pages == [("3", "0xa00000"), ("2", "0x5000")]
 
 
+def test_operations_that_touch_no_memory_are_left_out(app):
+    """AMD's IBS samples those too, with no address and every part of data_src "not available"."""
+    recording = started(app, fields=MEMORY_FIELDS)
+    recording.sample(7, app.at("inner"), addr=0x1234, source=L1_HIT)
+    recording.sample(7, app.at("middle"), addr=0, physical=0, source=0x1E05080021)
+    rows = memory_tables(recording.save())["function"]
+    assert [(row[0], row[-1]) for row in rows] == [("100%", "inner")]
+
+
 def test_memory_says_what_a_recording_lacks(calls):
     assert "record the fields" in report("memory", calls).stdout
