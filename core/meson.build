@@ -56,3 +56,13 @@ foreach name, module : private_modules
     install_dir: module_dir,
   )
 endforeach
+
+# What `doctor --verify` measures. A sanitizer would add to its cost.
+executable(
+  'known-cost',
+  'cli/known_cost.c',
+  include_directories: lib_include,
+  override_options: ['b_sanitize=none', 'b_coverage=false'],
+  install: true,
+  install_dir: module_dir,
+)

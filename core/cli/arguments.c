@@ -10,7 +10,8 @@ enum {
     LONG_ONLY = 256,
     JSON = LONG_ONLY,
     SYSROOT,
-    SNAPSHOT
+    SNAPSHOT,
+    VERIFY
 };
 
 static const struct flag {
@@ -26,6 +27,7 @@ static const struct flag {
     {JSON, CLI_JSON, "json", NULL, "print JSON"},
     {SYSROOT, CLI_SYSROOT, "sysroot", "DIR", "take sys/ and proc/ from DIR, not this machine"},
     {SNAPSHOT, CLI_SNAPSHOT, "snapshot", "DIR", "copy what --sysroot needs into DIR"},
+    {VERIFY, CLI_VERIFY, "verify", NULL, "check the counts of workloads of known cost"},
     {'h', 0, "help", NULL, "show this"},
 };
 
@@ -174,6 +176,8 @@ struct perfrig_error *arguments_parse(const struct cli_command *command, int arg
             return NULL;
         if (key == JSON)
             cli->json = true;
+        else if (key == VERIFY)
+            cli->verify = true;
         else if (key == SYSROOT)
             cli->sysroot = optarg;
         else if (key == SNAPSHOT)

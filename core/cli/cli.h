@@ -13,6 +13,7 @@ enum cli_option {
     CLI_JSON = 1 << 3,
     CLI_SYSROOT = 1 << 4,
     CLI_SNAPSHOT = 1 << 5,
+    CLI_VERIFY = 1 << 6,
 };
 
 struct cli {
@@ -21,6 +22,7 @@ struct cli {
     struct job_request request; /* -e, -s, -o and the command; no path */
     string_list operands;
     bool json;
+    bool verify;
     const char *sysroot;
     const char *snapshot;
     int stop_signal; /* set by a command that a signal cut short: exit with 128 + it */

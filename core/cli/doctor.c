@@ -3,6 +3,7 @@
 
 #include "cli/probe.h"
 #include "cli/snapshot.h"
+#include "cli/verify.h"
 
 /* Backends list thousands of names, and closing a tracepoint takes long. */
 #define PROBES_OF_A_PMU 48
@@ -54,6 +55,7 @@ struct doctor {
     struct machine_rights rights;
     struct finding access[ARRAY_LENGTH(accesses)];
     VEC(struct finding) findings;
+    const struct perfrig_results *verified; /* NULL without --verify */
 };
 
 /* Takes the error, which may be NULL. */
@@ -145,6 +147,8 @@ static void put_machine(const struct doctor *doctor)
     inventory_put_line(2, "CPU: ", doctor->origin.cpu[0] ? doctor->origin.cpu : NULL);
     printf("  %u online%s\n", doctor->origin.cpu_count,
            doctor->model->is_guest ? ", in a virtual machine" : "");
+    printf("  family %#x, model %#x, stepping %u\n", doctor->model->family, doctor->model->model,
+           doctor->model->stepping);
     inventory_put_line(2, "kernel: ", doctor->origin.kernel);
     printf("\npermissions: perf_event_paranoid is %d%s%s%s%s\n", rights->paranoid,
            rights->has_perfmon ? ", with CAP_PERFMON" : "",
@@ -181,6 +185,8 @@ static void put_report(const struct doctor *doctor)
                 if (finding->status == status && !strcmp(finding->backend, plugin->name))
                     put_finding(finding);
     }
+    if (doctor->verified)
+        verify_put(doctor->verified);
 }
 
 static bool add_json_lists(const struct doctor *doctor, json_t *access, json_t *events,
@@ -228,7 +234,8 @@ static json_t *report_json(const struct doctor *doctor)
     json_t *report = json_pack("{so so so so}", "host", host, "permissions", permissions,
                                "findings", events, "unavailable_plugins", plugins);
 
-    if (is_whole)
+    if (is_whole && (!doctor->verified ||
+                     !json_object_set_new(report, "verify", verify_json(doctor->verified))))
         return report;
     json_decref(report);
     return NULL;
@@ -237,27 +244,38 @@ static json_t *report_json(const struct doctor *doctor)
 static struct perfrig_error *run_doctor(struct cli *cli)
 {
     CLEANUP(inventory_close) struct inventory inventory = {0};
+    CLEANUP(verify_close) struct verification verification = {.notices = NOTICES_INIT};
     struct doctor doctor = {.inventory = &inventory, .arena = &cli->arena};
 
+    if (cli->request.settings.count && !cli->verify)
+        return error_remedy(error_new(PERFRIG_BAD_INPUT, "-s changes the job that --verify runs"),
+                            "add --verify, or leave it out");
     if (cli->snapshot)
         TRY(snapshot_write(cli->snapshot));
     TRY(inventory_open(cli, &inventory));
     doctor.machine = inventory.services.machine;
     TRY(examine(&doctor));
-    if (cli->json)
-        return cli_put_json(report_json(&doctor));
-    put_report(&doctor);
-    inventory_put_line(0, "\nto plan for this machine elsewhere: perfrig plan --sysroot ",
-                       cli->snapshot);
-    return NULL;
+    if (cli->verify)
+        TRY(verify_run(cli, &verification));
+    doctor.verified = verification.results;
+    if (cli->json) {
+        TRY(cli_put_json(report_json(&doctor)));
+    } else {
+        put_report(&doctor);
+        inventory_put_line(0, "\nto plan for this machine elsewhere: perfrig plan --sysroot ",
+                           cli->snapshot);
+    }
+    return doctor.verified ? verify_outcome(doctor.verified) : NULL;
 }
 
 const struct cli_command cli_doctor = {
     .name = "doctor",
-    .usage = "[--json] [--snapshot DIR]",
+    .usage = "[--json] [--snapshot DIR] [--verify [-s SECTION.KEY=VALUE]...]",
     .summary = "say what this machine can measure, why not the rest, and the remedy",
-    .details = "It opens the backends' events to see whether they work, and exits with 0 whatever\n"
-               "it finds.",
-    .options = CLI_JSON | CLI_SNAPSHOT,
+    .details =
+        "It opens the backends' events to see whether they work, and exits with 0 whatever\n"
+        "it finds. With --verify it also counts workloads of known cost, and exits with 1 if\n"
+        "a count is wrong, or else with 3 if one could not be made.",
+    .options = CLI_JSON | CLI_SNAPSHOT | CLI_VERIFY | CLI_SETTINGS,
     .run = run_doctor,
 };

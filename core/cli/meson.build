@@ -30,4 +30,5 @@ cli_sources = files(
   'report.c',
   'signals.c',
   'snapshot.c',
+  'verify.c',
 )

@@ -1,5 +1,7 @@
 """perfrig on the arm64 guest's PMU, which has six counters and one for cycles."""
 
+import json
+
 import pytest
 
 # See programs/loop.c.
@@ -119,6 +121,17 @@ def test_an_event_that_the_cpu_lacks_gives_way_to_the_next(arm):
     job = "[event e]\nspec = branch-misses:u | instructions:u\n[group g]\nevents = e\n"
     run = arm.perfrig("-- loop", job)
     assert (run.count("e")["event"], run.value("e")) == ("instructions:u", LOOP_INSTRUCTIONS)
+
+
+def test_doctor_verifies_the_instructions(arm):
+    """QEMU's PMU has no branch events, and the guest no memory controllers."""
+    quick = "-s workload.read.command=true -s workload.write.command=true"
+    done = arm.attempt(f"perfrig doctor --verify --json {quick} > report.json")
+    found = {c["name"]: c["status"] for c in json.loads(arm.run("cat report.json"))["verify"]}
+    assert done.status == 3
+    assert {name for name in found if found[name] != "not_counted"} == {
+        "instructions", "page-faults"}
+    assert found["instructions"] == found["page-faults"] == "right"
 
 
 def test_the_ipc_job(arm):
