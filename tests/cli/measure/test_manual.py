@@ -53,7 +53,7 @@ def complete(line):
         ("perfrig pl", {"plan", "plugin"}),
         ("perfrig list p", {"pmus", "plugins"}),
         ("perfrig plugin new ", {"pmu", "sink"}),
-        ("perfrig doctor --s", {"--snapshot"}),
+        ("perfrig doctor --s", {"--set", "--snapshot"}),
         ("perfrig run -o js", {"json", "jsonl"}),
         ("perfrig run -e task-clock,page-f", {"task-clock,page-faults"}),
         ("perfrig run qui", {"quickstart", "quiet.ini"}),
