@@ -62,6 +62,11 @@ bool sysfs_is_core(const struct perfrig_sysfs_pmu *pmu)
            (pmu->cpus || !strcmp(pmu->name, "cpu") || !strcmp(pmu->name, "cpum_cf"));
 }
 
+bool sysfs_is_rapl(const struct perfrig_sysfs_pmu *pmu)
+{
+    return !strcmp(pmu->name, "power") || !strcmp(pmu->name, "power_core");
+}
+
 struct perfrig_error *sysfs_read(const struct perfrig_host *host,
                                  const struct perfrig_sysfs_pmu *pmu, const char *folder,
                                  const char *name, const char **text)

@@ -13,6 +13,12 @@
 /* A 32-bit count of 64-byte lines cannot wrap twice in this time below 1 TB/s. */
 #define NARROW_IMC_READ_NS 250000000
 
+/*
+ * The kernel's RAPL driver takes each step of a 32-bit register as signed, and polls only often
+ * enough for 200 W. At this period the finest unit, 2^-16 J, is safe up to 3 kW.
+ */
+#define RAPL_READ_NS UINT64_C(10000000000)
+
 typedef VEC(const struct perfrig_sysfs_pmu *) pmu_list;
 
 void pmu_list_free(pmu_list *list);
@@ -28,6 +34,7 @@ size_t sysfs_family_length(const char *name);
 /* uncore_imc and uncore_imc_3 are instances of uncore_imc; uncore_imc_free_running_0 is not. */
 bool sysfs_is_instance(const char *name, const char *family);
 bool sysfs_is_core(const struct perfrig_sysfs_pmu *pmu);
+bool sysfs_is_rapl(const struct perfrig_sysfs_pmu *pmu);
 
 /* Reads FOLDER/NAME of a PMU, such as format/umask. *text is NULL if there is none. */
 struct perfrig_error *sysfs_read(const struct perfrig_host *host,

@@ -100,6 +100,7 @@ static struct perfrig_error *describe(const struct perfrig_host *host,
         .flags = traits_of(pmu->name)->flags,
         .unit = encoding->unit,
         .scale = encoding->scale,
+        .read_every_ns = sysfs_is_rapl(pmu) ? RAPL_READ_NS : 0,
     };
     if (pmu->cpumask && !event->flags)
         event->flags = MACHINE_WIDE_FLAGS;

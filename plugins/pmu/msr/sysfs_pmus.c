@@ -1,4 +1,4 @@
-/* Reads registers through the kernel's PMUs, or our module's. Both fold wraps themselves. */
+/* Reads registers through the kernel's PMUs, or our module's. Both give 64-bit totals. */
 #include "access.h"
 #include "lib/buffer.h"
 
@@ -20,6 +20,7 @@ static struct perfrig_error *answer_with(const struct perfrig_host *host,
         .unit = encoding->unit,
         .how = how,
         .scale = encoding->scale,
+        .read_every_ns = sysfs_is_rapl(pmu) ? RAPL_READ_NS : 0,
     };
     answer->source = (struct perfrig_source){.size = sizeof(answer->source),
                                              .instance = pmu->name,

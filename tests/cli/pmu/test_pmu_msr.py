@@ -21,6 +21,13 @@ def test_the_kernels_pmus_come_first():
     assert (entry["cpus"], entry["scale"], entry["unit"]) == ([0, 4], 2**-32, "Joules")
 
 
+@pytest.mark.parametrize("spec", ["msr/energy-pkg/", "power/energy-pkg/"])
+def test_the_kernels_energy_is_read_before_a_kilowatt_can_overflow_it(spec):
+    """The driver takes the step between two readings as a signed 32-bit number of 2^-16 J."""
+    (entry,) = roots.skylake_sp().plan("-e", spec)
+    assert 0 < entry["read_every_ns"] / 1e9 * 1000 < 2**31 * 2**-16
+
+
 def test_then_the_module_reading_shared_registers_once():
     machine = Machine(INTEL, 6, 0x55, sockets=2, offline=(0,)).module_msr()
     specs = "msr/energy-pkg/,msr/energy-psys/,msr/addr=0x611/,msr/addr=0x402,width=32,per-pkg/"
