@@ -46,6 +46,9 @@ struct perfrig_error *cli_with_job(struct cli *cli, cli_job_fn use);
 
 /* Prints text with control characters made visible, so that it cannot drive a terminal. */
 void cli_put_text(const char *text, FILE *file);
+/* The same from that column on. At a terminal, lines are broken between words and go on indented.
+ */
+void cli_put_wrapped(const char *text, size_t column, size_t indent, FILE *file);
 /* Prints a jansson document on standard output and releases it. NULL means no memory. */
 struct json_t;
 struct perfrig_error *cli_put_json(struct json_t *document);

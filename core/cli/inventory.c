@@ -108,7 +108,7 @@ void inventory_put_line(int indent, const char *label, const char *text)
     if (!text)
         return;
     printf("%*s%s", indent, "", label);
-    cli_put_text(text, stdout);
+    cli_put_wrapped(text, (size_t)indent + strlen(label), (size_t)indent + 2, stdout);
     putchar('\n');
 }
 

@@ -36,17 +36,21 @@ static void describe_commands(FILE *file)
 
 static void show_notice(void *context, const struct perfrig_error *notice)
 {
+    const char *lead = notice->status == PERFRIG_OK ? "perfrig: warning: " : "perfrig: ";
+    size_t column = strlen(lead);
+
     (void)context;
     flockfile(stderr);
-    fputs(notice->status == PERFRIG_OK ? "perfrig: warning: " : "perfrig: ", stderr);
+    fputs(lead, stderr);
     if (notice->place) {
         cli_put_text(notice->place, stderr);
         fputs(": ", stderr);
+        column += strlen(notice->place) + strlen(": ");
     }
-    cli_put_text(notice->cause, stderr);
+    cli_put_wrapped(notice->cause, column, 4, stderr);
     if (notice->remedy) {
         fputs("\n  ", stderr);
-        cli_put_text(notice->remedy, stderr);
+        cli_put_wrapped(notice->remedy, 2, 2, stderr);
     }
     fputc('\n', stderr);
     funlockfile(stderr);
