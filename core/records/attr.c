@@ -1,5 +1,5 @@
 /* Attrs, and the layouts that follow from them. */
-#include "records/parts.h"
+#include "records/codec.h"
 
 #define TRAILER_FIELDS                                                                             \
     (PERFRIG_FIELD_TID | PERFRIG_FIELD_TIME | PERFRIG_FIELD_ID | PERFRIG_FIELD_STREAM_ID |         \

@@ -1,4 +1,4 @@
-#include "records/parts.h"
+#include "records/codec.h"
 
 CURSOR_INLINE void put_common(struct pen *pen, const struct perfrig_attr *attr,
                               const struct perfrig_sample *sample)

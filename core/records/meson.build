@@ -1,9 +1,1 @@
-core_sources += files(
-  'attr.c',
-  'data_source.c',
-  'decode_sample.c',
-  'encode_sample.c',
-  'events.c',
-  'parts.c',
-  'record.c',
-)
+core_sources += files('attr.c', 'codec.c', 'data_source.c', 'encode_sample.c', 'events.c', 'record.c', 'sample.c')

@@ -1,7 +1,7 @@
 /* Records other than samples. One table of their bodies drives both directions. */
 #include <sys/mman.h>
 
-#include "records/parts.h"
+#include "records/codec.h"
 
 enum part_kind {
     PART_END,

@@ -1,5 +1,5 @@
 /* Fields are in the order that the kernel writes them, which is not the order of their bits. */
-#include "records/parts.h"
+#include "records/codec.h"
 
 #define COMMON_FIELDS                                                                              \
     (PERFRIG_FIELD_IDENTIFIER | PERFRIG_FIELD_IP | PERFRIG_FIELD_TID | PERFRIG_FIELD_TIME |        \

@@ -1,6 +1,6 @@
 /* The pieces that samples and other records share. For this folder only. */
-#ifndef CORE_RECORDS_PARTS_H
-#define CORE_RECORDS_PARTS_H
+#ifndef CORE_RECORDS_CODEC_H
+#define CORE_RECORDS_CODEC_H
 
 #include "records/decode.h"
 

@@ -1,4 +1,4 @@
-#include "records/parts.h"
+#include "records/codec.h"
 
 #define VALUE_WORDS (sizeof(struct perfrig_value) / sizeof(uint64_t))
 
