@@ -1,85 +1,138 @@
-/* The pieces that samples and other records share. For this folder only. */
+/*
+ * One walk over a record's fields serves for reading and for writing, so that each layout is
+ * described once. Reading fills a zeroed struct; writing never changes it. For this folder only.
+ */
 #ifndef CORE_RECORDS_CODEC_H
 #define CORE_RECORDS_CODEC_H
 
 #include "records/decode.h"
 
-/* A read_format block. */
-struct reading {
-    uint64_t enabled_ns;
-    uint64_t running_ns;
-    const struct perfrig_value *values;
-    size_t value_count;
+struct codec {
+    struct cursor cursor;
+    bool is_writing;
+    uint64_t **scratch; /* for reading */
 };
-
-/* Takes and returns the cursor by value, which lets the caller keep its own in registers. */
-struct cursor take_reading(struct cursor cursor, uint64_t format, uint64_t **scratch,
-                           struct reading *reading);
-struct pen put_reading(struct pen pen, uint64_t format, const struct reading *reading);
 
 static inline bool writer_is_big_endian(bool is_swapped)
 {
     return is_swapped != (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__);
 }
 
-/* Branch flags are bit fields, which a big-endian writer packs from the top down. */
-uint64_t branch_flags_from_big_endian(uint64_t flags);
-uint64_t branch_flags_to_big_endian(uint64_t flags);
-
-const uint64_t *copy_words(const uint8_t *bytes, size_t count, bool is_swapped, uint64_t **scratch);
-
-/* Groups of words, aligned and in the host's order; NULL if they are not all there. */
-CURSOR_INLINE const uint64_t *take_words(struct cursor *cursor, uint64_t count, size_t group,
-                                         uint64_t **scratch)
+/* Of 2, 4 or 8 bytes. */
+CURSOR_INLINE void code_number(struct codec *codec, void *number, size_t size)
 {
-    const void *bytes = cursor_take(cursor, count, group * sizeof(uint64_t));
+    void *bytes = (void *)cursor_take(&codec->cursor, size, 1);
+    const void *from = codec->is_writing ? number : bytes;
+    void *to = codec->is_writing ? bytes : number;
+    bool is_swapped = codec->cursor.is_swapped;
 
-    if (bytes && (cursor->is_swapped || (uintptr_t)bytes % sizeof(uint64_t)))
-        return copy_words(bytes, count * group, cursor->is_swapped, scratch);
-    return bytes;
+    if (bytes && size == sizeof(uint64_t))
+        memcpy(to, &(uint64_t){load_u64(from, is_swapped)}, sizeof(uint64_t));
+    else if (bytes && size == sizeof(uint32_t))
+        memcpy(to, &(uint32_t){load_u32(from, is_swapped)}, sizeof(uint32_t));
+    else if (bytes)
+        memcpy(to, &(uint16_t){load_u16(from, is_swapped)}, sizeof(uint16_t));
 }
 
-/* With NULL for the words, writes zeros. */
-CURSOR_INLINE void put_words(struct pen *pen, const uint64_t *words, size_t count)
+#define CODE(codec, number) code_number(codec, &(number), sizeof(number))
+
+/* A length, which has 64 bits in a record. */
+CURSOR_INLINE void code_count(struct codec *codec, size_t *count)
 {
-    if (!pen->is_swapped || !words)
-        pen_bytes(pen, words, count * sizeof(*words));
-    else
-        for (size_t i = 0; i < count; i++)
-            pen_u64(pen, words[i]);
+    uint64_t word = *count;
+
+    CODE(codec, word);
+    if (!codec->is_writing)
+        *count = (size_t)MIN(word, SIZE_MAX);
 }
 
-CURSOR_INLINE struct cursor open_body(const void *bytes, struct record_header header,
-                                      bool is_swapped)
+/* Reading points to them. Writing with NULL gives zeros. */
+CURSOR_INLINE void code_bytes(struct codec *codec, const void **bytes, size_t size)
 {
-    struct cursor cursor = cursor_over(bytes, header.size, is_swapped);
+    void *place = (void *)cursor_take(&codec->cursor, size, 1);
 
-    cursor_take(&cursor, RECORD_HEADER_SIZE, 1);
-    return cursor;
+    if (!codec->is_writing)
+        *bytes = place;
+    else if (place && *bytes)
+        memcpy(place, *bytes, size);
+    else if (place)
+        memset(place, 0, size);
 }
 
-CURSOR_INLINE struct pen start_record(void *bytes, size_t capacity, bool is_swapped, uint32_t type,
-                                      uint32_t misc)
+/* Reserved bytes. */
+CURSOR_INLINE void code_gap(struct codec *codec, size_t size)
 {
-    struct pen pen = {bytes, (uint8_t *)bytes + MIN(capacity, PERFRIG_RECORD_MAX_SIZE), is_swapped,
-                      false};
-
-    pen_u32(&pen, type);
-    pen_u16(&pen, (uint16_t)misc);
-    pen_u16(&pen, 0);
-    return pen;
+    code_bytes(codec, &(const void *){NULL}, size);
 }
 
-/* Fills in the header's size, and returns it. */
-CURSOR_INLINE size_t finish_record(struct pen *pen, uint8_t *start)
-{
-    size_t size = (size_t)(pen->at - start);
+/* Reverses the bytes of each word, if asked to. */
+void copy_words(void *to, const void *from, size_t count, bool is_swapped);
 
-    if (pen->overran)
+/* Groups of words, which in a struct are aligned and in the host's order. */
+CURSOR_INLINE void code_words(struct codec *codec, const uint64_t **words, size_t count,
+                              size_t group)
+{
+    void *bytes = (void *)cursor_take(&codec->cursor, count, group * sizeof(uint64_t));
+    bool is_swapped = codec->cursor.is_swapped;
+
+    if (!bytes)
+        return;
+    if (codec->is_writing) {
+        copy_words(bytes, *words, count * group, is_swapped);
+    } else if (is_swapped || (uintptr_t)bytes % sizeof(uint64_t)) {
+        copy_words(*codec->scratch, bytes, count * group, is_swapped);
+        *words = *codec->scratch;
+        *codec->scratch += count * group;
+    } else {
+        *words = bytes;
+    }
+}
+
+/* Where a sample or a READ record keeps the parts of a read_format block. */
+struct reading {
+    uint64_t *enabled_ns;
+    uint64_t *running_ns;
+    const struct perfrig_value **values;
+    size_t *value_count;
+};
+
+#define READING_OF(owner)                                                                          \
+    ((struct reading){&(owner).enabled_ns, &(owner).running_ns, &(owner).values,                   \
+                      &(owner).value_count})
+
+/* Takes the codec by value, which lets the caller keep its own in registers. */
+struct cursor code_reading(struct codec codec, uint64_t format, struct reading reading);
+
+/* Stands after the header. */
+CURSOR_INLINE struct codec start_reading(const void *bytes, struct record_header header,
+                                         bool is_swapped, uint64_t **scratch)
+{
+    struct codec codec = {cursor_over(bytes, header.size, is_swapped), false, scratch};
+
+    code_gap(&codec, RECORD_HEADER_SIZE);
+    return codec;
+}
+
+CURSOR_INLINE struct codec start_writing(void *bytes, size_t capacity, bool is_swapped)
+{
+    struct codec codec = {cursor_over(bytes, MIN(capacity, PERFRIG_RECORD_MAX_SIZE), is_swapped),
+                          true, NULL};
+
+    cursor_take(&codec.cursor, RECORD_HEADER_SIZE, 1);
+    return codec;
+}
+
+/* Fills in the header. Returns the record's size, or 0 if it did not fit. */
+CURSOR_INLINE size_t finish_writing(struct codec codec, uint8_t *bytes, uint32_t type,
+                                    uint32_t misc)
+{
+    struct record_header header = {type, (uint16_t)misc, (uint16_t)(codec.cursor.at - bytes)};
+    struct record_header written = record_header_at(&header, codec.cursor.is_swapped);
+
+    if (codec.cursor.overran)
         return 0;
-    pen->at = start + offsetof(struct record_header, size);
-    pen_u16(pen, (uint16_t)size);
-    return size;
+    memcpy(bytes, &written, sizeof(written));
+    return header.size;
 }
 
 static inline size_t padding_after(size_t size)

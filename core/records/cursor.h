@@ -1,4 +1,4 @@
-/* Checked reading and writing of bytes, at any alignment and in either byte order. */
+/* Checked reading of bytes, at any alignment and in either byte order. */
 #ifndef CORE_RECORDS_CURSOR_H
 #define CORE_RECORDS_CURSOR_H
 
@@ -88,46 +88,6 @@ CURSOR_INLINE uint64_t cursor_u64(struct cursor *cursor)
     const void *bytes = cursor_take(cursor, sizeof(uint64_t), 1);
 
     return bytes ? load_u64(bytes, cursor->is_swapped) : 0;
-}
-
-/* The writing counterpart. Past the end it writes nothing. */
-struct pen {
-    uint8_t *at;
-    uint8_t *end;
-    bool is_swapped;
-    bool overran;
-};
-
-/* With NULL for the bytes, writes zeros. */
-CURSOR_INLINE void pen_bytes(struct pen *pen, const void *bytes, size_t size)
-{
-    if (__builtin_expect(size > (size_t)(pen->end - pen->at), 0)) {
-        pen->overran = true;
-        return;
-    }
-    if (bytes)
-        memcpy(pen->at, bytes, size);
-    else
-        memset(pen->at, 0, size);
-    pen->at += size;
-}
-
-CURSOR_INLINE void pen_u16(struct pen *pen, uint16_t value)
-{
-    value = load_u16(&value, pen->is_swapped);
-    pen_bytes(pen, &value, sizeof(value));
-}
-
-CURSOR_INLINE void pen_u32(struct pen *pen, uint32_t value)
-{
-    value = load_u32(&value, pen->is_swapped);
-    pen_bytes(pen, &value, sizeof(value));
-}
-
-CURSOR_INLINE void pen_u64(struct pen *pen, uint64_t value)
-{
-    value = load_u64(&value, pen->is_swapped);
-    pen_bytes(pen, &value, sizeof(value));
 }
 
 #endif

@@ -1,1 +1,1 @@
-core_sources += files('attr.c', 'codec.c', 'data_source.c', 'encode_sample.c', 'events.c', 'record.c', 'sample.c')
+core_sources += files('attr.c', 'codec.c', 'data_source.c', 'events.c', 'record.c', 'sample.c')

@@ -6,7 +6,7 @@
 enum part_kind {
     PART_END,
     PART_NUMBER,
-    PART_BYTES,
+    PART_BPF_TAG,
     PART_TEXT,
     PART_FILE_IDENTITY, /* an MMAP2's device and inode, or its build id */
     PART_PROTECTION,    /* its prot and flags, which came with Linux 3.16 */
@@ -59,8 +59,10 @@ static const struct part bodies[DECODE_LAST_RECORD_TYPE + 1][10] = {
                                    {.kind = PART_NAMESPACE_LINKS}},
     [PERFRIG_RECORD_KSYMBOL] = {NUMBER(ksymbol.address), NUMBER(ksymbol.length),
                                 NUMBER(ksymbol.type), NUMBER(ksymbol.flags), TEXT(ksymbol.name)},
-    [PERFRIG_RECORD_BPF_EVENT] = {NUMBER(bpf.type), NUMBER(bpf.flags), NUMBER(bpf.id),
-                                  PART(PART_BYTES, bpf.tag)},
+    [PERFRIG_RECORD_BPF_EVENT] = {NUMBER(bpf.type),
+                                  NUMBER(bpf.flags),
+                                  NUMBER(bpf.id),
+                                  {.kind = PART_BPF_TAG}},
     [PERFRIG_RECORD_CGROUP] = {NUMBER(cgroup.id), TEXT(cgroup.path)},
     [PERFRIG_RECORD_TEXT_POKE] = {NUMBER(text_poke.address),
                                   NUMBER(text_poke.old_length),
@@ -70,199 +72,124 @@ static const struct part bodies[DECODE_LAST_RECORD_TYPE + 1][10] = {
     [PERFRIG_RECORD_CALLCHAIN_DEFERRED] = {NUMBER(deferred.cookie), {.kind = PART_DEFERRED_CHAIN}},
 };
 
-static void copy_part(void *to, const uint8_t *from, struct part part, bool is_swapped)
+/* Bytes that the struct has a copy of. */
+static void code_array(struct codec *codec, uint8_t *array, size_t size)
 {
-    bool reverses = is_swapped && part.kind == PART_NUMBER;
+    const void *bytes = array;
 
-    for (size_t i = 0; i < part.size; i++)
-        ((uint8_t *)to)[i] = from[reverses ? part.size - 1 - i : i];
+    code_bytes(codec, &bytes, size);
+    if (bytes && !codec->is_writing)
+        memcpy(array, bytes, size);
 }
 
-static size_t poked_size(const struct perfrig_record *record)
-{
-    return (size_t)record->as.text_poke.old_length + record->as.text_poke.new_length;
-}
-
-static void take_file_identity(struct cursor *cursor, struct perfrig_record *record)
+static void code_file_identity(struct codec *codec, struct perfrig_record *record)
 {
     struct perfrig_mapping *mapping = &record->as.mapping;
+    uint8_t length[4] = {(uint8_t)mapping->build_id_length};
 
-    if (record->misc & PERFRIG_MISC_MMAP_BUILD_ID) {
-        const uint8_t *bytes = cursor_take(cursor, 4 + sizeof(mapping->build_id), 1);
-
-        if (bytes && bytes[0] > sizeof(mapping->build_id))
-            cursor_fail(cursor);
-        else if (bytes)
-            memcpy(mapping->build_id, bytes + 4, mapping->build_id_length = bytes[0]);
+    if (!(record->misc & PERFRIG_MISC_MMAP_BUILD_ID)) {
+        CODE(codec, mapping->major);
+        CODE(codec, mapping->minor);
+        CODE(codec, mapping->inode);
+        CODE(codec, mapping->inode_generation);
         return;
     }
-    mapping->major = cursor_u32(cursor);
-    mapping->minor = cursor_u32(cursor);
-    mapping->inode = cursor_u64(cursor);
-    mapping->inode_generation = cursor_u64(cursor);
-}
-
-static void put_file_identity(struct pen *pen, const struct perfrig_record *record)
-{
-    const struct perfrig_mapping *mapping = &record->as.mapping;
-
-    if (record->misc & PERFRIG_MISC_MMAP_BUILD_ID) {
-        pen_bytes(pen, (uint8_t[4]){(uint8_t)mapping->build_id_length}, 4);
-        pen_bytes(pen, mapping->build_id, sizeof(mapping->build_id));
-        return;
-    }
-    pen_u32(pen, mapping->major);
-    pen_u32(pen, mapping->minor);
-    pen_u64(pen, mapping->inode);
-    pen_u64(pen, mapping->inode_generation);
+    code_array(codec, length, sizeof(length));
+    if (*length > sizeof(mapping->build_id))
+        cursor_fail(&codec->cursor);
+    code_array(codec, mapping->build_id, MIN(*length, sizeof(mapping->build_id)));
+    code_gap(codec, sizeof(mapping->build_id) - *length);
+    if (!codec->is_writing)
+        mapping->build_id_length = *length;
 }
 
 /*
  * Where the two are missing, the path stands in their place. No protection looks like its start:
  * even the file mode that `perf inject --jit` puts there has only 16 bits.
  */
-static void take_protection(struct cursor *cursor, struct perfrig_record *record)
+static void code_protection(struct codec *codec, struct perfrig_record *record)
 {
     struct perfrig_mapping *mapping = &record->as.mapping;
-    struct cursor ahead = *cursor;
+    struct cursor ahead = codec->cursor;
 
-    mapping->protection = cursor_u32(&ahead);
-    if (!ahead.overran && (mapping->protection > UINT16_MAX || *cursor->at == '/')) {
+    if (!codec->is_writing &&
+        (cursor_u32(&ahead) > UINT16_MAX || (!ahead.overran && *codec->cursor.at == '/'))) {
         mapping->protection = PROT_READ | (record->misc & PERFRIG_MISC_MMAP_DATA ? 0 : PROT_EXEC);
         return;
     }
-    mapping->flags = cursor_u32(&ahead);
-    *cursor = ahead;
+    CODE(codec, mapping->protection);
+    CODE(codec, mapping->flags);
 }
 
-static void take_part(struct cursor *cursor, struct part part, uint64_t read_format,
-                      uint64_t **scratch, struct perfrig_record *record)
+static void code_text(struct codec *codec, const char **text)
+{
+    const void *bytes = *text;
+    size_t length = codec->is_writing
+                        ? strlen(*text ?: "")
+                        : strnlen((const char *)codec->cursor.at, cursor_left(&codec->cursor));
+
+    code_bytes(codec, &bytes, length + 1);
+    if (!codec->is_writing)
+        *text = bytes;
+}
+
+CURSOR_INLINE void code_part(struct codec *codec, struct part part, uint64_t read_format,
+                             struct perfrig_record *record)
 {
     void *member = (char *)record + part.offset;
-    struct reading reading;
-    const void *bytes;
-    uint64_t count;
 
     switch (part.kind) {
     case PART_NUMBER:
-    case PART_BYTES:
-        if ((bytes = cursor_take(cursor, part.size, 1)))
-            copy_part(member, bytes, part, cursor->is_swapped);
+        code_number(codec, member, part.size);
+        break;
+    case PART_BPF_TAG:
+        code_array(codec, record->as.bpf.tag, sizeof(record->as.bpf.tag));
         break;
     case PART_TEXT:
-        count = strnlen((const char *)cursor->at, cursor_left(cursor)) + 1;
-        *(const char **)member = cursor_take(cursor, count, 1);
+        code_text(codec, member);
         break;
     case PART_FILE_IDENTITY:
-        take_file_identity(cursor, record);
+        code_file_identity(codec, record);
         break;
     case PART_PROTECTION:
-        take_protection(cursor, record);
+        code_protection(codec, record);
         break;
     case PART_READING:
-        *cursor = take_reading(*cursor, read_format, scratch, &reading);
-        record->as.read.enabled_ns = reading.enabled_ns;
-        record->as.read.running_ns = reading.running_ns;
-        record->as.read.values = reading.values;
-        record->as.read.value_count = reading.value_count;
+        codec->cursor = code_reading(*codec, read_format, READING_OF(record->as.read));
         break;
     case PART_NAMESPACE_LINKS:
-        count = cursor_u64(cursor);
-        record->as.namespaces.links = take_words(cursor, count, 2, scratch);
-        record->as.namespaces.count = (size_t)count;
+        code_count(codec, &record->as.namespaces.count);
+        code_words(codec, &record->as.namespaces.links, record->as.namespaces.count, 2);
         break;
     case PART_DEFERRED_CHAIN:
-        count = cursor_u64(cursor);
-        record->as.deferred.addresses = take_words(cursor, count, 1, scratch);
-        record->as.deferred.count = (size_t)count;
+        code_count(codec, &record->as.deferred.count);
+        code_words(codec, &record->as.deferred.addresses, record->as.deferred.count, 1);
         break;
     case PART_POKED_BYTES:
-        record->as.text_poke.bytes = cursor_take(cursor, poked_size(record), 1);
+        code_bytes(codec, &record->as.text_poke.bytes,
+                   (size_t)record->as.text_poke.old_length + record->as.text_poke.new_length);
         break;
     }
 }
 
-static void put_part(struct pen *pen, struct part part, uint64_t read_format,
-                     const struct perfrig_record *record)
-{
-    const void *member = (const char *)record + part.offset;
-    uint8_t bytes[sizeof(uint64_t)];
-    const char *text;
-
-    switch (part.kind) {
-    case PART_NUMBER:
-    case PART_BYTES:
-        copy_part(bytes, member, part, pen->is_swapped);
-        pen_bytes(pen, bytes, part.size);
-        break;
-    case PART_TEXT:
-        text = *(const char *const *)member;
-        pen_bytes(pen, text, text ? strlen(text) + 1 : 1);
-        break;
-    case PART_FILE_IDENTITY:
-        put_file_identity(pen, record);
-        break;
-    case PART_PROTECTION:
-        pen_u32(pen, record->as.mapping.protection);
-        pen_u32(pen, record->as.mapping.flags);
-        break;
-    case PART_READING:
-        *pen = put_reading(*pen, read_format,
-                           &(struct reading){record->as.read.enabled_ns, record->as.read.running_ns,
-                                             record->as.read.values, record->as.read.value_count});
-        break;
-    case PART_NAMESPACE_LINKS:
-        pen_u64(pen, record->as.namespaces.count);
-        put_words(pen, record->as.namespaces.links, 2 * record->as.namespaces.count);
-        break;
-    case PART_DEFERRED_CHAIN:
-        pen_u64(pen, record->as.deferred.count);
-        put_words(pen, record->as.deferred.addresses, record->as.deferred.count);
-        break;
-    case PART_POKED_BYTES:
-        pen_bytes(pen, record->as.text_poke.bytes, poked_size(record));
-        break;
-    }
-}
-
-static void take_trailer(struct cursor *cursor, struct perfrig_record *record)
-{
-    if (record->fields & PERFRIG_FIELD_TID) {
-        record->pid = (int32_t)cursor_u32(cursor);
-        record->tid = (int32_t)cursor_u32(cursor);
-    }
-    if (record->fields & PERFRIG_FIELD_TIME)
-        record->time_ns = cursor_u64(cursor);
-    if (record->fields & PERFRIG_FIELD_ID)
-        record->id = cursor_u64(cursor);
-    if (record->fields & PERFRIG_FIELD_STREAM_ID)
-        record->stream_id = cursor_u64(cursor);
-    if (record->fields & PERFRIG_FIELD_CPU) {
-        record->cpu = cursor_u32(cursor);
-        cursor_u32(cursor);
-    }
-    if (record->fields & PERFRIG_FIELD_IDENTIFIER)
-        record->id = cursor_u64(cursor);
-}
-
-static void put_trailer(struct pen *pen, uint64_t fields, const struct perfrig_record *record)
+CURSOR_INLINE void code_trailer(struct codec *codec, uint64_t fields, struct perfrig_record *record)
 {
     if (fields & PERFRIG_FIELD_TID) {
-        pen_u32(pen, (uint32_t)record->pid);
-        pen_u32(pen, (uint32_t)record->tid);
+        CODE(codec, record->pid);
+        CODE(codec, record->tid);
     }
     if (fields & PERFRIG_FIELD_TIME)
-        pen_u64(pen, record->time_ns);
+        CODE(codec, record->time_ns);
     if (fields & PERFRIG_FIELD_ID)
-        pen_u64(pen, record->id);
+        CODE(codec, record->id);
     if (fields & PERFRIG_FIELD_STREAM_ID)
-        pen_u64(pen, record->stream_id);
+        CODE(codec, record->stream_id);
     if (fields & PERFRIG_FIELD_CPU) {
-        pen_u32(pen, record->cpu);
-        pen_u32(pen, 0);
+        CODE(codec, record->cpu);
+        code_gap(codec, sizeof(uint32_t));
     }
     if (fields & PERFRIG_FIELD_IDENTIFIER)
-        pen_u64(pen, record->id);
+        CODE(codec, record->id);
 }
 
 static bool is_in_table(uint32_t type)
@@ -274,37 +201,36 @@ bool decode_record(const struct layout *layout, const void *bytes, uint64_t **sc
                    struct perfrig_record *record)
 {
     struct record_header header = record_header_at(bytes, layout->is_swapped);
-    struct cursor body = open_body(bytes, header, layout->is_swapped);
+    struct codec body = start_reading(bytes, header, layout->is_swapped, scratch);
+    struct codec trailer = body;
 
     memset(record, 0, sizeof(*record));
     record->event = layout->event;
     record->type = header.type;
     record->misc = header.misc;
     record->fields = layout->trailer_fields;
-    if (!is_in_table(header.type) || cursor_left(&body) < layout->trailer_size)
+    if (!is_in_table(header.type) || cursor_left(&body.cursor) < layout->trailer_size)
         return false;
-    body.end -= layout->trailer_size;
-
-    struct cursor trailer = cursor_over(body.end, layout->trailer_size, layout->is_swapped);
-    take_trailer(&trailer, record);
+    trailer.cursor.at = body.cursor.end -= layout->trailer_size;
+    code_trailer(&trailer, record->fields, record);
     for (const struct part *part = bodies[header.type]; part->kind; part++)
-        take_part(&body, *part, layout->attr->read_format, scratch, record);
+        code_part(&body, *part, layout->attr->read_format, record);
     if (header.type == PERFRIG_RECORD_LOST_SAMPLES)
         record->as.lost.id = record->id;
-    return !body.overran;
+    return !body.cursor.overran;
 }
 
 size_t encode_record(const struct perfrig_attr *attr, bool is_swapped,
                      const struct perfrig_record *record, void *bytes, size_t capacity)
 {
-    struct pen pen = start_record(bytes, capacity, is_swapped, record->type, record->misc);
+    struct codec codec = start_writing(bytes, capacity, is_swapped);
 
     if (!is_in_table(record->type))
         return 0;
     for (const struct part *part = bodies[record->type]; part->kind; part++)
-        put_part(&pen, *part, attr->read_format, record);
-    pen_bytes(&pen, NULL, padding_after((size_t)(pen.at - (uint8_t *)bytes)));
+        code_part(&codec, *part, attr->read_format, (struct perfrig_record *)record);
+    code_gap(&codec, padding_after((size_t)(codec.cursor.at - (uint8_t *)bytes)));
     if (attr->flags & PERFRIG_ATTR_SAMPLE_ID_ALL)
-        put_trailer(&pen, attr->sample_type, record);
-    return finish_record(&pen, bytes);
+        code_trailer(&codec, attr->sample_type, (struct perfrig_record *)record);
+    return finish_writing(codec, bytes, record->type, record->misc);
 }

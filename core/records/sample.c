@@ -1,4 +1,5 @@
-/* Fields are in the order that the kernel writes them, which is not the order of their bits. */
+/* Samples. Fields are in the order that the kernel writes them, which is not the order of their
+ * bits. */
 #include "records/codec.h"
 
 #define COMMON_FIELDS                                                                              \
@@ -14,194 +15,256 @@ CURSOR_INLINE void clear_sample(struct perfrig_sample *sample)
         memset((char *)sample + offset, 0, sizeof(uint64_t));
 }
 
-CURSOR_INLINE void take_common(struct cursor *cursor, const struct perfrig_attr *attr,
-                               uint64_t **scratch, struct perfrig_sample *sample)
+/* If the sample has that field. */
+#define CODE_FIELD(field, member)                                                                  \
+    do {                                                                                           \
+        if (fields & PERFRIG_FIELD_##field)                                                        \
+            CODE(codec, sample->member);                                                           \
+    } while (0)
+
+CURSOR_INLINE void code_common(struct codec *codec, const struct perfrig_attr *attr,
+                               struct perfrig_sample *sample)
 {
     uint64_t fields = attr->sample_type;
 
-    if (fields & PERFRIG_FIELD_IDENTIFIER)
-        sample->id = cursor_u64(cursor);
-    if (fields & PERFRIG_FIELD_IP)
-        sample->ip = cursor_u64(cursor);
-    if (fields & PERFRIG_FIELD_TID) {
-        sample->pid = (int32_t)cursor_u32(cursor);
-        sample->tid = (int32_t)cursor_u32(cursor);
-    }
-    if (fields & PERFRIG_FIELD_TIME)
-        sample->time_ns = cursor_u64(cursor);
-    if (fields & PERFRIG_FIELD_ADDR)
-        sample->addr = cursor_u64(cursor);
-    if (fields & PERFRIG_FIELD_ID)
-        sample->id = cursor_u64(cursor);
-    if (fields & PERFRIG_FIELD_STREAM_ID)
-        sample->stream_id = cursor_u64(cursor);
+    CODE_FIELD(IDENTIFIER, id);
+    CODE_FIELD(IP, ip);
+    CODE_FIELD(TID, pid);
+    CODE_FIELD(TID, tid);
+    CODE_FIELD(TIME, time_ns);
+    CODE_FIELD(ADDR, addr);
+    CODE_FIELD(ID, id);
+    CODE_FIELD(STREAM_ID, stream_id);
     if (fields & PERFRIG_FIELD_CPU) {
-        sample->cpu = cursor_u32(cursor);
-        cursor_u32(cursor);
+        CODE(codec, sample->cpu);
+        code_gap(codec, sizeof(uint32_t));
     }
-    sample->period = fields & PERFRIG_FIELD_PERIOD ? cursor_u64(cursor) : attr_implied_period(attr);
-    if (fields & PERFRIG_FIELD_READ) {
-        struct reading reading;
-
-        *cursor = take_reading(*cursor, attr->read_format, scratch, &reading);
-        sample->enabled_ns = reading.enabled_ns;
-        sample->running_ns = reading.running_ns;
-        sample->values = reading.values;
-        sample->value_count = reading.value_count;
-    }
+    if (fields & PERFRIG_FIELD_PERIOD)
+        CODE(codec, sample->period);
+    else if (!codec->is_writing)
+        sample->period = attr_implied_period(attr);
+    if (fields & PERFRIG_FIELD_READ)
+        codec->cursor = code_reading(*codec, attr->read_format, READING_OF(*sample));
     if (fields & PERFRIG_FIELD_CALLCHAIN) {
-        uint64_t length = cursor_u64(cursor);
-
-        sample->callchain = take_words(cursor, length, 1, scratch);
-        sample->callchain_length = (size_t)length;
+        code_count(codec, &sample->callchain_length);
+        code_words(codec, &sample->callchain, sample->callchain_length, 1);
     }
 }
 
-static void take_branches(struct cursor *cursor, const struct layout *layout, uint64_t **scratch,
-                          struct perfrig_sample *sample)
+/* Bytes after their size, which has `width` bytes itself. Writing pads them to whole words. */
+CURSOR_INLINE void code_payload(struct codec *codec, size_t width, const void **bytes, size_t *size)
 {
-    const size_t branch_words = sizeof(struct perfrig_branch) / sizeof(uint64_t);
-    const void *bytes = cursor_take(cursor, sample->branch_count, sizeof(struct perfrig_branch));
+    size_t padding = codec->is_writing ? padding_after(width + *size) : 0;
+    size_t padded = *size + padding;
+    uint32_t narrow = (uint32_t)padded;
 
-    if (!bytes)
-        return;
-    sample->branches = bytes;
-    if (layout->is_swapped || writer_is_big_endian(false) || (uintptr_t)bytes % sizeof(uint64_t)) {
-        struct perfrig_branch *branches = (void *)*scratch;
+    if (width == sizeof(narrow))
+        CODE(codec, narrow);
+    else
+        code_count(codec, &padded);
+    if (!codec->is_writing)
+        *size = width == sizeof(narrow) ? narrow : padded;
+    code_bytes(codec, bytes, *size);
+    code_gap(codec, padding);
+}
 
-        copy_words(bytes, sample->branch_count * branch_words, layout->is_swapped, scratch);
-        if (writer_is_big_endian(layout->is_swapped))
-            for (size_t i = 0; i < sample->branch_count; i++)
-                branches[i].flags = branch_flags_from_big_endian(branches[i].flags);
-        sample->branches = branches;
+/* Branch flags are bit fields, which a big-endian writer packs from the top down. */
+static uint64_t repack_branch_flags(uint64_t flags, bool to_big_endian)
+{
+    /* mispred, predicted, in_tx, abort, cycles, type, spec, new_type, priv, and the unused rest. */
+    static const uint8_t widths[] = {1, 1, 1, 1, 16, 4, 2, 4, 3, 31};
+    uint64_t repacked = 0;
+    unsigned low = 0;
+
+    for (size_t i = 0; i < ARRAY_LENGTH(widths); low += widths[i++]) {
+        unsigned high = 64 - low - widths[i];
+        uint64_t mask = (UINT64_C(1) << widths[i]) - 1;
+
+        repacked |= to_big_endian ? (flags >> low & mask) << high : (flags >> high & mask) << low;
+    }
+    return repacked;
+}
+
+static void code_big_endian_branches(struct codec *codec, struct perfrig_sample *sample)
+{
+    if (!codec->is_writing)
+        sample->branches = (void *)*codec->scratch;
+    for (size_t i = 0; i < sample->branch_count && !codec->cursor.overran; i++) {
+        struct perfrig_branch branch = {0};
+
+        if (codec->is_writing)
+            branch = sample->branches[i];
+        branch.flags = repack_branch_flags(branch.flags, true);
+        CODE(codec, branch.from);
+        CODE(codec, branch.to);
+        CODE(codec, branch.flags);
+        branch.flags = repack_branch_flags(branch.flags, false);
+        if (!codec->is_writing && !codec->cursor.overran)
+            *codec->scratch = mempcpy(*codec->scratch, &branch, sizeof(branch));
+    }
+}
+
+CURSOR_INLINE void code_branches(struct codec *codec, const struct layout *layout,
+                                 struct perfrig_sample *sample)
+{
+    const uint64_t *words = (const void *)sample->branches;
+
+    if (writer_is_big_endian(codec->cursor.is_swapped)) {
+        struct codec copy = *codec;
+
+        code_big_endian_branches(&copy, sample);
+        *codec = copy;
+    } else {
+        code_words(codec, &words, sample->branch_count, sizeof(*sample->branches) / sizeof(*words));
+        if (!codec->is_writing)
+            sample->branches = (const void *)words;
     }
     if (layout->has_branch_counters)
-        sample->branch_counters = take_words(cursor, sample->branch_count, 1, scratch);
+        code_words(codec, &sample->branch_counters, sample->branch_count, 1);
 }
 
-static void take_registers(struct cursor *cursor, uint64_t mask, uint64_t **scratch,
-                           struct perfrig_registers *registers)
+CURSOR_INLINE void code_registers(struct codec *codec, uint64_t mask,
+                                  struct perfrig_registers *registers)
 {
-    registers->abi = cursor_u64(cursor);
-    if (registers->abi) {
-        registers->mask = mask;
-        registers->values = take_words(cursor, (uint64_t)__builtin_popcountll(mask), 1, scratch);
-    }
+    uint64_t abi = registers->mask == mask ? registers->abi : 0;
+
+    CODE(codec, abi);
+    if (abi && !codec->is_writing)
+        *registers = (struct perfrig_registers){abi, mask, NULL};
+    if (abi)
+        code_words(codec, &registers->values, (size_t)__builtin_popcountll(mask), 1);
 }
 
-static void take_stack(struct cursor *cursor, struct perfrig_sample *sample)
+CURSOR_INLINE void code_stack(struct codec *codec, struct perfrig_sample *sample)
 {
-    uint64_t size = cursor_u64(cursor);
+    code_payload(codec, sizeof(uint64_t), &sample->stack_user, &sample->stack_user_size);
+    if (sample->stack_user_size)
+        code_count(codec, &sample->stack_user_valid);
+    if (!codec->is_writing && !sample->stack_user_size)
+        sample->stack_user = NULL;
+    if (!codec->is_writing && sample->stack_user_valid > sample->stack_user_size)
+        cursor_fail(&codec->cursor);
+}
 
-    if (!size)
+CURSOR_INLINE void code_weight_struct(struct codec *codec, const struct layout *layout,
+                                      struct perfrig_sample *sample)
+{
+    uint64_t word = (uint32_t)sample->weight | (uint64_t)sample->ins_lat << 32 |
+                    (uint64_t)(sample->retire_lat | sample->p_stage_cyc) << 48;
+
+    CODE(codec, word);
+    if (codec->is_writing)
         return;
-    sample->stack_user = cursor_take(cursor, size, 1);
-
-    uint64_t valid = cursor_u64(cursor);
-    if (valid > size)
-        cursor_fail(cursor);
-    sample->stack_user_size = (size_t)size;
-    sample->stack_user_valid = (size_t)valid;
-}
-
-static void take_weight_struct(struct cursor *cursor, const struct layout *layout,
-                               struct perfrig_sample *sample)
-{
-    uint64_t word = cursor_u64(cursor);
-
     sample->weight = (uint32_t)word;
     sample->ins_lat = (uint16_t)(word >> 32);
     *(layout->is_powerpc ? &sample->p_stage_cyc : &sample->retire_lat) = (uint16_t)(word >> 48);
 }
 
-/* What follows the branch stack's count and index. Returns the bytes left over, or -1. */
-static ssize_t take_tail(struct cursor cursor, const struct layout *layout, uint64_t **scratch,
-                         struct perfrig_sample *sample)
+/* What follows the branch stack's count and index. */
+CURSOR_INLINE void code_tail(struct codec *codec, const struct layout *layout,
+                             struct perfrig_sample *sample)
 {
-    uint64_t fields = sample->fields;
+    uint64_t fields = layout->attr->sample_type;
 
-    if (sample->branch_count)
-        take_branches(&cursor, layout, scratch, sample);
+    if (fields & PERFRIG_FIELD_BRANCH_STACK && sample->branch_count)
+        code_branches(codec, layout, sample);
     if (fields & PERFRIG_FIELD_REGS_USER)
-        take_registers(&cursor, layout->attr->sample_regs_user, scratch, &sample->regs_user);
+        code_registers(codec, layout->attr->sample_regs_user, &sample->regs_user);
     if (fields & PERFRIG_FIELD_STACK_USER)
-        take_stack(&cursor, sample);
+        code_stack(codec, sample);
     if (fields & PERFRIG_FIELD_WEIGHT_STRUCT)
-        take_weight_struct(&cursor, layout, sample);
-    else if (fields & PERFRIG_FIELD_WEIGHT)
-        sample->weight = cursor_u64(&cursor);
-    if (fields & PERFRIG_FIELD_DATA_SRC)
-        sample->data_src = cursor_u64(&cursor);
-    if (fields & PERFRIG_FIELD_TRANSACTION)
-        sample->transaction = cursor_u64(&cursor);
+        code_weight_struct(codec, layout, sample);
+    else
+        CODE_FIELD(WEIGHT, weight);
+    CODE_FIELD(DATA_SRC, data_src);
+    CODE_FIELD(TRANSACTION, transaction);
     if (fields & PERFRIG_FIELD_REGS_INTR)
-        take_registers(&cursor, layout->attr->sample_regs_intr, scratch, &sample->regs_intr);
-    if (fields & PERFRIG_FIELD_PHYS_ADDR)
-        sample->phys_addr = cursor_u64(&cursor);
-    if (fields & PERFRIG_FIELD_CGROUP)
-        sample->cgroup = cursor_u64(&cursor);
-    if (fields & PERFRIG_FIELD_DATA_PAGE_SIZE)
-        sample->data_page_size = cursor_u64(&cursor);
-    if (fields & PERFRIG_FIELD_CODE_PAGE_SIZE)
-        sample->code_page_size = cursor_u64(&cursor);
-    if (fields & PERFRIG_FIELD_AUX) {
-        uint64_t size = cursor_u64(&cursor);
-
-        sample->aux = cursor_take(&cursor, size, 1);
-        sample->aux_size = (size_t)size;
-    }
-    return cursor.overran ? -1 : (ssize_t)cursor_left(&cursor);
+        code_registers(codec, layout->attr->sample_regs_intr, &sample->regs_intr);
+    CODE_FIELD(PHYS_ADDR, phys_addr);
+    CODE_FIELD(CGROUP, cgroup);
+    CODE_FIELD(DATA_PAGE_SIZE, data_page_size);
+    CODE_FIELD(CODE_PAGE_SIZE, code_page_size);
+    if (fields & PERFRIG_FIELD_AUX)
+        code_payload(codec, sizeof(uint64_t), &sample->aux, &sample->aux_size);
 }
 
 /* After an empty branch stack, the kernel may have left the index out. Only the length tells. */
-static bool fits_without_hw_index(struct cursor cursor, const struct layout *layout,
-                                  uint64_t *scratch, struct perfrig_sample copy)
+static bool fits_without_hw_index(struct codec codec, const struct layout *layout,
+                                  struct perfrig_sample copy)
 {
-    return take_tail(cursor, layout, &scratch, &copy) == 0;
+    uint64_t *scratch = *codec.scratch;
+
+    codec.scratch = &scratch;
+    code_tail(&codec, layout, &copy);
+    return !codec.cursor.overran && !cursor_left(&codec.cursor);
 }
 
-static bool take_rare(struct cursor cursor, const struct layout *layout, uint64_t **scratch,
-                      struct perfrig_sample *sample)
+CURSOR_INLINE void code_rare(struct codec *codec, const struct layout *layout,
+                             struct perfrig_sample *sample)
 {
-    if (sample->fields & PERFRIG_FIELD_RAW) {
-        sample->raw_size = cursor_u32(&cursor);
-        sample->raw = cursor_take(&cursor, sample->raw_size, 1);
-    }
-    if (sample->fields & PERFRIG_FIELD_BRANCH_STACK) {
-        uint64_t count = cursor_u64(&cursor);
+    const struct perfrig_attr *attr = layout->attr;
+    bool has_branches = attr->sample_type & PERFRIG_FIELD_BRANCH_STACK;
 
-        if (count > PERFRIG_RECORD_MAX_SIZE)
-            return false;
-        sample->branch_count = (size_t)count;
-        if (layout->attr->branch_sample_type & BRANCH_HW_INDEX &&
-            (count || !fits_without_hw_index(cursor, layout, *scratch, *sample))) {
-            sample->branch_hw_index = cursor_u64(&cursor);
+    if (attr->sample_type & PERFRIG_FIELD_RAW)
+        code_payload(codec, sizeof(uint32_t), &sample->raw, &sample->raw_size);
+    if (has_branches)
+        code_count(codec, &sample->branch_count);
+    /* The index is written even after an empty stack, since perf always expects it. */
+    if (has_branches && attr->branch_sample_type & BRANCH_HW_INDEX &&
+        (codec->is_writing || sample->branch_count ||
+         !fits_without_hw_index(*codec, layout, *sample))) {
+        CODE(codec, sample->branch_hw_index);
+        if (!codec->is_writing)
             sample->flags |= PERFRIG_SAMPLE_HAS_HW_INDEX;
-        }
     }
-    return take_tail(cursor, layout, scratch, sample) >= 0;
+    code_tail(codec, layout, sample);
 }
 
-CURSOR_INLINE bool take_sample(const struct layout *layout, bool is_swapped, const void *bytes,
-                               uint64_t **scratch, struct perfrig_sample *sample)
+static bool decode_rare(struct cursor cursor, const struct layout *layout, uint64_t **scratch,
+                        struct perfrig_sample *sample)
+{
+    struct codec codec = {cursor, false, scratch};
+
+    code_rare(&codec, layout, sample);
+    return !codec.cursor.overran;
+}
+
+CURSOR_INLINE bool decode_in_order(const struct layout *layout, bool is_swapped, const void *bytes,
+                                   uint64_t **scratch, struct perfrig_sample *sample)
 {
     struct record_header header = record_header_at(bytes, is_swapped);
-    struct cursor cursor = open_body(bytes, header, is_swapped);
+    struct codec codec = start_reading(bytes, header, is_swapped, scratch);
 
     clear_sample(sample);
     sample->event = layout->event;
     sample->fields = layout->attr->sample_type;
     sample->misc = header.misc;
-    take_common(&cursor, layout->attr, scratch, sample);
+    code_common(&codec, layout->attr, sample);
     if (sample->fields & ~COMMON_FIELDS)
-        return take_rare(cursor, layout, scratch, sample);
-    return !cursor.overran;
+        return decode_rare(codec.cursor, layout, scratch, sample);
+    return !codec.cursor.overran;
 }
 
 bool decode_sample(const struct layout *layout, const void *bytes, uint64_t **scratch,
                    struct perfrig_sample *sample)
 {
     /* A copy for each byte order, so that no field has to ask. */
-    return layout->is_swapped ? take_sample(layout, true, bytes, scratch, sample)
-                              : take_sample(layout, false, bytes, scratch, sample);
+    return layout->is_swapped ? decode_in_order(layout, true, bytes, scratch, sample)
+                              : decode_in_order(layout, false, bytes, scratch, sample);
+}
+
+size_t encode_sample(const struct perfrig_attr *attr, bool is_swapped,
+                     const struct perfrig_sample *sample, void *bytes, size_t capacity)
+{
+    struct codec codec = start_writing(bytes, capacity, is_swapped);
+
+    code_common(&codec, attr, (struct perfrig_sample *)sample);
+    if (attr->sample_type & ~COMMON_FIELDS) {
+        struct layout layout = {.attr = attr,
+                                .has_branch_counters = sample->branch_counters ||
+                                                       attr->branch_sample_type & BRANCH_COUNTERS};
+
+        code_rare(&codec, &layout, (struct perfrig_sample *)sample);
+    }
+    return finish_writing(codec, bytes, PERFRIG_RECORD_SAMPLE, sample->misc);
 }

@@ -193,9 +193,10 @@ static void round_trip(uint64_t fields, uint64_t *seed)
         assert_same(&sample, &example);
 
         if (example.sample.branch_count || !(fields & FIELD(BRANCH_STACK))) {
-            struct pen pen = {bytes + 6, bytes + 8, is_swapped, false};
+            uint16_t shorter = (uint16_t)(size - 1 - unit_random(seed) % size);
 
-            pen_u16(&pen, (uint16_t)(size - 1 - unit_random(seed) % size));
+            shorter = load_u16(&shorter, is_swapped);
+            memcpy(bytes + 6, &shorter, sizeof(shorter));
             assert_false(decode(&layout, bytes, &sample) && fields);
         }
         assert_int_equal(encode_sample(&example.attr, is_swapped, &example.sample, bytes, size - 1),
