@@ -28,10 +28,9 @@ static bool may_be_text(const struct part *part, uint32_t type)
 
 static bool ends_span(const struct part *part, uint32_t type)
 {
-    return type >= RECORD_FIRST_OF_PERF &&
-           (type == RECORD_ATTR || type == RECORD_EVENT_TYPE || type == RECORD_TRACING_DATA ||
-            type == RECORD_AUXTRACE || is_compressed(type) ||
-            (type == RECORD_FINISHED_ROUND && !part->ignores_rounds));
+    return type == RECORD_ATTR || type == RECORD_EVENT_TYPE || type == RECORD_TRACING_DATA ||
+           type == RECORD_AUXTRACE || is_compressed(type) ||
+           (type == RECORD_FINISHED_ROUND && !part->ignores_rounds);
 }
 
 /* The size of the whole records at the start that the queue can take as they are. */
@@ -44,9 +43,10 @@ static size_t measure_span(const struct part *part, const uint8_t *bytes, size_t
     while (size < SPAN_SIZE && available - size >= RECORD_HEADER_SIZE) {
         struct record_header header = record_header_at(bytes + size, is_swapped);
 
-        if (header.size < RECORD_HEADER_SIZE || header.size > available - size ||
-            (!is_inflated &&
-             (ends_span(part, header.type) || (size && may_be_text(part, header.type)))))
+        if (header.size < RECORD_HEADER_SIZE || header.size > available - size)
+            break;
+        if (__builtin_expect(header.type >= RECORD_FIRST_OF_PERF, 0) && !is_inflated &&
+            (ends_span(part, header.type) || (size && may_be_text(part, header.type))))
             break;
         size += header.size;
     }

@@ -183,13 +183,18 @@ static bool take_samples(struct intake *intake, size_t first_size)
 
     if (!layout)
         return false;
-    /* A copy of the loop for each common case. */
-    if (layout->is_swapped)
+    /* Decoding all of a sample is slow, and can wait until it is pushed. */
+    if (intake->is_inspection && !layout->plain_size && layout->sample_time_at) {
+        arrive(&intake->arrivals, layout, start, true,
+               layout_peek_time(layout, intake->bytes + start));
+        intake->offset += first_size;
+    } else if (layout->is_swapped) { /* a copy of the loop for each common case */
         take_like_samples(intake, layout, true, queue->wants_samples);
-    else if (queue->wants_samples)
+    } else if (queue->wants_samples) {
         take_like_samples(intake, layout, false, true);
-    else
+    } else {
         take_like_samples(intake, layout, false, false);
+    }
     return intake->offset > start;
 }
 

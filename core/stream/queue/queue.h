@@ -71,8 +71,8 @@ void record_queue_mark_gap(struct record_queue *queue);
 
 /*
  * For sources that can be read twice, in place of rounds. Inspecting is a push that keeps nothing,
- * and gives the earliest time. A source that then pushes its blocks in the order of their keys
- * announces each one first, which makes all that is older due.
+ * may check less, and gives the earliest time. A source that then pushes its blocks in the order of
+ * their keys announces each one first, which makes all that is older due.
  */
 struct perfrig_error *record_queue_inspect(struct record_queue *queue, const void *bytes,
                                            size_t size, size_t *used, uint64_t *earliest_ns);

@@ -3,19 +3,21 @@
 #include "common/try.h"
 #include "members.h"
 
+/* Literals, which the compiler copies without a call. */
 static void add_mode(struct buffer *text, uint32_t misc)
 {
-    static const char *const modes[PERFRIG_MISC_MODE_MASK + 1] = {
-        [PERFRIG_MODE_KERNEL] = KEY("mode") "\"kernel\"",
-        [PERFRIG_MODE_USER] = KEY("mode") "\"user\"",
-        [PERFRIG_MODE_HYPERVISOR] = KEY("mode") "\"hypervisor\"",
-        [PERFRIG_MODE_GUEST_KERNEL] = KEY("mode") "\"guest_kernel\"",
-        [PERFRIG_MODE_GUEST_USER] = KEY("mode") "\"guest_user\"",
-    };
-    const char *mode = modes[misc & PERFRIG_MISC_MODE_MASK];
+    uint32_t mode = misc & PERFRIG_MISC_MODE_MASK;
 
-    if (mode)
-        buffer_puts(text, mode);
+    if (mode == PERFRIG_MODE_USER)
+        buffer_puts(text, KEY("mode") "\"user\"");
+    else if (mode == PERFRIG_MODE_KERNEL)
+        buffer_puts(text, KEY("mode") "\"kernel\"");
+    else if (mode == PERFRIG_MODE_HYPERVISOR)
+        buffer_puts(text, KEY("mode") "\"hypervisor\"");
+    else if (mode == PERFRIG_MODE_GUEST_KERNEL)
+        buffer_puts(text, KEY("mode") "\"guest_kernel\"");
+    else if (mode == PERFRIG_MODE_GUEST_USER)
+        buffer_puts(text, KEY("mode") "\"guest_user\"");
 }
 
 static void add_place(struct buffer *text, const struct perfrig_sample *sample)
