@@ -1,8 +1,8 @@
 core_sources += files(
   'counting.c',
-  'cpus.c',
   'fit.c',
   'plan.c',
+  'planner.c',
   'route.c',
   'sampling.c',
   'service.c',
