@@ -60,11 +60,15 @@ struct thread {
 extern struct board perfrig_region_board;
 extern __thread struct thread *perfrig_region_thread __attribute__((tls_model("initial-exec")));
 
-/* Whether perfrig measures this process, or has yet to hear that it cannot. */
-bool perfrig_region_attach(void);
+/* Fills in the board, if perfrig offers a segment that is within reach. */
+bool perfrig_region_map(void);
+bool perfrig_region_has_miss(void);
 /* Tells perfrig, or else the user, that the segment is out of reach. Only once. */
 void perfrig_region_report_miss(void);
 void perfrig_region_complain(enum board_trouble trouble);
+
+/* Whether perfrig measures this process, or has yet to hear that it cannot. */
+bool perfrig_region_attach(void);
 /* Sets up the calling thread. NULL if that fails, or is already under way. */
 struct thread *perfrig_region_join(void);
 

@@ -3,7 +3,7 @@ region_layout = declare_dependency(include_directories: include_directories('..'
 # It goes into other people's programs, so it has no sanitizer, whose faults a region would count.
 libperfrig_region = both_libraries(
   'perfrig-region',
-  files('counters.c', 'process.c', 'region.c'),
+  files('counters.c', 'process.c', 'region.c', 'segment.c'),
   c_args: '-fno-sanitize=all',
   dependencies: [sdk, threads],
   gnu_symbol_visibility: 'hidden',

@@ -1,11 +1,8 @@
-/* Finds perfrig's segment, and keeps the states of the process's threads. */
+/* Keeps the states of the process's threads. */
 #include <errno.h>
 #include <pthread.h>
-#include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/shm.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
 #include "internal.h"
 
@@ -17,7 +14,6 @@ struct seat {
     struct member members[];
 };
 
-struct board perfrig_region_board;
 __thread struct thread *perfrig_region_thread;
 
 static __thread bool is_joining __attribute__((tls_model("initial-exec")));
@@ -26,8 +22,6 @@ static pthread_key_t seat_key;
 static struct seat *seats, *free_seats;
 static uint32_t last_serial;
 static bool is_unloaded;
-static int offered_id;
-static uint64_t offered_token; /* 0 if perfrig offered no segment, or has been told of the miss */
 
 static size_t seat_size(void)
 {
@@ -179,52 +173,13 @@ static void after_fork_in_child(void)
     errno = usual;
 }
 
-static bool fits(uint64_t offset, uint64_t count, uint64_t item_size, size_t size)
-{
-    return offset % sizeof(uint64_t) == 0 && offset + count * item_size <= size;
-}
-
-static bool is_ours(const struct board_header *header, uint64_t token, size_t size)
-{
-    return header->magic == BOARD_MAGIC && header->token == token &&
-           header->version == BOARD_VERSION &&
-           fits(header->groups_offset, header->group_count, sizeof(struct board_group), size) &&
-           fits(header->attrs_offset, header->member_count, BOARD_ATTR_SIZE, size) &&
-           fits(header->entries_offset, header->entry_limit, header->entry_size, size) &&
-           header->entry_size >=
-               board_entry_size(board_shape(header->group_count, header->member_count));
-}
-
 static void attach(void)
 {
-    const char *text = secure_getenv(BOARD_VARIABLE);
-    struct shmid_ds status;
-    char *end;
-
-    if (!text)
-        return;
-
-    int id = offered_id = (int)strtoul(text, &end, 16);
-    offered_token = *end == ':' ? strtoull(end + 1, NULL, 16) : 0;
-    if (!offered_token || shmctl(id, IPC_STAT, &status) ||
-        status.shm_segsz < sizeof(struct board_header))
-        return;
-
-    struct board_header *shared = shmat(id, NULL, 0);
-    if ((intptr_t)shared == -1)
-        return;
-
-    struct board_header header = *shared;
-    if (!is_ours(&header, offered_token, status.shm_segsz)) {
-        shmdt(shared);
-    } else if (pthread_key_create(&seat_key, leave) ||
-               pthread_atfork(before_fork, after_fork, after_fork_in_child)) {
-        __atomic_fetch_or(&shared->troubles, TROUBLE_NO_MEMORY, __ATOMIC_RELAXED);
-        shmdt(shared);
-    } else {
-        madvise(shared, status.shm_segsz, MADV_DONTDUMP);
-        perfrig_region_board =
-            (struct board){shared, header, board_shape(header.group_count, header.member_count)};
+    if (perfrig_region_map() && (pthread_key_create(&seat_key, leave) ||
+                                 pthread_atfork(before_fork, after_fork, after_fork_in_child))) {
+        perfrig_region_complain(TROUBLE_NO_MEMORY);
+        shmdt(perfrig_region_board.shared);
+        perfrig_region_board.shared = NULL;
     }
 }
 
@@ -237,27 +192,7 @@ bool perfrig_region_attach(void)
     is_joining = true;
     pthread_once(&once, attach);
     is_joining = false;
-    return perfrig_region_board.shared || __atomic_load_n(&offered_token, __ATOMIC_RELAXED);
-}
-
-void perfrig_region_report_miss(void)
-{
-    static const char warning[] = "perfrig: this process's regions are not counted: it cannot "
-                                  "reach perfrig's System V shared memory\n";
-    uint64_t token = is_joining ? 0 : __atomic_exchange_n(&offered_token, 0, __ATOMIC_RELAXED);
-    struct sockaddr_un address;
-
-    if (!token)
-        return;
-
-    /* Plain system calls, at which a thread cannot be cancelled. A full queue says enough. */
-    socklen_t length = board_complaint_address(offered_id, token, &address);
-    int fd = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
-    if (fd < 0 || (syscall(SYS_sendto, fd, &token, sizeof(token), 0, &address, length) < 0 &&
-                   errno != EAGAIN))
-        syscall(SYS_write, STDERR_FILENO, warning, sizeof(warning) - 1);
-    if (fd >= 0)
-        syscall(SYS_close, fd);
+    return perfrig_region_board.shared || perfrig_region_has_miss();
 }
 
 /* For a copy in a module that is unloaded: ending threads must not call into it. */
@@ -266,9 +201,4 @@ __attribute__((destructor)) static void unload(void)
     is_unloaded = true;
     if (perfrig_region_board.shared)
         pthread_key_delete(seat_key);
-}
-
-void perfrig_region_complain(enum board_trouble trouble)
-{
-    __atomic_fetch_or(&perfrig_region_board.shared->troubles, trouble, __ATOMIC_RELAXED);
 }
