@@ -3,6 +3,7 @@
 #include <perfrig/perfrig.h>
 
 #include "api/outcome.h"
+#include "base/control.h"
 #include "measure/session.h"
 
 struct perfrig_job {

@@ -22,6 +22,7 @@ cli_sources = files(
   'plan.c',
   'plan_json.c',
   'plan_text.c',
+  'plan_view.c',
   'run.c',
   'print.c',
   'probe.c',

@@ -20,7 +20,8 @@ struct plan_entry {
 typedef VEC(struct plan_entry) entry_list;
 
 /* The job's events in order, then those that were added. */
-struct perfrig_error *plan_entries(struct plan *plan, struct arena *arena, entry_list *entries);
+struct perfrig_error *plan_entries(const struct plan *plan, struct arena *arena,
+                                   entry_list *entries);
 const char *plan_entry_kind(const struct plan_entry *entry);
 
 /* The attr's fields that are not 0, by the kernel's names. NULL without memory. */

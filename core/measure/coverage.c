@@ -47,7 +47,7 @@ static double usual_period(const struct plan_member *member,
     return samples->count ? (double)samples->period / (double)samples->count : INFINITY;
 }
 
-static const char *likely_cause(const struct plan *plan, const struct sampled *sampled,
+static const char *likely_cause(const struct sampled *sampled,
                                 const struct perfrig_sample_totals *totals, double coverage)
 {
     const struct perfrig_attr *attr = &sampled->member->attr;
@@ -55,7 +55,7 @@ static const char *likely_cause(const struct plan *plan, const struct sampled *s
 
     if (coverage > 1)
         return "a frequency misjudges the period of short-lived tasks; set a period";
-    if (plan->following == FOLLOW_FIRST_TASKS && (attr->sample_type & PERFRIG_FIELD_READ))
+    if (plan_group_follows_tasks(sampled->group) && !(attr->flags & PERFRIG_ATTR_INHERIT))
         return "new threads and children are counted, but not sampled";
     if (sampled->group->job->sampling->max_rate)
         return "max_rate kept sampling off for the rest";
@@ -97,7 +97,7 @@ static void set_coverage(struct run *run, const struct sampled *sampled,
         return;
     notices_warn(run->rig->notices, "the samples of %s stand for %.3g %% of its true count: %s",
                  event->name, 100 * samples->coverage,
-                 likely_cause(run->rig->plan, sampled, totals, samples->coverage));
+                 likely_cause(sampled, totals, samples->coverage));
 }
 
 static void check_losses(struct run *run, const struct job_sampling *policy,

@@ -39,9 +39,9 @@ static struct perfrig_error *offer_regions(struct pass *pass)
     enum region_share share = SHARE_ALL;
 
     if (rig->job->run.multiplex == MULTIPLEX_PASSES && !rig->plan->interval_ns)
-        share = pass->number < rig->pass_count ? SHARE_WITHOUT_COUNTERS : SHARE_WITH_COUNTERS;
+        share = pass->number < rig->plan->pass_count ? SHARE_WITHOUT_COUNTERS : SHARE_WITH_COUNTERS;
     return region_board_open(&pass->board, &rig->region_link, &pass->run->commands->main, rig->plan,
-                             pass->number % rig->pass_count, share, &pass->run->arena);
+                             pass->number % rig->plan->pass_count, share, &pass->run->arena);
 }
 
 static bool has_ended(int exit_fd)
@@ -85,7 +85,7 @@ static struct perfrig_error *open_pass(struct pass *pass)
         run->could_not_start = rig->child.report->code;
     }
     TRY(open_target(pass));
-    TRY(counters_open(rig->plan, &pass->target, pass->number, &run->arena, &pass->counters));
+    TRY(counters_open(rig->planner, &pass->target, pass->number, &run->arena, &pass->counters));
     warn_if_nothing_counts(rig->plan);
     warn_of_missing_samplers(rig->plan);
     TRY(threads_open(&pass->counters, &pass->threads));

@@ -72,7 +72,7 @@ static struct perfrig_error *run_pass(struct run *run, size_t number)
 
 static struct perfrig_error *run_passes(struct run *run)
 {
-    size_t pass_count = run->is_warm_up ? 1 : run->rig->pass_count;
+    size_t pass_count = run->is_warm_up ? 1 : run->rig->plan->pass_count;
 
     for (size_t pass = 0; pass < pass_count && !is_cut_short(run); pass++) {
         TRY(run_pass(run, pass));

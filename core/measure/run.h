@@ -21,7 +21,8 @@ struct commands {
 struct rig {
     const struct job *job;
     struct notices *notices;
-    struct plan *plan;
+    struct planner *planner;
+    const struct plan *plan;
     struct stream *stream;
     struct control_input input;
     struct child child;
@@ -30,7 +31,6 @@ struct rig {
     struct input_replay stdin_replay;
     struct capture capture;
     struct region_link region_link;
-    size_t pass_count;
     struct perfrig_origin origin;
     struct perfrig_results outline;
     bool has_begun; /* outputs are touched only once something is about to be measured */

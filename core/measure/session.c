@@ -31,7 +31,9 @@ static struct perfrig_error *open_parts(struct session *session)
     TRY(stream_open(session->registry, &rig->stream));
     if (stream_takes_stdout(rig->stream))
         own_files_spare_stdout(rig->job);
-    return plan_open(session->registry, stream_needs(rig->stream), &rig->plan);
+    TRY(planner_open(session->registry, stream_needs(rig->stream), &rig->planner));
+    rig->plan = planner_plan(rig->planner);
+    return NULL;
 }
 
 struct perfrig_error *session_open(const struct session_options *options, struct session **opened)
@@ -56,7 +58,7 @@ void session_close(struct session *session)
 {
     if (!session)
         return;
-    plan_close(session->rig.plan);
+    planner_close(session->rig.planner);
     if (session->rig.stream)
         stream_close(session->rig.stream);
     if (session->registry)
@@ -143,7 +145,7 @@ static void warn_of_ranks_repeating(const struct rig *rig)
             rig->notices,
             "with `budget` or `repeat = auto`, each rank decides for itself how often it runs");
     if (job->workloads.count && (job->run.repeat != 1 || job->run.warmup ||
-                                 job->workloads.count > 1 || rig->pass_count > 1))
+                                 job->workloads.count > 1 || rig->plan->pass_count > 1))
         notices_warn(rig->notices,
                      "each rank runs several commands, but a launcher may allow it only one "
                      "MPI_Init; for an MPI program, repeat the launch instead");
@@ -190,7 +192,7 @@ static struct perfrig_error *run_job(struct session *session, struct schedule *s
     TRY(capture_open(job, &rig->capture));
     TRY(region_link_open(&rig->region_link));
     TRY(add_workloads(session, schedule));
-    TRY(passes_assign(rig->plan, &rig->pass_count));
+    TRY(passes_assign(rig->planner));
     if (rank_has_others(rig->plan->rank))
         warn_of_ranks_repeating(rig);
     TRY(helpers_start(&rig->helpers, job, &rig->input, &session->arena));
@@ -230,7 +232,7 @@ struct perfrig_error *session_run(struct session *session)
     return error;
 }
 
-struct plan *session_plan(const struct session *session)
+const struct plan *session_plan(const struct session *session)
 {
     return session->rig.plan;
 }

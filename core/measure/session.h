@@ -25,7 +25,7 @@ struct session_options {
 /* Loads the plugins and plans. What the options point to must outlive the session. */
 struct perfrig_error *session_open(const struct session_options *options, struct session **session);
 void session_close(struct session *session);
-struct plan *session_plan(const struct session *session);
+const struct plan *session_plan(const struct session *session);
 
 /* Runs the job, once. The exit status is the highest of this error's and the notices'. */
 struct perfrig_error *session_run(struct session *session);

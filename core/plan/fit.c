@@ -6,23 +6,15 @@
 #define MODE_MODIFIERS (SPEC_USER | SPEC_KERNEL | SPEC_HYPERVISOR)
 #define FILTER_MODIFIERS (MODE_MODIFIERS | SPEC_NOT_IDLE | SPEC_GUEST | SPEC_HOST)
 
-struct perfrig_error *fit_allows(struct plan *plan, enum machine_access access, bool *allowed)
+struct perfrig_error *fit_allows(struct planner *planner, enum machine_access access, bool *allowed)
 {
-    if (!(plan->asked_access >> access & 1)) {
-        TRY(machine_allows(plan->machine, access, allowed));
-        plan->asked_access |= 1U << access;
-        plan->allowed_access |= (unsigned)*allowed << access;
+    if (!(planner->asked_access >> access & 1)) {
+        TRY(machine_allows(planner->plan.machine, access, allowed));
+        planner->asked_access |= 1U << access;
+        planner->allowed_access |= (unsigned)*allowed << access;
     }
-    *allowed = plan->allowed_access >> access & 1;
+    *allowed = planner->allowed_access >> access & 1;
     return NULL;
-}
-
-bool plan_event_samples(const struct plan_event *event)
-{
-    const struct job_sampling *sampling = event->group->sampling;
-
-    return sampling && event->job &&
-           (sampling->by_each || event->job == event->group->events.items);
 }
 
 /* Naming one of a set of modes excludes those of the set that are not named. */
@@ -46,18 +38,18 @@ static uint64_t exclusions(unsigned modifiers)
     return flags;
 }
 
-static const char *without_modifiers(struct plan *plan, const struct spec *spec)
+static const char *without_modifiers(struct planner *planner, const struct spec *spec)
 {
-    return spec->pmu ? arena_printf(&plan->arena, "%s/%s/", spec->pmu, spec->body) : spec->body;
+    return spec->pmu ? arena_printf(&planner->arena, "%s/%s/", spec->pmu, spec->body) : spec->body;
 }
 
 /* The modifier S says how a group samples, not what an event counts. */
-static const char *without_group_sampling(struct plan *plan, const struct spec *spec)
+static const char *without_group_sampling(struct planner *planner, const struct spec *spec)
 {
     if (!(spec->modifiers & SPEC_SAMPLE_READ))
         return spec->text;
 
-    char *text = arena_strdup(&plan->arena, spec->text);
+    char *text = arena_strdup(&planner->arena, spec->text);
     char *letter = text ? strrchr(text, 'S') : NULL;
     if (letter) {
         letter -= letter[-1] == ':' && !letter[1];
@@ -74,7 +66,7 @@ static enum perfrig_status impossible(const struct plan_event *event)
     return is_last && event->group->required ? PERFRIG_BAD_INPUT : PERFRIG_UNAVAILABLE;
 }
 
-static struct perfrig_error *apply_modifiers(struct plan *plan, struct plan_event *event)
+static struct perfrig_error *apply_modifiers(struct planner *planner, struct plan_event *event)
 {
     bool can_filter = plan_event_is(event, PERFRIG_EVENT_PERF) &&
                       !plan_event_has(event, PERFRIG_EVENT_NO_EXCLUDE);
@@ -89,48 +81,44 @@ static struct perfrig_error *apply_modifiers(struct plan *plan, struct plan_even
     if (!can_filter && event->group->events.count == 1)
         return error_remedy(error_new(impossible(event), "it cannot tell one mode from another"),
                             "leave out the modifier");
-    TRY_ALLOC(event->measured = without_modifiers(plan, &event->spec));
-    notices_warn(plan->notices, "%s counts in all modes, whatever its modifiers say",
+    TRY_ALLOC(event->measured = without_modifiers(planner, &event->spec));
+    notices_warn(planner->plan.notices, "%s counts in all modes, whatever its modifiers say",
                  event->measured);
     return NULL;
 }
 
-static struct perfrig_error *narrow_to_user_mode(struct plan *plan, struct plan_event *event)
+static struct perfrig_error *narrow_to_user_mode(struct planner *planner, struct plan_event *event)
 {
     const struct spec *spec = &event->spec;
 
     if ((spec->modifiers & MODE_MODIFIERS) ||
         plan_event_has(event, PERFRIG_EVENT_NO_EXCLUDE | PERFRIG_EVENT_KERNEL_ONLY))
-        return machine_explain_denial(plan->machine, ACCESS_KERNEL_MODE, 0, EACCES);
+        return machine_explain_denial(planner->plan.machine, ACCESS_KERNEL_MODE, 0, EACCES);
 
     event->attr_flags |= exclusions(SPEC_USER);
     if (plan_event_has(event, PERFRIG_EVENT_COUNTS_ALL_MODES) && !plan_event_samples(event))
         return NULL;
 
     event->is_narrowed = true;
-    TRY_ALLOC(event->measured = plan_event_narrowed(event, &plan->arena));
+    TRY_ALLOC(event->measured = plan_event_narrowed(event, &planner->arena));
     return NULL;
 }
 
-const char *plan_event_narrowed(const struct plan_event *event, struct arena *arena)
-{
-    bool has_letters = (event->spec.modifiers & ~(unsigned)SPEC_SAMPLE_READ) || event->spec.precise;
-
-    return arena_printf(arena, "%s%su", event->measured, has_letters ? "" : ":");
-}
-
-static struct perfrig_error *fit_permissions(struct plan *plan, struct plan_event *event)
+static struct perfrig_error *fit_permissions(struct planner *planner, struct plan_event *event)
 {
     bool allowed;
 
-    if (event->is_machine_wide || !plan_targets_tasks(plan)) {
-        TRY(fit_allows(plan, ACCESS_CPU_WIDE, &allowed));
-        return allowed ? NULL : machine_explain_denial(plan->machine, ACCESS_CPU_WIDE, 0, EACCES);
+    if (event->is_machine_wide || !plan_targets_tasks(&planner->plan)) {
+        TRY(fit_allows(planner, ACCESS_CPU_WIDE, &allowed));
+        return allowed ? NULL
+                       : machine_explain_denial(planner->plan.machine, ACCESS_CPU_WIDE, 0, EACCES);
     }
     if (event->attr_flags & PERFRIG_ATTR_EXCLUDE_KERNEL)
         return NULL;
-    TRY(fit_allows(plan, ACCESS_KERNEL_MODE, &allowed));
-    return allowed && !(plan->lacks & LACKS_KERNEL_MODE) ? NULL : narrow_to_user_mode(plan, event);
+    TRY(fit_allows(planner, ACCESS_KERNEL_MODE, &allowed));
+    return allowed && !(planner->plan.lacks & LACKS_KERNEL_MODE)
+               ? NULL
+               : narrow_to_user_mode(planner, event);
 }
 
 static struct perfrig_error *fit_sampling(const struct plan_event *event)
@@ -182,7 +170,7 @@ static bool is_machine_wide(const struct plan *plan, const struct plan_event *ev
                           PERFRIG_EVENT_NO_TASK | PERFRIG_EVENT_GAUGE | PERFRIG_EVENT_PER_SOCKET);
 }
 
-static struct perfrig_error *fit_cpus(struct plan *plan, const struct plan_event *event)
+static struct perfrig_error *fit_cpus(const struct plan *plan, const struct plan_event *event)
 {
     VEC_FOREACH (source, &event->resolution.sources) {
         struct cpuset cpus;
@@ -195,19 +183,20 @@ static struct perfrig_error *fit_cpus(struct plan *plan, const struct plan_event
     return error_new(PERFRIG_UNAVAILABLE, "none of the CPUs being measured has this counter");
 }
 
-struct perfrig_error *fit_event(struct plan *plan, struct plan_event *event)
+struct perfrig_error *fit_event(struct planner *planner, struct plan_event *event)
 {
-    TRY_ALLOC(event->measured = without_group_sampling(plan, &event->spec));
+    TRY_ALLOC(event->measured = without_group_sampling(planner, &event->spec));
     event->is_narrowed = false;
-    event->is_machine_wide = is_machine_wide(plan, event);
+    event->is_machine_wide = is_machine_wide(&planner->plan, event);
     TRY(fit_sampling(event));
-    TRY(apply_modifiers(plan, event));
+    TRY(apply_modifiers(planner, event));
     if (plan_event_is(event, PERFRIG_EVENT_WRAPPED))
-        return fit_wrapped(&plan->job->run);
-    TRY(fit_cpus(plan, event));
+        return fit_wrapped(&planner->plan.job->run);
+    TRY(fit_cpus(&planner->plan, event));
 
     if (plan_event_is(event, PERFRIG_EVENT_POLLED)) {
-        if (event->resolution.event.domain == PERFRIG_DOMAIN_TASK && !plan_targets_tasks(plan))
+        if (event->resolution.event.domain == PERFRIG_DOMAIN_TASK &&
+            !plan_targets_tasks(&planner->plan))
             return error_new(PERFRIG_UNAVAILABLE,
                              "it counts for a process, and the target is none");
         return NULL;
@@ -216,5 +205,5 @@ struct perfrig_error *fit_event(struct plan *plan, struct plan_event *event)
         (event->attr_flags & PERFRIG_ATTR_EXCLUDE_KERNEL))
         return error_remedy(error_new(PERFRIG_UNAVAILABLE, "it happens only in kernel mode"),
                             "leave out the modifier");
-    return fit_permissions(plan, event);
+    return fit_permissions(planner, event);
 }

@@ -1,7 +1,7 @@
 #include "plan/plan.h"
 
 /* Socket numbers are small, so a CPU set can hold them too. */
-static struct perfrig_error *sockets_of(struct plan *plan, const struct cpuset *cpus,
+static struct perfrig_error *sockets_of(const struct plan *plan, const struct cpuset *cpus,
                                         struct cpuset *sockets, struct cpuset *first_cpus)
 {
     *sockets = *first_cpus = (struct cpuset){0};
@@ -18,8 +18,8 @@ static struct perfrig_error *sockets_of(struct plan *plan, const struct cpuset *
 }
 
 /* A socket's counter is read on one CPU, which need not be among those that the job chose. */
-static struct perfrig_error *keep_chosen_sockets(struct plan *plan, const struct cpuset *readers,
-                                                 struct cpuset *cpus)
+static struct perfrig_error *keep_chosen_sockets(const struct plan *plan,
+                                                 const struct cpuset *readers, struct cpuset *cpus)
 {
     struct cpuset chosen, unused;
 
@@ -35,7 +35,7 @@ static struct perfrig_error *keep_chosen_sockets(struct plan *plan, const struct
     return NULL;
 }
 
-struct perfrig_error *plan_source_cpus(struct plan *plan, const struct plan_event *event,
+struct perfrig_error *plan_source_cpus(const struct plan *plan, const struct plan_event *event,
                                        const struct perfrig_source *source, struct cpuset *cpus,
                                        bool *per_socket)
 {
@@ -65,4 +65,27 @@ struct perfrig_error *plan_source_cpus(struct plan *plan, const struct plan_even
     }
     cpuset_intersect(cpus, &plan->cpus);
     return NULL;
+}
+
+bool plan_event_samples(const struct plan_event *event)
+{
+    const struct job_sampling *sampling = event->group->sampling;
+
+    return sampling && event->job &&
+           (sampling->by_each || event->job == event->group->events.items);
+}
+
+bool plan_group_has_event(const struct plan_group *group, const struct plan_event *event)
+{
+    VEC_FOREACH (member, &group->members)
+        if (member->event == event)
+            return true;
+    return false;
+}
+
+const char *plan_event_narrowed(const struct plan_event *event, struct arena *arena)
+{
+    bool has_letters = (event->spec.modifiers & ~(unsigned)SPEC_SAMPLE_READ) || event->spec.precise;
+
+    return arena_printf(arena, "%s%su", event->measured, has_letters ? "" : ":");
 }

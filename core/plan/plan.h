@@ -1,9 +1,14 @@
-/* What a job will open, and why. Planning opens no counter and starts nothing. */
+/* What a job will open, and why. Only the planner writes it. */
 #ifndef CORE_PLAN_PLAN_H
 #define CORE_PLAN_PLAN_H
 
+#include <perfrig/sample.h>
+
+#include "base/notices.h"
+#include "job/job.h"
+#include "machine/machine.h"
 #include "machine/ranks.h"
-#include "plugin/registry.h"
+#include "plugin/backend.h"
 
 /* An event of the job in one of its groups, or one that the planner added. */
 struct plan_event {
@@ -50,7 +55,7 @@ enum plan_throttling {
 };
 
 struct plan_member {
-    struct plan_event *event;
+    const struct plan_event *event;
     const struct perfrig_source *source;
     struct perfrig_attr attr;
 };
@@ -58,24 +63,17 @@ struct plan_member {
 /* One kernel group, leader first, to be opened on each of its tasks and CPUs. */
 struct plan_group {
     const struct job_group *job; /* NULL if added */
+    const char *purpose;         /* why it was added beside one of the job's; or NULL */
     const char *instance;
     VEC(struct plan_member) members;
     enum plan_reach reach;
     struct cpuset cpus;
     unsigned roles;     /* enum plan_role */
     bool uses_counters; /* so the kernel may multiplex it */
-    bool is_twin;       /* it counts for a sampling group that cannot */
     enum plan_throttling throttling;
     bool is_backward;
     uint64_t ring_bytes; /* for each CPU */
     size_t pass;
-};
-
-/* How sampled groups with member readings follow a target that makes threads and children. */
-enum plan_following {
-    FOLLOW_BY_INHERITING,
-    FOLLOW_BY_CGROUP,
-    FOLLOW_FIRST_TASKS,
 };
 
 /* What the running kernel has turned out to lack. */
@@ -83,52 +81,32 @@ enum plan_lack {
     LACKS_KERNEL_MODE = 1 << 0,
     LACKS_LOST_FORMAT = 1 << 1,
     LACKS_BUILD_IDS = 1 << 2,
-};
-
-/* Whether this rank counts something that others on its host would count too. */
-struct plan_claim {
-    bool is_asked;
-    int fd; /* -1 unless it does */
+    LACKS_INHERITED_READS = 1 << 3, /* a group's readings, in the samples of new threads */
+    LACKS_CGROUP = 1 << 4,          /* one for the workload, to stand in for those */
+    LACKS_PRECISION = 1 << 5,       /* one event's present level, so it is not kept in `lacks` */
 };
 
 struct plan {
-    struct arena arena;
-    struct registry *registry;
     const struct job *job;
     struct machine *machine;
     struct notices *notices;
-    uint32_t needs;        /* of the sinks */
-    unsigned asked_access; /* bits by enum machine_access, like the next: asking costs files */
-    unsigned allowed_access;
-    unsigned lacks; /* enum plan_lack */
-    enum plan_following following;
+    unsigned lacks;     /* enum plan_lack */
     struct cpuset cpus; /* online, and chosen by the job */
     uint64_t interval_ns;
     struct rank rank;
-    struct plan_claim machine_claim, target_claim;
-    VEC(struct plan_event *) events; /* the job's, in order */
-    VEC(struct plan_group *) groups;
+    size_t pass_count;
+    VEC(const struct plan_event *) events; /* the job's, in order */
+    VEC(const struct plan_group *) groups;
 };
 
-struct perfrig_error *plan_open(struct registry *registry, uint32_t needs, struct plan **plan);
-void plan_close(struct plan *plan);
-
-/*
- * The kernel or a backend refused the event for this reason, which is taken over. Moves to its next
- * alternative, if any. Call plan_regroup afterwards, which fails if a required event has none.
- */
-struct perfrig_error *plan_refuse(struct plan *plan, struct plan_event *event,
-                                  struct perfrig_error *reason);
-/* Makes the groups anew, after a refusal or a change to lacks, following or an event's precise. */
-struct perfrig_error *plan_regroup(struct plan *plan);
-
 /* The CPUs that a source counts on. *per_socket says that each stands for its whole socket. */
-struct perfrig_error *plan_source_cpus(struct plan *plan, const struct plan_event *event,
+struct perfrig_error *plan_source_cpus(const struct plan *plan, const struct plan_event *event,
                                        const struct perfrig_source *source, struct cpuset *cpus,
                                        bool *per_socket);
 
 /* Whether the job wants samples taken on it. */
 bool plan_event_samples(const struct plan_event *event);
+bool plan_group_has_event(const struct plan_group *group, const struct plan_event *event);
 /* The spec that is measured, with the modifier u added. NULL without memory. */
 const char *plan_event_narrowed(const struct plan_event *event, struct arena *arena);
 

@@ -1,10 +1,12 @@
+#include "plan/planner.h"
+
 #include "lib/clock.h"
 #include "plan/steps.h"
 
 #define SNAPSHOT_INTERVAL_NS NS_PER_S
 
 /* Keeps why the current alternative cannot be used. Any other kind of error is passed on. */
-static struct perfrig_error *pass_over(struct plan *plan, struct plan_event *event,
+static struct perfrig_error *pass_over(struct planner *planner, struct plan_event *event,
                                        struct perfrig_error *reason)
 {
     bool has_alternatives = event->job->alternatives.count > 1;
@@ -13,10 +15,10 @@ static struct perfrig_error *pass_over(struct plan *plan, struct plan_event *eve
     if (reason->status != PERFRIG_UNAVAILABLE)
         return error_at(error_context(reason, "%s", event->spec.text), event->job->place);
 
-    event->passed_over = arena_printf(&plan->arena, "%s%s%s%s%s", earlier ?: "",
+    event->passed_over = arena_printf(&planner->arena, "%s%s%s%s%s", earlier ?: "",
                                       earlier ? "; " : "", has_alternatives ? event->spec.text : "",
                                       has_alternatives ? ": " : "", reason->cause);
-    event->remedy = reason->remedy ? arena_strdup(&plan->arena, reason->remedy) : NULL;
+    event->remedy = reason->remedy ? arena_strdup(&planner->arena, reason->remedy) : NULL;
     bool kept = event->passed_over && !event->remedy == !reason->remedy;
     error_free(reason);
     TRY_ALLOC(kept);
@@ -37,18 +39,17 @@ static void set_precise(struct plan_event *event)
 }
 
 /* Takes the first alternative, from the current one on, that can be used. */
-static struct perfrig_error *choose(struct plan *plan, struct plan_event *event)
+static struct perfrig_error *choose(struct planner *planner, struct plan_event *event)
 {
     while (event->alternative < event->job->alternatives.count) {
         event->spec = event->job->alternatives.items[event->alternative];
 
-        struct perfrig_error *reason =
-            route_spec(plan, &event->spec, &event->resolution) ?: fit_event(plan, event);
+        struct perfrig_error *reason = route_event(planner, event) ?: fit_event(planner, event);
         if (!reason) {
             set_precise(event);
-            return share_event(plan, event);
+            return share_event(planner, event);
         }
-        TRY(pass_over(plan, event, reason));
+        TRY(pass_over(planner, event, reason));
     }
     event->is_unsupported = true;
     event->measured = event->job->alternatives.items[0].text;
@@ -66,7 +67,7 @@ static struct perfrig_error *missing(const struct plan_event *event)
 }
 
 /* Names every required event that is missing, so that one run shows all there is to mend. */
-static struct perfrig_error *check_required(struct plan *plan)
+static struct perfrig_error *check_required(const struct plan *plan)
 {
     struct perfrig_error *last = NULL;
 
@@ -80,43 +81,114 @@ static struct perfrig_error *check_required(struct plan *plan)
     return last;
 }
 
-struct perfrig_error *plan_refuse(struct plan *plan, struct plan_event *event,
-                                  struct perfrig_error *reason)
+/* The plan shows its events as const, but they are the planner's. */
+static struct plan_event *own(const struct plan_event *event)
 {
-    TRY(pass_over(plan, event, reason));
-    return choose(plan, event);
+    return (struct plan_event *)event;
 }
 
-static struct perfrig_error *split_groups(struct plan *plan, struct plan_event **misfit)
+static struct perfrig_error *refuse(struct planner *planner, const struct plan_event *event,
+                                    struct perfrig_error *reason)
 {
-    struct plan_event *const *events = plan->events.items;
+    return pass_over(planner, own(event), reason) ?: choose(planner, own(event));
+}
 
-    plan->groups.count = 0;
-    VEC_FOREACH (group, &plan->job->groups) {
-        TRY(split_group(plan, events, group->events.count, misfit));
-        events += group->events.count;
+static struct perfrig_error *make_groups(struct planner *planner)
+{
+    TRY(check_required(&planner->plan));
+    planner->plan.groups.count = 0;
+    VEC_FOREACH (group, &planner->plan.job->groups) {
+        const struct plan_event *misfit = NULL;
+        struct perfrig_error *error = split_group(planner, group, &misfit);
+
+        if (error)
+            return misfit ? refuse(planner, misfit, error) ?: make_groups(planner) : error;
     }
-    return add_service_groups(plan);
+    return add_service_groups(planner);
 }
 
-struct perfrig_error *plan_regroup(struct plan *plan)
+static struct perfrig_error *do_without(struct planner *planner, const struct plan_refusal *refusal)
 {
+    struct plan *plan = &planner->plan;
+
+    if (refusal->lack == LACKS_PRECISION)
+        own(refusal->event)->precise--;
+    else
+        plan->lacks |= refusal->lack;
+    if (refusal->lack == LACKS_INHERITED_READS && plan->job->run.target != TARGET_WORKLOAD)
+        notices_warn(
+            plan->notices,
+            "this kernel cannot read a group in the samples of new threads (Linux 6.12 can): "
+            "threads and children that start from now on are counted, but not sampled");
+    if (refusal->lack == LACKS_CGROUP)
+        notices_warn(
+            plan->notices,
+            "only the workload's first thread is sampled, though all are counted: this kernel "
+            "cannot read a group in the samples of new threads (Linux 6.12 can), and a cgroup "
+            "could not stand in: %s",
+            refusal->reason->cause);
     /* What we may do can have changed since the events were fitted. */
     VEC_FOREACH (event, &plan->events) {
-        struct perfrig_error *reason = (*event)->is_unsupported ? NULL : fit_event(plan, *event);
+        struct perfrig_error *reason =
+            (*event)->is_unsupported ? NULL : fit_event(planner, own(*event));
 
         if (reason)
-            TRY(plan_refuse(plan, *event, reason));
+            TRY(refuse(planner, *event, reason));
     }
-    for (;;) {
-        struct plan_event *misfit = NULL;
+    return NULL;
+}
 
-        TRY(check_required(plan));
-        struct perfrig_error *error = split_groups(plan, &misfit);
-        if (!misfit)
-            return error;
-        TRY(plan_refuse(plan, misfit, error));
+/* An event with several sources can be refused several times, and moves on only once. */
+static struct perfrig_error *take_reason(refusal_list *refusals, const struct plan_event *event)
+{
+    struct perfrig_error *reason = NULL;
+
+    VEC_FOREACH (refusal, refusals) {
+        if (refusal->event == event) {
+            reason = error_worst(reason, refusal->reason);
+            refusal->reason = NULL;
+        }
     }
+    return reason;
+}
+
+static struct perfrig_error *apply(struct planner *planner, refusal_list *refusals)
+{
+    bool has_changed = false;
+
+    /* Without that feature, the other refusals may no longer hold. */
+    VEC_FOREACH (refusal, refusals)
+        if (refusal->lack)
+            return do_without(planner, refusal);
+    VEC_FOREACH (event, &planner->plan.events) {
+        struct perfrig_error *reason = take_reason(refusals, *event);
+
+        has_changed |= reason != NULL;
+        if (reason)
+            TRY(refuse(planner, *event, reason));
+    }
+    /* An added event may not be needed any more, if something else has changed. */
+    return has_changed ? NULL : take_reason(refusals, NULL);
+}
+
+struct perfrig_error *planner_revise(struct planner *planner, refusal_list *refusals)
+{
+    struct perfrig_error *error = apply(planner, refusals);
+
+    while (refusals->count)
+        error_free(refusals->items[--refusals->count].reason);
+    return error ?: make_groups(planner);
+}
+
+struct perfrig_error *planner_set_passes(struct planner *planner, const size_t *passes)
+{
+    struct plan *plan = &planner->plan;
+
+    VEC_FOREACH (event, &plan->events) {
+        own(*event)->pass = passes[(*event)->group - plan->job->groups.items];
+        plan->pass_count = MAX(plan->pass_count, (*event)->pass + 1);
+    }
+    return make_groups(planner);
 }
 
 static struct perfrig_error *choose_cpus(struct plan *plan)
@@ -143,8 +215,9 @@ static struct perfrig_error *choose_cpus(struct plan *plan)
     return NULL;
 }
 
-static struct perfrig_error *build(struct plan *plan)
+static struct perfrig_error *build(struct planner *planner)
 {
+    struct plan *plan = &planner->plan;
     const struct job_run *run = &plan->job->run;
 
     if (run->per == PER_THREAD && !plan_targets_tasks(plan))
@@ -153,50 +226,52 @@ static struct perfrig_error *build(struct plan *plan)
                                      "use per = cpu, or sample"),
                         run->place);
     plan->interval_ns = run->interval_ns;
-    if (!plan->interval_ns && (plan->needs & PERFRIG_NEED_SNAPSHOTS))
+    if (!plan->interval_ns && (planner->needs & PERFRIG_NEED_SNAPSHOTS))
         plan->interval_ns = SNAPSHOT_INTERVAL_NS;
     TRY(choose_cpus(plan));
 
     VEC_FOREACH (group, &plan->job->groups) {
         VEC_FOREACH (written, &group->events) {
-            struct plan_event *event = ARENA_NEW(&plan->arena, struct plan_event);
+            struct plan_event *event = ARENA_NEW(&planner->arena, struct plan_event);
 
-            TRY_ALLOC(event && VEC_PUSH(&plan->arena, &plan->events, event));
+            TRY_ALLOC(event && VEC_PUSH(&planner->arena, &plan->events, event));
             *event = (struct plan_event){.name = written->name, .group = group, .job = written};
             event->index = plan->events.count - 1;
-            TRY(choose(plan, event));
+            TRY(choose(planner, event));
         }
     }
-    return plan_regroup(plan);
+    return make_groups(planner);
 }
 
-struct perfrig_error *plan_open(struct registry *registry, uint32_t needs, struct plan **plan)
+struct perfrig_error *planner_open(struct registry *registry, uint32_t needs,
+                                   struct planner **planner)
 {
     const struct services *services = registry_services(registry);
 
-    TRY_ALLOC(*plan = calloc(1, sizeof(**plan)));
-    **plan = (struct plan){.registry = registry,
-                           .job = services->job,
-                           .machine = services->machine,
-                           .notices = services->notices,
-                           .needs = needs,
-                           .rank = rank_find(),
-                           .machine_claim.fd = -1,
-                           .target_claim.fd = -1};
-
-    struct perfrig_error *error = build(*plan);
-    if (error) {
-        plan_close(*plan);
-        *plan = NULL;
-    }
-    return error;
+    TRY_ALLOC(*planner = malloc(sizeof(**planner)));
+    **planner = (struct planner){.plan = {.job = services->job,
+                                          .machine = services->machine,
+                                          .notices = services->notices,
+                                          .rank = rank_find(),
+                                          .pass_count = 1},
+                                 .registry = registry,
+                                 .needs = needs,
+                                 .machine_claim.fd = -1,
+                                 .target_claim.fd = -1};
+    return build(*planner);
 }
 
-void plan_close(struct plan *plan)
+void planner_close(struct planner *planner)
 {
-    if (!plan)
+    if (!planner)
         return;
-    share_release(plan);
-    arena_free(&plan->arena);
-    free(plan);
+    close_fd(&planner->machine_claim.fd);
+    close_fd(&planner->target_claim.fd);
+    arena_free(&planner->arena);
+    free(planner);
+}
+
+const struct plan *planner_plan(const struct planner *planner)
+{
+    return &planner->plan;
 }

@@ -14,7 +14,7 @@ static struct perfrig_error *offer_listing(void *spelling, const struct perfrig_
     return NULL;
 }
 
-static struct perfrig_error *unknown_name(struct plan *plan, const char *name,
+static struct perfrig_error *unknown_name(struct planner *planner, const char *name,
                                           const char *const *backends)
 {
     struct spelling spelling = {.word = name};
@@ -23,7 +23,7 @@ static struct perfrig_error *unknown_name(struct plan *plan, const char *name,
     for (; *backends; backends++) {
         const struct backend *backend;
 
-        TRY(registry_backend(plan->registry, *backends, &backend));
+        TRY(registry_backend(planner->registry, *backends, &backend));
         has_backend |= backend != NULL;
         if (backend)
             TRY(backend->calls.list(backend->self, offer_listing, &spelling));
@@ -38,7 +38,7 @@ static struct perfrig_error *unknown_name(struct plan *plan, const char *name,
     return error_remedy(error, "`perfrig list events` shows the events of this machine");
 }
 
-static struct perfrig_error *ask_backends(struct plan *plan, const struct spec *spec,
+static struct perfrig_error *ask_backends(struct planner *planner, const struct spec *spec,
                                           struct perfrig_resolution *resolution)
 {
     const char *const for_pmu[] = {spec->pmu, CORE_BACKEND, KERNEL_BACKEND, NULL};
@@ -48,29 +48,29 @@ static struct perfrig_error *ask_backends(struct plan *plan, const struct spec *
     for (const char *const *name = spec->pmu ? for_pmu : for_name; *name; name++) {
         const struct backend *backend;
 
-        TRY(registry_backend(plan->registry, *name, &backend));
+        TRY(registry_backend(planner->registry, *name, &backend));
         if (!backend)
             continue;
-        *resolution = (struct perfrig_resolution){0};
-        TRY(backend_resolve(backend, &question, &plan->arena, resolution));
+        TRY(backend_resolve(backend, &question, &planner->arena, resolution));
         if (resolution->event.kind)
             return NULL;
     }
     if (!spec->pmu)
-        return unknown_name(plan, spec->body, for_name);
+        return unknown_name(planner, spec->body, for_name);
     return error_remedy(error_new(PERFRIG_UNAVAILABLE, "no backend or PMU is named %s", spec->pmu),
                         "`perfrig list pmus` and `perfrig list plugins` show what there is");
 }
 
 /* perf's `cycles/period=1000/` looks like a PMU's spec, but is a bare name with its own rate. */
-static struct perfrig_error *ask_for_name_with_rate(struct plan *plan, const struct spec *spec,
+static struct perfrig_error *ask_for_name_with_rate(struct planner *planner,
+                                                    const struct spec *spec,
                                                     struct perfrig_resolution *resolution)
 {
     const struct spec name = {.body = spec->pmu};
     uint64_t rate;
 
     TRY(units_parse_integer(strchr(spec->body, '=') + 1, &rate));
-    TRY(ask_backends(plan, &name, resolution));
+    TRY(ask_backends(planner, &name, resolution));
     VEC_FOREACH (source, &resolution->sources) {
         source->attr.sample_period = rate;
         source->attr.flags |= spec->body[0] == 'f' ? PERFRIG_ATTR_FREQ : 0;
@@ -78,11 +78,12 @@ static struct perfrig_error *ask_for_name_with_rate(struct plan *plan, const str
     return NULL;
 }
 
-struct perfrig_error *route_spec(struct plan *plan, const struct spec *spec,
-                                 struct perfrig_resolution *resolution)
+struct perfrig_error *route_event(struct planner *planner, struct plan_event *event)
 {
+    const struct spec *spec = &event->spec;
     bool has_only_rate = spec->pmu && !strchr(spec->body, ',') &&
                          (!strncmp(spec->body, "period=", 7) || !strncmp(spec->body, "freq=", 5));
 
-    return (has_only_rate ? ask_for_name_with_rate : ask_backends)(plan, spec, resolution);
+    return (has_only_rate ? ask_for_name_with_rate : ask_backends)(planner, spec,
+                                                                   &event->resolution);
 }

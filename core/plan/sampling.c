@@ -14,7 +14,7 @@
 /* A clock that samples faster than this is likely to be throttled. */
 #define SAFE_CLOCK_RATE 2000
 
-static struct perfrig_error *register_mask(struct plan *plan, uint64_t *mask)
+static struct perfrig_error *register_mask(struct planner *planner, uint64_t *mask)
 {
     static const struct {
         const char *arch;
@@ -25,7 +25,7 @@ static struct perfrig_error *register_mask(struct plan *plan, uint64_t *mask)
     };
     const struct perfrig_cpu_model *model;
 
-    TRY(machine_cpu_model(plan->machine, &model));
+    TRY(machine_cpu_model(planner->plan.machine, &model));
     for (size_t i = 0; i < ARRAY_LENGTH(masks); i++) {
         if (!strcmp(model->arch, masks[i].arch)) {
             *mask = masks[i].mask;
@@ -38,16 +38,16 @@ static struct perfrig_error *register_mask(struct plan *plan, uint64_t *mask)
 
 /* The kernel would take this limit by itself. In the attr, it tells a reader which stacks are cut.
  */
-static struct perfrig_error *deepest_callchain(struct plan *plan, uint16_t *depth)
+static struct perfrig_error *deepest_callchain(struct planner *planner, uint16_t *depth)
 {
     const char *text;
 
-    TRY(machine_read_file(plan->machine, "/proc/sys/kernel/perf_event_max_stack", &text));
+    TRY(machine_read_file(planner->plan.machine, "/proc/sys/kernel/perf_event_max_stack", &text));
     *depth = text ? MIN(strtoul(text, NULL, 10), UINT16_MAX) : 0;
     return NULL;
 }
 
-static uint64_t needed_fields(const struct plan *plan, const struct plan_group *group)
+static uint64_t needed_fields(const struct planner *planner, const struct plan_group *group)
 {
     static const uint64_t for_callchain[] = {
         [CALLCHAIN_FP] = PERFRIG_FIELD_CALLCHAIN,
@@ -66,20 +66,20 @@ static uint64_t needed_fields(const struct plan *plan, const struct plan_group *
         fields |= PERFRIG_FIELD_READ;
     if (sampling->branches)
         fields |= PERFRIG_FIELD_BRANCH_STACK;
-    if (!plan_targets_tasks(plan))
+    if (!plan_targets_tasks(&planner->plan))
         fields |= PERFRIG_FIELD_CPU;
     if (fields & PERFRIG_FIELD_READ)
         fields |= PERFRIG_FIELD_TID;
-    if (plan->needs & PERFRIG_NEED_TIME_ORDER)
+    if (planner->needs & PERFRIG_NEED_TIME_ORDER)
         fields |= PERFRIG_FIELD_TIME;
-    if (group->is_backward || (plan->needs & (PERFRIG_NEED_SYMBOLS | PERFRIG_NEED_RECORDS)))
+    if (group->is_backward || (planner->needs & (PERFRIG_NEED_SYMBOLS | PERFRIG_NEED_RECORDS)))
         fields |= PERFRIG_FIELD_TID | PERFRIG_FIELD_TIME;
-    if (plan->needs & PERFRIG_NEED_SYMBOLS)
+    if (planner->needs & PERFRIG_NEED_SYMBOLS)
         fields |= PERFRIG_FIELD_IP;
     return fields;
 }
 
-static struct perfrig_error *check_fields(struct plan *plan, uint64_t fields)
+static struct perfrig_error *check_fields(struct planner *planner, uint64_t fields)
 {
     bool allowed = true;
 
@@ -89,11 +89,12 @@ static struct perfrig_error *check_fields(struct plan *plan, uint64_t fields)
                                       "which perfrig reads past but does not take"),
                             "leave it out");
     if (fields & PERFRIG_FIELD_PHYS_ADDR)
-        TRY(fit_allows(plan, ACCESS_KERNEL_MODE, &allowed));
+        TRY(fit_allows(planner, ACCESS_KERNEL_MODE, &allowed));
     if (allowed)
         return NULL;
-    return error_context(machine_explain_denial(plan->machine, ACCESS_KERNEL_MODE, 0, EACCES),
-                         "the field phys_addr");
+    return error_context(
+        machine_explain_denial(planner->plan.machine, ACCESS_KERNEL_MODE, 0, EACCES),
+        "the field phys_addr");
 }
 
 /* A period= or freq= term of the event's own spec wins over the policy. */
@@ -181,28 +182,26 @@ static bool choose_reach(const struct plan *plan, struct plan_group *group, uint
         return false;
     /* An inherited event can only have a ring if it is bound to one CPU. */
     group->reach = REACH_TASK_ON_CPUS;
-    if (!(fields & PERFRIG_FIELD_READ) || plan->following == FOLLOW_BY_INHERITING)
+    if (!(fields & PERFRIG_FIELD_READ) || !(plan->lacks & LACKS_INHERITED_READS))
         return false;
 
-    VEC_FOREACH (member, &group->members) {
-        member->attr.flags &= ~PERFRIG_ATTR_INHERIT;
-        if (plan->following == FOLLOW_BY_CGROUP)
-            member->attr.flags &= ~PERFRIG_ATTR_ENABLE_ON_EXEC;
-    }
-    if (plan->following == FOLLOW_BY_CGROUP)
+    if (plan->job->run.target == TARGET_WORKLOAD && !(plan->lacks & LACKS_CGROUP)) {
         group->reach = REACH_CGROUP;
+        group->members.items[0].attr.flags &= ~PERFRIG_ATTR_ENABLE_ON_EXEC;
+    }
+    VEC_FOREACH (member, &group->members)
+        member->attr.flags &= ~PERFRIG_ATTR_INHERIT;
     return true;
 }
 
-struct perfrig_error *attrs_for_sampling(struct plan *plan, struct plan_group *group,
-                                         bool *needs_twin)
+struct perfrig_error *attrs_for_sampling(struct planner *planner, struct plan_group *group)
 {
     const struct job_sampling *sampling = group->job->sampling;
     uint64_t registers = 0;
     uint16_t depth = 0;
 
     group->roles |= ROLE_SAMPLE;
-    group->is_backward = sampling->overwrite || (plan->needs & PERFRIG_NEED_SNAPSHOTS);
+    group->is_backward = sampling->overwrite || (planner->needs & PERFRIG_NEED_SNAPSHOTS);
 
     if (group->is_backward && sampling->max_rate)
         return error_at(
@@ -211,15 +210,16 @@ struct perfrig_error *attrs_for_sampling(struct plan *plan, struct plan_group *g
                          "set a frequency instead"),
             sampling->place);
 
-    uint64_t fields = needed_fields(plan, group);
-    TRY(error_at(check_fields(plan, fields), sampling->place));
+    uint64_t fields = needed_fields(planner, group);
+    TRY(error_at(check_fields(planner, fields), sampling->place));
     if (fields & (PERFRIG_FIELD_REGS_USER | PERFRIG_FIELD_REGS_INTR))
-        TRY(error_at(register_mask(plan, &registers), sampling->place));
+        TRY(error_at(register_mask(planner, &registers), sampling->place));
     if (fields & PERFRIG_FIELD_CALLCHAIN)
-        TRY(deepest_callchain(plan, &depth));
+        TRY(deepest_callchain(planner, &depth));
     group->ring_bytes = ring_bytes(group, fields);
-    *needs_twin =
-        choose_reach(plan, group, fields) || sampling->max_rate || plan->job->run.per == PER_THREAD;
+
+    bool needs_copy = choose_reach(&planner->plan, group, fields) || sampling->max_rate ||
+                      planner->plan.job->run.per == PER_THREAD;
 
     VEC_FOREACH (member, &group->members) {
         struct perfrig_attr *attr = &member->attr;
@@ -230,7 +230,7 @@ struct perfrig_error *attrs_for_sampling(struct plan *plan, struct plan_group *g
         attr->read_format |= PERFRIG_READ_GROUP;
         if (group->members.count == 1)
             attr->read_format &= ~PERFRIG_READ_GROUP;
-        if (!(plan->lacks & LACKS_LOST_FORMAT))
+        if (!(planner->plan.lacks & LACKS_LOST_FORMAT))
             attr->read_format |= PERFRIG_READ_LOST;
 
         /* perf wants a group's attrs alike in where they hold the id and the readings. */
@@ -248,10 +248,11 @@ struct perfrig_error *attrs_for_sampling(struct plan *plan, struct plan_group *g
         attr->sample_regs_intr = fields & PERFRIG_FIELD_REGS_INTR ? registers : 0;
         attr->sample_max_stack = depth;
         make_sampler(group, member);
-        *needs_twin |= is_fast_clock(member);
-        group->throttling = MAX(group->throttling, throttling_of(plan, member));
+        needs_copy |= is_fast_clock(member);
+        group->throttling = MAX(group->throttling, throttling_of(&planner->plan, member));
     }
     /* A copy that needs no hardware counter takes nothing from anyone. */
-    *needs_twin |= group->throttling == THROTTLED_IN_BURSTS && !group->uses_counters;
+    if (needs_copy || (group->throttling == THROTTLED_IN_BURSTS && !group->uses_counters))
+        group->roles = ROLE_SAMPLE;
     return NULL;
 }

@@ -13,13 +13,14 @@ static const struct perfrig_source placeholder = {
     .attr = {.type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_DUMMY},
 };
 
-static struct perfrig_error *add_group(struct plan *plan, enum plan_role role, const char *name,
-                                       const char *purpose, struct plan_group **added)
+static struct perfrig_error *add_group(struct planner *planner, enum plan_role role,
+                                       const char *name, const char *purpose,
+                                       struct plan_group **added)
 {
-    struct plan_event *event = ARENA_NEW(&plan->arena, struct plan_event);
-    struct plan_group *group = ARENA_NEW(&plan->arena, struct plan_group);
+    struct plan_event *event = ARENA_NEW(&planner->arena, struct plan_event);
+    struct plan_group *group = ARENA_NEW(&planner->arena, struct plan_group);
 
-    TRY_ALLOC(event && group && VEC_PUSH(&plan->arena, &plan->groups, group));
+    TRY_ALLOC(event && group && VEC_PUSH(&planner->arena, &planner->plan.groups, group));
     *event = (struct plan_event){
         .name = name,
         .measured = name,
@@ -29,25 +30,26 @@ static struct perfrig_error *add_group(struct plan *plan, enum plan_role role, c
     };
     *group = (struct plan_group){
         .instance = placeholder.instance,
-        .reach = plan_targets_tasks(plan) ? REACH_TASK_ON_CPUS : REACH_CPUS,
-        .cpus = plan->cpus,
+        .reach = plan_targets_tasks(&planner->plan) ? REACH_TASK_ON_CPUS : REACH_CPUS,
+        .cpus = planner->plan.cpus,
         .roles = role,
     };
-    TRY_ALLOC(VEC_PUSH(&plan->arena, &group->members,
+    TRY_ALLOC(VEC_PUSH(&planner->arena, &group->members,
                        (struct plan_member){.event = event, .source = &placeholder}));
-    attrs_for_counting(plan, group);
+    attrs_for_counting(&planner->plan, group);
     *added = group;
     return NULL;
 }
 
 /* On a forward ring of its own, where neither overwriting nor a flood of samples can reach it. */
-static struct perfrig_error *add_side_band(struct plan *plan, bool copies_stacks)
+static struct perfrig_error *add_side_band(struct planner *planner, bool copies_stacks)
 {
     const struct cpuset *online;
     struct plan_group *group;
 
-    TRY(machine_online(plan->machine, &online));
-    TRY(add_group(plan, ROLE_SIDE_BAND, "side-band", "it reports mappings and task names", &group));
+    TRY(machine_online(planner->plan.machine, &online));
+    TRY(add_group(planner, ROLE_SIDE_BAND, "side-band", "it reports mappings and task names",
+                  &group));
     /* A task can map a library on one CPU and be sampled on another. */
     group->cpus = *online;
     group->ring_bytes = SIDE_BAND_RING_BYTES;
@@ -56,14 +58,15 @@ static struct perfrig_error *add_side_band(struct plan *plan, bool copies_stacks
     attr->flags |= PERFRIG_ATTR_MMAP | PERFRIG_ATTR_MMAP2 | PERFRIG_ATTR_COMM |
                    PERFRIG_ATTR_COMM_EXEC | PERFRIG_ATTR_TASK | PERFRIG_ATTR_SAMPLE_ID_ALL |
                    PERFRIG_ATTR_USE_CLOCKID;
-    attr->flags |= plan->lacks & LACKS_BUILD_IDS ? 0 : PERFRIG_ATTR_BUILD_ID;
+    attr->flags |= planner->plan.lacks & LACKS_BUILD_IDS ? 0 : PERFRIG_ATTR_BUILD_ID;
     /* Other readers of a stored recording look for unwind tables in the mappings of data. */
-    attr->flags |= copies_stacks && plan->needs & PERFRIG_NEED_RAW ? PERFRIG_ATTR_MMAP_DATA : 0;
+    attr->flags |= copies_stacks && planner->needs & PERFRIG_NEED_RAW ? PERFRIG_ATTR_MMAP_DATA : 0;
     attr->clockid = CLOCK_MONOTONIC;
     attr->sample_type = PERFRIG_FIELD_IDENTIFIER | PERFRIG_FIELD_IP | PERFRIG_FIELD_TID |
-                        PERFRIG_FIELD_TIME | (plan_targets_tasks(plan) ? 0 : PERFRIG_FIELD_CPU);
+                        PERFRIG_FIELD_TIME |
+                        (plan_targets_tasks(&planner->plan) ? 0 : PERFRIG_FIELD_CPU);
     attr->read_format &= ~PERFRIG_READ_GROUP;
-    attr->read_format |= plan->lacks & LACKS_LOST_FORMAT ? 0 : PERFRIG_READ_LOST;
+    attr->read_format |= planner->plan.lacks & LACKS_LOST_FORMAT ? 0 : PERFRIG_READ_LOST;
     return NULL;
 }
 
@@ -74,12 +77,12 @@ static bool can_stop_unnoticed(const struct plan_group *group)
            (group->members.items[0].attr.flags & PERFRIG_ATTR_PINNED);
 }
 
-struct perfrig_error *add_service_groups(struct plan *plan)
+struct perfrig_error *add_service_groups(struct planner *planner)
 {
     bool samples = false, copies_stacks = false, needs_clock = false, needs_task_clock = false;
     struct plan_group *clock;
 
-    VEC_FOREACH (group, &plan->groups) {
+    VEC_FOREACH (group, &planner->plan.groups) {
         samples |= (*group)->roles & ROLE_SAMPLE;
         VEC_FOREACH (member, &(*group)->members)
             copies_stacks |= member->attr.sample_type & PERFRIG_FIELD_STACK_USER;
@@ -87,13 +90,13 @@ struct perfrig_error *add_service_groups(struct plan *plan)
                        (*group)->reach == REACH_TASK_ON_CPUS;
         needs_task_clock |= can_stop_unnoticed(*group);
     }
-    if (samples && (plan->needs & (PERFRIG_NEED_RECORDS | PERFRIG_NEED_SYMBOLS)))
-        TRY(add_side_band(plan, copies_stacks));
+    if (samples && (planner->needs & (PERFRIG_NEED_RECORDS | PERFRIG_NEED_SYMBOLS)))
+        TRY(add_side_band(planner, copies_stacks));
     if (needs_clock)
-        TRY(add_group(plan, ROLE_CLOCK, "time-on-cpu",
+        TRY(add_group(planner, ROLE_CLOCK, "time-on-cpu",
                       "it tells multiplexing from time spent on other CPUs", &clock));
     if (needs_task_clock) {
-        TRY(add_group(plan, ROLE_CLOCK, "time-running",
+        TRY(add_group(planner, ROLE_CLOCK, "time-running",
                       "it shows whether a pinned group kept its place", &clock));
         clock->reach = REACH_TASK;
     }

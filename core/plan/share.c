@@ -1,7 +1,7 @@
 /* What several ranks on a host would all count is counted by one of them. */
 #include "plan/steps.h"
 
-static struct perfrig_error *claim_once(struct plan_claim *claim, const char *what, bool *is_ours)
+static struct perfrig_error *claim_once(struct claim *claim, const char *what, bool *is_ours)
 {
     if (!claim->is_asked)
         TRY(rank_claim(what, &claim->fd));
@@ -10,22 +10,23 @@ static struct perfrig_error *claim_once(struct plan_claim *claim, const char *wh
     return NULL;
 }
 
-static struct perfrig_error *claim_machine(struct plan *plan, bool *is_ours)
+static struct perfrig_error *claim_machine(struct planner *planner, bool *is_ours)
 {
-    *is_ours = plan->rank.local == 0;
-    return plan->rank.local < 0 ? claim_once(&plan->machine_claim, "machine", is_ours) : NULL;
+    *is_ours = planner->plan.rank.local == 0;
+    return planner->plan.rank.local < 0 ? claim_once(&planner->machine_claim, "machine", is_ours)
+                                        : NULL;
 }
 
 /* Ranks may each be given a target of their own, so the claim is on that and not on the host. */
-static struct perfrig_error *claim_target(struct plan *plan, bool *is_ours)
+static struct perfrig_error *claim_target(struct planner *planner, bool *is_ours)
 {
     LOCAL_BUFFER(what);
-    const struct job_run *run = &plan->job->run;
+    const struct job_run *run = &planner->plan.job->run;
 
     buffer_printf(&what, "%d %s ", run->pid, run->cgroup ?: "");
-    cpuset_format(&plan->cpus, &what);
+    cpuset_format(&planner->plan.cpus, &what);
     TRY_ALLOC(!what.failed);
-    return claim_once(&plan->target_claim, buffer_text(&what), is_ours);
+    return claim_once(&planner->target_claim, buffer_text(&what), is_ours);
 }
 
 static bool covers_host(const struct plan *plan, const struct plan_event *event)
@@ -36,27 +37,21 @@ static bool covers_host(const struct plan *plan, const struct plan_event *event)
            (rank_has_others(plan->rank) && run->target == TARGET_SYSTEM && !run->cpus);
 }
 
-struct perfrig_error *share_event(struct plan *plan, struct plan_event *event)
+struct perfrig_error *share_event(struct planner *planner, struct plan_event *event)
 {
     bool is_ours = true;
 
-    event->covers_host = covers_host(plan, event);
-    if (!rank_has_others(plan->rank))
+    event->covers_host = covers_host(&planner->plan, event);
+    if (!rank_has_others(planner->plan.rank))
         return NULL;
     if (event->covers_host)
-        TRY(claim_machine(plan, &is_ours));
-    else if (plan->job->run.target != TARGET_WORKLOAD && !plan->job->run.helper)
-        TRY(claim_target(plan, &is_ours));
+        TRY(claim_machine(planner, &is_ours));
+    else if (planner->plan.job->run.target != TARGET_WORKLOAD && !planner->plan.job->run.helper)
+        TRY(claim_target(planner, &is_ours));
     if (is_ours)
         return NULL;
     event->is_unsupported = event->is_left_to_another = true;
     event->passed_over = LEFT_TO_ANOTHER_RANK;
     event->remedy = NULL;
     return NULL;
-}
-
-void share_release(struct plan *plan)
-{
-    close_fd(&plan->machine_claim.fd);
-    close_fd(&plan->target_claim.fd);
 }

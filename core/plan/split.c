@@ -4,8 +4,8 @@
 #include "plan/steps.h"
 
 struct split {
-    struct plan *plan;
-    size_t first; /* of this job group's kernel groups, in plan->groups */
+    struct planner *planner;
+    VEC(struct plan_group *) groups;
 };
 
 static enum plan_reach widest_reach(const struct plan *plan, const struct plan_event *event)
@@ -15,19 +15,11 @@ static enum plan_reach widest_reach(const struct plan *plan, const struct plan_e
     return plan->job->run.target == TARGET_CGROUP ? REACH_CGROUP : REACH_TASK;
 }
 
-static bool has_event(const struct plan_group *group, const struct plan_event *event)
-{
-    VEC_FOREACH (member, &group->members)
-        if (member->event == event)
-            return true;
-    return false;
-}
-
-static struct perfrig_error *add_member(struct plan *plan, struct plan_group *group,
-                                        struct plan_event *event,
+static struct perfrig_error *add_member(struct planner *planner, struct plan_group *group,
+                                        const struct plan_event *event,
                                         const struct perfrig_source *source)
 {
-    TRY_ALLOC(VEC_PUSH(&plan->arena, &group->members,
+    TRY_ALLOC(VEC_PUSH(&planner->arena, &group->members,
                        (struct plan_member){.event = event, .source = source}));
     return NULL;
 }
@@ -36,24 +28,25 @@ static struct perfrig_error *add_member(struct plan *plan, struct plan_group *gr
  * Into the first group on the same PMU and CPUs. An event's second counter on one PMU goes into a
  * second group: some PMUs have fewer counters than an event has parts, and must take turns.
  */
-static struct perfrig_error *place(struct split *split, struct plan_event *event,
+static struct perfrig_error *place(struct split *split, const struct plan_event *event,
                                    const struct perfrig_source *source, const struct cpuset *cpus)
 {
-    struct plan *plan = split->plan;
+    struct planner *planner = split->planner;
     bool uses_counters = !plan_event_has(event, PERFRIG_EVENT_ANY_GROUP);
-    enum plan_reach reach = widest_reach(plan, event);
+    enum plan_reach reach = widest_reach(&planner->plan, event);
 
-    for (size_t i = split->first; i < plan->groups.count; i++) {
-        struct plan_group *group = plan->groups.items[i];
+    VEC_FOREACH (item, &split->groups) {
+        struct plan_group *group = *item;
 
         if (group->reach == reach && group->uses_counters == uses_counters &&
             (!uses_counters || !strcmp(group->instance, source->instance)) &&
-            cpuset_equal(&group->cpus, cpus) && !has_event(group, event))
-            return add_member(plan, group, event, source);
+            cpuset_equal(&group->cpus, cpus) && !plan_group_has_event(group, event))
+            return add_member(planner, group, event, source);
     }
 
-    struct plan_group *group = ARENA_NEW(&plan->arena, struct plan_group);
-    TRY_ALLOC(group && VEC_PUSH(&plan->arena, &plan->groups, group));
+    struct plan_group *group = ARENA_NEW(&planner->arena, struct plan_group);
+    TRY_ALLOC(group && VEC_PUSH(&planner->arena, &split->groups, group) &&
+              VEC_PUSH(&planner->arena, &planner->plan.groups, group));
     *group = (struct plan_group){.job = event->group,
                                  .instance = source->instance,
                                  .reach = reach,
@@ -61,28 +54,28 @@ static struct perfrig_error *place(struct split *split, struct plan_event *event
                                  .roles = ROLE_COUNT,
                                  .uses_counters = uses_counters,
                                  .pass = event->pass};
-    return add_member(plan, group, event, source);
+    return add_member(planner, group, event, source);
 }
 
 /*
  * An event that needs no counter joins the core PMU's group, so as to cover the same time. On a
  * hybrid CPU it joins each core PMU's, which share no CPU, so that nothing is counted twice.
  */
-static struct perfrig_error *join_core_groups(struct split *split, struct plan_event *event,
+static struct perfrig_error *join_core_groups(struct split *split, const struct plan_event *event,
                                               const struct perfrig_source *source, bool *joined)
 {
     struct cpuset taken = {0};
 
-    for (size_t i = split->first; i < split->plan->groups.count; i++) {
-        struct plan_group *group = split->plan->groups.items[i];
+    VEC_FOREACH (item, &split->groups) {
+        struct plan_group *group = *item;
         struct cpuset shared = taken;
 
         cpuset_intersect(&shared, &group->cpus);
-        if (!group->uses_counters || group->reach != widest_reach(split->plan, event) ||
+        if (!group->uses_counters || group->reach != widest_reach(&split->planner->plan, event) ||
             plan_event_has(group->members.items[0].event, PERFRIG_EVENT_NO_TASK) ||
             cpuset_count(&shared))
             continue;
-        TRY(add_member(split->plan, group, event, source));
+        TRY(add_member(split->planner, group, event, source));
         CPUSET_FOREACH (cpu, &group->cpus)
             cpuset_add(&taken, cpu);
         *joined = true;
@@ -90,13 +83,13 @@ static struct perfrig_error *join_core_groups(struct split *split, struct plan_e
     return NULL;
 }
 
-static struct perfrig_error *place_event(struct split *split, struct plan_event *event)
+static struct perfrig_error *place_event(struct split *split, const struct plan_event *event)
 {
     VEC_FOREACH (source, &event->resolution.sources) {
         struct cpuset cpus;
         bool per_socket, joined = false;
 
-        TRY(plan_source_cpus(split->plan, event, source, &cpus, &per_socket));
+        TRY(plan_source_cpus(&split->planner->plan, event, source, &cpus, &per_socket));
         if (plan_event_has(event, PERFRIG_EVENT_ANY_GROUP) && !per_socket && !source->cpus)
             TRY(join_core_groups(split, event, source, &joined));
         if (!joined && cpuset_count(&cpus))
@@ -122,18 +115,18 @@ static void move_to_front(struct plan_group *group, struct plan_member *member)
     group->members.items[0] = moved;
 }
 
-static struct perfrig_error *add_leader(struct plan *plan, struct plan_group *group,
+static struct perfrig_error *add_leader(struct planner *planner, struct plan_group *group,
                                         const struct plan_event *follower, const char *text)
 {
-    struct plan_event *event = ARENA_NEW(&plan->arena, struct plan_event);
+    struct plan_event *event = ARENA_NEW(&planner->arena, struct plan_event);
 
-    TRY_ALLOC(event && (event->name = arena_strdup(&plan->arena, text)));
+    TRY_ALLOC(event && (event->name = arena_strdup(&planner->arena, text)));
     event->group = group->job;
     event->measured = event->name;
     event->purpose = "its PMU needs it to lead the group";
     event->attr_flags = follower->attr_flags;
-    TRY(spec_parse(&plan->arena, event->name, &event->spec));
-    TRY(route_spec(plan, &event->spec, &event->resolution));
+    TRY(spec_parse(&planner->arena, event->name, &event->spec));
+    TRY(route_event(planner, event));
 
     VEC_FOREACH (source, &event->resolution.sources) {
         if (strcmp(source->instance, group->instance) != 0)
@@ -145,7 +138,7 @@ static struct perfrig_error *add_leader(struct plan *plan, struct plan_group *gr
                 return NULL;
             }
         }
-        TRY(add_member(plan, group, event, source));
+        TRY(add_member(planner, group, event, source));
         move_to_front(group, &group->members.items[group->members.count - 1]);
         return NULL;
     }
@@ -154,12 +147,12 @@ static struct perfrig_error *add_leader(struct plan *plan, struct plan_group *gr
 }
 
 /* Lets the backend of the group's hardware events name a leader. */
-static struct perfrig_error *ask_for_leader(struct plan *plan, struct plan_group *group,
-                                            struct plan_event **misfit)
+static struct perfrig_error *ask_for_leader(struct planner *planner, struct plan_group *group,
+                                            const struct plan_event **misfit)
 {
     const struct perfrig_attr **attrs =
-        ARENA_ARRAY(&plan->arena, const struct perfrig_attr *, group->members.count);
-    struct plan_event *asker = NULL;
+        ARENA_ARRAY(&planner->arena, const struct perfrig_attr *, group->members.count);
+    const struct plan_event *asker = NULL;
     const char *leader = NULL;
 
     TRY_ALLOC(attrs);
@@ -176,7 +169,7 @@ static struct perfrig_error *ask_for_leader(struct plan *plan, struct plan_group
     const struct perfrig_group view = {group->instance, attrs, group->members.count};
     struct perfrig_error *error = backend->calls.group_leader(backend->self, &view, &leader);
     if (!error && leader)
-        error = add_leader(plan, group, asker, leader);
+        error = add_leader(planner, group, asker, leader);
     *misfit = error ? asker : NULL;
     return error;
 }
@@ -189,39 +182,31 @@ static bool has_sampler(const struct plan_group *group)
     return false;
 }
 
-static struct perfrig_error *fill_attrs(struct plan *plan, struct plan_group *group,
-                                        bool *needs_twin)
+static struct perfrig_error *fill_attrs(struct planner *planner, struct plan_group *group)
 {
-    attrs_for_counting(plan, group);
-    return has_sampler(group) ? attrs_for_sampling(plan, group, needs_twin) : NULL;
+    attrs_for_counting(&planner->plan, group);
+    return has_sampler(group) ? attrs_for_sampling(planner, group) : NULL;
 }
 
-/* A copy that only counts, since the sampling group will not run all the time or everywhere. */
-static struct perfrig_error *add_twin(struct plan *plan, struct plan_group *group,
-                                      enum plan_reach reach)
+/* For a sampling group that will not run all the time or everywhere. */
+static struct perfrig_error *add_counting_copy(struct planner *planner, struct plan_group copy)
 {
-    struct plan_group *twin = arena_copy(&plan->arena, group, sizeof(*group));
+    struct arena *arena = &planner->arena;
+    struct plan_group *group = arena_copy(arena, &copy, sizeof(copy));
 
-    TRY_ALLOC(twin && VEC_PUSH(&plan->arena, &plan->groups, twin));
-    TRY_ALLOC(twin->members.items = arena_copy(&plan->arena, group->members.items,
-                                               group->members.count * sizeof(struct plan_member)));
-    twin->members.capacity = twin->members.count;
-    twin->reach = reach;
-    twin->roles = ROLE_COUNT;
-    twin->is_twin = true;
-    twin->throttling = THROTTLED_NEVER;
-    twin->is_backward = false;
-    twin->ring_bytes = 0;
-    attrs_for_counting(plan, twin);
-    group->roles = ROLE_SAMPLE;
+    TRY_ALLOC(group && VEC_PUSH(arena, &planner->plan.groups, group));
+    TRY_ALLOC(group->members.items = arena_copy(arena, copy.members.items,
+                                                copy.members.count * sizeof(struct plan_member)));
+    group->members.capacity = copy.members.count;
+    group->purpose = "it counts while its sampling group may not";
+    attrs_for_counting(&planner->plan, group);
     return NULL;
 }
 
-static struct perfrig_error *finish_group(struct plan *plan, struct plan_group *group,
-                                          bool is_sampled, struct plan_event **misfit)
+static struct perfrig_error *finish_group(struct planner *planner, struct plan_group *group,
+                                          bool is_sampled, const struct plan_event **misfit)
 {
-    enum plan_reach reach = group->reach;
-    bool needs_twin = false;
+    struct plan_group blank = *group;
 
     qsort(group->members.items, group->members.count, sizeof(struct plan_member),
           compare_written_order);
@@ -233,29 +218,30 @@ static struct perfrig_error *finish_group(struct plan *plan, struct plan_group *
                             "move it to a group that only counts");
     }
     /* The backend is shown finished attrs; they are made again for the order that it leaves. */
-    TRY(fill_attrs(plan, group, &needs_twin));
-    TRY(ask_for_leader(plan, group, misfit));
-    group->reach = reach;
-    TRY(fill_attrs(plan, group, &needs_twin));
-    return needs_twin ? add_twin(plan, group, reach) : NULL;
+    TRY(fill_attrs(planner, group));
+    TRY(ask_for_leader(planner, group, misfit));
+    blank.members = group->members;
+    *group = blank;
+    TRY(fill_attrs(planner, group));
+    return group->roles & ROLE_COUNT ? NULL : add_counting_copy(planner, blank);
 }
 
-struct perfrig_error *split_group(struct plan *plan, struct plan_event *const *events, size_t count,
-                                  struct plan_event **misfit)
+struct perfrig_error *split_group(struct planner *planner, const struct job_group *job,
+                                  const struct plan_event **misfit)
 {
-    struct split split = {plan, plan->groups.count};
+    struct split split = {.planner = planner};
     bool is_sampled = false;
 
     for (int any_group = 0; any_group <= 1; any_group++) {
-        for (size_t i = 0; i < count; i++) {
-            if (!plan_event_is(events[i], PERFRIG_EVENT_PERF) ||
-                plan_event_has(events[i], PERFRIG_EVENT_ANY_GROUP) != any_group)
+        VEC_FOREACH (event, &planner->plan.events) {
+            if ((*event)->group != job || !plan_event_is(*event, PERFRIG_EVENT_PERF) ||
+                plan_event_has(*event, PERFRIG_EVENT_ANY_GROUP) != any_group)
                 continue;
-            TRY(place_event(&split, events[i]));
-            is_sampled |= plan_event_samples(events[i]);
+            TRY(place_event(&split, *event));
+            is_sampled |= plan_event_samples(*event);
         }
     }
-    for (size_t i = split.first, end = plan->groups.count; i < end; i++)
-        TRY(finish_group(plan, plan->groups.items[i], is_sampled, misfit));
+    VEC_FOREACH (group, &split.groups)
+        TRY(finish_group(planner, *group, is_sampled, misfit));
     return NULL;
 }

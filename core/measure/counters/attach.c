@@ -147,7 +147,7 @@ static struct perfrig_error *cover_listed(struct attach *attach, bool *is_clean)
 {
     *is_clean = true;
     VEC_FOREACH (tid, &attach->attempt->target->threads)
-        if (!attach->code && !attach->attempt->was_refused)
+        if (!attach->code && !attach->attempt->refusals.count)
             TRY(cover_thread(attach, *tid, is_clean));
     await_clones(attach);
     return NULL;
@@ -188,9 +188,7 @@ static struct perfrig_error *cover_all(struct attach *attach, bool *is_sure)
     bool is_clean, has_new;
 
     TRY(cover_listed(attach, &is_clean));
-    for (int clean_rounds = 0; clean_rounds < CLEAN_ROUNDS;) {
-        if (attach->attempt->was_refused && !attach->code)
-            break;
+    for (int clean_rounds = 0; clean_rounds < CLEAN_ROUNDS && !attach->attempt->refusals.count;) {
         TRY(list_threads(target, &has_new));
         if (clock_now_ns() > deadline_ns && (has_new || attach->inheritance.rings.count))
             return NULL;
@@ -211,7 +209,6 @@ static struct perfrig_error *cover_roughly(struct attach *attach)
     bool is_clean, has_new;
 
     uncover_all(attach);
-    attach->attempt->was_refused = false;
     TRY(list_threads(attach->attempt->target, &has_new));
     return cover_listed(attach, &is_clean);
 }
@@ -238,7 +235,8 @@ struct perfrig_error *attach_threads(struct attempt *attempt, const char **doubt
 
     /* These are not inherited, so every thread can have them. */
     VEC_FOREACH (tid, &attempt->target->threads)
-        if (!error && !attempt->was_refused && attempt->counters->plan->job->run.per == PER_THREAD)
+        if (!error && !attempt->refusals.count &&
+            attempt->counters->plan->job->run.per == PER_THREAD)
             error = slots_open_on_thread(attempt, *tid, true);
     return error;
 }

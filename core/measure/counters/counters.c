@@ -1,10 +1,11 @@
 /* Switches and reads open counters. */
+#include "measure/counters/counters.h"
+
 #include <errno.h>
 #include <linux/perf_event.h>
 #include <sys/ioctl.h>
 
 #include "lib/clock.h"
-#include "measure/counters/polled.h"
 
 /*
  * Members are opened enabled and follow their leader. The group flag would turn them off one by
@@ -37,7 +38,7 @@ bool counters_follow_exec(const struct counters *counters)
     VEC_FOREACH (slot, &counters->slots)
         if (((*slot)->group->roles & ROLE_COUNT) && !slot_starts_on_exec(*slot))
             return false;
-    return !counters->polled.count;
+    return !counters->polled.counters.count;
 }
 
 /* The clock comes last, so it starts last and stops first, and never shows a wait that was not. */
@@ -54,7 +55,7 @@ struct perfrig_error *counters_switch(struct counters *counters, bool on)
             TRY(switch_slot(slot, on && !slot->is_held));
     }
     counters->is_on = on;
-    return polled_read(counters, !on);
+    return polled_read(&counters->polled, !on);
 }
 
 struct perfrig_error *counters_hold(struct counters *counters, const struct job_sampling *sampling,
@@ -155,7 +156,7 @@ struct perfrig_error *counters_read(struct counters *counters)
 {
     for (size_t i = counters->slots.count; i > 0; i--)
         TRY(read_slot(counters->slots.items[i - 1]));
-    return counters->is_on ? polled_read(counters, true) : NULL;
+    return counters->is_on ? polled_read(&counters->polled, true) : NULL;
 }
 
 void counters_end_interval(struct counters *counters)

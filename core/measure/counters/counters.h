@@ -2,10 +2,9 @@
 #ifndef CORE_MEASURE_COUNTERS_COUNTERS_H
 #define CORE_MEASURE_COUNTERS_COUNTERS_H
 
-#include "measure/counters/counter_totals.h"
 #include "measure/counters/perf.h"
-#include "measure/counters/ring.h"
-#include "measure/counters/target.h"
+#include "measure/counters/polled.h"
+#include "plan/planner.h"
 
 /* One kernel group, open on one task or CPU. */
 struct slot {
@@ -30,27 +29,12 @@ static inline bool slot_starts_on_exec(const struct slot *slot)
     return slot->group->members.items[0].attr.flags & PERFRIG_ATTR_ENABLE_ON_EXEC;
 }
 
-struct polled {
-    struct counter_totals *tally;
-    void *counter;
-    uint64_t read_at_ns;
-    size_t look_alikes; /* how many after it are other threads', and have always read the same */
-};
-
-/* Tells whether a thread has started a thread or a child, which no polled counter follows. */
-struct fork_watch {
-    int fd;
-    struct ring ring;
-};
-
 struct counters {
     struct arena *arena;
-    struct plan *plan;
+    const struct plan *plan;
     size_t pass;
     VEC(struct slot *) slots;
-    VEC(struct polled) polled;
-    VEC(struct fork_watch) fork_watches;
-    bool has_new_tasks;
+    struct polled_set polled;
     VEC(struct counter_totals *) tallies; /* those that make the results */
     uint64_t read_period_ns;              /* 0 if none of them wraps */
     const char *attach_doubt;             /* why the tasks' counts may miss a thread; or NULL */
@@ -65,10 +49,10 @@ static inline bool counters_has_pass(const struct counters *counters, size_t pas
 }
 
 /*
- * Opens everything, switched off. Where the kernel refuses something, the plan is changed and
- * tried again. Close the counters even after an error.
+ * Opens everything, switched off. Where the kernel refuses something, the planner is told, and its
+ * new plan is tried. Close the counters even after an error.
  */
-struct perfrig_error *counters_open(struct plan *plan, struct target *target, size_t pass,
+struct perfrig_error *counters_open(struct planner *planner, struct target *target, size_t pass,
                                     struct arena *arena, struct counters *counters);
 void counters_close(struct counters *counters);
 

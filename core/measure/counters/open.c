@@ -1,7 +1,6 @@
-/* Opens a plan's counters, and changes the plan until the kernel takes it. */
+/* Opens a plan's counters, and has the plan revised until the kernel takes it. */
 #include "lib/map.h"
 #include "measure/counters/attach.h"
-#include "measure/counters/polled.h"
 
 static struct perfrig_error *add_tallies(struct counters *counters, struct slot *slot)
 {
@@ -39,38 +38,19 @@ static struct perfrig_error *open_all(struct attempt *attempt)
                 : slots_open_on_thread(attempt, attempt->target->pid, false));
     VEC_FOREACH (slot, &counters->slots)
         TRY(add_tallies(counters, *slot));
-    VEC_FOREACH (event, &counters->plan->events)
-        if (plan_event_is(*event, PERFRIG_EVENT_POLLED) &&
-            counters_has_pass(counters, (*event)->pass))
-            TRY(polled_open(counters, attempt->target, *event,
-                            &attempt->refusals[(*event)->index]));
-    return NULL;
-}
+    VEC_FOREACH (event, &counters->plan->events) {
+        if (!plan_event_is(*event, PERFRIG_EVENT_POLLED) ||
+            !counters_has_pass(counters, (*event)->pass))
+            continue;
 
-/* Sets *again if the plan has changed. */
-static struct perfrig_error *try_plan(struct counters *counters, struct target *target, bool *again)
-{
-    struct plan *plan = counters->plan;
-    struct attempt attempt = {.counters = counters, .target = target};
-
-    TRY_ALLOC(attempt.refusals =
-                  ARENA_ARRAY(counters->arena, struct perfrig_error *, plan->events.count));
-    struct perfrig_error *error = open_all(&attempt);
-
-    *again = attempt.plan_changed;
-    for (size_t i = 0; i < plan->events.count; i++) {
-        /* After a change, a refusal may no longer hold. */
-        if (error || attempt.plan_changed) {
-            error_free(attempt.refusals[i]);
-        } else if (attempt.refusals[i]) {
-            error = plan_refuse(plan, plan->events.items[i], attempt.refusals[i]);
-            *again = true;
-        }
+        struct plan_refusal refusal = {*event, 0,
+                                       polled_open(&counters->polled, attempt->target, *event)};
+        if (refusal.reason)
+            TRY(error_context(attempt_refuse(attempt, refusal), "%s", (*event)->name));
     }
-    if (!error && !*again)
-        return attempt.service_error;
-    error_free(attempt.service_error);
-    return error ?: plan_regroup(plan);
+    VEC_FOREACH (polled, &counters->polled.counters)
+        TRY_ALLOC(VEC_PUSH(counters->arena, &counters->tallies, polled->tally));
+    return NULL;
 }
 
 static bool needs_clock(const struct plan_group *group)
@@ -102,13 +82,26 @@ static struct perfrig_error *link_clocks(struct counters *counters)
     return NULL;
 }
 
-struct perfrig_error *counters_open(struct plan *plan, struct target *target, size_t pass,
+struct perfrig_error *counters_open(struct planner *planner, struct target *target, size_t pass,
                                     struct arena *arena, struct counters *counters)
 {
-    for (bool again = true; again;) {
+    const struct plan *plan = planner_plan(planner);
+
+    for (;;) {
+        struct attempt attempt = {.counters = counters, .target = target};
+
+        *counters = (struct counters){
+            .arena = arena, .plan = plan, .pass = pass, .polled = {.arena = arena, .plan = plan}};
+        struct perfrig_error *error = open_all(&attempt);
+        if (error) {
+            VEC_FOREACH (refusal, &attempt.refusals)
+                error_free(refusal->reason);
+            return error;
+        }
+        if (!attempt.refusals.count)
+            break;
         counters_close(counters);
-        *counters = (struct counters){.arena = arena, .plan = plan, .pass = pass};
-        TRY(try_plan(counters, target, &again));
+        TRY(planner_revise(planner, &attempt.refusals));
     }
     if (counters->attach_doubt)
         notices_warn(plan->notices,
@@ -126,6 +119,6 @@ struct perfrig_error *counters_open(struct plan *plan, struct target *target, si
 void counters_close(struct counters *counters)
 {
     slots_close(counters);
-    polled_close(counters);
+    polled_close(&counters->polled);
     *counters = (struct counters){0};
 }

@@ -58,8 +58,10 @@ static int move_to_one_of(const struct cpuset *cpus)
 
 /* Whether a job's group fits beside those that are in the pass already. */
 static struct perfrig_error *try_pass(const struct plan *plan, const struct job_group *job,
-                                      size_t pass, bool *fits)
+                                      const size_t *passes, bool *fits)
 {
+    const struct job_group *first = plan->job->groups.items;
+
     *fits = true;
     VEC_FOREACH (own, &plan->groups) {
         if ((*own)->job != job || !(*own)->uses_counters)
@@ -68,7 +70,7 @@ static struct perfrig_error *try_pass(const struct plan *plan, const struct job_
         CLEANUP(close_all) fd_list fds = {0};
         int cpu = move_to_one_of(&(*own)->cpus);
         VEC_FOREACH (other, &plan->groups)
-            if (((*other)->job == job || (*other)->pass == pass) && (*other)->uses_counters &&
+            if ((*other)->uses_counters && passes[(*other)->job - first] == passes[job - first] &&
                 !strcmp((*other)->instance, (*own)->instance))
                 TRY(pin_group(*other, cpu, &fds, fits));
     }
@@ -87,70 +89,68 @@ static struct perfrig_error *does_not_fit(const struct job_group *group)
                     group->place);
 }
 
-static struct perfrig_error *assign_group(struct plan *plan, const struct job_group *group,
-                                          size_t *pass_count)
+static struct perfrig_error *assign_group(const struct plan *plan, const struct job_group *group,
+                                          size_t *passes, size_t *pass_count)
 {
-    bool fits = group->sampling; /* all samples come from the first pass */
-    size_t pass = 0;
+    size_t *pass = &passes[group - plan->job->groups.items];
+    bool fits = false;
 
-    for (; !fits && pass <= *pass_count; pass += !fits)
-        TRY(try_pass(plan, group, pass, &fits));
-    if (pass && plan->job->run.multiplex == MULTIPLEX_FORBID)
-        return does_not_fit(group);
     /* One that does not even fit alone gets a pass to itself, and the results show how it fared. */
-    pass = MIN(pass, *pass_count);
-    *pass_count = MAX(*pass_count, pass + 1);
-
-    VEC_FOREACH (each, &plan->groups)
-        if ((*each)->job == group)
-            (*each)->pass = pass;
-    VEC_FOREACH (event, &plan->events)
-        if ((*event)->group == group)
-            (*event)->pass = pass;
-    return NULL;
+    for (*pass = 0; *pass < *pass_count; ++*pass) {
+        TRY(try_pass(plan, group, passes, &fits));
+        if (fits)
+            return NULL;
+    }
+    ++*pass_count;
+    return plan->job->run.multiplex == MULTIPLEX_FORBID ? does_not_fit(group) : NULL;
 }
 
-static struct perfrig_error *assign_all(struct plan *plan, size_t *pass_count)
+static struct perfrig_error *assign_all(struct planner *planner)
 {
-    VEC_FOREACH (group, &plan->groups)
-        if ((*group)->job)
-            (*group)->pass = UNASSIGNED;
-    for (int samples = 1; samples >= 0; samples--)
-        VEC_FOREACH (group, &plan->job->groups)
-            if ((group->sampling != NULL) == samples)
-                TRY(assign_group(plan, group, pass_count));
-    return NULL;
+    const struct plan *plan = planner_plan(planner);
+    AUTO_FREE size_t *passes = calloc(plan->job->groups.count + 1, sizeof(*passes));
+    size_t pass_count = 1;
+
+    TRY_ALLOC(passes);
+    /* All samples come from the first pass. */
+    VEC_FOREACH (group, &plan->job->groups)
+        passes[group - plan->job->groups.items] = group->sampling ? 0 : UNASSIGNED;
+    VEC_FOREACH (group, &plan->job->groups)
+        if (!group->sampling)
+            TRY(assign_group(plan, group, passes, &pass_count));
+    return planner_set_passes(planner, passes);
 }
 
 /* Refusals change the groups, so they must all be known before the groups are shared out. */
-static struct perfrig_error *settle_plan(struct plan *plan)
+static struct perfrig_error *learn_refusals(struct planner *planner)
 {
     CLEANUP(arena_free) struct arena arena = {0};
     CLEANUP(target_close) struct target target = TARGET_INIT;
     CLEANUP(counters_close) struct counters counters = {0};
 
-    TRY(target_open(plan, getpid(), &target));
-    return counters_open(plan, &target, ALL_PASSES, &arena, &counters);
+    TRY(target_open(planner_plan(planner), getpid(), &target));
+    return counters_open(planner, &target, ALL_PASSES, &arena, &counters);
 }
 
-struct perfrig_error *passes_assign(struct plan *plan, size_t *pass_count)
+struct perfrig_error *passes_assign(struct planner *planner)
 {
+    const struct plan *plan = planner_plan(planner);
     const struct job_run *run = &plan->job->run;
     cpu_set_t usual[CPUSET_LIMIT / CPU_SETSIZE];
 
-    *pass_count = 1;
     if (run->multiplex == MULTIPLEX_SCALE || sched_getaffinity(0, sizeof(usual), usual))
         return NULL;
-    TRY(settle_plan(plan));
+    TRY(learn_refusals(planner));
 
-    struct perfrig_error *error = assign_all(plan, pass_count);
+    struct perfrig_error *error = assign_all(planner);
     sched_setaffinity(0, sizeof(usual), usual);
     TRY(error);
 
     bool can_rerun = plan->job->workloads.count || run->duration_ns;
-    if (*pass_count > 1 && (plan->interval_ns || !can_rerun))
+    if (plan->pass_count > 1 && (plan->interval_ns || !can_rerun))
         return error_at(
-            error_remedy(error_new(PERFRIG_BAD_INPUT, "the events need %zu passes, %s", *pass_count,
+            error_remedy(error_new(PERFRIG_BAD_INPUT, "the events need %zu passes, %s",
+                                   plan->pass_count,
                                    can_rerun ? "which cannot share one series of intervals"
                                              : "but the first would never end"),
                          "use multiplex = scale"),

@@ -2,9 +2,9 @@
 #ifndef CORE_MEASURE_COUNTERS_PASSES_H
 #define CORE_MEASURE_COUNTERS_PASSES_H
 
-#include "plan/plan.h"
+#include "plan/planner.h"
 
 /* Gives each event its pass, by trying which groups the PMUs can hold at once. */
-struct perfrig_error *passes_assign(struct plan *plan, size_t *pass_count);
+struct perfrig_error *passes_assign(struct planner *planner);
 
 #endif

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "lib/clock.h"
+#include "measure/counters/perf.h"
 
 #define NEW_TASKS "its backend counts thread by thread, and the target started threads or children"
 #define SAME_FOR_ALL "every thread read the same, so its backend may count for the whole process"
@@ -20,28 +21,28 @@ static bool is_per_thread(const struct plan_event *event)
            !plan_event_has(event, PERFRIG_EVENT_GAUGE);
 }
 
-static struct perfrig_error *watch_forks(struct counters *counters, struct target *target)
+static struct perfrig_error *watch_forks(struct polled_set *set, struct target *target)
 {
     int code = 0;
 
     VEC_FOREACH (tid, &target->threads) {
-        TRY_ALLOC(VEC_PUSH(counters->arena, &counters->fork_watches, (struct fork_watch){0}));
+        TRY_ALLOC(VEC_PUSH(set->arena, &set->fork_watches, (struct fork_watch){0}));
 
-        struct fork_watch *watch = &counters->fork_watches.items[counters->fork_watches.count - 1];
+        struct fork_watch *watch = &set->fork_watches.items[set->fork_watches.count - 1];
         watch->fd = perf_open_dummy(PERFRIG_ATTR_TASK, *tid, -1);
         if (watch->fd >= 0 || errno != ESRCH)
             code = watch->fd < 0 ? errno
                                  : ring_map(&watch->ring, watch->fd, (size_t)getpagesize(), false);
         if (code) {
-            notices_warn(counters->plan->notices,
+            notices_warn(set->plan->notices,
                          "polled counts leave out any thread or child that starts from now on: "
                          "perfrig cannot watch for those (%s)",
                          strerror(code));
             break;
         }
     }
-    return counters->plan->job->run.target == TARGET_PID
-               ? target_list_threads(target, &counters->has_new_tasks)
+    return set->plan->job->run.target == TARGET_PID
+               ? target_list_threads(target, &set->has_new_tasks)
                : NULL;
 }
 
@@ -57,44 +58,43 @@ static bool has_forked(struct fork_watch *watch)
     return header.type == PERF_RECORD_FORK;
 }
 
-static struct perfrig_error *open_one(struct counters *counters, const struct plan_event *event,
+static struct perfrig_error *open_one(struct polled_set *set, const struct plan_event *event,
                                       const struct perfrig_source *source,
                                       const struct perfrig_place *place)
 {
     const struct backend *backend = event->resolution.backend;
-    struct polled polled = {.tally = ARENA_NEW(counters->arena, struct counter_totals)};
+    struct polled polled = {.tally = ARENA_NEW(set->arena, struct counter_totals)};
 
-    TRY_ALLOC(polled.tally && VEC_PUSH(counters->arena, &counters->tallies, polled.tally) &&
-              VEC_PUSH(counters->arena, &counters->polled, polled));
+    TRY_ALLOC(polled.tally && VEC_PUSH(set->arena, &set->counters, polled));
     *polled.tally = (struct counter_totals){.event = event, .source = source, .cpu = place->cpu};
 
-    void **counter = &counters->polled.items[counters->polled.count - 1].counter;
+    void **counter = &set->counters.items[set->counters.count - 1].counter;
     struct perfrig_error *error = backend->calls.open_counter(backend->self, place, counter);
     if (error)
-        counters->polled.count--;
+        set->counters.count--;
     return error;
 }
 
-static struct perfrig_error *open_on_threads(struct counters *counters, struct target *target,
+static struct perfrig_error *open_on_threads(struct polled_set *set, struct target *target,
                                              const struct plan_event *event,
                                              const struct perfrig_source *source,
                                              struct perfrig_place place)
 {
-    size_t first = counters->polled.count;
+    size_t first = set->counters.count;
 
-    if (!counters->fork_watches.count)
-        TRY(watch_forks(counters, target));
+    if (!set->fork_watches.count)
+        TRY(watch_forks(set, target));
     VEC_FOREACH (tid, &target->threads) {
         place.pid = *tid;
-        TRY(open_one(counters, event, source, &place));
-        counters->polled.items[first].look_alikes = counters->polled.count - first - 1;
+        TRY(open_one(set, event, source, &place));
+        set->counters.items[first].look_alikes = set->counters.count - first - 1;
     }
-    if (counters->polled.count == first)
+    if (set->counters.count == first)
         return error_new(PERFRIG_UNAVAILABLE, "process %d has ended", target->pid);
     return NULL;
 }
 
-static struct perfrig_error *open_source(struct counters *counters, struct target *target,
+static struct perfrig_error *open_source(struct polled_set *set, struct target *target,
                                          const struct plan_event *event,
                                          const struct perfrig_source *source)
 {
@@ -104,35 +104,29 @@ static struct perfrig_error *open_source(struct counters *counters, struct targe
     bool per_socket;
 
     if (is_per_thread(event))
-        return open_on_threads(counters, target, event, source, place);
+        return open_on_threads(set, target, event, source, place);
     if (domain == PERFRIG_DOMAIN_TASK)
         place.pid = target->pid;
     if (domain == PERFRIG_DOMAIN_TASK || domain == PERFRIG_DOMAIN_MACHINE)
-        return open_one(counters, event, source, &place);
+        return open_one(set, event, source, &place);
 
-    TRY(plan_source_cpus(counters->plan, event, source, &cpus, &per_socket));
+    TRY(plan_source_cpus(set->plan, event, source, &cpus, &per_socket));
     CPUSET_FOREACH (cpu, &cpus) {
         const struct perfrig_cpu *topology;
 
-        TRY(machine_cpu(counters->plan->machine, cpu, &topology));
+        TRY(machine_cpu(set->plan->machine, cpu, &topology));
         place.cpu = cpu;
         place.socket = topology->socket;
-        TRY(open_one(counters, event, source, &place));
+        TRY(open_one(set, event, source, &place));
     }
     return NULL;
 }
 
-struct perfrig_error *polled_open(struct counters *counters, struct target *target,
-                                  const struct plan_event *event, struct perfrig_error **refusal)
+struct perfrig_error *polled_open(struct polled_set *set, struct target *target,
+                                  const struct plan_event *event)
 {
-    VEC_FOREACH (source, &event->resolution.sources) {
-        struct perfrig_error *error = open_source(counters, target, event, source);
-
-        if (error && error->status != PERFRIG_UNAVAILABLE)
-            return error_context(error, "%s", event->name);
-        if ((*refusal = error))
-            break;
-    }
+    VEC_FOREACH (source, &event->resolution.sources)
+        TRY(open_source(set, target, event, source));
     return NULL;
 }
 
@@ -153,9 +147,9 @@ static void check_look_alikes(struct polled *first)
         first->tally->open.withheld = SAME_FOR_ALL;
 }
 
-struct perfrig_error *polled_read(struct counters *counters, bool counts)
+struct perfrig_error *polled_read(struct polled_set *set, bool counts)
 {
-    VEC_FOREACH (polled, &counters->polled) {
+    VEC_FOREACH (polled, &set->counters) {
         const struct backend *backend = backend_of(polled);
         struct counter_totals *tally = polled->tally;
         uint64_t raw = 0;
@@ -167,7 +161,7 @@ struct perfrig_error *polled_read(struct counters *counters, bool counts)
             backend->calls.read_counter(backend->self, polled->counter, &raw);
         uint64_t now = clock_now_ns();
         if (error) {
-            tally->failure = arena_printf(counters->arena, "reading it failed: %s", error->cause);
+            tally->failure = arena_printf(set->arena, "reading it failed: %s", error->cause);
             error_free(error);
             TRY_ALLOC(tally->failure);
         } else if (counts) {
@@ -178,10 +172,10 @@ struct perfrig_error *polled_read(struct counters *counters, bool counts)
         }
         polled->read_at_ns = now;
     }
-    VEC_FOREACH (watch, &counters->fork_watches)
-        counters->has_new_tasks |= has_forked(watch);
-    VEC_FOREACH (polled, &counters->polled) {
-        if (counters->has_new_tasks && is_per_thread(polled->tally->event))
+    VEC_FOREACH (watch, &set->fork_watches)
+        set->has_new_tasks |= has_forked(watch);
+    VEC_FOREACH (polled, &set->counters) {
+        if (set->has_new_tasks && is_per_thread(polled->tally->event))
             polled->tally->failure = NEW_TASKS;
         if (polled->look_alikes && !polled->tally->failure)
             check_look_alikes(polled);
@@ -189,15 +183,15 @@ struct perfrig_error *polled_read(struct counters *counters, bool counts)
     return NULL;
 }
 
-void polled_close(struct counters *counters)
+void polled_close(struct polled_set *set)
 {
-    VEC_FOREACH (polled, &counters->polled) {
+    VEC_FOREACH (polled, &set->counters) {
         const struct backend *backend = backend_of(polled);
 
         if (backend->calls.close_counter)
             backend->calls.close_counter(backend->self, polled->counter);
     }
-    VEC_FOREACH (watch, &counters->fork_watches) {
+    VEC_FOREACH (watch, &set->fork_watches) {
         ring_unmap(&watch->ring);
         close_fd(&watch->fd);
     }

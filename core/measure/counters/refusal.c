@@ -30,66 +30,40 @@ static bool kernel_takes(uint64_t flags, uint64_t sample_type, uint64_t read_for
     return perf_try(&attr, (struct perf_place){0, -1, -1, false}) != EINVAL;
 }
 
-static bool add_lack(struct plan *plan, enum plan_lack lack)
+static enum plan_lack find_newer_feature(const struct perfrig_attr *attr)
 {
-    bool is_new = !(plan->lacks & lack);
-
-    plan->lacks |= lack;
-    return is_new;
-}
-
-static bool avoid_inherited_reads(struct plan *plan)
-{
-    if (plan->job->run.target == TARGET_WORKLOAD) {
-        plan->following = FOLLOW_BY_CGROUP;
-        return true;
-    }
-    plan->following = FOLLOW_FIRST_TASKS;
-    notices_warn(plan->notices,
-                 "this kernel cannot read a group in the samples of new threads (Linux 6.12 can): "
-                 "threads and children that start from now on are counted, but not sampled");
-    return true;
-}
-
-static bool avoid_newer_feature(const struct refusal *refusal)
-{
-    const struct perfrig_attr *attr = refusal->attr;
-
     if ((attr->read_format & PERFRIG_READ_LOST) && !kernel_takes(0, 0, PERFRIG_READ_LOST))
-        return add_lack(refusal->plan, LACKS_LOST_FORMAT);
+        return LACKS_LOST_FORMAT;
     if ((attr->flags & PERFRIG_ATTR_BUILD_ID) && !kernel_takes(PERFRIG_ATTR_BUILD_ID, 0, 0))
-        return add_lack(refusal->plan, LACKS_BUILD_IDS);
+        return LACKS_BUILD_IDS;
     if ((attr->flags & PERFRIG_ATTR_INHERIT) && (attr->sample_type & PERFRIG_FIELD_READ) &&
         !kernel_takes(PERFRIG_ATTR_INHERIT, PERFRIG_FIELD_READ | PERFRIG_FIELD_TID, 0))
-        return avoid_inherited_reads(refusal->plan);
-    return false;
+        return LACKS_INHERITED_READS;
+    return 0;
 }
 
 /* Capabilities can look sufficient and not be, as in a user namespace. */
-static bool avoid_kernel_mode(const struct refusal *refusal)
+static bool minds_kernel_mode(const struct refusal *refusal)
 {
     struct perfrig_attr attr = *refusal->attr;
 
     if (!plan_group_follows_tasks(refusal->group) || (attr.flags & PERFRIG_ATTR_EXCLUDE_KERNEL))
         return false;
     attr.flags |= PERFRIG_ATTR_EXCLUDE_KERNEL | PERFRIG_ATTR_EXCLUDE_CALLCHAIN_KERNEL;
-    return try_alone(refusal, &attr) != EACCES && add_lack(refusal->plan, LACKS_KERNEL_MODE);
+    return try_alone(refusal, &attr) != EACCES;
 }
 
-bool refusal_work_around(const struct refusal *refusal)
+enum plan_lack refusal_find_lack(const struct refusal *refusal)
 {
-    struct plan_event *event = refusal->member->event;
+    const struct plan_event *event = refusal->member->event;
+    enum plan_lack lack = refusal->code == EINVAL ? find_newer_feature(refusal->attr) : 0;
 
-    if (refusal->code == EACCES)
-        return avoid_kernel_mode(refusal);
-    if (refusal->code == EINVAL && avoid_newer_feature(refusal))
-        return true;
-    if ((refusal->code == EINVAL || refusal->code == EOPNOTSUPP) && event->precise &&
-        plan_event_wants_most_precise(event)) {
-        event->precise--;
-        return true;
-    }
-    return false;
+    if (refusal->code == EACCES && minds_kernel_mode(refusal))
+        lack = LACKS_KERNEL_MODE;
+    if (!lack && (refusal->code == EINVAL || refusal->code == EOPNOTSUPP) && event->precise &&
+        plan_event_wants_most_precise(event))
+        lack = LACKS_PRECISION;
+    return lack & ~refusal->plan->lacks;
 }
 
 static struct perfrig_error *explain_denial(const struct refusal *refusal)

@@ -6,7 +6,7 @@
 #include "plan/plan.h"
 
 struct refusal {
-    struct plan *plan;
+    const struct plan *plan;
     const struct plan_group *group;
     const struct plan_member *member;
     const struct perfrig_attr *attr;
@@ -14,8 +14,8 @@ struct refusal {
     int code;
 };
 
-/* Changes the plan and returns true, if it can do without the thing that the kernel minds. */
-bool refusal_work_around(const struct refusal *refusal);
+/* The feature that the kernel minds, if the plan could do without it; or 0. */
+enum plan_lack refusal_find_lack(const struct refusal *refusal);
 /* PERFRIG_UNAVAILABLE, unless it is the machine that is in trouble. */
 struct perfrig_error *refusal_explain(const struct refusal *refusal);
 

@@ -11,7 +11,7 @@
 struct builder {
     struct scope_table *scopes;
     struct arena *arena;
-    struct plan *plan;
+    const struct plan *plan;
     struct map cells;
     const struct perfrig_source *known_source; /* what per_socket was found for */
     bool per_socket;

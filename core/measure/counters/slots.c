@@ -4,21 +4,16 @@
 
 #include "measure/counters/refusal.h"
 
-static struct perfrig_error *give_up_cgroup(struct attempt *attempt, struct perfrig_error *reason)
+struct perfrig_error *attempt_refuse(struct attempt *attempt, struct plan_refusal refusal)
 {
-    struct plan *plan = attempt->counters->plan;
-
-    if (reason->status != PERFRIG_UNAVAILABLE)
-        return reason;
-    notices_warn(plan->notices,
-                 "only the workload's first thread is sampled, though all are counted: this kernel "
-                 "cannot read a group in the samples of new threads (Linux 6.12 can), and a cgroup "
-                 "could not stand in: %s",
-                 reason->cause);
-    error_free(reason);
-    plan->following = FOLLOW_FIRST_TASKS;
-    attempt->plan_changed = attempt->was_refused = attempt->group_failed = true;
-    return NULL;
+    if (refusal.reason && refusal.reason->status != PERFRIG_UNAVAILABLE)
+        return refusal.reason;
+    attempt->group_failed = true;
+    attempt->has_lack |= refusal.lack != 0;
+    if (VEC_PUSH(attempt->counters->arena, &attempt->refusals, refusal))
+        return NULL;
+    error_free(refusal.reason);
+    return error_no_memory();
 }
 
 static const struct plan_event *event_to_blame(const struct refusal *refusal)
@@ -33,23 +28,15 @@ static const struct plan_event *event_to_blame(const struct refusal *refusal)
 
 static struct perfrig_error *note_refusal(struct attempt *attempt, const struct refusal *refusal)
 {
-    attempt->was_refused = attempt->group_failed = true;
-    if (refusal_work_around(refusal)) {
-        attempt->plan_changed = true;
-        return NULL;
+    struct plan_refusal report = {event_to_blame(refusal), refusal_find_lack(refusal), NULL};
+
+    if (refusal->code == EMFILE || refusal->code == ENFILE)
+        return refusal_explain(refusal);
+    if (!report.lack) {
+        report.reason = refusal_explain(refusal);
+        report.lack = refusal->place.is_cgroup && attempt->target->own_cgroup ? LACKS_CGROUP : 0;
     }
-
-    struct perfrig_error *reason = refusal_explain(refusal);
-    if (reason->status != PERFRIG_UNAVAILABLE || refusal->code == EMFILE || refusal->code == ENFILE)
-        return reason;
-    if (refusal->place.is_cgroup && attempt->target->own_cgroup)
-        return give_up_cgroup(attempt, reason);
-
-    const struct plan_event *event = event_to_blame(refusal);
-    struct perfrig_error **kept =
-        event ? &attempt->refusals[event->index] : &attempt->service_error;
-    *kept = error_worst(*kept, reason);
-    return NULL;
+    return attempt_refuse(attempt, report);
 }
 
 static void close_slot(struct slot *slot)
@@ -141,16 +128,16 @@ static struct perfrig_error *open_groups(struct attempt *attempt, struct slot wa
     VEC_FOREACH (item, &counters->plan->groups) {
         const struct plan_group *group = wanted.group = *item;
 
-        if (attempt->plan_changed || plan_group_follows_tasks(group) != (wanted.tid != 0) ||
+        if (attempt->has_lack || plan_group_follows_tasks(group) != (wanted.tid != 0) ||
             !(counters_has_pass(counters, group->pass) || (group->roles & ROLE_CLOCK)) ||
             (wanted.is_own_share && !(group->roles & (ROLE_COUNT | ROLE_CLOCK))))
             continue;
         attempt->group_failed = false;
         if (group->reach == REACH_CGROUP && attempt->target->cgroup_fd < 0) {
-            struct perfrig_error *reason = target_enclose(counters->plan, attempt->target);
+            struct perfrig_error *reason = target_enclose(counters->plan->machine, attempt->target);
 
             if (reason)
-                return give_up_cgroup(attempt, reason);
+                return attempt_refuse(attempt, (struct plan_refusal){NULL, LACKS_CGROUP, reason});
         }
         TRY(open_on_cpus(attempt, wanted));
     }

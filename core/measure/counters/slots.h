@@ -8,12 +8,13 @@
 struct attempt {
     struct counters *counters;
     struct target *target;
-    struct perfrig_error **refusals;     /* for each of the plan's events */
-    struct perfrig_error *service_error; /* matters only if nothing else was refused */
-    bool plan_changed;
-    bool was_refused;
+    refusal_list refusals;
+    bool has_lack; /* so the plan will change, and the rest need not be tried */
     bool group_failed;
 };
+
+/* Keeps a refusal for the planner. Returns its reason instead, if no other plan could help. */
+struct perfrig_error *attempt_refuse(struct attempt *attempt, struct plan_refusal refusal);
 
 /* The groups that count for CPUs or a cgroup. */
 struct perfrig_error *slots_open_on_cpus(struct attempt *attempt);

@@ -31,7 +31,7 @@ static struct perfrig_error *open_cgroup(struct target *target, const char *fold
     return NULL;
 }
 
-struct perfrig_error *target_open(struct plan *plan, int workload_pid, struct target *target)
+struct perfrig_error *target_open(const struct plan *plan, int workload_pid, struct target *target)
 {
     const struct job_run *run = &plan->job->run;
     const char *folder;
@@ -104,23 +104,24 @@ static int move_into(const char *cgroup, int pid)
 }
 
 /* Below our own, so that the limits that hold for perfrig still hold for the workload. */
-static struct perfrig_error *own_cgroup_folder(struct plan *plan, const char **folder)
+static struct perfrig_error *own_cgroup_folder(struct machine *machine, const char **folder)
 {
-    const char *lines, *path = "/";
+    AUTO_FREE char *path = NULL;
+    const char *lines;
 
-    TRY(machine_read_file(plan->machine, "/proc/self/cgroup", &lines));
+    TRY(machine_read_file(machine, "/proc/self/cgroup", &lines));
     const char *line = lines ? strstr(lines, "perf_event:") ?: strstr(lines, "0::") : NULL;
     if (line && (line = strchr(line, '/')))
-        TRY_ALLOC(path = arena_strndup(&plan->arena, line, strcspn(line, "\n")));
-    return machine_cgroup_folder(plan->machine, path, folder);
+        TRY_ALLOC(path = strndup(line, strcspn(line, "\n")));
+    return machine_cgroup_folder(machine, path ?: "/", folder);
 }
 
-struct perfrig_error *target_enclose(struct plan *plan, struct target *target)
+struct perfrig_error *target_enclose(struct machine *machine, struct target *target)
 {
     const char *parent;
     char *folder;
 
-    TRY(own_cgroup_folder(plan, &parent));
+    TRY(own_cgroup_folder(machine, &parent));
     TRY_ALLOC(asprintf(&folder, "%s/perfrig-%d", parent, target->pid) >= 0);
     if (mkdir(folder, 0755)) {
         struct perfrig_error *error =

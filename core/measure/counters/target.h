@@ -21,7 +21,7 @@ struct target {
     }
 
 /* workload_pid is waiting to exec, or 0. It also stands in for a helper that has not started. */
-struct perfrig_error *target_open(struct plan *plan, int workload_pid, struct target *target);
+struct perfrig_error *target_open(const struct plan *plan, int workload_pid, struct target *target);
 struct perfrig_error *target_open_helper(const char *name, int supervisor, int pid,
                                          struct target *target);
 void target_close(struct target *target);
@@ -29,6 +29,6 @@ void target_close(struct target *target);
 /* Lists an attached process's threads again. *has_new if some were not in the list before. */
 struct perfrig_error *target_list_threads(struct target *target, bool *has_new);
 /* Moves the workload into a fresh cgroup. */
-struct perfrig_error *target_enclose(struct plan *plan, struct target *target);
+struct perfrig_error *target_enclose(struct machine *machine, struct target *target);
 
 #endif

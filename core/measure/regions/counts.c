@@ -15,20 +15,12 @@ struct share {
     uint64_t running_ns;
 };
 
-static bool is_in_group(const struct plan_group *group, const struct plan_event *event)
-{
-    VEC_FOREACH (member, &group->members)
-        if (member->event == event)
-            return true;
-    return false;
-}
-
 /* An event that joins each kind of core's group also has a plain one for the CPUs left over. */
 static bool is_counted_plainly(const struct plan *plan, const struct plan_event *event)
 {
     VEC_FOREACH (group, &plan->groups)
         if (((*group)->roles & ROLE_COUNT) && !(*group)->uses_counters &&
-            is_in_group(*group, event))
+            plan_group_has_event(*group, event))
             return true;
     return false;
 }
@@ -40,7 +32,7 @@ static struct perfrig_error *gather(const struct region_board *board, const stru
     for (size_t i = 0; i < board->groups.count; i++) {
         const struct region_group *group = &board->groups.items[i];
 
-        if (!is_in_group(group->plan, event) ||
+        if (!plan_group_has_event(group->plan, event) ||
             (group->is_on_some_cpus && is_counted_plainly(board->plan, event)))
             continue;
         for (size_t m = 0; m < group->plan->members.count; m++)
