@@ -2,19 +2,34 @@
 
 #include <perfrig/perfrig.h>
 
-#include "api/outcome.h"
 #include "base/control.h"
 #include "measure/session.h"
 
 struct perfrig_job {
     struct arena arena;
-    struct outcome outcome;
+    struct notices notices;
+    struct perfrig_error *worst;
     struct control control;
     bool has_control;
     bool has_run;
     struct job *job;
     struct session *session;
 };
+
+/* The command shows failures as they happen. The library keeps the worst, and returns it. */
+static void keep_worst(void *context, const struct perfrig_error *notice)
+{
+    struct perfrig_job *job = context;
+
+    if (notice->status == PERFRIG_OK)
+        return;
+
+    struct perfrig_error *copy =
+        error_at(error_new(notice->status, "%s", notice->cause), notice->place);
+    if (notice->remedy)
+        error_remedy(copy, "%s", notice->remedy);
+    job->worst = error_worst(job->worst, copy);
+}
 
 /* Job files and results have one form, whatever locale the program has set. NULL without memory. */
 static locale_t c_locale_enter(void)
@@ -57,11 +72,11 @@ static struct perfrig_error *load(struct perfrig_job *job, const char *path,
 
     TRY(control_open(&job->control));
     job->has_control = true;
-    TRY(job_load(&request, &job->outcome.notices, &job->job));
+    TRY(job_load(&request, &job->notices, &job->job));
 
     struct session_options options = {
         .job = job->job,
-        .notices = &job->outcome.notices,
+        .notices = &job->notices,
         .control = &job->control,
     };
     return session_open(&options, &job->session);
@@ -74,7 +89,9 @@ struct perfrig_error *perfrig_job_load(const char *path, const char *const *sett
 
     *job = NULL;
     TRY_ALLOC(callers && (*job = calloc(1, sizeof(**job))));
-    outcome_init(&(*job)->outcome);
+    (*job)->notices = (struct notices)NOTICES_INIT;
+    (*job)->notices.show = keep_worst;
+    (*job)->notices.context = *job;
 
     struct perfrig_error *error = load(*job, path, settings, command);
     if (error) {
@@ -93,7 +110,11 @@ struct perfrig_error *perfrig_job_run(struct perfrig_job *job)
         return error_remedy(error_new(PERFRIG_BAD_INPUT, "this job has already run"),
                             "load it again");
     job->has_run = true;
-    return outcome_take(&job->outcome, session_run(job->session));
+
+    struct perfrig_error *error = session_run(job->session);
+    error = error_worst(error, job->worst);
+    job->worst = NULL;
+    return error;
 }
 
 void perfrig_job_stop(struct perfrig_job *job)
@@ -117,7 +138,8 @@ void perfrig_job_free(struct perfrig_job *job)
         job_free(job->job);
     if (job->has_control)
         control_close(&job->control);
-    outcome_free(&job->outcome);
+    error_free(job->worst);
+    notices_free(&job->notices);
     arena_free(&job->arena);
     free(job);
 }

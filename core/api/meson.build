@@ -1,7 +1,6 @@
 api_sources = files(
   'error.c',
   'job.c',
-  'outcome.c',
   'perfdata.c',
   'version.c',
 )
