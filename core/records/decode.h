@@ -7,6 +7,7 @@
 
 #include <perfrig/record.h>
 
+#include "lib/perf_format.h"
 #include "records/cursor.h"
 
 #define DECODE_KNOWN_FIELDS ((PERFRIG_FIELD_WEIGHT_STRUCT << 1) - 1)
@@ -22,12 +23,6 @@
 #define CALLCHAIN_MARKER_DEFERRED ((uint64_t)-640)
 
 #define RECORD_HEADER_SIZE 8
-
-struct record_header {
-    uint32_t type;
-    uint16_t misc;
-    uint16_t size;
-};
 
 static inline struct record_header record_header_at(const void *bytes, bool is_swapped)
 {

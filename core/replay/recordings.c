@@ -4,7 +4,7 @@
 
 static const char *label_of(const recording_list *recordings, const struct perf_data *data)
 {
-    return recordings->count == 1 ? "main" : perf_data_name(data);
+    return recordings->count == 1 ? "main" : perf_data_description(data)->name;
 }
 
 static struct perfrig_error *begin(const recording_list *recordings, const struct job *job,
@@ -18,10 +18,10 @@ static struct perfrig_error *begin(const recording_list *recordings, const struc
 
         TRY_ALLOC(workload && VEC_PUSH(&arena, &workloads, workload));
         workload->name = workload->label = label_of(recordings, *data);
-        workload->command = perf_data_command(*data);
+        workload->command = perf_data_description(*data)->command;
     }
     return stream_begin(stream, &(struct perfrig_results){
-                                    .origin = perf_data_origin(recordings->items[0]),
+                                    .origin = &perf_data_description(recordings->items[0])->origin,
                                     .job = job->sections.items,
                                     .section_count = job->sections.count,
                                     .workloads = workloads.items,
@@ -57,14 +57,15 @@ static struct perfrig_error *replay_recording(struct perf_data *data, const char
                                               struct notices *notices, struct stream *stream,
                                               bool *is_complete)
 {
-    bool has_counts = perf_data_has_counts(data);
+    const struct description *description = perf_data_description(data);
+    bool has_counts = description->has_counts;
     struct perfrig_run run = {
         .workload = label,
-        .hostname = perf_data_origin(data)->hostname,
+        .hostname = description->origin.hostname,
         .rank = -1,
     };
 
-    TRY(stream_begin_run(stream, &run, has_counts ? NULL : perf_data_recording(data)));
+    TRY(stream_begin_run(stream, &run, has_counts ? NULL : &description->recording));
     perf_data_before_wait(data, flush_stream, stream);
 
     struct perfrig_error *error =

@@ -54,7 +54,8 @@ static struct perfrig_error *open_inputs(struct replay *replay)
 static struct perfrig_error *load_job(struct replay *replay)
 {
     struct job_request *job = &replay->request.job;
-    bool has_samples = !replay->results && !perf_data_has_counts(replay->recordings.items[0]);
+    bool has_samples =
+        !replay->results && !perf_data_description(replay->recordings.items[0])->has_counts;
 
     job->is_replay = true;
     if (replay->request.adds_default_sink)

@@ -34,7 +34,7 @@ static uint64_t read_all(struct perf_data *data, uint32_t needs)
         error_free(error);
         return 0;
     }
-    if (perf_data_has_counts(data)) {
+    if (perf_data_description(data)->has_counts) {
         while (!(error = perf_data_next_interval(data, &interval)) && interval)
             continue;
         error_free(error_worst(error, perf_data_fill_run(data, &run)));

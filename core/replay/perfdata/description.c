@@ -4,28 +4,10 @@
 
 #define ATTR_SIZE_MIN 64
 #define QUOTE_LIMIT 100
+/* The backend for what the kernel defines the same on every machine. */
+#define NAMING_BACKEND "kernel"
 #define STAT_TAG_AGGREGATION 0
 #define STAT_AGGREGATION_GLOBAL 1
-
-enum event_update {
-    UPDATE_UNIT,
-    UPDATE_SCALE,
-    UPDATE_NAME,
-    UPDATE_CPUS,
-};
-
-void description_init(struct description *description)
-{
-    *description = (struct description){
-        .origin = {.hostname = "", .kernel = "", .cpu = "", .arch = "", .tool = "", .rank = -1},
-        .command = "",
-    };
-}
-
-void description_free(struct description *description)
-{
-    arena_free(&description->arena);
-}
 
 static struct perfrig_error *add_event(struct description *description,
                                        const struct perfrig_attr *attr,
@@ -164,15 +146,42 @@ struct perfrig_error *description_note_text(struct description *description, con
     return NULL;
 }
 
-static const char *made_up_name(struct arena *arena, const struct perfrig_sampled_event *event)
+static const char *modifier_of(const struct perfrig_attr *attr)
 {
-    if (*event->pmu)
-        return arena_printf(arena, "%s/config=%#" PRIx64 "/", event->pmu, event->attr->config);
-    return arena_printf(arena, "type%" PRIu32 "/config=%#" PRIx64 "/", event->attr->type,
-                        event->attr->config);
+    switch (attr->flags & (PERFRIG_ATTR_EXCLUDE_USER | PERFRIG_ATTR_EXCLUDE_KERNEL)) {
+    case PERFRIG_ATTR_EXCLUDE_KERNEL:
+        return ":u";
+    case PERFRIG_ATTR_EXCLUDE_USER:
+        return ":k";
+    default:
+        return "";
+    }
 }
 
-struct perfrig_error *description_settle(struct description *description)
+/* For an event that the recording does not name. */
+static struct perfrig_error *name_event(struct arena *arena, struct registry *registry,
+                                        struct perfrig_sampled_event *event)
+{
+    const struct perfrig_attr *attr = event->attr;
+    const struct backend *backend = NULL;
+    const char *name = NULL;
+
+    if (registry)
+        TRY(registry_backend(registry, NAMING_BACKEND, &backend));
+    if (backend && backend->calls.name_attr)
+        name = backend->calls.name_attr(backend->self, attr);
+    if (name)
+        name = arena_printf(arena, "%s%s", name, modifier_of(attr));
+    else if (*event->pmu)
+        name = arena_printf(arena, "%s/config=%#" PRIx64 "/", event->pmu, attr->config);
+    else
+        name =
+            arena_printf(arena, "type%" PRIu32 "/config=%#" PRIx64 "/", attr->type, attr->config);
+    TRY_ALLOC(event->name = name);
+    return NULL;
+}
+
+struct perfrig_error *description_settle(struct description *description, struct registry *registry)
 {
     struct perfrig_recording *recording = &description->recording;
     size_t count = description->events.count;
@@ -184,7 +193,7 @@ struct perfrig_error *description_settle(struct description *description)
         struct perfrig_sampled_event *event = &description->events.items[i]->event;
 
         if (!event->name || !*event->name)
-            TRY_ALLOC(event->name = made_up_name(&description->arena, event));
+            TRY(name_event(&description->arena, registry, event));
         /* perf shows its clocks in milliseconds. Metrics expect what the kernel counts. */
         if (!strcmp(event->unit, "msec") && event->scale == 1e-6) {
             event->unit = "ns";

@@ -2,34 +2,13 @@
 #ifndef CORE_REPLAY_PERFDATA_DESCRIPTION_H
 #define CORE_REPLAY_PERFDATA_DESCRIPTION_H
 
-#include <perfrig/results.h>
-
-#include "base/error.h"
-#include "lib/vec.h"
-#include "records/decode.h"
+#include "plugin/registry.h"
 #include "stream/queue/queue.h"
 
 #define DESCRIPTION_EVENT_LIMIT 16384
 #define DESCRIPTION_ID_LIMIT (4 << 20)
 /* Of one feature section, such as the tracepoint formats. */
 #define DESCRIPTION_SECTION_LIMIT (64 << 20)
-
-enum feature {
-    FEATURE_TRACING_DATA = 1,
-    FEATURE_BUILD_ID = 2,
-    FEATURE_HOSTNAME = 3,
-    FEATURE_OSRELEASE = 4,
-    FEATURE_VERSION = 5,
-    FEATURE_ARCH = 6,
-    FEATURE_NRCPUS = 7,
-    FEATURE_CPUDESC = 8,
-    FEATURE_CMDLINE = 11,
-    FEATURE_EVENT_DESC = 12,
-    FEATURE_PMU_MAPPINGS = 16,
-    FEATURE_GROUP_DESC = 17,
-    FEATURE_DIR_FORMAT = 24,
-    FEATURE_CLOCK_DATA = 29,
-};
 
 struct described_event {
     struct perfrig_sampled_event event; /* its name is NULL until one is found */
@@ -51,6 +30,7 @@ struct description {
     struct perfrig_recording recording;
     struct perfrig_origin origin;
     const char *command;
+    const char *name; /* of the file, for messages */
 
     /* What `perf stat record` says of its counts. */
     bool has_counts;
@@ -65,8 +45,6 @@ struct description {
 
 /* Errors about the bytes are PERFRIG_BAD_INPUT, with no place. */
 
-void description_init(struct description *description);
-void description_free(struct description *description);
 struct perfrig_error *description_add_attr(struct description *description, const void *attr,
                                            size_t attr_size, struct cursor ids);
 bool description_reads_feature(uint64_t feature);
@@ -83,7 +61,8 @@ struct perfrig_error *description_note_text(struct description *description, con
                                             size_t length);
 /* The body of an EVENT_UPDATE record. */
 struct perfrig_error *description_update_event(struct description *description, struct cursor body);
-/* Completes `recording`. Events without a name get one made of their PMU and config. */
-struct perfrig_error *description_settle(struct description *description);
+/* Completes `recording`. Events without a name get one from the registry, which may be NULL. */
+struct perfrig_error *description_settle(struct description *description,
+                                         struct registry *registry);
 
 #endif

@@ -2,12 +2,12 @@
 #include "lib/buffer.h"
 #include "replay/perfdata/description.h"
 
-#define MISC_BUILD_ID_HAS_LENGTH (1 << 15)
 #define OWN_TOOL "perfrig"
 
 struct parser {
     struct description *description;
     struct cursor cursor;
+    enum feature feature;
     bool lacks_memory;
 };
 
@@ -86,14 +86,17 @@ static void read_build_ids(struct parser *parser)
     }
 }
 
-static void read_hostname(struct parser *parser)
+static void read_origin_text(struct parser *parser)
 {
-    parser->description->origin.hostname = take_text(parser);
-}
+    struct perfrig_origin *origin = &parser->description->origin;
+    const char **const texts[] = {
+        [FEATURE_HOSTNAME] = &origin->hostname,
+        [FEATURE_OSRELEASE] = &origin->kernel,
+        [FEATURE_ARCH] = &origin->arch,
+        [FEATURE_CPUDESC] = &origin->cpu,
+    };
 
-static void read_kernel(struct parser *parser)
-{
-    parser->description->origin.kernel = take_text(parser);
+    *texts[parser->feature] = take_text(parser);
 }
 
 static void read_version(struct parser *parser)
@@ -105,20 +108,10 @@ static void read_version(struct parser *parser)
     parser->description->origin.tool = version;
 }
 
-static void read_arch(struct parser *parser)
-{
-    parser->description->origin.arch = take_text(parser);
-}
-
 static void read_cpu_count(struct parser *parser)
 {
     take_u32(parser); /* available */
     parser->description->origin.cpu_count = take_u32(parser);
-}
-
-static void read_cpu(struct parser *parser)
-{
-    parser->description->origin.cpu = take_text(parser);
 }
 
 static void read_command(struct parser *parser)
@@ -196,7 +189,7 @@ static void read_groups(struct parser *parser)
         for (size_t i = leader; i < description->events.count && i - leader < size; i++) {
             struct perfrig_sampled_event *event = &description->events.items[i]->event;
 
-            event->group = strcmp(name, "{anon_group}") != 0 ? name : "";
+            event->group = strcmp(name, UNNAMED_GROUP) != 0 ? name : "";
             event->leader_index = leader;
         }
     }
@@ -221,12 +214,12 @@ static const struct {
 } features[] = {
     [FEATURE_TRACING_DATA] = {"tracepoint formats", read_tracing_data, false},
     [FEATURE_BUILD_ID] = {"build ids", read_build_ids, false},
-    [FEATURE_HOSTNAME] = {"host name", read_hostname, false},
-    [FEATURE_OSRELEASE] = {"kernel version", read_kernel, false},
+    [FEATURE_HOSTNAME] = {"host name", read_origin_text, false},
+    [FEATURE_OSRELEASE] = {"kernel version", read_origin_text, false},
     [FEATURE_VERSION] = {"recorder's version", read_version, false},
-    [FEATURE_ARCH] = {"architecture", read_arch, false},
+    [FEATURE_ARCH] = {"architecture", read_origin_text, false},
     [FEATURE_NRCPUS] = {"number of CPUs", read_cpu_count, false},
-    [FEATURE_CPUDESC] = {"CPU model", read_cpu, false},
+    [FEATURE_CPUDESC] = {"CPU model", read_origin_text, false},
     [FEATURE_CMDLINE] = {"command line", read_command, false},
     [FEATURE_EVENT_DESC] = {"event names", read_event_names, true},
     [FEATURE_PMU_MAPPINGS] = {"PMU names", read_pmus, true},
@@ -251,7 +244,7 @@ struct perfrig_error *description_add_early_features(struct description *descrip
 struct perfrig_error *description_add_feature(struct description *description, uint64_t feature,
                                               struct cursor content)
 {
-    struct parser parser = {description, content, false};
+    struct parser parser = {description, content, (enum feature)feature, false};
 
     /* perf leaves a section empty where it could not find out. */
     if (!description_reads_feature(feature) || !cursor_left(&content))

@@ -2,23 +2,13 @@
 
 #include <inttypes.h>
 
-#define MAGIC UINT64_C(0x32454c4946524550) /* "PERFILE2" from a little-endian writer */
-#define PIPE_HEADER_SIZE 16
-#define OLD_HEADER_SIZE 72 /* without the feature bits */
-#define FILE_HEADER_SIZE 104
-#define SECTION_SIZE 16
+#define MAGIC_SIZE 8
 #define ATTR_SIZE_LIMIT 4096
 #define FEATURE_WORDS 4
-#define RECORD_ATTR 64
-
-struct section {
-    uint64_t offset;
-    uint64_t size;
-};
 
 static bool starts_with(const struct input *input, const char *magic)
 {
-    return input->available >= HEADER_MAGIC_SIZE && !memcmp(input->next, magic, HEADER_MAGIC_SIZE);
+    return input->available >= MAGIC_SIZE && !memcmp(input->next, magic, MAGIC_SIZE);
 }
 
 static bool has_magic(const struct input *input)
@@ -36,8 +26,8 @@ static struct perfrig_error *measure_leading_text(struct input *input, size_t *l
         return NULL;
     TRY(input_need_byte(input, '\0', length));
 
-    const uint8_t *magic = memmem(input->next, *length, "PERFILE2\x10", HEADER_MAGIC_SIZE + 2)
-                               ?: memmem(input->next, *length, "2ELIFREP", HEADER_MAGIC_SIZE + 1);
+    const uint8_t *magic = memmem(input->next, *length, "PERFILE2\x10", MAGIC_SIZE + 2)
+                               ?: memmem(input->next, *length, "2ELIFREP", MAGIC_SIZE + 1);
     *length = magic ? (size_t)(magic - input->next) : 0;
     return NULL;
 }
@@ -51,19 +41,24 @@ struct perfrig_error *header_recognise(struct input *input, bool *is_recognised)
     return NULL;
 }
 
-static struct section take_section(struct cursor *cursor)
+static struct file_section take_section(struct cursor *cursor)
 {
     uint64_t offset = cursor_u64(cursor);
 
-    return (struct section){offset, cursor_u64(cursor)};
+    return (struct file_section){offset, cursor_u64(cursor)};
+}
+
+static bool is_cut_off(const struct input *input, struct file_section section)
+{
+    return section.size &&
+           (section.offset > input->size || section.size > input->size - section.offset);
 }
 
 /* Replaces *bytes, which the caller frees. */
-static struct perfrig_error *load_section(const struct input *input, struct section section,
+static struct perfrig_error *load_section(const struct input *input, struct file_section section,
                                           const char *what, uint8_t **bytes)
 {
-    if (section.size &&
-        (section.offset > input->size || section.size > input->size - section.offset))
+    if (is_cut_off(input, section))
         return input_damage(input, input->size, "the file ends before its %s", what);
     if (section.size > DESCRIPTION_SECTION_LIMIT)
         return input_damage(input, section.offset,
@@ -75,22 +70,22 @@ static struct perfrig_error *load_section(const struct input *input, struct sect
 }
 
 static struct perfrig_error *read_attrs(const struct input *input, struct description *description,
-                                        struct section attrs, uint64_t entry_size)
+                                        struct file_section attrs, uint64_t entry_size)
 {
     AUTO_FREE uint8_t *entries = NULL;
     AUTO_FREE uint8_t *ids = NULL;
 
-    if (entry_size <= SECTION_SIZE || entry_size > ATTR_SIZE_LIMIT + SECTION_SIZE ||
-        attrs.size % entry_size)
+    if (entry_size <= sizeof(struct file_section) ||
+        entry_size > ATTR_SIZE_LIMIT + sizeof(struct file_section) || attrs.size % entry_size)
         return input_damage(input, PIPE_HEADER_SIZE, "the attrs have the impossible size %" PRIu64,
                             entry_size);
     TRY(load_section(input, attrs, "attrs", &entries));
 
-    size_t attr_size = (size_t)entry_size - SECTION_SIZE;
+    size_t attr_size = (size_t)entry_size - sizeof(struct file_section);
     for (size_t at = 0; at < attrs.size; at += (size_t)entry_size) {
-        struct cursor rest =
-            cursor_over(entries + at + attr_size, SECTION_SIZE, description->is_swapped);
-        struct section section = take_section(&rest);
+        struct cursor rest = cursor_over(entries + at + attr_size, sizeof(struct file_section),
+                                         description->is_swapped);
+        struct file_section section = take_section(&rest);
 
         TRY(load_section(input, section, "event ids", &ids));
         TRY(input_locate(
@@ -119,12 +114,12 @@ static struct perfrig_error *read_feature(const struct input *input,
     AUTO_FREE uint8_t *bytes = NULL;
     const char *what = "feature sections";
 
-    TRY(load_section(input, (struct section){entry_offset, SECTION_SIZE}, what, &bytes));
+    TRY(load_section(input, (struct file_section){entry_offset, sizeof(struct file_section)}, what,
+                     &bytes));
 
-    struct cursor entry = cursor_over(bytes, SECTION_SIZE, description->is_swapped);
-    struct section section = take_section(&entry);
-    if (section.size &&
-        (section.offset > input->size || section.size > input->size - section.offset))
+    struct cursor entry = cursor_over(bytes, sizeof(struct file_section), description->is_swapped);
+    struct file_section section = take_section(&entry);
+    if (is_cut_off(input, section))
         return input_damage(input, input->size, "the file ends before its %s", what);
     if (!description_reads_feature(feature))
         return NULL;
@@ -147,22 +142,22 @@ static struct perfrig_error *read_features(const struct input *input,
         if (error && error->status != PERFRIG_BAD_INPUT)
             return error;
         *damage = error_worst(*damage, error);
-        offset += SECTION_SIZE;
+        offset += sizeof(struct file_section);
     }
     return NULL;
 }
 
 /* The perfdata sink's tables are at the end, but its records still start as those of a pipe do. */
 static struct perfrig_error *can_do_without_tables(const struct input *input, size_t header_size,
-                                                   struct section attrs, struct section data,
-                                                   bool is_swapped, bool *can)
+                                                   struct file_section attrs,
+                                                   struct file_section data, bool is_swapped,
+                                                   bool *can)
 {
     uint8_t type[sizeof(uint32_t)] = {0};
     struct cursor cursor = cursor_over(type, sizeof(type), is_swapped);
-    bool is_cut_off = attrs.offset > input->size || attrs.size > input->size - attrs.offset;
 
     *can = false;
-    if (!is_cut_off || data.offset <= header_size || attrs.offset < data.offset ||
+    if (!is_cut_off(input, attrs) || data.offset <= header_size || attrs.offset < data.offset ||
         data.size > attrs.offset - data.offset || input->size < header_size + sizeof(type))
         return NULL;
     TRY(input_read_at(input, header_size, type, sizeof(type)));
@@ -174,7 +169,7 @@ static struct perfrig_error *read_file_header(struct input *input, size_t size,
                                               struct description *description,
                                               struct extent *extent, struct perfrig_error **damage)
 {
-    uint8_t bytes[FILE_HEADER_SIZE] = {0};
+    uint8_t bytes[sizeof(struct file_header)] = {0};
     struct cursor cursor = cursor_over(bytes, sizeof(bytes), description->is_swapped);
     uint64_t bits[FEATURE_WORDS];
 
@@ -184,15 +179,15 @@ static struct perfrig_error *read_file_header(struct input *input, size_t size,
     cursor_take(&cursor, PIPE_HEADER_SIZE, 1);
 
     uint64_t entry_size = cursor_u64(&cursor);
-    struct section attrs = take_section(&cursor);
-    struct section data = take_section(&cursor);
-    take_section(&cursor); /* event types, long obsolete */
+    struct file_section attrs = take_section(&cursor);
+    struct file_section data = take_section(&cursor);
+    take_section(&cursor); /* event types */
     take_feature_bits(&cursor, bits);
 
     bool is_salvaged;
     TRY(can_do_without_tables(input, size, attrs, data, description->is_swapped, &is_salvaged));
     if (is_salvaged) {
-        *extent = (struct extent){size, data.offset + data.size, .lost_tables = true};
+        *extent = (struct extent){data.offset + data.size, .lost_tables = true};
         *damage = input_damage(input, input->size, "the file ends before its attrs");
         input_seek(input, size);
         return NULL;
@@ -201,7 +196,7 @@ static struct perfrig_error *read_file_header(struct input *input, size_t size,
     if (data.offset < size || data.offset > INT64_MAX || data.size > INT64_MAX - data.offset)
         return input_damage(input, 40, "the records cannot be where the header says");
 
-    *extent = (struct extent){data.offset, data.offset + data.size, .is_unfinished = !data.size};
+    *extent = (struct extent){data.offset + data.size, .is_unfinished = !data.size};
     input_seek(input, data.offset);
     if (!extent->is_unfinished)
         return read_features(input, description, bits, extent->end, damage);
@@ -229,17 +224,16 @@ struct perfrig_error *header_read(struct input *input, struct description *descr
         return error_at(error_new(PERFRIG_BAD_INPUT, "this is not a perf.data file"), input->name);
     if (input->available < PIPE_HEADER_SIZE)
         return input_damage(input, input->available, "the file ends inside its header");
-    description->is_swapped = load_u64(input->next, false) != MAGIC;
+    description->is_swapped = load_u64(input->next, false) != FILE_MAGIC;
 
-    uint64_t size = load_u64(input->next + HEADER_MAGIC_SIZE, description->is_swapped);
-    if (!text_length &&
-        (size == OLD_HEADER_SIZE || (size >= FILE_HEADER_SIZE && size <= ATTR_SIZE_LIMIT)))
-        return read_file_header(input, (size_t)MIN(size, FILE_HEADER_SIZE), description, extent,
-                                damage);
+    uint64_t size = load_u64(input->next + MAGIC_SIZE, description->is_swapped);
+    if (!text_length && (size == offsetof(struct file_header, features) ||
+                         (size >= sizeof(struct file_header) && size <= ATTR_SIZE_LIMIT)))
+        return read_file_header(input, (size_t)MIN(size, sizeof(struct file_header)), description,
+                                extent, damage);
     if (size != PIPE_HEADER_SIZE)
-        return input_damage(input, HEADER_MAGIC_SIZE, "the header has the impossible size %" PRIu64,
-                            size);
+        return input_damage(input, MAGIC_SIZE, "the header has the impossible size %" PRIu64, size);
     input_advance(input, PIPE_HEADER_SIZE);
-    *extent = (struct extent){.start = input->offset, .end = UINT64_MAX, .is_pipe = true};
+    *extent = (struct extent){.end = UINT64_MAX, .is_pipe = true};
     return NULL;
 }

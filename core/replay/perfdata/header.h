@@ -5,11 +5,8 @@
 #include "replay/perfdata/description.h"
 #include "replay/perfdata/input.h"
 
-#define HEADER_MAGIC_SIZE 8
-
-/* Where the records are. */
+/* Where the records end. */
 struct extent {
-    uint64_t start;
     uint64_t end;       /* UINT64_MAX where they run to the end of the input */
     bool is_unfinished; /* the recorder never wrote that down */
     bool is_pipe;       /* the pipe form, which text on standard error may have got into */

@@ -1,6 +1,5 @@
 core_sources += files(
   'description.c',
-  'event_names.c',
   'features.c',
   'header.c',
   'inflater.c',

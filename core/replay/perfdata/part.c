@@ -4,11 +4,6 @@
 
 #include "stream/queue/queue.h"
 
-/* The perfdata sink starts with the first. It overwrites that in a file, and ends a pipe with the
- * other. */
-static const char unfinished_mark[] = "perfrig: unfinished";
-static const char finished_mark[] = "perfrig: finished";
-
 static bool is_compressed(uint32_t type)
 {
     return type == RECORD_COMPRESSED || type == RECORD_COMPRESSED2;
@@ -177,17 +172,6 @@ static struct perfrig_error *take_compressed(struct part *part, uint32_t type, s
     return inflater_feed(&part->inflater, bytes, (size_t)size);
 }
 
-/* The samples can be read without the record that gave this error. */
-static struct perfrig_error *skip_unparsed(struct part *part, uint32_t type,
-                                           struct perfrig_error *error)
-{
-    if (!error || error->status != PERFRIG_BAD_INPUT)
-        return error;
-    error_free(error);
-    unparsed_records_add(&part->description->unparsed, type);
-    return NULL;
-}
-
 static struct perfrig_error *take_own_record(struct part *part, struct record_header header)
 {
     struct description *description = part->description;
@@ -201,16 +185,15 @@ static struct perfrig_error *take_own_record(struct part *part, struct record_he
         return take_attr(part, body);
     switch (header.type) {
     case RECORD_EVENT_TYPE:
-        if (memmem(body.at, cursor_left(&body), unfinished_mark, sizeof(unfinished_mark)))
+        if (memmem(body.at, cursor_left(&body), UNFINISHED_MARK, sizeof(UNFINISHED_MARK)))
             part->extent.is_unfinished = true;
-        else if (memmem(body.at, cursor_left(&body), finished_mark, sizeof(finished_mark)))
+        else if (memmem(body.at, cursor_left(&body), FINISHED_MARK, sizeof(FINISHED_MARK)))
             part->extent.is_unfinished = false;
         return NULL;
     case RECORD_TRACING_DATA:
         return take_tracing_data(part, cursor_u32(&body));
     case RECORD_BUILD_ID:
-        return skip_unparsed(part, header.type,
-                             description_add_feature(description, FEATURE_BUILD_ID, whole));
+        return description_add_feature(description, FEATURE_BUILD_ID, whole);
     case RECORD_AUXTRACE:
         return take_payload(part, cursor_u64(&body), NULL);
     case RECORD_THREAD_MAP:
@@ -221,11 +204,10 @@ static struct perfrig_error *take_own_record(struct part *part, struct record_he
         description_take_stat_config(description, body);
         return NULL;
     case RECORD_EVENT_UPDATE:
-        return skip_unparsed(part, header.type, description_update_event(description, body));
+        return description_update_event(description, body);
     case RECORD_FEATURE:
         feature = cursor_u64(&body);
-        return skip_unparsed(part, header.type,
-                             description_add_feature(description, feature, body));
+        return description_add_feature(description, feature, body);
     case RECORD_COMPRESSED:
     case RECORD_COMPRESSED2:
         part->compressed_at = part->input.offset - header.size;
@@ -237,8 +219,14 @@ static struct perfrig_error *take_own_record(struct part *part, struct record_he
 static struct perfrig_error *take_located(struct part *part, struct record_header header)
 {
     uint64_t offset = part->input.offset;
+    struct perfrig_error *error = take_own_record(part, header);
 
-    return input_locate(&part->input, offset, take_own_record(part, header));
+    /* Unlike those that end a span, the other records are not needed to find the samples. */
+    if (!error || error->status != PERFRIG_BAD_INPUT || ends_span(part, header.type))
+        return input_locate(&part->input, offset, error);
+    error_free(error);
+    unparsed_records_add(&part->description->unparsed, header.type);
+    return NULL;
 }
 
 struct perfrig_error *part_read_prelude(struct part *part)

@@ -9,24 +9,6 @@
 #define SPAN_SIZE (16 << 10)
 #define SPAN_SIZE_MAX (SPAN_SIZE + PERFRIG_RECORD_MAX_SIZE)
 
-enum perf_record_type {
-    RECORD_ATTR = 64,
-    RECORD_EVENT_TYPE = 65,
-    RECORD_TRACING_DATA = 66,
-    RECORD_BUILD_ID = 67,
-    RECORD_FINISHED_ROUND = 68,
-    RECORD_AUXTRACE = 71,
-    RECORD_THREAD_MAP = 73,
-    RECORD_CPU_MAP = 74,
-    RECORD_STAT_CONFIG = 75,
-    RECORD_STAT = 76,
-    RECORD_STAT_ROUND = 77,
-    RECORD_EVENT_UPDATE = 78,
-    RECORD_FEATURE = 80,
-    RECORD_COMPRESSED = 81,
-    RECORD_COMPRESSED2 = 83,
-};
-
 struct part {
     struct input input;
     struct extent extent;

@@ -6,7 +6,6 @@
 #include <inttypes.h>
 #include <libgen.h>
 
-#include "replay/perfdata/event_names.h"
 #include "replay/perfdata/schedule.h"
 #include "replay/perfdata/stat_counts.h"
 
@@ -96,6 +95,7 @@ static struct perfrig_error *describe(struct perf_data *data)
     struct description *description = &data->description;
     struct part *head = data->parts.items;
 
+    description->name = head->input.name;
     TRY(header_read(&head->input, description, &head->extent, &data->feature_damage));
     description->recording.written_unix_ns = head->input.written_unix_ns;
 
@@ -131,7 +131,10 @@ struct perfrig_error *perf_data_open(struct input *input, struct perf_data **dat
     struct perfrig_error *error = error_no_memory();
 
     if ((*data = calloc(1, sizeof(**data)))) {
-        description_init(&(*data)->description);
+        (*data)->description = (struct description){
+            .origin = {.hostname = "", .kernel = "", .cpu = "", .arch = "", .tool = "", .rank = -1},
+            .command = "",
+        };
         error = open_parts(*data, input);
     }
     input_close(input);
@@ -154,33 +157,13 @@ void perf_data_close(struct perf_data *data)
     VEC_FREE(&data->parts);
     error_free(data->damage);
     error_free(data->feature_damage);
-    description_free(&data->description);
+    arena_free(&data->description.arena);
     free(data);
 }
 
-const struct perfrig_origin *perf_data_origin(const struct perf_data *data)
+const struct description *perf_data_description(const struct perf_data *data)
 {
-    return &data->description.origin;
-}
-
-const struct perfrig_recording *perf_data_recording(const struct perf_data *data)
-{
-    return &data->description.recording;
-}
-
-const char *perf_data_name(const struct perf_data *data)
-{
-    return data->parts.items->input.name;
-}
-
-const char *perf_data_command(const struct perf_data *data)
-{
-    return data->description.command;
-}
-
-bool perf_data_has_counts(const struct perf_data *data)
-{
-    return data->description.has_counts;
+    return &data->description;
 }
 
 static struct perfrig_error *make_schedule(struct perf_data *data)
@@ -196,22 +179,17 @@ static struct perfrig_error *make_schedule(struct perf_data *data)
     return NULL;
 }
 
-static struct perfrig_error *use_registry(struct perf_data *data, struct registry *registry)
-{
-    data->notices = registry_services(registry)->notices;
-    VEC_FOREACH (part, &data->parts)
-        TRY(registry_protect_input(registry, part->input.name));
-    return event_names_ask_backends(&data->description, registry);
-}
-
 struct perfrig_error *perf_data_start(struct perf_data *data, struct registry *registry,
                                       uint32_t needs)
 {
     struct description *description = &data->description;
 
-    if (registry)
-        TRY(use_registry(data, registry));
-    TRY(description_settle(description));
+    if (registry) {
+        data->notices = registry_services(registry)->notices;
+        VEC_FOREACH (part, &data->parts)
+            TRY(registry_protect_input(registry, part->input.name));
+    }
+    TRY(description_settle(description, registry));
 
     struct record_source source = {
         .recording = &description->recording,
@@ -281,7 +259,7 @@ static struct perfrig_error *tell_of_skipped(struct perf_data *data)
     struct notices *notices = data->notices;
     const struct description *description = &data->description;
     struct unparsed_records unparsed = description->unparsed;
-    const char *name = perf_data_name(data);
+    const char *name = description->name;
 
     if (notices && description->first_text_line)
         notices_warn(notices,

@@ -2,9 +2,8 @@
 #ifndef CORE_REPLAY_PERFDATA_PERF_DATA_H
 #define CORE_REPLAY_PERFDATA_PERF_DATA_H
 
-#include "plugin/registry.h"
+#include "replay/perfdata/description.h"
 #include "replay/perfdata/input.h"
-#include "stream/queue/queue.h"
 
 struct perf_data;
 
@@ -15,14 +14,8 @@ struct perfrig_error *perf_data_recognise(struct input *input, bool *is_recordin
 struct perfrig_error *perf_data_open(struct input *input, struct perf_data **data);
 void perf_data_close(struct perf_data *data);
 
-/* These last as long as the reader. */
-const struct perfrig_origin *perf_data_origin(const struct perf_data *data);
-const struct perfrig_recording *
-perf_data_recording(const struct perf_data *data); /* once started */
-const char *perf_data_name(const struct perf_data *data);
-const char *perf_data_command(const struct perf_data *data);
-/* A file from `perf stat record` has intervals to read, in place of batches. */
-bool perf_data_has_counts(const struct perf_data *data);
+/* It lasts as long as the reader, and has its `recording` once that is started. */
+const struct description *perf_data_description(const struct perf_data *data);
 
 /*
  * Call it once, with enum perfrig_need bits, before reading on. The registry may be NULL. With one,
@@ -36,7 +29,7 @@ struct perfrig_error *perf_data_start(struct perf_data *data, struct registry *r
  * offset, and comes after the last whole record.
  */
 struct perfrig_error *perf_data_walk(struct perf_data *data, record_visit_fn visit, void *context);
-/* The next interval, which is NULL at the end, where any damage is returned. */
+/* In place of that for a file of counts: the next interval, or NULL and any damage at the end. */
 struct perfrig_error *perf_data_next_interval(struct perf_data *data,
                                               const struct perfrig_interval **interval);
 /* Has the function called before each read that may block, as that of a pipe does. */

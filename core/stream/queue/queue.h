@@ -10,12 +10,6 @@
 /* One push takes records until it has this many bytes. */
 #define QUEUE_PUSH_SIZE (64 << 10)
 
-/* perf's own records, which mean nothing to the queue, have types in this range. */
-#define RECORD_FIRST_OF_PERF 64
-#define RECORD_LAST_OF_PERF 86
-/* No writer has come near this type, while damage nearly always gives one above it. */
-#define RECORD_TYPE_LIMIT 0x10000
-
 struct record_queue;
 
 /* Records whose length is sound, but whose fields are not. */

@@ -3,6 +3,7 @@
 #define SINK_PERFDATA_EVENTS_H
 
 #include "common/render/write.h"
+#include "lib/perf_format.h"
 
 struct file_event {
     struct perfrig_attr attr;

@@ -3,27 +3,9 @@
 #include "common/try.h"
 #include "wire.h"
 
-#define MAGIC UINT64_C(0x32454c4946524550) /* "PERFILE2" from a little-endian writer */
-#define PIPE_HEADER_SIZE 16
-#define UPDATE_NAME 2
 #define NAME_LIMIT 4096
 /* perf sorts the records of two rounds in memory. */
 #define ROUND_SIZE (256 << 10)
-
-struct section {
-    uint64_t offset;
-    uint64_t size;
-};
-
-struct file_header {
-    uint64_t magic;
-    uint64_t size;
-    uint64_t attr_entry_size;
-    struct section attrs;
-    struct section data;
-    struct section event_types;
-    unsigned long features[32 / sizeof(unsigned long)];
-};
 
 static bool is_seekable(const struct file *file)
 {
@@ -52,16 +34,16 @@ static void put_mark(struct file *file, const char *words)
 {
     size_t size = sizeof(struct file_header) - PIPE_HEADER_SIZE - sizeof(struct record_header);
 
-    put_header(&file->bytes, RECORD_IGNORED, 0, size);
+    put_header(&file->bytes, RECORD_EVENT_TYPE, 0, size);
     buffer_puts(&file->bytes, words);
     buffer_repeat(&file->bytes, '\0', size - strlen(words));
 }
 
 static void put_pipe_header(struct file *file)
 {
-    put_u64(&file->bytes, MAGIC);
+    put_u64(&file->bytes, FILE_MAGIC);
     put_u64(&file->bytes, PIPE_HEADER_SIZE);
-    put_mark(file, "perfrig: unfinished");
+    put_mark(file, UNFINISHED_MARK);
 }
 
 static void put_name(struct buffer *bytes, const struct file_event *event, const void *id)
@@ -166,7 +148,7 @@ static void put_sections(struct file *file, struct file_header *header)
     uint64_t offset = position(file);
 
     for (size_t i = 0; i < FEATURE_LIMIT; i++)
-        offset += sections[i].length ? sizeof(struct section) : 0;
+        offset += sections[i].length ? sizeof(struct file_section) : 0;
     for (size_t i = 0; i < FEATURE_LIMIT; i++) {
         if (!sections[i].length)
             continue;
@@ -186,8 +168,8 @@ static void put_attr_table(struct file *file, struct file_header *header)
 
     for (size_t i = 0; i < events->count; i++)
         buffer_append(&file->bytes, events->items[i].ids.data, events->items[i].ids.length);
-    header->attr_entry_size = events->attr_size + sizeof(struct section);
-    header->attrs = (struct section){position(file), events->count * header->attr_entry_size};
+    header->attr_entry_size = events->attr_size + sizeof(struct file_section);
+    header->attrs = (struct file_section){position(file), events->count * header->attr_entry_size};
     for (size_t i = 0; i < events->count; i++) {
         put_attr(&file->bytes, file->host, events, i);
         put_u64(&file->bytes, ids_offset);
@@ -203,7 +185,7 @@ static void erase_late_attrs(const struct file *file)
         uint64_t offset;
 
         memcpy(&offset, file->late_attrs.data + at, sizeof(offset));
-        file->host->output->write_at(file->host, offset, &(uint32_t){RECORD_IGNORED},
+        file->host->output->write_at(file->host, offset, &(uint32_t){RECORD_EVENT_TYPE},
                                      sizeof(uint32_t));
     }
 }
@@ -211,7 +193,7 @@ static void erase_late_attrs(const struct file *file)
 struct perfrig_error *file_finish(struct file *file)
 {
     struct file_header header = {
-        .magic = MAGIC,
+        .magic = FILE_MAGIC,
         .size = sizeof(header),
         .data = {file->data_start, position(file) - file->data_start},
     };
@@ -219,7 +201,7 @@ struct perfrig_error *file_finish(struct file *file)
     if (!file->data_start)
         return NULL;
     if (!is_seekable(file)) {
-        put_mark(file, "perfrig: finished");
+        put_mark(file, FINISHED_MARK);
         return write_bytes(file);
     }
     sections_describe_events(&file->sections, file->host, &file->events);

@@ -4,7 +4,6 @@
 
 #include "wire.h"
 
-#define MISC_BUILD_ID_HAS_LENGTH (1 << 15)
 #define THIS_HOST (-1) /* in place of a guest's pid */
 
 static void describe_text(struct sections *sections, enum feature feature, const char *text)
@@ -119,7 +118,7 @@ static void describe_groups(struct buffer *bytes, const struct file_events *even
         if (end - leader == 1)
             continue;
         count_item(bytes);
-        put_string(bytes, *name ? name : "{anon_group}");
+        put_string(bytes, *name ? name : UNNAMED_GROUP);
         put_u32(bytes, leader);
         put_u32(bytes, end - leader);
     }

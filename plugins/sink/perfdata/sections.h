@@ -4,22 +4,6 @@
 
 #include "events.h"
 
-enum feature {
-    FEATURE_TRACING_DATA = 1,
-    FEATURE_BUILD_ID = 2,
-    FEATURE_HOSTNAME = 3,
-    FEATURE_OSRELEASE = 4,
-    FEATURE_VERSION = 5,
-    FEATURE_ARCH = 6,
-    FEATURE_NRCPUS = 7,
-    FEATURE_CPUDESC = 8,
-    FEATURE_CMDLINE = 11,
-    FEATURE_EVENT_DESC = 12,
-    FEATURE_PMU_MAPPINGS = 16,
-    FEATURE_GROUP_DESC = 17,
-    FEATURE_LIMIT,
-};
-
 /* A section that is empty is left out of the file. Zeroed, all are. */
 struct sections {
     struct buffer of[FEATURE_LIMIT];

@@ -3,22 +3,7 @@
 #define SINK_PERFDATA_WIRE_H
 
 #include "common/render/write.h"
-
-enum perf_record_type {
-    RECORD_ATTR = 64,
-    RECORD_IGNORED = 65, /* once EVENT_TYPE; every perf still steps over it */
-    RECORD_TRACING_DATA = 66,
-    RECORD_BUILD_ID = 67,
-    RECORD_FINISHED_ROUND = 68,
-    RECORD_EVENT_UPDATE = 78,
-    RECORD_FEATURE = 80,
-};
-
-struct record_header {
-    uint32_t type;
-    uint16_t misc;
-    uint16_t size;
-};
+#include "lib/perf_format.h"
 
 /* What a record has room for after its header, in whole words. */
 #define RECORD_BODY_LIMIT (PERFRIG_RECORD_MAX_SIZE / 8 * 8 - sizeof(struct record_header))
