@@ -118,9 +118,10 @@ def test_readers_that_sort_by_rounds_get_time_order():
     workload = "sh", "-c", " & ".join([f"{program('refault')} 5000"] * 4) + "; wait"
     path = job(sampling="period = 1\nbuffer = 64K\nmax_lost = 100%")
     arguments = "-o", "perfdata:-", "-o", "jsonl:live.jsonl", path, "--", *workload
-    done = perfrig("run", *arguments, text=False)
-    if b"written late" in done.stderr:
-        pytest.skip("a CPU stood still for two rounds, so no reader could keep the order")
+    # Now and then a CPU stands still for two rounds, and no reader could keep the order.
+    attempts = (perfrig("run", *arguments, text=False) for _ in range(8))
+    done = next((done for done in attempts if b"written late" not in done.stderr), None)
+    assert done, "records came late in every attempt"
     data, live = done.stdout, of_type(json_lines(Path("live.jsonl").read_text()), "sample")
     lines, messages = report(data)
     assert of_type(lines, "sample") == live and "order" not in messages

@@ -2,7 +2,6 @@
 
 import struct
 import subprocess
-from pathlib import Path
 
 import pytest
 
@@ -194,8 +193,7 @@ def test_counts_show_as_a_table_and_can_be_checked():
 def test_a_command_counted_by_perf(is_piped):
     arguments = "-e", "task-clock,{minor-faults,context-switches}", *WORKLOAD
     if is_piped:
-        done = subprocess.run(["perf", "stat", "record", *arguments], stdout=subprocess.PIPE)
-        Path("in.data").write_bytes(done.stdout)
+        saved(subprocess.check_output(["perf", "stat", "record", *arguments]))
     else:
         stat_record(*arguments)
     theirs = {row[2]: float(row[0]) for row in perf_rows("in.data")}

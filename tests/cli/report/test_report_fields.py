@@ -104,7 +104,7 @@ def test_numbers_of_every_length():
 def test_a_frequency_is_not_taken_for_a_period():
     writer = Writer(Event(fields="ip", period=999, flags=1 << 10))
     path = saved(writer.file([writer.sample(ip=1)] * 3))
-    assert all("period" not in sample for sample in samples(path))
+    assert ["period" in sample for sample in samples(path)] == [False] * 3
     assert first_run(results("report", path))["samples"]["events"][0]["period"] == 3
 
 

@@ -252,7 +252,7 @@ def test_another_kernel_is_named_only_from_its_own_kallsyms():
     path = recording.save()
 
     done = report("folded", path)
-    assert all("+0xffffffff" in line for line in done.stdout.splitlines())
+    assert ["+0xffffffff" in line for line in done.stdout.splitlines()] == [True] * 5
     assert "kernel's build id differs" in done.stderr and "not loaded now" in done.stderr
     assert [stack.split(";")[1] for stack in stacks_of(path, kallsyms="kallsyms")] == [
         "[kernel.kallsyms]+0xffffffff81000410",

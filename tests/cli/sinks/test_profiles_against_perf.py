@@ -127,6 +127,7 @@ def test_memory_agrees_on_a_recording_from_real_hardware():
         ["perf", "script", "-f", "-i", path, "-F", "addr,data_src,weight"],
         capture_output=True,
         text=True,
+        check=True,
     )
     for line in printed.stdout.splitlines():
         level = re.search(r"\|LVL (L\w+).* hit\|SNP", line)[1] + " hit"

@@ -54,7 +54,7 @@ def test_junit_fails_an_inconclusive_check_that_fails_the_job():
 
 def test_junit_is_not_green_after_a_failed_or_incomplete_run():
     results = document(workload(run(failed=True, exit_status=7), name=HOSTILE), complete=False)
-    runs, complete = ElementTree.fromstring(through("junit", results, status=None)).iter("testcase")
+    runs, complete = ElementTree.fromstring(through("junit", results)).iter("testcase")
     assert runs.get("classname") == SHOWN
     assert "exited with status 7" in runs.find("error").get("message")
     assert complete.find("error") is not None

@@ -55,17 +55,17 @@ def everything():
 
 def test_json_holds_everything():
     before = everything()
-    text = through("json", before, status=None)
+    text = through("json", before)
     after = json.loads(text)
     assert after["workloads"][0].pop("summary")
     assert after == before
     assert '"value": 0.1,' in text and '"value": 1200.0,' in text
-    assert through("json", json.loads(text), status=None) == text
+    assert through("json", json.loads(text)) == text
 
 
 def test_jsonl_gives_a_run_as_json_does():
     before = everything()
-    lines = json_lines(through("jsonl", before, status=None))
+    lines = json_lines(through("jsonl", before))
     runs = [line for line in lines if line.pop("type") == "end_run" and line.pop("workload")]
     before["workloads"][0]["runs"][0].pop("intervals")
     assert runs == before["workloads"][0]["runs"]
@@ -81,7 +81,8 @@ def test_json_takes_a_command_that_is_not_utf8():
 def test_json_keeps_each_runs_own_intervals():
     document = results("run", "-e", "page-faults", "-s", "run.interval=2ms", "-s", "run.repeat=2",
                        "--", program("touch-pages"), 5000)
-    for each in document["workloads"][0]["runs"]:
+    first, second = document["workloads"][0]["runs"]
+    for each in first, second:
         parts = [named(part["counts"], "page-faults")["value"] for part in each["intervals"]]
         assert sum(parts) == named(each["counts"], "page-faults")["value"] > 5000
 
@@ -102,7 +103,7 @@ def test_json_keeps_an_endless_runs_intervals_only_if_asked(choice, is_kept):
 
 
 def test_csv_is_exact_and_has_no_formulas():
-    parsed = rows(through("csv", everything(), status=None))
+    parsed = rows(through("csv", everything()))
     whole = {row["name"]: row for row in parsed if (row["repeat"], row["time_ns"]) == ("0", "")}
     assert [whole[name]["value"] for name in ["below", "from", "third", "absent", "none"]] == [
         str(2**63 - 1), str(2**63), repr(1 / 3), "", ""]
@@ -161,8 +162,10 @@ def test_a_german_locale_changes_nothing():
     subprocess.run(["cc", "-shared", "-fPIC", "-o", "adopt.so", "adopt.c"], check=True)
     german["LD_PRELOAD"] = os.path.abspath("adopt.so")
     for sink in SINKS:
-        plain = through(sink, everything(), status=None)
-        assert through(sink, everything(), status=None, env=german) == plain, sink
+        plain = through(sink, everything())
+        Path("out").unlink()
+        assert through(sink, everything(), env=german) == plain, sink
+        assert re.search(r"\d\.\d", plain), f"{sink} has no fraction that a locale could change"
 
 
 @pytest.mark.parametrize("sink", SINKS)

@@ -70,7 +70,7 @@ def test_only_what_the_run_has_gets_a_section():
 def test_losses_coverage_and_warnings_are_told():
     taken = run(count("a", 1), samples=samples(90, lost=10, coverage=0.5))
     results = document(workload(taken), warnings=["noisy"], complete=False)
-    page = through("html", results, status=None)
+    page = through("html", results)
     for words in "10 lost", ">50.0%<", "noisy", 'inconclusive">incomplete<':
         assert words in page
 
@@ -79,7 +79,7 @@ def test_a_dot_is_a_run_with_its_exact_value():
     values = [2**62 + 1, 2**62 + 2, 2**62 + 3]
     runs = [run(count("faults", value)) for value in values]
     failed = run(count("faults", 5), exit_status=1, failed=True)
-    page = through("html", document(workload(*runs, failed)), status=None)
+    page = through("html", document(workload(*runs, failed)))
     chart = page[page.index('id="Repeats"'):].split("</figure>")[0]
     assert sorted(texts(chart, r"<title>(.*?)</title>")) == [f"{value:,}" for value in values]
 

@@ -167,7 +167,7 @@ def test_runs_that_went_wrong_are_named():
         run(count("faults", 999), failed=True, timed_out=True),
         run(count("faults", 3), children_running=True),
     ]
-    text = table(document(workload(*runs), complete=False), status=None)
+    text = table(document(workload(*runs), complete=False))
     assert "999" not in text and "n = 2" in text
     assert "run 2 was killed by signal 11" in text
     assert "run 3 timed out, and is left out of the figures" in text
