@@ -22,6 +22,18 @@ struct stream {
     struct dump_files dumps;
 };
 
+/* With no sink to take them, the stacks of a job are still walked, to count those that are cut. */
+static bool only_counts_stacks(const struct stream *stream)
+{
+    VEC_FOREACH (sink, &stream->sinks)
+        if (sink->needs & (PERFRIG_NEED_SAMPLES | PERFRIG_NEED_RAW))
+            return false;
+    VEC_FOREACH (group, &stream->job->groups)
+        if (group->sampling && group->sampling->callchain != CALLCHAIN_NONE)
+            return true;
+    return false;
+}
+
 /* What the sinks need of the decoder, and what the stream needs to serve them. */
 static uint32_t gather_needs(const struct stream *stream)
 {
@@ -30,6 +42,8 @@ static uint32_t gather_needs(const struct stream *stream)
     VEC_FOREACH (sink, &stream->sinks)
         if (sink->instance && !sink->is_raw)
             needs |= sink->needs;
+    if (only_counts_stacks(stream))
+        needs |= PERFRIG_NEED_SAMPLES | PERFRIG_NEED_SYMBOLS | PERFRIG_NEED_TIME_ORDER;
     return needs & PERFRIG_NEED_SYMBOLS ? needs | PERFRIG_NEED_RECORDS : needs;
 }
 
@@ -216,6 +230,8 @@ void stream_samples(struct stream *stream, const struct perfrig_sample *const *s
     VEC_FOREACH (sink, &stream->sinks)
         if (sink_needs(sink, PERFRIG_NEED_SAMPLES))
             SINK_CALL(sink, samples, samples, count);
+    if (stream->symbols)
+        notices_fail(stream->notices, symbols_end_batch(stream->symbols, samples, count));
 }
 
 void stream_records(struct stream *stream, const struct perfrig_record *const *records,
@@ -249,10 +265,17 @@ void stream_end_round(struct stream *stream)
 struct perfrig_error *stream_end_run(struct stream *stream, const struct perfrig_run *run)
 {
     const struct perfrig_run *kept = NULL;
+    struct perfrig_run whole = *run;
+    struct perfrig_sample_totals totals;
 
+    if (stream->symbols && stream->recording && run->samples) {
+        totals = *run->samples;
+        symbols_end_run(stream->symbols, &totals, stream->notices);
+        whole.samples = &totals;
+    }
     TRY(dump_files_finish(&stream->dumps));
     sideband_free(&stream->dumps.sideband);
-    TRY(store_add_run(&stream->store, run, &kept));
+    TRY(store_add_run(&stream->store, &whole, &kept));
     VEC_FOREACH (sink, &stream->sinks)
         SINK_CALL(sink, end_run, kept);
     stream->recording = NULL;

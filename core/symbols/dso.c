@@ -1,6 +1,5 @@
 /* Tells mapped files apart, and makes their symbols. */
 #include "base/install.h"
-#include "lib/clock.h"
 #include "symbols/internal.h"
 
 static bool starts_with(const char *text, const char *prefix)
@@ -56,8 +55,8 @@ static bool has_been_overwritten(const struct symbols *symbols, const struct dso
 {
     struct stat status;
 
-    return symbols->run.is_live && dso->identity.inode && !stat(dso->path, &status) &&
-           status.st_ino == dso->identity.inode && timespec_ns(status.st_ctim) > dso->seen_ns;
+    return symbols->run.is_live && dso->identity.inode && dso->files &&
+           (stat(dso->files[0].path, &status) || !is_unchanged(&dso->files[0].status, &status));
 }
 
 static struct perfrig_error *find_or_add(struct symbols *symbols, enum dso_kind kind,
@@ -80,8 +79,6 @@ static struct perfrig_error *find_or_add(struct symbols *symbols, enum dso_kind 
     TRY_ALLOC(VEC_PUSH(NULL, &symbols->dsos, *dso));
     (*dso)->kind = kind;
     (*dso)->identity = *identity;
-    (*dso)->seen_ns =
-        symbols->run.is_live ? clock_read_ns(CLOCK_REALTIME) : symbols->run.written_unix_ns;
     *slot = *dso;
     return NULL;
 }

@@ -13,6 +13,7 @@
 #include "symbols/tasks.h"
 
 #define KERNEL_NAME "[kernel.kallsyms]"
+#define USUAL_DEEPEST_CALLCHAIN 127
 
 enum dso_kind {
     DSO_FILE,
@@ -43,6 +44,8 @@ struct symbol {
 struct found_file {
     const char *path; /* NULL if there is none */
     struct stat status;
+    uint64_t born_unix_ns; /* 0 if unknown */
+    bool is_trusted;       /* the user named the place */
     bool has_lines;
     bool has_debug_frame;
 };
@@ -52,12 +55,12 @@ struct dso {
     const char *path;
     enum dso_kind kind;
     struct identity identity;
-    uint64_t seen_ns; /* since 1970: the file was mapped by then; 0 if unknown */
     struct symbol *unnamed;
     struct symbol *whole; /* of one that is a single function */
 
     bool was_searched;
     struct dso *same_as;      /* one that led to the same file before, and stands in for this one */
+    struct dso *overwritten;  /* stands in for it in mappings that are older than its contents */
     const char *failure;      /* why it has no table; else NULL */
     struct elf_facts *facts;  /* NULL until it is found */
     struct found_file *files; /* then also these: itself, and its debug file */
@@ -71,6 +74,17 @@ struct dso {
     struct lines *lines;
 };
 
+/* Why a stack ends before its outermost caller. */
+enum truncation {
+    STACK_IS_WHOLE,
+    CUT_BY_COPY,
+    CUT_BY_DEPTH,
+    CUT_BY_BRANCH_STACK,
+    CUT_BY_ABSENT_PAGE,
+    CUT_BY_NO_RULE,
+    TRUNCATION_KINDS
+};
+
 struct run_facts {
     struct map build_ids; /* by path */
     struct arena arena;
@@ -81,6 +95,14 @@ struct run_facts {
     bool is_this_release;   /* of the kernel */
     uint64_t start_unix_ns; /* since 1970, like the next; 0 if unknown */
     uint64_t written_unix_ns;
+    uint64_t epoch_unix_ns; /* when the samples' clock was at 0 */
+    bool is_clock_exact;
+    size_t deepest_callchain; /* for events whose attr does not say */
+    size_t shallowest_limit;  /* no shorter callchain has been cut */
+
+    uint64_t examined; /* samples */
+    uint64_t truncations[TRUNCATION_KINDS];
+    size_t cut_at[TRUNCATION_KINDS]; /* the limit that was last met, in bytes or frames */
 };
 
 #define PLACE_CACHE_BITS 14
@@ -110,6 +132,7 @@ struct symbols {
     struct dso nowhere;     /* owns the symbols of addresses in no mapping */
     struct dso kernel_nowhere;
     struct dso jit;
+    struct dso truncated; /* its `whole` is the root of stacks that were cut */
     uint32_t symbol_count;
     struct kallsyms *kernel_list; /* NULL until it is needed */
     int vdso_fd;
@@ -120,6 +143,7 @@ struct symbols {
     bool tried_demangler;
 
     VEC(struct perfrig_frame) frames;
+    struct map unwound; /* from this batch's samples to their counter in run.truncations */
     struct place places[1 << PLACE_CACHE_BITS];
 };
 
@@ -131,6 +155,12 @@ static inline bool build_id_equal(const struct build_id *a, const struct build_i
 static inline uint64_t timespec_ns(struct timespec time)
 {
     return (uint64_t)time.tv_sec * NS_PER_S + (uint64_t)time.tv_nsec;
+}
+
+static inline bool is_unchanged(const struct stat *before, const struct stat *now)
+{
+    return now->st_dev == before->st_dev && now->st_ino == before->st_ino &&
+           timespec_ns(now->st_ctim) == timespec_ns(before->st_ctim);
 }
 
 /* A file that is absent or unfit only costs names. Trouble in reading one is an error. */
@@ -161,6 +191,9 @@ struct perfrig_error *search_binary(struct symbols *symbols, struct dso *dso, in
                                     const struct region *region, int *fd);
 struct perfrig_error *search_debug_file(struct symbols *symbols, struct dso *dso, int32_t pid,
                                         int *fd, struct elf_facts *facts);
+/* Why the file that was found may not hold what it did when it was mapped there; else NULL. */
+const char *search_doubt(const struct run_facts *run, const struct dso *dso,
+                         const struct region *region);
 /* Opens a file that was found before, if it is still the same; else *fd is -1. */
 struct perfrig_error *search_again(const struct found_file *file, int *fd);
 /* A descriptor or -1, with errno; never that of a device, which opening could disturb. */
@@ -223,6 +256,6 @@ struct perfrig_error *lookup_frame(struct symbols *symbols, struct process *proc
 
 /* unwind.c: adds the callers in user space that the sample's registers and stack tell of. */
 struct perfrig_error *unwind(struct symbols *symbols, struct process *process,
-                             const struct perfrig_sample *sample);
+                             const struct perfrig_sample *sample, enum truncation *truncation);
 
 #endif

@@ -56,19 +56,34 @@ static struct perfrig_error *in_kernel_function(struct symbols *symbols, struct 
     return NULL;
 }
 
+static struct perfrig_error *load_file(struct symbols *symbols, struct process *process,
+                                       struct region *region)
+{
+    struct dso *dso = region->dso;
+    /* A file that is out of reach through one process may not be through the next. */
+    bool may_retry = symbols->run.is_live && !region->was_searched;
+
+    if (dso->facts || (dso->was_searched && !may_retry))
+        return NULL;
+    dso->was_searched = region->was_searched = true;
+    TRY(binary_load(symbols, dso, process->link.id, region));
+    TRY_ALLOC(dso->facts || !may_retry || space_map(&process->space, region));
+    return NULL;
+}
+
 static struct perfrig_error *in_file(struct symbols *symbols, struct process *process,
                                      struct region *region, struct place *place)
 {
     struct dso *dso = region->dso;
-    /* A file that is out of reach through one process may not be through the next. */
-    bool is_worth_a_search = !dso->was_searched || (symbols->run.is_live && !region->was_searched);
 
-    if (!dso->facts && is_worth_a_search) {
-        dso->was_searched = region->was_searched = true;
-        TRY(binary_load(symbols, dso, process->link.id, region));
-    }
-    if (dso->same_as)
-        dso = dso->same_as;
+    TRY(load_file(symbols, process, region));
+
+    const char *doubt = dso->facts ? search_doubt(&symbols->run, dso, region) : NULL;
+    if (doubt && !dso->overwritten)
+        TRY_ALLOC(dso->overwritten =
+                      arena_copy(&symbols->arena,
+                                 &(struct dso){.path = dso->path, .failure = doubt}, sizeof(*dso)));
+    dso = doubt ? dso->overwritten : dso->same_as ?: dso;
     /* Old kernels gave the vdso's address as its offset. */
     place->dso_address += (dso->kind == DSO_VDSO ? 0 : region->offset) - region->start;
     if (dso->failure)
@@ -91,23 +106,24 @@ struct perfrig_error *lookup_anew(struct symbols *symbols, struct process *proce
                                   uint64_t address, struct place *place)
 {
     struct space *space = process ? &process->space : &symbols->kernel;
-    struct region *region = space_find(space, address);
+    const struct region *found = space_find(space, address);
+    struct region region = found ? *found : (struct region){0};
 
     *place = (struct place){.address = address, .dso_address = address};
-    if (!region)
+    if (!found)
         TRY(dso_unnamed(symbols, process ? &symbols->nowhere : &symbols->kernel_nowhere,
                         "the recording has no mapping for the address", &place->symbol));
-    else if (region->dso->kind == DSO_KERNEL_FUNCTION)
-        TRY(in_kernel_function(symbols, region->dso, place));
+    else if (region.dso->kind == DSO_KERNEL_FUNCTION)
+        TRY(in_kernel_function(symbols, region.dso, place));
     else if (!process)
-        TRY(in_kernel(symbols, region->dso, place));
-    else if (region->dso->kind != DSO_ANONYMOUS)
-        TRY(in_file(symbols, process, region, place));
+        TRY(in_kernel(symbols, region.dso, place));
+    else if (region.dso->kind != DSO_ANONYMOUS)
+        TRY(in_file(symbols, process, &region, place));
     else
         TRY(in_generated_code(symbols, process, place));
 
     /* A living process may yet add to its map. */
-    if (!region || region->dso->kind != DSO_ANONYMOUS || !symbols->run.is_live)
+    if (!found || region.dso->kind != DSO_ANONYMOUS || !symbols->run.is_live)
         place->stamp = space->stamp;
     return NULL;
 }

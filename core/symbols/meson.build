@@ -11,6 +11,7 @@ core_sources += files(
   'symbols.c',
   'table.c',
   'tasks.c',
+  'truncation.c',
   'unwind.c',
 )
 

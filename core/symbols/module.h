@@ -29,6 +29,7 @@ struct elf_facts {
     struct build_id build_id;
     struct code_segment segments[MOST_CODE_SEGMENTS];
     size_t segment_count;
+    uint64_t entry;
     char debug_link[NAME_MAX + 1];
     bool has_symtab;
     bool has_lines;
@@ -76,7 +77,9 @@ static inline bool unwind_read(const struct unwind_state *state, uint64_t addres
 
 enum unwind_step {
     UNWIND_DONE, /* the state is now the caller's */
-    UNWIND_END,
+    UNWIND_END,  /* it has no caller */
+    UNWIND_PAST_COPY,
+    UNWIND_FAILED,
     UNWIND_NO_RULE,
     UNWIND_NO_MEMORY,
 };

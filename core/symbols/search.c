@@ -14,6 +14,8 @@
 #include "symbols/internal.h"
 
 #define DEBUG_FOLDER "/usr/lib/debug"
+/* Two of the kernel's clocks differ by less than one part in so many. */
+#define MOST_CLOCK_DRIFT 2000
 
 struct search {
     struct symbols *symbols;
@@ -73,7 +75,7 @@ static const char *objection(const struct search *search, int fd)
         /* perf lists the build ids of whatever files have those paths when it ends. */
         if (identity->inode && is_this_host && !search->is_trusted &&
             is_on_recorded_device(identity, status) &&
-            timespec_ns(status->st_ctim) < dso->seen_ns &&
+            timespec_ns(status->st_ctim) < search->symbols->run.written_unix_ns &&
             !has_recorded_inode(identity, fd, status))
             return "the file was replaced during the recording";
         return NULL;
@@ -84,9 +86,53 @@ static const char *objection(const struct search *search, int fd)
         return "the recording has no build id to check the file by (symfs=/ trusts it)";
     if (!has_recorded_inode(identity, fd, status))
         return "the file has been replaced since it was mapped";
-    if (dso->seen_ns && timespec_ns(status->st_mtim) > dso->seen_ns)
-        return "the file has been changed since it was mapped";
     return NULL;
+}
+
+/* Since 1970; UINT64_MAX if there is no telling. */
+static uint64_t time_of_mapping(const struct run_facts *run, const struct found_file *file,
+                                const struct region *region)
+{
+    uint64_t time_ns = run->epoch_unix_ns + region->time_ns;
+    /* The file was there when it was mapped. If that seems untrue, the clocks have drifted apart.
+     */
+    bool is_credible = run->is_clock_exact || (file->born_unix_ns && file->born_unix_ns <= time_ns);
+
+    return region->time_ns && is_credible ? time_ns : UINT64_MAX;
+}
+
+const char *search_doubt(const struct run_facts *run, const struct dso *dso,
+                         const struct region *region)
+{
+    const struct found_file *file = &dso->files[0];
+    /* cp -p puts the time of modification back. The other one cannot be, but deleting changes it.
+     */
+    uint64_t changed_ns =
+        timespec_ns(file->status.st_nlink ? file->status.st_ctim : file->status.st_mtim);
+    uint64_t mapped_ns = time_of_mapping(run, file, region);
+
+    if (!dso->identity.inode || file->is_trusted || !run->is_this_host)
+        return NULL;
+    if (!dso->identity.build_id.length)
+        return changed_ns > MIN(mapped_ns, run->written_unix_ns ?: UINT64_MAX)
+                   ? "the file has been changed since it was mapped (symfs=/ trusts it)"
+                   : NULL;
+
+    /* perf listed this id when it ended, so only a change before then matters. */
+    uint64_t drift_ns = run->is_clock_exact ? 0 : region->time_ns / MOST_CLOCK_DRIFT;
+    return changed_ns > mapped_ns && changed_ns - mapped_ns > drift_ns &&
+                   changed_ns < run->written_unix_ns
+               ? "the file was changed during the recording"
+               : NULL;
+}
+
+static uint64_t time_of_birth(int fd)
+{
+    struct statx status;
+
+    if (statx(fd, "", AT_EMPTY_PATH, STATX_BTIME, &status) || !(status.stx_mask & STATX_BTIME))
+        return 0;
+    return (uint64_t)status.stx_btime.tv_sec * NS_PER_S + status.stx_btime.tv_nsec;
 }
 
 static const char *debug_objection(const struct search *search)
@@ -119,6 +165,8 @@ static const char *examine(struct search *search, const char *path, int fd)
         return failure;
     if (!(search->file.path = arena_strdup(&search->symbols->arena, path)))
         search->trouble = ENOMEM;
+    search->file.born_unix_ns = time_of_birth(fd);
+    search->file.is_trusted = search->is_trusted;
     search->file.has_lines = search->facts.has_lines;
     search->file.has_debug_frame = search->facts.has_debug_frame;
     return NULL;
@@ -299,8 +347,7 @@ struct perfrig_error *search_again(const struct found_file *file, int *fd)
     *fd = open_regular_file(file->path, &status);
     if (*fd < 0)
         return check_reading(errno, file->path);
-    if (status.st_dev != file->status.st_dev || status.st_ino != file->status.st_ino ||
-        timespec_ns(status.st_ctim) != timespec_ns(file->status.st_ctim))
+    if (!is_unchanged(&file->status, &status))
         close_fd(fd);
     return NULL;
 }

@@ -1,80 +1,105 @@
 #include "symbols/space.h"
 
+#include <search.h>
 #include <string.h>
 
-static size_t first_ending_after(const struct space *space, uint64_t address)
+/* Disjoint regions. Most children exec before they map anything, so they share their parent's. */
+struct region_set {
+    void *tree;
+    size_t users;
+};
+
+static int by_place(const void *left, const void *right)
 {
-    size_t low = 0, high = space->regions.count;
+    const struct region *a = left, *b = right;
 
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-
-        if (space->regions.items[middle].end > address)
-            high = middle;
-        else
-            low = middle + 1;
-    }
-    return low;
+    return a->end <= b->start ? -1 : b->end <= a->start;
 }
 
-static bool replace(struct space *space, size_t first, size_t last, const struct region *pieces,
-                    size_t piece_count)
+static struct region *overlapping(const struct region_set *set, uint64_t start, uint64_t end)
 {
-    size_t after = space->regions.count - last;
-    size_t total = first + piece_count + after;
+    struct region key = {.start = start, .end = end};
+    struct region **found = set && start < end ? tfind(&key, &set->tree, by_place) : NULL;
 
-    while (space->regions.count < total)
-        if (!VEC_PUSH(NULL, &space->regions, (struct region){0}))
-            return false;
+    return found ? *found : NULL;
+}
 
-    struct region *regions = space->regions.items;
-    if (after)
-        memmove(regions + first + piece_count, regions + last, after * sizeof(*regions));
-    if (piece_count)
-        memcpy(regions + first, pieces, piece_count * sizeof(*regions));
-    space->regions.count = total;
-    return true;
+static bool insert(struct region_set *set, const struct region *region)
+{
+    if (region->end <= region->start)
+        return true;
+
+    struct region *copy = malloc(sizeof(*copy));
+    if (copy && tsearch(memcpy(copy, region, sizeof(*copy)), &set->tree, by_place))
+        return true;
+    free(copy);
+    return false;
+}
+
+/* The search finds the region nearest the root, so this goes only as deep as the tree. */
+static bool copy_range(struct region_set *to, const struct region_set *from, uint64_t start,
+                       uint64_t end)
+{
+    const struct region *region = overlapping(from, start, end);
+
+    return !region || (insert(to, region) && copy_range(to, from, start, region->start) &&
+                       copy_range(to, from, region->end, end));
+}
+
+static bool make_private(struct space *space)
+{
+    struct region_set *shared = space->regions, *own;
+
+    if (shared && shared->users == 1)
+        return true;
+    if (!(own = malloc(sizeof(*own))))
+        return false;
+    *own = (struct region_set){.users = 1};
+    space->regions = own;
+    if (shared)
+        shared->users--;
+    return copy_range(own, shared, 0, UINT64_MAX);
 }
 
 bool space_map(struct space *space, const struct region *region)
 {
-    const struct region *old = space->regions.items;
-    size_t first = first_ending_after(space, region->start), last = first, count = 0;
-    struct region pieces[3];
+    struct region *old;
 
-    if (region->end <= region->start)
+    if (!region->dso && !overlapping(space->regions, region->start, region->end))
         return true;
-    while (last < space->regions.count && old[last].start < region->end)
-        last++;
-    if (first < last && old[first].start < region->start) {
-        pieces[count] = old[first];
-        pieces[count++].end = region->start;
+    space->stamp = 0;
+    if (!make_private(space))
+        return false;
+    while ((old = overlapping(space->regions, region->start, region->end))) {
+        struct region before = *old, after = *old;
+
+        tdelete(old, &space->regions->tree, by_place);
+        free(old);
+        before.end = region->start;
+        after.offset += region->end - after.start;
+        after.start = region->end;
+        if (!insert(space->regions, &before) || !insert(space->regions, &after))
+            return false;
     }
-    if (region->dso)
-        pieces[count++] = *region;
-    if (first < last && old[last - 1].end > region->end) {
-        pieces[count] = old[last - 1];
-        pieces[count].offset += region->end - pieces[count].start;
-        pieces[count++].start = region->end;
-    }
-    return replace(space, first, last, pieces, count);
+    return !region->dso || insert(space->regions, region);
 }
 
-bool space_copy(struct space *empty, const struct space *from)
+void space_copy(struct space *empty, const struct space *from)
 {
-    return replace(empty, 0, 0, from->regions.items, from->regions.count);
+    if ((empty->regions = from->regions))
+        empty->regions->users++;
 }
 
-struct region *space_find(const struct space *space, uint64_t address)
+const struct region *space_find(const struct space *space, uint64_t address)
 {
-    size_t index = first_ending_after(space, address);
-
-    if (index == space->regions.count || space->regions.items[index].start > address)
-        return NULL;
-    return &space->regions.items[index];
+    return overlapping(space->regions, address, address + 1);
 }
 
 void space_free(struct space *space)
 {
-    VEC_FREE(&space->regions);
+    if (space->regions && !--space->regions->users) {
+        tdestroy(space->regions->tree, free);
+        free(space->regions);
+    }
+    *space = (struct space){0};
 }

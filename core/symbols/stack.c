@@ -3,6 +3,9 @@
 
 #include "symbols/internal.h"
 
+/* The most calls that any CPU keeps. A sample does not say whether its CPU keeps fewer. */
+#define DEEPEST_BRANCH_STACK 32
+
 static inline struct perfrig_error *
 find_process(struct symbols *symbols, const struct perfrig_sample *sample, struct process **process)
 {
@@ -122,12 +125,51 @@ static struct perfrig_error *add_calls(struct symbols *symbols, struct process *
     return NULL;
 }
 
+static bool has_call_stack(const struct perfrig_sample *sample)
+{
+    return sample->branch_count &&
+           (sample->event->attr->branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK);
+}
+
+/* The kernel and the CPU do not say that they stopped early, so a full list counts as cut. */
+static inline enum truncation truncation_of_list(struct run_facts *run,
+                                                 const struct perfrig_sample *sample)
+{
+    size_t limit = sample->event->attr->sample_max_stack, depth = 0;
+    /* With none in the attr, the limit was this host's or the default. */
+    size_t other_limit = limit ?: USUAL_DEEPEST_CALLCHAIN;
+
+    if (has_call_stack(sample))
+        return sample->branch_count >= DEEPEST_BRANCH_STACK ? CUT_BY_BRANCH_STACK : STACK_IS_WHOLE;
+    if (sample->callchain_length < run->shallowest_limit)
+        return STACK_IS_WHOLE;
+    limit = limit ?: run->deepest_callchain;
+    for (size_t i = 0; i < sample->callchain_length; i++)
+        depth += sample->callchain[i] < PERFRIG_CALLCHAIN_MARKER_MIN;
+    if (depth != limit && depth != other_limit)
+        return STACK_IS_WHOLE;
+    run->cut_at[CUT_BY_DEPTH] = depth;
+    return CUT_BY_DEPTH;
+}
+
+static struct perfrig_error *add_truncated_root(struct symbols *symbols)
+{
+    struct dso *dso = &symbols->truncated;
+
+    if (!dso->whole)
+        TRY(dso_named(symbols, dso, dso->path, &dso->whole));
+    dso->whole->public.flags = PERFRIG_SYMBOL_TRUNCATED;
+    TRY_ALLOC(
+        VEC_PUSH(NULL, &symbols->frames, (struct perfrig_frame){.symbol = &dso->whole->public}));
+    return NULL;
+}
+
 static struct perfrig_error *build_stack(struct symbols *symbols,
-                                         const struct perfrig_sample *sample)
+                                         const struct perfrig_sample *sample,
+                                         enum truncation *truncation)
 {
     const uint64_t for_unwinding = PERFRIG_FIELD_REGS_USER | PERFRIG_FIELD_STACK_USER;
-    bool has_calls = (sample->fields & PERFRIG_FIELD_BRANCH_STACK) && sample->branch_count &&
-                     (sample->event->attr->branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK);
+    bool has_calls = has_call_stack(sample);
     bool has_user_frames = false;
     struct process *process = NULL;
 
@@ -137,21 +179,61 @@ static struct perfrig_error *build_stack(struct symbols *symbols,
     TRY(find_process(symbols, sample, &process));
     TRY(find_leaf(symbols, process, sample, symbols->frames.items));
     symbols->frames.count = 1;
+    *truncation = truncation_of_list(&symbols->run, sample);
     if (sample->fields & PERFRIG_FIELD_CALLCHAIN)
         TRY(add_callchain(symbols, process, sample, !has_calls, &has_user_frames));
     if (has_calls)
         return add_calls(symbols, process, sample,
                          has_user_frames || mode_of(sample) == PERFRIG_MODE_USER);
     if (!has_user_frames && (sample->fields & for_unwinding) == for_unwinding)
-        return unwind(symbols, process, sample);
+        return unwind(symbols, process, sample, truncation);
     return NULL;
 }
 
 struct perfrig_error *symbols_stack(struct symbols *symbols, const struct perfrig_sample *sample,
                                     const struct perfrig_frame **frames, size_t *count)
 {
-    TRY(build_stack(symbols, sample));
+    enum truncation truncation = STACK_IS_WHOLE;
+
+    TRY(build_stack(symbols, sample, &truncation));
+    if (truncation)
+        TRY(add_truncated_root(symbols));
+    if (sample->fields & PERFRIG_FIELD_STACK_USER) {
+        void **slot = map_slot(&symbols->unwound, &sample, sizeof(sample));
+
+        TRY_ALLOC(slot);
+        *slot = &symbols->run.truncations[truncation];
+    }
     *frames = symbols->frames.items;
     *count = symbols->frames.count;
     return NULL;
+}
+
+/* Unwinding is dear, so it is not done again for a sample whose stack a sink has asked for. */
+static struct perfrig_error *count_unwound(struct symbols *symbols,
+                                           const struct perfrig_sample *sample)
+{
+    uint64_t *counter = map_get(&symbols->unwound, &sample, sizeof(sample));
+    enum truncation truncation = STACK_IS_WHOLE;
+
+    if (!counter)
+        TRY(build_stack(symbols, sample, &truncation));
+    ++*(counter ?: &symbols->run.truncations[truncation]);
+    return NULL;
+}
+
+struct perfrig_error *symbols_end_batch(struct symbols *symbols,
+                                        const struct perfrig_sample *const *samples, size_t count)
+{
+    struct run_facts *run = &symbols->run;
+    struct perfrig_error *error = NULL;
+
+    for (size_t i = 0; !error && i < count; i++)
+        if (samples[i]->fields & PERFRIG_FIELD_STACK_USER)
+            error = count_unwound(symbols, samples[i]);
+        else if (samples[i]->callchain_length >= run->shallowest_limit || samples[i]->branch_count)
+            run->truncations[truncation_of_list(run, samples[i])]++;
+    run->examined += error ? 0 : count;
+    map_free(&symbols->unwound);
+    return error;
 }

@@ -2,17 +2,20 @@
 #include <errno.h>
 #include <sys/utsname.h>
 
+#include "lib/file.h"
 #include "symbols/internal.h"
 
 /* In the misc of a FORK that a recorder made up for a task that was already running. */
 #define MISC_FORK_EXEC (1 << 13)
 #define KSYMBOL_UNREGISTER 1
+#define MAX_STACK_SETTING "/proc/sys/kernel/perf_event_max_stack"
 
 struct perfrig_error *symbols_open(struct symbols **symbols)
 {
     TRY_ALLOC(*symbols = calloc(1, sizeof(**symbols)));
     (*symbols)->jit = (struct dso){.path = "[jit]", .kind = DSO_ANONYMOUS};
     (*symbols)->kernel_nowhere.kind = DSO_KERNEL;
+    (*symbols)->truncated.path = "[truncated]";
     (*symbols)->vdso_fd = -1;
     (*symbols)->run.arch = "";
     return NULL;
@@ -22,7 +25,6 @@ static void forget_run(struct symbols *symbols)
 {
     tasks_free(&symbols->tasks);
     space_free(&symbols->kernel);
-    symbols->kernel.stamp = 0;
     map_free(&symbols->run.build_ids);
     arena_free(&symbols->run.arena);
     symbols->run = (struct run_facts){.arch = ""};
@@ -41,6 +43,7 @@ void symbols_close(struct symbols *symbols)
     map_free(&symbols->dsos_by_file);
     map_free(&symbols->names);
     map_free(&symbols->jit_symbols);
+    map_free(&symbols->unwound);
     kallsyms_close(symbols->kernel_list);
     close_fd(&symbols->vdso_fd);
     arena_free(&symbols->arena);
@@ -98,6 +101,34 @@ static bool may_sample_kernel(const struct perfrig_recording *recording)
     return false;
 }
 
+/* As things are now: after a reboot or a suspend, that makes the recording seem later than it was.
+ */
+static void relate_clocks(struct run_facts *run, const struct perfrig_attr *attr)
+{
+    struct timespec now;
+
+    run->is_clock_exact = attr->flags & PERFRIG_ATTR_USE_CLOCKID;
+    /* The scheduler's clock, which perf uses by default, cannot be read. This one is close. */
+    if (!clock_gettime(run->is_clock_exact ? attr->clockid : CLOCK_MONOTONIC_RAW, &now))
+        run->epoch_unix_ns = clock_read_ns(CLOCK_REALTIME) - timespec_ns(now);
+}
+
+static struct perfrig_error *find_depth_limits(struct run_facts *run,
+                                               const struct perfrig_recording *recording)
+{
+    LOCAL_BUFFER(text);
+
+    if (run->is_this_host)
+        TRY(check_reading(file_read(MAX_STACK_SETTING, 32, &text), MAX_STACK_SETTING));
+    run->deepest_callchain = strtoul(buffer_text(&text), NULL, 10) ?: USUAL_DEEPEST_CALLCHAIN;
+    run->shallowest_limit = MIN(run->deepest_callchain, USUAL_DEEPEST_CALLCHAIN);
+    for (size_t i = 0; i < recording->event_count; i++)
+        if (recording->events[i]->attr->sample_max_stack)
+            run->shallowest_limit =
+                MIN(run->shallowest_limit, recording->events[i]->attr->sample_max_stack);
+    return NULL;
+}
+
 struct perfrig_error *symbols_begin_run(struct symbols *symbols,
                                         const struct perfrig_recording *recording,
                                         const struct perfrig_origin *origin)
@@ -118,6 +149,10 @@ struct perfrig_error *symbols_begin_run(struct symbols *symbols,
         TRY(list_build_id(run, recording->build_ids[i]));
     for (size_t i = 0; recording && i < recording->event_count; i++)
         run->needs_frames |= !!(recording->events[i]->attr->sample_type & PERFRIG_FIELD_STACK_USER);
+    if (recording && recording->event_count) {
+        relate_clocks(run, recording->events[0]->attr);
+        TRY(find_depth_limits(run, recording));
+    }
     /* Reading the kernel's names takes as long as a large report. In a live run it would be
      * measured. */
     return !run->is_live && may_sample_kernel(recording) ? kernel_prepare(symbols) : NULL;
@@ -134,6 +169,10 @@ static struct perfrig_error *take_mapping(struct symbols *symbols,
 
     if (mode > PERFRIG_MODE_USER)
         return NULL;
+    if (record->fields & PERFRIG_FIELD_TIME)
+        region.time_ns = record->time_ns;
+    if (!region.time_ns && symbols->run.is_live)
+        region.time_ns = clock_now_ns();
     if (__builtin_add_overflow(mapping->start, mapping->length, &region.end))
         region.end = UINT64_MAX;
     if (!is_kernel) {
@@ -145,7 +184,6 @@ static struct perfrig_error *take_mapping(struct symbols *symbols,
     if (is_kernel || !(record->misc & PERFRIG_MISC_MMAP_DATA))
         TRY(dso_for_mapping(symbols, mapping, is_kernel, &region.dso));
     TRY_ALLOC(space_map(space, &region));
-    space->stamp = 0;
     return NULL;
 }
 
@@ -175,7 +213,7 @@ static struct perfrig_error *take_fork(struct symbols *symbols, const struct per
     TRY_ALLOC(parent && (!parent->name || thread_rename(child, parent->name)));
     if (task->pid == task->tid && parent->process != child->process) {
         child->process->began_in_run = true;
-        TRY_ALLOC(space_copy(&child->process->space, &parent->process->space));
+        space_copy(&child->process->space, &parent->process->space);
     }
     return NULL;
 }
@@ -190,7 +228,6 @@ static struct perfrig_error *take_ksymbol(struct symbols *symbols,
     if (!(function->flags & KSYMBOL_UNREGISTER))
         TRY(dso_for_kernel_function(symbols, function->name, &region.dso));
     TRY_ALLOC(space_map(&symbols->kernel, &region));
-    symbols->kernel.stamp = 0;
     return NULL;
 }
 

@@ -6,7 +6,7 @@
 #include <perfrig/results.h>
 #include <perfrig/symbols.h>
 
-#include "base/error.h"
+#include "base/notices.h"
 
 /* One thread at a time may use it. No file is read until a sample needs it. */
 struct symbols;
@@ -24,6 +24,13 @@ struct perfrig_error *symbols_begin_run(struct symbols *symbols,
 /* Every record, in time order: after the samples before it have been looked up. */
 struct perfrig_error *symbols_take_record(struct symbols *symbols,
                                           const struct perfrig_record *record);
+
+/* Every batch of samples, once the sinks have had it. It counts the stacks that were cut short. */
+struct perfrig_error *symbols_end_batch(struct symbols *symbols,
+                                        const struct perfrig_sample *const *samples, size_t count);
+/* Puts their number into the totals, and tells how to get whole ones. */
+void symbols_end_run(const struct symbols *symbols, struct perfrig_sample_totals *totals,
+                     struct notices *notices);
 
 /* The build id of the kernel that is running; its length is 0 if it has none. */
 struct perfrig_error *symbols_running_kernel(struct perfrig_build_id *id);

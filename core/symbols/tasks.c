@@ -70,7 +70,6 @@ void process_empty(struct process *process)
     space_free(&process->space);
     table_free(&process->jit.table);
     process->jit = (struct jit_map){0};
-    process->space.stamp = 0;
 }
 
 static void forget(struct tasks *tasks, struct thread *thread)

@@ -1,7 +1,10 @@
 /* Walks the copy of a user stack that a sample carries. */
 #include "symbols/internal.h"
 
-#define DEEPEST_STACK 1024
+/* More than the largest copy can hold: only rules that go round in a circle get here. */
+#define DEEPEST_STACK 16384
+/* The first instructions of a program often have no rule, and never a caller. */
+#define ENTRY_CODE_BYTES 128
 
 struct architecture {
     unsigned word_size;
@@ -30,7 +33,7 @@ static const struct architecture arm64 = {
 
 static const struct architecture *architecture_of(const char *arch, uint64_t abi)
 {
-    if (!abi || __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__)
+    if (__BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__)
         return NULL;
     if (strstr(arch, "86"))
         return abi == 2 ? &x86_64 : &x86_32;
@@ -71,10 +74,13 @@ static enum unwind_step follow_frame_pointer(const struct architecture *cpu,
 {
     uint64_t frame = state->registers[cpu->frame_pointer];
 
-    if (!(state->known >> cpu->frame_pointer & 1) ||
-        !unwind_read(state, frame, &state->registers[cpu->frame_pointer]) ||
-        !unwind_read(state, frame + cpu->word_size, &state->pc))
+    if (!(state->known >> cpu->frame_pointer & 1))
+        return UNWIND_FAILED;
+    if (!frame)
         return UNWIND_END;
+    if (!unwind_read(state, frame, &state->registers[cpu->frame_pointer]) ||
+        !unwind_read(state, frame + cpu->word_size, &state->pc))
+        return frame >= state->stack_address ? UNWIND_PAST_COPY : UNWIND_FAILED;
     state->registers[cpu->stack_pointer] = frame + 2 * cpu->word_size;
     state->known = UINT64_C(1) << cpu->frame_pointer | UINT64_C(1) << cpu->stack_pointer;
     state->was_interrupted = false;
@@ -83,39 +89,56 @@ static enum unwind_step follow_frame_pointer(const struct architecture *cpu,
 
 /* From the last of the frames to its caller. */
 static struct perfrig_error *step_out(struct symbols *symbols, const struct architecture *cpu,
-                                      struct unwind_state *state, bool *moved)
+                                      struct unwind_state *state, enum unwind_step *step)
 {
     const struct perfrig_frame *frame = &symbols->frames.items[symbols->frames.count - 1];
     struct dso *dso = ((const struct symbol *)frame->symbol)->dso;
     uint64_t callee_stack = state->registers[cpu->stack_pointer];
     bool may_be_frameless = state->was_interrupted;
-    enum unwind_step step;
 
     if (dso == &symbols->jit)
-        step = follow_frame_pointer(cpu, state);
+        *step = follow_frame_pointer(cpu, state);
     else
-        TRY(binary_unwind(symbols, dso, frame->dso_address, state, &step));
+        TRY(binary_unwind(symbols, dso, frame->dso_address, state, step));
     state->pc &= cpu->code_mask;
-    *moved = step == UNWIND_DONE && state->pc &&
-             (state->registers[cpu->stack_pointer] >= callee_stack + !may_be_frameless ||
-              state->was_interrupted);
+    if (*step == UNWIND_DONE && !state->pc)
+        *step = UNWIND_END;
+    if (*step == UNWIND_DONE && !state->was_interrupted &&
+        state->registers[cpu->stack_pointer] < callee_stack + !may_be_frameless)
+        *step = UNWIND_END;
+    /* A root in no mapping shows by itself that the way was lost, as it is during an exec. */
+    if (*step == UNWIND_NO_RULE &&
+        (dso == &symbols->nowhere ||
+         (dso->facts && frame->dso_address - dso->facts->entry < ENTRY_CODE_BYTES)))
+        *step = UNWIND_END;
     return NULL;
 }
 
 struct perfrig_error *unwind(struct symbols *symbols, struct process *process,
-                             const struct perfrig_sample *sample)
+                             const struct perfrig_sample *sample, enum truncation *truncation)
 {
     const struct architecture *cpu = architecture_of(symbols->run.arch, sample->regs_user.abi);
     /* In user mode, the registers are those of the leaf, which is there already. */
     bool is_leaf = (sample->misc & PERFRIG_MISC_MODE_MASK) != PERFRIG_MODE_KERNEL;
     struct unwind_state state;
 
-    if (!cpu || !begin(cpu, sample, &state))
+    /* The kernel's own threads have no registers in user space. */
+    if (!sample->regs_user.abi)
         return NULL;
-    for (bool moved = true; moved && symbols->frames.count < DEEPEST_STACK; is_leaf = false) {
+
+    enum unwind_step step = cpu && begin(cpu, sample, &state) ? UNWIND_DONE : UNWIND_FAILED;
+    for (; step == UNWIND_DONE && symbols->frames.count < DEEPEST_STACK; is_leaf = false) {
         TRY(lookup_frame(symbols, process, state.pc, !state.was_interrupted));
-        TRY(step_out(symbols, cpu, &state, &moved));
+        TRY(step_out(symbols, cpu, &state, &step));
         symbols->frames.count -= is_leaf;
+    }
+    if (step == UNWIND_PAST_COPY && sample->stack_user_valid < sample->stack_user_size) {
+        *truncation = CUT_BY_ABSENT_PAGE;
+    } else if (step == UNWIND_PAST_COPY) {
+        *truncation = CUT_BY_COPY;
+        symbols->run.cut_at[CUT_BY_COPY] = sample->event->attr->sample_stack_user;
+    } else if (step != UNWIND_END) {
+        *truncation = CUT_BY_NO_RULE;
     }
     return NULL;
 }

@@ -38,7 +38,9 @@ Elf_Scn *elf_named_section(Elf *elf, const char *name, GElf_Shdr *header)
 static void read_segments(Elf *elf, struct elf_facts *facts)
 {
     GElf_Phdr header;
+    GElf_Ehdr file;
 
+    facts->entry = gelf_getehdr(elf, &file) ? file.e_entry : 0;
     for (int i = 0; facts->segment_count < MOST_CODE_SEGMENTS && gelf_getphdr(elf, i, &header); i++)
         if (header.p_type == PT_LOAD && (header.p_flags & PF_X))
             facts->segments[facts->segment_count++] =

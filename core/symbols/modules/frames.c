@@ -188,7 +188,8 @@ struct evaluation {
     uint64_t address; /* the last one read */
     uint64_t operands[MOST_OPERANDS];
     size_t depth;
-    bool failed; /* the present expression has no value */
+    bool failed;       /* the present expression has no value */
+    bool is_past_copy; /* something lay beyond the copy of the stack */
 };
 
 static void push(struct evaluation *evaluation, uint64_t value)
@@ -252,7 +253,10 @@ static void operate(struct evaluation *evaluation, const struct operation *opera
         break;
     case DW_OP_deref:
         evaluation->address = pop(evaluation);
-        evaluation->failed |= !unwind_read(callee, evaluation->address, &value);
+        if (!evaluation->failed && !unwind_read(callee, evaluation->address, &value)) {
+            evaluation->failed = true;
+            evaluation->is_past_copy |= evaluation->address >= callee->stack_address;
+        }
         break;
     default:
         value = combine(evaluation, operation->code);
@@ -276,12 +280,14 @@ static enum unwind_step apply(const struct rule *rule, uint64_t preserved,
 
         uint64_t value = pop(&evaluation);
         unsigned reg = op->code == OP_SET_CFA ? state->stack_pointer : op->reg;
-        if (op->code == OP_SET_CFA && evaluation.failed)
-            return UNWIND_END;
-        if (op->code == OP_SET_CFA)
-            evaluation.cfa = value;
+        bool is_needed =
+            op->code == OP_SET_CFA || (op->code == OP_SET_REGISTER && reg == rule->return_register);
         /* An epilogue has restored a register whose slot is now below the stack's copy. */
         bool is_restored = evaluation.address < callee.stack_address && (preserved >> reg & 1);
+        if (evaluation.failed && is_needed && !is_restored)
+            return evaluation.is_past_copy ? UNWIND_PAST_COPY : UNWIND_FAILED;
+        if (op->code == OP_SET_CFA)
+            evaluation.cfa = value;
         if (!evaluation.failed) {
             state->registers[reg] = value;
             state->known |= UINT64_C(1) << reg;

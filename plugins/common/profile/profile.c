@@ -18,6 +18,11 @@ struct named_sample {
     uint64_t weight;
 };
 
+struct shortcut {
+    const struct profile_series *series;
+    size_t row_offset;
+};
+
 struct source_line {
     struct tally_key key;
     const char *file;
@@ -97,24 +102,19 @@ static struct perfrig_error *row_of_task(struct profile *profile, struct tally *
     return NULL;
 }
 
-static void add_deltas(const struct profile *profile, struct profile_series *series,
-                       const struct perfrig_sample *sample, struct profile_row *row)
+static void add_deltas(struct profile_series *series, const struct perfrig_sample *sample,
+                       struct profile_row *row)
 {
     bool is_whole =
         (sample->flags & PERFRIG_SAMPLE_HAS_DELTAS) && sample->value_count == series->member_count;
 
-    for (size_t i = 0; is_whole && i < sample->value_count; i++) {
-        const struct perfrig_sampled_event *event = sample->values[i].event;
-
-        is_whole = event && profile->events[event->index].member < series->member_count;
-    }
+    for (size_t i = 0; is_whole && i < sample->value_count; i++)
+        is_whole = sample->values[i].event && sample->values[i].event == series->members[i].event;
     series->without_deltas += !is_whole;
     series->has_deltas_per_cpu |= !!(sample->flags & PERFRIG_SAMPLE_DELTAS_PER_CPU);
     for (size_t i = 0; is_whole && i < sample->value_count; i++) {
-        size_t member = profile->events[sample->values[i].event->index].member;
-
-        row->deltas[member] += sample->values[i].delta;
-        series->members[member].total += sample->values[i].delta;
+        row->deltas[i] += sample->values[i].delta;
+        series->members[i].total += sample->values[i].delta;
     }
 }
 
@@ -123,13 +123,13 @@ static bool is_by_task(const struct profile *profile)
     return profile->settings.by == PROFILE_BY_THREAD || profile->settings.by == PROFILE_BY_PROCESS;
 }
 
-static inline void add_self(const struct profile *profile, struct profile_series *series,
-                            const struct named_sample *named, struct profile_row *row)
+static inline void add_self(struct profile_series *series, const struct named_sample *named,
+                            struct profile_row *row)
 {
     row->samples += named->samples;
     row->weight += named->weight;
     if (series->member_count)
-        add_deltas(profile, series, named->sample, row);
+        add_deltas(series, named->sample, row);
 }
 
 static inline void add_total(struct profile_row *row, uint64_t weight, uint64_t sample_number)
@@ -139,32 +139,29 @@ static inline void add_total(struct profile_row *row, uint64_t weight, uint64_t 
 }
 
 /* Notes where a named function's row is, if rows do not depend on the place within it. */
-static bool add_shortcut(const struct profile *profile, struct profile_series *series,
+static bool add_shortcut(struct profile *profile, const struct profile_series *series,
                          const struct perfrig_symbol *symbol, const struct profile_row *row)
 {
     if (!symbol->name || profile->settings.by == PROFILE_BY_LINE)
         return true;
-    if (symbol->index >= series->shortcut_count) {
-        size_t count = 2 * (size_t)symbol->index + 64;
-        size_t *grown = reallocarray(series->shortcuts, count, sizeof(*grown));
 
-        if (!grown)
-            return false;
-        memset(grown + series->shortcut_count, 0,
-               (count - series->shortcut_count) * sizeof(*grown));
-        series->shortcuts = grown;
-        series->shortcut_count = count;
-    }
-    series->shortcuts[symbol->index] = (size_t)((const char *)row - series->rows.entries) + 1;
-    return true;
+    struct shortcut *shortcut =
+        buffer_element(&profile->shortcuts, symbol->index, sizeof(*shortcut));
+    if (shortcut)
+        *shortcut = (struct shortcut){series, (size_t)((const char *)row - series->rows.entries)};
+    return shortcut;
 }
 
-static inline struct profile_row *take_shortcut(const struct profile_series *series,
+static inline struct profile_row *take_shortcut(const struct profile *profile,
+                                                const struct profile_series *series,
                                                 const struct perfrig_symbol *symbol)
 {
-    size_t shortcut = symbol->index < series->shortcut_count ? series->shortcuts[symbol->index] : 0;
+    const struct shortcut *shortcuts = (void *)profile->shortcuts.data;
 
-    return shortcut ? (void *)(series->rows.entries + shortcut - 1) : NULL;
+    if (symbol->index >= profile->shortcuts.length / sizeof(*shortcuts) ||
+        shortcuts[symbol->index].series != series)
+        return NULL;
+    return (void *)(series->rows.entries + shortcuts[symbol->index].row_offset);
 }
 
 static __attribute__((noinline)) struct perfrig_error *
@@ -188,7 +185,8 @@ static inline struct perfrig_error *add_to_rows(struct profile *profile,
     size_t count = is_task ? 1 : named->count;
 
     for (size_t i = 0; i < count; i++) {
-        struct profile_row *row = is_task ? NULL : take_shortcut(series, named->frames[i].symbol);
+        struct profile_row *row =
+            is_task ? NULL : take_shortcut(profile, series, named->frames[i].symbol);
 
         if (!row) {
             struct profile_row *found = NULL;
@@ -198,7 +196,7 @@ static inline struct perfrig_error *add_to_rows(struct profile *profile,
         }
         add_total(row, named->weight, profile->sample_number);
         if (i == 0)
-            add_self(profile, series, named, row);
+            add_self(series, named, row);
     }
     series->has_stacks |= count > 1;
     return NULL;
@@ -298,6 +296,10 @@ static inline struct perfrig_error *add_named(struct profile *profile,
     profile->sample_number++;
     series->samples += named->samples;
     series->weight += named->weight;
+    if (named->frames[named->count - 1].symbol->flags & PERFRIG_SYMBOL_TRUNCATED)
+        series->truncated_weight += named->weight;
+    TRY_ALLOC(profile->host,
+              !named->sample->value_count || profile_meet_members(series, named->sample));
     TRY_ALLOC(profile->host, add_gaps(profile, named));
     TRY_ALLOC(profile->host, !(parts & PROFILE_TREE) || add_to_tree(profile, series, named));
     TRY_ALLOC(profile->host, !(parts & PROFILE_LATENCIES) || add_latencies(series, named->sample));

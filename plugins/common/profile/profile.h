@@ -75,7 +75,8 @@ enum profile_latency {
 
 /* An event whose deltas the samples carry, under leader sampling. */
 struct profile_member {
-    char *name;
+    const struct perfrig_sampled_event *event; /* in this run, once it has been met */
+    char *name;                                /* NULL while no sample has said which event it is */
     char *unit;
     double scale;
     uint64_t total; /* raw */
@@ -94,15 +95,14 @@ struct profile_series {
     uint64_t samples;
     uint64_t weight;
     uint64_t filtered_out;
+    uint64_t truncated_weight; /* of the samples whose stack was cut short */
     uint64_t without_deltas;
     bool has_twins;
     bool has_stacks;
     bool has_deltas_per_cpu;
     struct profile_member *members;
     size_t member_count;
-    struct tally rows; /* struct profile_row */
-    size_t *shortcuts; /* by symbol index: the offset of its row, plus 1; or 0 */
-    size_t shortcut_count;
+    struct tally rows;  /* struct profile_row */
     struct tally nodes; /* struct profile_node */
     struct histograms latencies;
 };
@@ -129,6 +129,7 @@ struct profile {
     struct profile_event *events; /* by their index in this run's recording */
     size_t event_count;
     struct tally lines;
+    struct buffer shortcuts; /* by symbol index: where its row was last found */
     uint64_t sample_number;
     bool is_for_terminal;
 };
@@ -153,14 +154,13 @@ void profile_clear(struct profile *profile);
 void profile_latencies(const struct perfrig_sample *sample,
                        uint64_t latencies[static PROFILE_LATENCY_KINDS]);
 
-/* For profile_series.c, which makes the series of a run's events. */
+/* An event of this run's recording. */
 struct profile_event {
     struct profile_series *series; /* NULL if it is filtered out */
-    size_t member;                 /* its place among its group's events */
     unsigned twin;
-    /* Chains the events of a group in order, from its leader's entry. */
-    const struct perfrig_sampled_event *first_in_group;
-    const struct perfrig_sampled_event *next_in_group;
 };
+
+/* Learns the series' members from a sample's readings. False without memory. */
+bool profile_meet_members(struct profile_series *series, const struct perfrig_sample *sample);
 
 #endif

@@ -21,15 +21,14 @@ void profile_clear(struct profile *profile)
 {
     for (struct profile_series *series = profile->series; series; series = series->next) {
         series->samples = series->weight = series->filtered_out = series->without_deltas = 0;
+        series->truncated_weight = 0;
         for (size_t i = 0; i < series->member_count; i++)
             series->members[i].total = 0;
         tally_free(&series->rows);
-        free(series->shortcuts);
-        series->shortcuts = NULL;
-        series->shortcut_count = 0;
         tally_free(&series->nodes);
         histograms_free(&series->latencies);
     }
+    buffer_free(&profile->shortcuts);
     tally_free(&profile->gaps);
     profile->totals = (struct perfrig_sample_totals){0};
 }
@@ -84,27 +83,6 @@ static bool takes_samples(const struct perfrig_sampled_event *event)
            !(attr->type == PERF_TYPE_SOFTWARE && attr->config == PERF_COUNT_SW_DUMMY);
 }
 
-#define FOR_EACH_IN_GROUP(each, profile, event)                                                    \
-    for (const struct perfrig_sampled_event *each =                                                \
-             (profile)->events[(event)->leader_index].first_in_group;                              \
-         each; (each) = (profile)->events[(each)->index].next_in_group)
-
-static void link_groups(struct profile *profile, const struct perfrig_recording *recording)
-{
-    for (size_t i = recording->event_count; i--;) {
-        struct profile_event *leader = &profile->events[recording->events[i]->leader_index];
-
-        profile->events[i].next_in_group = leader->first_in_group;
-        leader->first_in_group = recording->events[i];
-    }
-    for (size_t i = 0; i < recording->event_count; i++) {
-        const struct perfrig_sampled_event *next = profile->events[i].next_in_group;
-
-        if (next)
-            profile->events[next->index].member = profile->events[i].member + 1;
-    }
-}
-
 static int compare_kinds(const struct perfrig_sampled_event *a,
                          const struct perfrig_sampled_event *b)
 {
@@ -135,24 +113,31 @@ static bool number_twins(struct profile *profile, const struct perfrig_recording
     return true;
 }
 
-static bool add_members(struct profile_series *series, const struct profile *profile,
-                        const struct perfrig_sampled_event *sampled)
+/* Not from the attrs: a group of N events that may each sample would need N lists of N members. */
+bool profile_meet_members(struct profile_series *series, const struct perfrig_sample *sample)
 {
-    if (!takes_samples(sampled) || !(sampled->attr->sample_type & PERFRIG_FIELD_READ) ||
-        !(sampled->attr->read_format & PERF_FORMAT_GROUP))
-        return true;
-    FOR_EACH_IN_GROUP (event, profile, sampled) {
-        struct profile_member *members =
-            reallocarray(series->members, series->member_count + 1, sizeof(*members));
-        if (!members)
+    if (!series->members && !series->rows.entries &&
+        (sample->event->attr->read_format & PERF_FORMAT_GROUP)) {
+        if (!(series->members = calloc(sample->value_count, sizeof(*series->members))))
             return false;
-        series->members = members;
+        series->member_count = sample->value_count;
+        series->rows.entry_size += series->member_count * sizeof(uint64_t);
+    }
+    for (size_t i = 0; sample->value_count == series->member_count && i < sample->value_count;
+         i++) {
+        const struct perfrig_sampled_event *event = sample->values[i].event;
+        struct profile_member *member = &series->members[i];
 
-        struct profile_member *member = &members[series->member_count++];
-        *member = (struct profile_member){strdup(event->name), strdup(unit_of(event)),
-                                          scale_of(event), 0};
-        if (!member->name || !member->unit)
-            return false;
+        if (!event || event == member->event)
+            continue;
+        if (!member->name) {
+            member->scale = scale_of(event);
+            if (!(member->unit = strdup(unit_of(event))) || !(member->name = strdup(event->name)))
+                return false;
+        }
+        /* On a hybrid CPU, the group may have other members on another PMU. */
+        if (!strcmp(member->name, event->name))
+            member->event = event;
     }
     return true;
 }
@@ -188,14 +173,13 @@ static struct profile_series *add_series(struct profile *profile, const char *wo
         .scale = scale_of(event),
         .twin = profile->events[event->index].twin,
         .index = last ? last->index + 1 : 0,
+        .rows = TALLY_OF(struct profile_row),
         .nodes = TALLY_OF(struct profile_node),
     };
     *(last ? &last->next : &profile->series) = profile->last_series = series;
     if (!series->name || !series->group || !series->workload || !series->unit ||
-        !add_members(series, profile, event) ||
         !tsearch(series, &profile->series_tree, compare_series))
         return NULL;
-    series->rows.entry_size = sizeof(struct profile_row) + series->member_count * sizeof(uint64_t);
     profile->has_several_workloads |= strcmp(workload, profile->series->workload) != 0;
 
     struct profile_series *first =
@@ -203,23 +187,6 @@ static struct profile_series *add_series(struct profile *profile, const char *wo
     if (first)
         first->has_twins = series->has_twins = true;
     return series;
-}
-
-/* On a hybrid CPU, a group's series may lack some of the members that it has on this PMU. */
-static void drop_unknown_members(struct profile *profile,
-                                 const struct perfrig_sampled_event *sampled)
-{
-    const struct profile_series *series = profile->events[sampled->index].series;
-
-    if (!series->member_count)
-        return;
-    FOR_EACH_IN_GROUP (event, profile, sampled) {
-        size_t *place = &profile->events[event->index].member;
-
-        if (*place >= series->member_count ||
-            strcmp(series->members[*place].name, event->name) != 0)
-            *place = SIZE_MAX;
-    }
 }
 
 static struct perfrig_error *no_such_event(const struct profile *profile,
@@ -250,7 +217,6 @@ struct perfrig_error *profile_begin_run(struct profile *profile, const struct pe
     TRY_ALLOC(profile->host,
               profile->events = calloc(recording->event_count, sizeof(*profile->events)));
     profile->event_count = recording->event_count;
-    link_groups(profile, recording);
     TRY_ALLOC(profile->host, number_twins(profile, recording));
     for (size_t i = 0; i < recording->event_count; i++) {
         const struct perfrig_sampled_event *event = recording->events[i];
@@ -261,7 +227,8 @@ struct perfrig_error *profile_begin_run(struct profile *profile, const struct pe
         own->series = find_series(profile, workload, event->name, own->twin)
                           ?: add_series(profile, workload, event);
         TRY_ALLOC(profile->host, own->series);
-        drop_unknown_members(profile, event);
+        for (size_t member = 0; member < own->series->member_count; member++)
+            own->series->members[member].event = NULL;
     }
     return profile->series ? NULL : no_such_event(profile, recording);
 }
@@ -273,5 +240,7 @@ void profile_end_run(struct profile *profile, const struct perfrig_run *run)
     profile->totals.count += run->samples->count;
     profile->totals.lost += run->samples->lost;
     profile->totals.throttled += run->samples->throttled;
+    profile->totals.truncated_stacks += run->samples->truncated_stacks;
+    profile->totals.has_truncated_stacks = run->samples->has_truncated_stacks;
     profile->totals.unknown_records += run->samples->unknown_records;
 }

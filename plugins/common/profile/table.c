@@ -49,6 +49,11 @@ const struct profile_row **profile_sorted_rows(const struct profile_series *seri
     return tally_sorted(&series->rows, by_total ? by_total_weight : by_self_weight);
 }
 
+static const char *member_name(const struct profile_member *member)
+{
+    return member->name ?: "[unknown]";
+}
+
 static double member_value(const struct profile_series *series, const struct profile_row *row,
                            size_t index)
 {
@@ -75,11 +80,11 @@ struct perfrig_error *profile_metrics(const struct profile *profile,
     const struct perfrig_count **list = calloc(members, sizeof(*list));
     for (size_t i = 0; counts && list && i < members; i++) {
         counts[i] = (struct perfrig_count){
-            .name = series->members[i].name,
-            .event = series->members[i].name,
+            .name = member_name(&series->members[i]),
+            .event = member_name(&series->members[i]),
             .group = series->group,
             .scope = "total",
-            .unit = series->members[i].unit,
+            .unit = series->members[i].unit ?: "",
             .value = member_value(series, row, i),
         };
         list[i] = &counts[i];
@@ -96,7 +101,7 @@ struct perfrig_error *profile_metrics(const struct profile *profile,
 
 static struct human_scale member_scale(const struct profile_series *series, size_t index)
 {
-    return human_scale(member_value(series, NULL, index) / 10, series->members[index].unit);
+    return human_scale(member_value(series, NULL, index) / 10, series->members[index].unit ?: "");
 }
 
 static void add_heading(struct grid *grid, const char *name, const char *unit)
@@ -181,7 +186,7 @@ static struct perfrig_error *add_headings(const struct profile *profile,
     grid_heading(grid, STYLE_RIGHT, "total");
     grid_heading(grid, STYLE_RIGHT, "samples");
     for (size_t i = 0; i < series->member_count; i++)
-        add_heading(grid, series->members[i].name, member_scale(series, i).unit);
+        add_heading(grid, member_name(&series->members[i]), member_scale(series, i).unit);
     TRY(profile_metrics(profile, series, NULL, &metrics, &count));
     for (size_t i = 0; i < count; i++) {
         buffer_putc(has_column, !isnan(metrics[i]->value));

@@ -101,6 +101,10 @@ void profile_add_gaps(struct buffer *lines, const struct profile *profile, size_
 
 void profile_add_caveats(struct buffer *lines, const struct profile_series *series)
 {
+    if (series->truncated_weight)
+        buffer_printf(
+            lines, "%s is under [truncated], and missing from its outer callers' totals%c",
+            human_share((double)series->truncated_weight / (double)series->weight).text, '\0');
     if (series->without_deltas) {
         buffer_puts(lines, "the members' columns leave out ");
         add_samples(lines, series->without_deltas);

@@ -167,6 +167,47 @@ def test_without_a_build_id_the_inode_and_its_age_decide(app):
     assert_unnamed(path, "replaced since")
 
 
+def overwrite(path):
+    """In place, by a file with other names and an old time of modification, as `cp -p` does."""
+    before = os.stat(path)
+    Path(path).write_bytes(Path(path).read_bytes().replace(b"\0inner\0", b"\0other\0"))
+    os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
+
+
+def after_a_tick():
+    """The time on CLOCK_MONOTONIC, clear of the coarse times of files before and after."""
+    time.sleep(0.03)
+    now = time.monotonic_ns()
+    time.sleep(0.03)
+    return now
+
+
+def test_a_file_overwritten_with_its_old_time_is_not_used(app):
+    path = one_sample(app, status=os.stat("app"))
+    after_a_tick()
+    overwrite("app")
+    assert_unnamed(path, "changed since")
+    assert stacks_of(path, symfs="/") == {"app;other": 1}
+
+
+@pytest.mark.parametrize("lists_build_id", [False, True])
+def test_a_file_overwritten_during_the_recording_names_only_later_mappings(app, lists_build_id):
+    recording = Recording()
+    recording.clock = time.CLOCK_MONOTONIC
+    if lists_build_id:
+        recording.build_ids = {app.path: app.build_id}
+    for pid in 7, 8:
+        recording.start = after_a_tick()
+        recording.comm(pid, f"p{pid}")
+        recording.load(pid, app, status=os.stat("app"))
+        recording.sample(pid, app.at("inner"))
+        if pid == 7:
+            overwrite("app")
+    done = report("folded", recording.save())
+    assert re.fullmatch(r"p7;app\+0x\w+ 1\np8;other 1\n", done.stdout)
+    assert "for 1 sample: the file" in done.stderr and "changed" in done.stderr
+
+
 def test_a_file_is_one_library_however_it_was_identified(app):
     recording = Recording()
     recording.load(7, app)

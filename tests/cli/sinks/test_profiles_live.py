@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 from made_up import compile_program
 from profiles import parse_stacks, rows_of, stacks_of
-from rig import needs_counting, needs_root, perfrig, program, wait_until, write_job
+from rig import needs_counting, needs_root, needs_tool, perfrig, program, wait_until, write_job
 
 pytestmark = needs_counting
 JOB = """
@@ -81,13 +81,38 @@ def test_generated_code_is_named_as_it_runs():
     assert stacks.most_common(1)[0][0].endswith(";Ljava/util/List: add")
 
 
-@pytest.mark.once
-def test_a_binary_with_no_build_id_may_be_copied_over():
+REPLACE = "./app {} outer; cp -p new app; sleep 0.05; ./app 50 recurse"
+
+
+def build_twice():
     compile_program("app", "-Wl,--build-id=none", "-O0")
     compile_program("new", "-Wl,--build-id=none", "-Dinner=renamed", "-O0")
-    stacks, _ = run("fp", "--", "sh", "-c", "./app 300 outer; cp new app; ./app 100 recurse")
-    assert any(stack.endswith(";renamed") for stack in stacks)
+
+
+def assert_no_name_is_lent(stacks):
+    assert any(stack.endswith("descend;renamed") for stack in stacks)
     assert not any(re.search("descend;inner|middle;renamed", stack) for stack in stacks)
+
+
+@pytest.mark.once
+@pytest.mark.parametrize("milliseconds", [30, 300])
+def test_a_binary_with_no_build_id_may_be_copied_over(milliseconds):
+    """The shorter run is over before its first sample is read."""
+    build_twice()
+    stacks, _ = run("fp", "-o", "perfdata:run.data", "--", "sh", "-c", REPLACE.format(milliseconds))
+    assert_no_name_is_lent(stacks)
+    assert_no_name_is_lent(stacks_of("run.data"))
+
+
+@pytest.mark.once
+@needs_tool("perf")
+@pytest.mark.parametrize("output", ["perf.data", "-"])
+def test_a_binary_may_be_copied_over_while_perf_records(output):
+    build_twice()
+    record = f"perf record -q -N --no-bpf-event -e cpu-clock:u -g -k mono -o {output}".split()
+    piped = subprocess.check_output([*record, "sh", "-c", REPLACE.format(30)])
+    done = perfrig("report", output, "-o", "folded", input=piped, text=False)
+    assert_no_name_is_lent(parse_stacks(done.stdout.decode()))
 
 
 def profile_of_running(command, is_ready, find_pid=lambda child: child.pid):

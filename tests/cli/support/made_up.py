@@ -65,10 +65,15 @@ class Recording:
         self.events, self.fields, self.grouped, self.branches = events, fields, grouped, branches
         self.host = host or os.uname().nodename
         self.records = []
+        self.start = 1000
+        self.max_stack = 0
+        self.clock = None
+        self.build_ids = {}
+        self.members_sample = False
 
     @property
     def time(self):
-        return 1000 + len(self.records)
+        return self.start + len(self.records)
 
     def add(self, kind, misc, body):
         self.records.append(struct.pack("<IHH", kind, misc, 8 + len(body)) + body)
@@ -134,9 +139,11 @@ class Recording:
         self.add(9, mode, b"".join(part for bit, part in parts.items() if self.fields & bit))
 
     def attr(self, index):
-        period = 0 if self.grouped and index else 1
-        head = struct.pack("<II", 4, 128) + words(index, period, self.fields, 12, 1 << 18)
-        return (head + bytes(24) + words(self.branches)).ljust(128, b"\0")
+        period = 0 if self.grouped and index and not self.members_sample else 1
+        flags = 1 << 18 | (self.clock is not None) << 25
+        head = struct.pack("<II", 4, 128) + words(index, period, self.fields, 12, flags)
+        tail = struct.pack("<QQIiQIH", self.branches, 0, 0, self.clock or 0, 0, 0, self.max_stack)
+        return (head + bytes(24) + tail).ljust(128, b"\0")
 
     def features(self):
         count = len(self.events)
@@ -148,7 +155,11 @@ class Recording:
         features[12] = struct.pack("<II", count, 128) + b"".join(names)
         if self.grouped:
             features[17] = struct.pack("<I", 1) + counted("group") + struct.pack("<II", 0, count)
-        return features
+        for path, build_id in self.build_ids.items():
+            entry = struct.pack("<i24s", -1, build_id) + padded(path)
+            header = struct.pack("<IHH", 0, USER, 8 + len(entry))
+            features[2] = features.get(2, b"") + header + entry
+        return dict(sorted(features.items()))
 
     def save(self, path="made-up.data"):
         count, data, features = len(self.events), b"".join(self.records), self.features()

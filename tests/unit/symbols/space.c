@@ -27,7 +27,11 @@ UNIT_TEST(later_mappings_replace_what_they_cover)
             for (uint64_t address = region.start; address < region.end; address++)
                 model[address] = region;
         }
-        assert_true(space_copy(&copy, &space));
+        space_copy(&copy, &space);
+        assert_true(space_map(&space, &(struct region){.start = 9, .end = 20}));
+        assert_null(space_find(&space, 9));
+        for (uint64_t address = 20; address < ADDRESSES; address++)
+            assert_int_equal(!space_find(&space, address), !model[address].dso);
         space_free(&space);
         for (uint64_t address = 0; address < ADDRESSES; address++) {
             const struct region *found = space_find(&copy, address), *expected = &model[address];
