@@ -136,6 +136,7 @@ struct job_check {
     const char *assertion_text;
     const char *baseline;
     bool baseline_is_implied; /* the first workload, since the job names none */
+    enum perfrig_statistic statistic;
     double tolerance;
     double confidence;
     bool inconclusive_fails;

@@ -163,13 +163,16 @@ static const struct key metric_keys[] = {
 
 static const struct key check_keys[] = {
     {"assert", "EXPRESSION", value_assertion, WHOLE, .flags = KEY_KEEPS_QUOTES | KEY_REQUIRED,
-     .rival = "compare", .help = "A condition that the medians must meet."},
+     .rival = "compare",
+     .help = "A condition that the medians, or the given statistics, must meet."},
     {"compare", "NAME", value_item, CHECK(compare),
      .flags = KEY_LIST | KEY_OF_EVENTS | KEY_REQUIRED, .rival = "assert",
      .help = "Measures, events or metrics that must be no worse than the baseline's."},
     {"baseline", "NAME|PATH", value_path, CHECK(baseline),
      .help = "A workload, a part of a sweep such as `sort[threads=1]`, or a results file. With "
              "several workloads it is the first unless given."},
+    {"statistic", "median|mean|p90", value_choice, CHECK(statistic), "median",
+     .help = "What is judged of the repeats. `mean` and `p90` also see a few slow runs."},
     {"tolerance", "SHARE", value_share, CHECK(tolerance), "2%",
      .help = "How much worse than the baseline still passes."},
     {"confidence", "SHARE", value_confidence, CHECK(confidence), "95%",

@@ -26,6 +26,7 @@ static const char *const statuses[] = {"counted",     "scaled",      "simulated"
                                        "unsupported", "implausible", NULL};
 static const char *const directions[] = {"lower", "higher", NULL};
 static const char *const verdicts[] = {"pass", "fail", "inconclusive", "error", NULL};
+static const char *const statistics[] = {"median", "mean", "p90", NULL};
 static const char no_reason[] = "the file gives no reason";
 
 static bool has(json_t *object, const char *key)
@@ -236,7 +237,8 @@ SHAPE(check_shape, finish_check, NAME, SCOPE, FIELD(workload, TEXT, .text = ""),
       FIELD(measure, TEXT), FIELD(baseline, TEXT), FIELD(reason, TEXT, .text = ""),
       FIELD(verdict, CHOICE, .choices = verdicts, .is_required = true),
       FIELD_AS("fatal", is_fatal, FLAG, .bit = 1), FIELD(ratio, DOUBLE), FIELD(ci_low, DOUBLE),
-      FIELD(ci_high, DOUBLE), FIELD(tolerance, DOUBLE), FIELD(confidence, DOUBLE));
+      FIELD(ci_high, DOUBLE), FIELD(tolerance, DOUBLE), FIELD(confidence, DOUBLE),
+      FIELD(statistic, CHOICE, .choices = statistics));
 #undef OWNER
 
 static struct perfrig_error *finish_section(struct arena *arena, json_t *object, void *item)

@@ -37,14 +37,14 @@ static uint64_t normal_depth(double mean, double variance, double risk)
     return low;
 }
 
-uint64_t stats_sign_depth(size_t count, double risk)
+uint64_t stats_quantile_depth(size_t count, double share, double risk)
 {
-    double log_chance = -(double)count * M_LN2;
+    double log_chance = (double)count * log1p(-share);
     double tail = 0;
     size_t depth = 0;
 
-    while (depth < count / 2 && (tail += exp(log_chance)) <= risk / 2) {
-        log_chance += log((double)(count - depth) / (double)(depth + 1));
+    while (depth < count && risk > 0 && (tail += exp(log_chance)) <= risk / 2) {
+        log_chance += log((double)(count - depth) / (double)(depth + 1) * share / (1 - share));
         depth++;
     }
     return depth;

@@ -1,1 +1,1 @@
-core_sources += files('depth.c', 'ratio.c', 'summary.c')
+core_sources += files('depth.c', 'ratio.c', 'summary.c', 'tail.c')

@@ -3,22 +3,35 @@
 #include "stats/sort.h"
 #include "stats/stats.h"
 
+struct stats_quantile stats_quantile(double *values, size_t count, double share, double risk)
+{
+    double position = share * (double)(count - 1), part = position - floor(position);
+    uint64_t below = stats_quantile_depth(count, share, risk);
+    uint64_t above = stats_quantile_depth(count, 1 - share, risk);
+
+    sort_doubles(values, count);
+
+    double left = values[(size_t)position], right = values[(size_t)ceil(position)];
+    return (struct stats_quantile){
+        .estimate = left == right ? left : left * (1 - part) + right * part,
+        .low = below && above ? values[below - 1] : NAN,
+        .high = below && above ? values[count - above] : NAN,
+    };
+}
+
 struct stats_summary stats_summarise(double *values, size_t count, double risk)
 {
     struct stats_summary summary = {NAN, NAN, NAN, NAN, NAN, NAN, NAN};
 
     if (!count)
         return summary;
-    sort_doubles(values, count);
+
+    struct stats_quantile median = stats_quantile(values, count, 0.5, risk);
+    summary.median = median.estimate;
+    summary.low = median.low;
+    summary.high = median.high;
     summary.min = values[0];
     summary.max = values[count - 1];
-    summary.median = values[(count - 1) / 2] / 2 + values[count / 2] / 2;
-
-    uint64_t depth = stats_sign_depth(count, risk);
-    if (depth) {
-        summary.low = values[depth - 1];
-        summary.high = values[count - depth];
-    }
 
     /* Sums are taken around the median, so that large, nearly equal counts lose no digits. */
     double offset = 0;

@@ -108,6 +108,7 @@ static struct trial new_trial(const struct job_check *section, const char *workl
                   .workload = workload,
                   .scope = section->scope,
                   .verdict = PERFRIG_VERDICT_ERROR,
+                  .statistic = section->statistic,
                   .ratio = NAN,
                   .ci_low = NAN,
                   .ci_high = NAN,
@@ -282,9 +283,10 @@ static void warn_of_weakness(const struct checks *checks, const struct trial *tr
     if (trial->check.verdict == PERFRIG_VERDICT_ERROR)
         return;
     if (trial->runs_needed)
-        notices_warn(checks->notices,
-                     "check '%s' can neither pass nor fail with under %zu runs on each side",
-                     trial->check.name, trial->runs_needed);
+        notices_warn(checks->notices, "check '%s' %s with under %zu runs on each side",
+                     trial->check.name,
+                     isnan(trial->check.ci_low) ? "can neither pass nor fail" : "cannot pass",
+                     trial->runs_needed);
     if (!assertion)
         warn_of_gaps(checks, trial, trial->check.measure);
     for (size_t i = 0; assertion && i < expr_name_count(assertion); i++)

@@ -94,43 +94,59 @@ static size_t pair_up(const struct series *left, const struct series *right, dou
     return count;
 }
 
-struct perfrig_error *comparison_ratio(const struct comparison *comparison, double risk,
+static struct perfrig_error *p90_ratio(const struct comparison *comparison, double risk,
+                                       struct stats_ratio *ratio)
+{
+    struct stats_quantile p90, baseline;
+
+    TRY(series_p90(comparison->series, comparison->series->better, risk, &p90));
+    TRY(series_p90(comparison->baseline, comparison->series->better, risk, &baseline));
+    *ratio = stats_quantile_ratio(p90, baseline);
+    return NULL;
+}
+
+struct perfrig_error *comparison_ratio(const struct comparison *comparison,
+                                       enum perfrig_statistic statistic, double risk,
                                        bool may_unpair, struct stats_ratio *ratio)
 {
     const struct series *series = comparison->series;
     const struct series *baseline = comparison->baseline;
-    size_t count = series->values.count;
+    size_t count = series->values.count, baseline_count = baseline->values.count;
+    AUTO_FREE double *paired = calloc(2 * count, sizeof(*paired));
 
-    if (comparison->is_interleaved) {
-        AUTO_FREE double *values = calloc(2 * count, sizeof(*values));
+    TRY_ALLOC(paired);
 
-        TRY_ALLOC(values);
-
-        size_t pairs = pair_up(series, baseline, values, values + count);
-        if (pairs && (!may_unpair || stats_signed_rank_depth(pairs, risk)))
-            return stats_paired_ratio(values, values + count, pairs, risk, ratio);
+    size_t pairs =
+        comparison->is_interleaved ? pair_up(series, baseline, paired, paired + count) : 0;
+    if (statistic == PERFRIG_STATISTIC_P90)
+        return p90_ratio(comparison, risk, ratio);
+    /* A run that lacks its partner may be the slow one, so a mean pairs all runs or none. */
+    if (statistic == PERFRIG_STATISTIC_MEAN) {
+        *ratio = stats_mean_ratio(series->values.items, count, baseline->values.items,
+                                  baseline_count, pairs == MAX(count, baseline_count), risk);
+        return NULL;
     }
-    return stats_unpaired_ratio(series->values.items, count, baseline->values.items,
-                                baseline->values.count, risk, ratio);
-}
-
-static double divide(double value, double baseline)
-{
-    return value == baseline ? 1 : value / baseline;
+    if (pairs && (!may_unpair || stats_signed_rank_depth(pairs, risk)))
+        return stats_paired_ratio(paired, paired + count, pairs, risk, ratio);
+    return stats_unpaired_ratio(series->values.items, count, baseline->values.items, baseline_count,
+                                risk, ratio);
 }
 
 struct perfrig_error *comparison_span(const struct comparison *comparison,
-                                      struct stats_ratio *ratio)
+                                      enum perfrig_statistic statistic, struct stats_ratio *ratio)
 {
-    struct stats_summary values;
-    struct stats_summary baseline;
+    const struct series *series = comparison->series;
+    struct stats_summary values, baseline;
+    double value, baseline_value;
 
-    TRY(series_summarise(comparison->series, 0, &values));
+    TRY(series_summarise(series, 0, &values));
     TRY(series_summarise(comparison->baseline, 0, &baseline));
+    TRY(series_statistic(series, series->better, statistic, &value));
+    TRY(series_statistic(comparison->baseline, series->better, statistic, &baseline_value));
     *ratio = (struct stats_ratio){
-        .estimate = divide(values.median, baseline.median),
-        .low = divide(values.min, baseline.max),
-        .high = divide(values.max, baseline.min),
+        .estimate = stats_divide(value, baseline_value),
+        .low = stats_divide(values.min, baseline.max),
+        .high = stats_divide(values.max, baseline.min),
     };
     return NULL;
 }

@@ -24,10 +24,11 @@ struct perfrig_error *measures_obstacle(struct arena *arena, const struct measur
  * Where the rounds are too few for an interval from pairs, `may_unpair` lets the two sides be taken
  * as independent samples.
  */
-struct perfrig_error *comparison_ratio(const struct comparison *comparison, double risk,
+struct perfrig_error *comparison_ratio(const struct comparison *comparison,
+                                       enum perfrig_statistic statistic, double risk,
                                        bool may_unpair, struct stats_ratio *ratio);
 /* For exact measures: an interval that spans every pairing of the values. */
 struct perfrig_error *comparison_span(const struct comparison *comparison,
-                                      struct stats_ratio *ratio);
+                                      enum perfrig_statistic statistic, struct stats_ratio *ratio);
 
 #endif

@@ -227,19 +227,53 @@ const struct measures *survey_counterpart(const struct survey *survey, const str
     return found && found->workload->param_count == workload->param_count ? found : NULL;
 }
 
+/* Statistics sort what they are given, and the order of the repeats is still needed. */
+static double *copy_values(const struct series *series)
+{
+    double *copy = calloc(series->values.count + 1, sizeof(*copy));
+
+    if (copy && series->values.count)
+        memcpy(copy, series->values.items, series->values.count * sizeof(*copy));
+    return copy;
+}
+
 struct perfrig_error *series_summarise(const struct series *series, double risk,
                                        struct stats_summary *summary)
 {
-    size_t count = series->values.count;
-    AUTO_FREE double *sorted = calloc(count + 1, sizeof(*sorted));
+    AUTO_FREE double *sorted = copy_values(series);
 
     TRY_ALLOC(sorted);
-    if (count)
-        memcpy(sorted, series->values.items, count * sizeof(*sorted));
-    *summary = stats_summarise(sorted, count, risk);
+    *summary = stats_summarise(sorted, series->values.count, risk);
     if (series->is_exact && isnan(summary->low)) {
         summary->low = summary->min;
         summary->high = summary->max;
     }
+    return NULL;
+}
+
+struct perfrig_error *series_p90(const struct series *series, enum perfrig_direction better,
+                                 double risk, struct stats_quantile *p90)
+{
+    AUTO_FREE double *sorted = copy_values(series);
+
+    TRY_ALLOC(sorted);
+    *p90 = stats_quantile(sorted, series->values.count,
+                          better == PERFRIG_HIGHER_IS_BETTER ? 0.1 : 0.9, risk);
+    return NULL;
+}
+
+struct perfrig_error *series_statistic(const struct series *series, enum perfrig_direction better,
+                                       enum perfrig_statistic statistic, double *value)
+{
+    struct stats_summary summary;
+    struct stats_quantile p90;
+
+    if (statistic == PERFRIG_STATISTIC_P90) {
+        TRY(series_p90(series, better, 0, &p90));
+        *value = p90.estimate;
+        return NULL;
+    }
+    TRY(series_summarise(series, 0, &summary));
+    *value = statistic == PERFRIG_STATISTIC_MEAN ? summary.mean : summary.median;
     return NULL;
 }

@@ -52,5 +52,10 @@ const struct series *measures_find(const struct measures *measures, const char *
                                    const char *scope);
 struct perfrig_error *series_summarise(const struct series *series, double risk,
                                        struct stats_summary *summary);
+/* These take a series that has values. Where higher is better, p90 is the 10th percentile. */
+struct perfrig_error *series_p90(const struct series *series, enum perfrig_direction better,
+                                 double risk, struct stats_quantile *p90);
+struct perfrig_error *series_statistic(const struct series *series, enum perfrig_direction better,
+                                       enum perfrig_statistic statistic, double *value);
 
 #endif

@@ -42,8 +42,9 @@ static struct perfrig_error *add_ratio(const struct measures *measures,
                      comparison.obstacle);
     if (comparison.obstacle)
         return NULL;
-    TRY(comparison.is_exact ? comparison_span(&comparison, &ratio)
-                            : comparison_ratio(&comparison, RISK, true, &ratio));
+    TRY(comparison.is_exact
+            ? comparison_span(&comparison, PERFRIG_STATISTIC_MEDIAN, &ratio)
+            : comparison_ratio(&comparison, PERFRIG_STATISTIC_MEDIAN, RISK, true, &ratio));
     TRY(series_summarise(comparison.baseline, RISK, &baseline));
     /* There is no share of nothing, and a figure with no upper bound would look exact. */
     if (baseline.median == 0 || !isfinite(ratio.estimate) || isinf(ratio.high))

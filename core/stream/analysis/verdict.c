@@ -1,5 +1,6 @@
 #include "stream/analysis/verdict.h"
 
+#include <float.h>
 #include <math.h>
 #include <string.h>
 
@@ -7,6 +8,9 @@
 
 /* A ratio that is exactly at the tolerance must not cross it by rounding. */
 #define ROUNDING 1e-11
+/* A run is in the tail if it is this many times as bad as the baseline's p90, past the tolerance.
+ */
+#define TAIL_FACTOR 1.5
 
 static struct perfrig_error *set_reason(struct arena *arena, struct trial *trial,
                                         const struct buffer *reason)
@@ -16,44 +20,55 @@ static struct perfrig_error *set_reason(struct arena *arena, struct trial *trial
     return NULL;
 }
 
-struct medians {
+/* "wall_time", or "the p90 of wall_time". */
+static void add_subject(struct buffer *text, const struct trial *trial, const struct series *series)
+{
+    enum perfrig_statistic statistic = trial->section->statistic;
+
+    if (statistic == PERFRIG_STATISTIC_P90 && series->better == PERFRIG_HIGHER_IS_BETTER)
+        buffer_puts(text, "the p10 of ");
+    else if (statistic != PERFRIG_STATISTIC_MEDIAN)
+        buffer_printf(text, "the %s of ", perfrig_statistic_name(statistic));
+    buffer_puts(text, series->name);
+}
+
+struct operands {
     const struct expr *expr;
     double *values; /* of each of its names */
 };
 
-static struct expr_value look_up_median(void *context, const char *name)
+static struct expr_value look_up(void *context, const char *name)
 {
-    const struct medians *medians = context;
+    const struct operands *operands = context;
     size_t index = 0;
 
-    while (strcmp(expr_name(medians->expr, index), name) != 0)
+    while (strcmp(expr_name(operands->expr, index), name) != 0)
         index++;
-    return (struct expr_value){.number = medians->values[index]};
+    return (struct expr_value){.number = operands->values[index]};
 }
 
 struct perfrig_error *verdict_on_assertion(struct arena *arena, struct trial *trial)
 {
     const struct expr *expr = trial->section->assertion;
-    struct medians medians = {expr, ARENA_ARRAY(arena, double, expr_name_count(expr))};
+    struct operands operands = {expr, ARENA_ARRAY(arena, double, expr_name_count(expr))};
     LOCAL_BUFFER(reason);
 
-    TRY_ALLOC(medians.values);
+    TRY_ALLOC(operands.values);
     trial->comparison.is_exact = true;
     for (size_t i = 0; i < expr_name_count(expr); i++) {
         const char *name = expr_name(expr, i);
         const struct series *series = measures_find(trial->measures, name, trial->check.scope);
-        struct stats_summary summary;
 
         TRY(measures_obstacle(arena, trial->measures, name, trial->check.scope,
                               &trial->check.reason));
         if (trial->check.reason)
             return NULL;
-        TRY(series_summarise(series, 0, &summary));
-        medians.values[i] = summary.median;
+        TRY(series_statistic(series, series->better, trial->section->statistic,
+                             &operands.values[i]));
         trial->comparison.is_exact &= series->is_exact;
     }
 
-    struct expr_value value = expr_evaluate(expr, look_up_median, &medians);
+    struct expr_value value = expr_evaluate(expr, look_up, &operands);
     if (isnan(value.number)) {
         buffer_printf(&reason, "%s has no value: %s", trial->section->assertion_text, value.reason);
         return set_reason(arena, trial, &reason);
@@ -61,9 +76,12 @@ struct perfrig_error *verdict_on_assertion(struct arena *arena, struct trial *tr
     trial->check.verdict = value.number != 0 ? PERFRIG_VERDICT_PASS : PERFRIG_VERDICT_FAIL;
     buffer_printf(&reason, "%s is %s", trial->section->assertion_text,
                   value.number != 0 ? "true" : "false");
-    for (size_t i = 0; i < expr_name_count(expr); i++)
-        buffer_printf(&reason, "%s %s = %.12g", i ? "," : ", with", expr_name(expr, i),
-                      medians.values[i]);
+    for (size_t i = 0; i < expr_name_count(expr); i++) {
+        buffer_puts(&reason, i ? ", " : ", with ");
+        add_subject(&reason, trial,
+                    measures_find(trial->measures, expr_name(expr, i), trial->check.scope));
+        buffer_printf(&reason, " = %.12g", operands.values[i]);
+    }
     return set_reason(arena, trial, &reason);
 }
 
@@ -79,33 +97,46 @@ static enum perfrig_verdict decide(const struct trial *trial, const struct stats
     return most_loss <= allowed ? PERFRIG_VERDICT_PASS : PERFRIG_VERDICT_INCONCLUSIVE;
 }
 
-static size_t runs_needed(double risk)
+/* Fewer runs than this could all miss what happens in one run of ten. */
+static size_t runs_to_see_tail(double risk)
+{
+    return risk > 0 ? (size_t)ceil(log(risk / 2) / log(0.9)) : SIZE_MAX;
+}
+
+static size_t runs_needed(enum perfrig_statistic statistic, double risk)
 {
     size_t runs = 2;
 
+    if (statistic != PERFRIG_STATISTIC_MEDIAN)
+        return statistic == PERFRIG_STATISTIC_P90 ? runs_to_see_tail(risk) : STATS_FEWEST_FOR_MEAN;
     while (risk > 0 && !stats_rank_sum_depth(runs, runs, risk))
         runs++;
     return runs;
+}
+
+static void add_change(struct buffer *text, double ratio)
+{
+    double change = 100 * (ratio - 1);
+
+    if (isinf(change))
+        buffer_puts(text, " rose from 0");
+    else if (fabs(ratio - 1) < DBL_EPSILON * 4)
+        buffer_puts(text, " is unchanged");
+    else
+        buffer_printf(text, " is %.*f %% %s", (int)fmax(2, -floor(log10(fabs(change)))),
+                      fabs(change), change > 0 ? "higher" : "lower");
 }
 
 static void describe(const struct trial *trial, const struct stats_ratio *ratio,
                      struct buffer *text)
 {
     const struct series *series = trial->comparison.series;
-    double change = 100 * (ratio->estimate - 1);
 
-    if (isinf(change))
-        buffer_printf(text, "%s rose from 0", series->name);
-    else if (change == 0)
-        buffer_printf(text, "%s is unchanged", series->name);
-    else
-        buffer_printf(text, "%s is %.*f %% %s", series->name,
-                      (int)fmax(2, -floor(log10(fabs(change)))), fabs(change),
-                      change > 0 ? "higher" : "lower");
-
+    add_subject(text, trial, series);
+    add_change(text, ratio->estimate);
     if (trial->runs_needed)
-        buffer_printf(text, ", but deciding takes at least %zu runs on each side",
-                      trial->runs_needed);
+        buffer_printf(text, ", but %s takes at least %zu runs on each side",
+                      isnan(ratio->low) ? "deciding" : "passing", trial->runs_needed);
     else if (isfinite(ratio->high) && ratio->low != ratio->high)
         buffer_printf(text, " (%+.2f to %+.2f %%)", 100 * (ratio->low - 1),
                       100 * (ratio->high - 1));
@@ -114,6 +145,65 @@ static void describe(const struct trial *trial, const struct stats_ratio *ratio,
     buffer_printf(text, "; the limit is %c%g %%",
                   series->better == PERFRIG_HIGHER_IS_BETTER ? '-' : '+',
                   100 * trial->section->tolerance);
+}
+
+static size_t count_worse(const struct series *series, bool is_higher_better, double limit)
+{
+    size_t count = 0;
+
+    VEC_FOREACH (value, &series->values)
+        count += is_higher_better ? *value < limit : *value > limit;
+    return count;
+}
+
+/* A median does not move when a few runs get much worse, and its verdict must not hide them. */
+static struct perfrig_error *describe_tail(const struct trial *trial, double risk,
+                                           struct buffer *text)
+{
+    const struct series *series = trial->comparison.series, *baseline = trial->comparison.baseline;
+    bool is_higher_better = series->better == PERFRIG_HIGHER_IS_BETTER;
+    double factor = TAIL_FACTOR * (1 + trial->section->tolerance), p90;
+    size_t runs = series->values.count, baseline_runs = baseline->values.count;
+    struct stats_ratio mean;
+
+    TRY(series_statistic(baseline, series->better, PERFRIG_STATISTIC_P90, &p90));
+    TRY(comparison_ratio(&trial->comparison, PERFRIG_STATISTIC_MEAN, risk, true, &mean));
+
+    double limit = is_higher_better ? p90 / factor : p90 * factor;
+    size_t bad = count_worse(series, is_higher_better, limit);
+    size_t bad_before = count_worse(baseline, is_higher_better, limit);
+    /* Past the first, which may be a stray, they are over three times as common as before. */
+    bool has_more = bad && (bad - 1) * baseline_runs > 3 * bad_before * runs;
+
+    if (has_more && bad * 20 >= runs && bad * 2 < runs) {
+        buffer_printf(text,
+                      "; but the tail has grown: %zu of %zu runs are far worse than the rest, "
+                      "and %zu of the baseline's %zu",
+                      bad, runs, bad_before, baseline_runs);
+    } else if (trial->check.verdict == PERFRIG_VERDICT_PASS &&
+               decide(trial, &mean) == PERFRIG_VERDICT_FAIL) {
+        buffer_puts(text, "; but the tail has grown: the mean");
+        add_change(text, mean.estimate);
+    } else {
+        return NULL;
+    }
+    buffer_puts(text, " (statistic = mean or p90 would judge that)");
+    return NULL;
+}
+
+/* No spread shows what the runs have missed, so too few leave a mean's worse end open. */
+static void allow_for_unseen_tail(struct trial *trial, double risk, struct stats_ratio *ratio)
+{
+    const struct series *series = trial->comparison.series;
+
+    if (series->values.count >= runs_to_see_tail(risk) || isnan(ratio->low))
+        return;
+    if (series->better == PERFRIG_HIGHER_IS_BETTER)
+        ratio->low = 0;
+    else
+        ratio->high = INFINITY;
+    if (decide(trial, ratio) != PERFRIG_VERDICT_FAIL)
+        trial->runs_needed = runs_to_see_tail(risk);
 }
 
 static double finite_or_nan(double value)
@@ -125,21 +215,27 @@ struct perfrig_error *verdict_on_comparison(struct arena *arena, struct trial *t
                                             bool may_unpair)
 {
     const struct comparison *comparison = &trial->comparison;
+    enum perfrig_statistic statistic = trial->section->statistic;
     struct stats_ratio ratio = {NAN, NAN, NAN};
     LOCAL_BUFFER(reason);
 
     if (comparison->is_exact)
-        TRY(comparison_span(comparison, &ratio));
+        TRY(comparison_span(comparison, statistic, &ratio));
     /* Threads can make even a simulator's counts differ a little from run to run. */
-    if (decide(trial, &ratio) == PERFRIG_VERDICT_INCONCLUSIVE)
-        TRY(comparison_ratio(comparison, risk, may_unpair, &ratio));
+    if (decide(trial, &ratio) == PERFRIG_VERDICT_INCONCLUSIVE) {
+        TRY(comparison_ratio(comparison, statistic, risk, may_unpair, &ratio));
+        if (statistic == PERFRIG_STATISTIC_MEAN)
+            allow_for_unseen_tail(trial, risk, &ratio);
+    }
     if (isnan(ratio.low))
-        trial->runs_needed = runs_needed(risk);
+        trial->runs_needed = runs_needed(statistic, risk);
 
     trial->check.verdict = decide(trial, &ratio);
     trial->check.ratio = finite_or_nan(ratio.estimate);
     trial->check.ci_low = finite_or_nan(ratio.low);
     trial->check.ci_high = finite_or_nan(ratio.high);
     describe(trial, &ratio, &reason);
+    if (statistic == PERFRIG_STATISTIC_MEDIAN && trial->check.verdict != PERFRIG_VERDICT_FAIL)
+        TRY(describe_tail(trial, risk, &reason));
     return set_reason(arena, trial, &reason);
 }

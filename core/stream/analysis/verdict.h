@@ -10,7 +10,7 @@ struct trial {
     const struct measures *measures;
     struct comparison comparison; /* of an assertion, only the obstacle and is_exact */
     struct perfrig_check check;
-    size_t runs_needed; /* not 0 if no values could have decided it, being so few */
+    size_t runs_needed; /* not 0 if no values could have passed it, being so few */
 };
 
 /* These set the verdict and the reason, whose text goes into the arena. */

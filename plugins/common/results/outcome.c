@@ -93,6 +93,8 @@ static unsigned style_of(const struct perfrig_check *check)
 
 static bool names_its_measure(const struct perfrig_check *check)
 {
+    if (check->statistic != PERFRIG_STATISTIC_MEDIAN && check->verdict != PERFRIG_VERDICT_ERROR)
+        return true;
     return !check->measure ||
            (check->reason && !strncmp(check->reason, check->measure, strlen(check->measure)));
 }

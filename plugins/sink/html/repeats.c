@@ -45,6 +45,8 @@ static void draw_comparison(struct buffer *text, const struct perfrig_check *che
     buffer_printf(&words, "%s against %s", check->workload, check->baseline ? check->baseline : "");
     if (!scope_is_total(check->scope))
         buffer_printf(&words, ", %s", check->scope);
+    if (check->statistic != PERFRIG_STATISTIC_MEDIAN)
+        buffer_printf(&words, ", %s", perfrig_statistic_name(check->statistic));
     buffer_puts(&words, ", change in %");
     chart_open(text, check->measure, buffer_text(&words), ROW_HEIGHT + AXIS_HEIGHT);
     draw_span(text, "allowed", &axis, -allowed, allowed, y - 26, 54);

@@ -258,6 +258,8 @@ json_t *check_item(const struct perfrig_check *check)
     set_text(&item, "scope", check->scope);
     set_text(&item, "verdict", perfrig_verdict_name(check->verdict));
     set_flag(&item, "fatal", check->is_fatal);
+    if (check->statistic != PERFRIG_STATISTIC_MEDIAN)
+        set_text(&item, "statistic", perfrig_statistic_name(check->statistic));
     if (check->measure) {
         set_text(&item, "measure", check->measure);
         set_text(&item, "baseline", check->baseline);

@@ -255,6 +255,8 @@ void collector_checks(struct collector *collector, const struct perfrig_results 
         add_label(&collector->labels, "check", check->name);
         add_label(&collector->labels, "measure", check->measure ? check->measure : "");
         add_label(&collector->labels, "scope", check->scope);
+        if (check->statistic != PERFRIG_STATISTIC_MEDIAN)
+            add_label(&collector->labels, "statistic", perfrig_statistic_name(check->statistic));
         add_label(&collector->labels, "verdict", perfrig_verdict_name(check->verdict));
         update(collector, FAMILY("check_info", "A check of the job, with its verdict as a label."),
                SET, 1, 1, "");

@@ -105,7 +105,7 @@ UNIT_TEST(many_rounds_need_little_memory)
     }
     assert_ok(stats_paired_ratio(values, baseline, ARRAY_LENGTH(values), 0.05, &ratio));
     assert_true(ratio.low > 1.499 && ratio.low <= ratio.estimate && ratio.high < 1.501);
-    assert_int_equal(stats_sign_depth(100000, 0.05), 49690); /* scipy.stats.binom.ppf */
+    assert_int_equal(stats_quantile_depth(100000, 0.5, 0.05), 49690); /* scipy.stats.binom.ppf */
 }
 
 UNIT_TEST(a_sequence_spends_no_more_than_its_risk)
