@@ -12,7 +12,8 @@ const struct cli_command cli_compare = {
     .summary = "judge saved results against earlier ones",
     .details =
         "Applies NEW's checks with OLD as their baseline, and shows each measure's ratio to\n"
-        "OLD. To add a check: -s check.time.compare=wall_time -s check.time.tolerance=5%\n",
+        "OLD. To add a check: -s check.time.compare=wall_time -s check.time.tolerance=5%\n"
+        "To decide, a check needs several runs in each file: measure with -s run.repeat=10\n",
     .options = CLI_SETTINGS | CLI_OUTPUTS,
     .min_operands = 2,
     .max_operands = 2,

@@ -70,12 +70,30 @@ static bool uses_variables(const struct perfrig_section *section)
     return false;
 }
 
+static bool has_verdict(const struct perfrig_results *results, const char *name)
+{
+    for (size_t i = 0; i < results->check_count; i++)
+        if (!strcmp(results->checks[i]->name, name))
+            return true;
+    return false;
+}
+
+/* Such a check is judged now, or the file would pass a gate that never looked at it. */
+static bool has_unjudged_check(const struct perfrig_results *results)
+{
+    for (size_t i = 0; i < results->section_count; i++)
+        if (!strcasecmp(results->job[i]->kind, "check") &&
+            !has_verdict(results, results->job[i]->name))
+            return true;
+    return false;
+}
+
 struct perfrig_error *results_fill_request(struct arena *arena,
                                            const struct perfrig_results *results, bool judges_anew,
                                            struct job_request *request)
 {
     VEC(const struct perfrig_section *) sections = {0};
-    bool needs_all = judges_anew || changes_outcomes(request);
+    bool needs_all = judges_anew || changes_outcomes(request) || has_unjudged_check(results);
 
     for (size_t i = 0; i < results->section_count; i++) {
         const struct perfrig_section *section = results->job[i];

@@ -24,6 +24,12 @@ struct perfrig_error *fields_within(struct perfrig_error *error, const char *key
     return error_at(error, path);
 }
 
+bool fields_is_empty(json_t *value)
+{
+    return !value || json_is_null(value) || (json_is_array(value) && !json_array_size(value)) ||
+           (json_is_object(value) && !json_object_size(value));
+}
+
 struct perfrig_error *fields_read_text(struct arena *arena, json_t *value, const char **text)
 {
     if (!json_is_string(value))
@@ -57,28 +63,24 @@ struct perfrig_error *fields_read_u64(json_t *value, uint64_t *number)
 
 static struct perfrig_error *read_small_number(json_t *value, int32_t *number)
 {
-    if (!json_is_integer(value) || json_integer_value(value) < 0 ||
-        json_integer_value(value) > INT32_MAX)
+    double real = json_is_number(value) ? json_number_value(value) : -1;
+
+    if (real < 0 || real > INT32_MAX || real != floor(real))
         return fields_expected("a whole number from 0 to 2^31 - 1");
-    *number = (int32_t)json_integer_value(value);
+    *number = (int32_t)real;
     return NULL;
 }
 
 static struct perfrig_error *read_double(json_t *value, double *number)
 {
-    uint64_t large = 0;
+    const char *digits = json_string_value(value);
 
-    if (json_is_number(value)) {
+    if (json_is_number(value))
         *number = json_number_value(value);
-        return NULL;
-    }
-
-    struct perfrig_error *error = fields_read_u64(value, &large);
-    *number = (double)large;
-    if (!error)
-        return NULL;
-    error_free(error);
-    return fields_expected("a number or null");
+    else if (!digits || !*digits || digits[strspn(digits, "0123456789")] ||
+             !isfinite(*number = strtod(digits, NULL)))
+        return fields_expected("a number or null");
+    return NULL;
 }
 
 static struct perfrig_error *read_choice(json_t *value, const char *const *choices, uint32_t *index)
@@ -105,7 +107,7 @@ static struct perfrig_error *read_list(struct arena *arena, json_t *value,
     size_t count = json_array_size(value);
     void **items = arena_alloc(arena, count, sizeof(*items));
 
-    if (!json_is_array(value))
+    if (!json_is_array(value) && !fields_is_empty(value))
         return fields_expected("an array");
     TRY_ALLOC(items);
     for (size_t i = 0; i < count; i++) {
@@ -163,7 +165,7 @@ struct perfrig_error *fields_read(struct arena *arena, json_t *object, const str
         json_t *value = json_object_get(object, field->key);
         void *target = (char *)item + field->offset;
 
-        if (value && !json_is_null(value))
+        if (value && (!json_is_null(value) || field->type == FIELD_LIST))
             TRY(fields_within(read_field(arena, value, field, target), field->key));
         else if (field->is_required)
             return error_new(PERFRIG_BAD_INPUT, "\"%s\" is missing", field->key);

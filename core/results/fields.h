@@ -42,6 +42,8 @@ struct shape {
 /* An error's place is the path to what is wrong, such as "runs[2].wall_ns". */
 struct perfrig_error *fields_read(struct arena *arena, json_t *object, const struct field *fields,
                                   void *item);
+/* Some tools write an empty array as {} or null, or an empty object as []. */
+bool fields_is_empty(json_t *value);
 struct perfrig_error *fields_read_text(struct arena *arena, json_t *value, const char **text);
 struct perfrig_error *fields_read_u64(json_t *value, uint64_t *number);
 /* Makes the error for a value that is not what it should be. */

@@ -48,7 +48,7 @@ static struct perfrig_error *finish_count(struct arena *arena, json_t *object, v
                          statuses[count->status], has_value ? "a" : "no");
     count->event = count->event ?: count->name;
     count->reason = has_value ? NULL : count->reason ?: no_reason;
-    if (!has_value || json_is_real(value) || count->value < 0)
+    if (!has_value || json_is_real(value) || count->value < 0 || count->value > 0x1p64)
         return NULL;
     count->flags |= PERFRIG_COUNT_INTEGER;
     return fields_read_u64(value, &count->integer);
@@ -188,7 +188,7 @@ static struct perfrig_error *read_params(struct arena *arena, json_t *params,
     const char *key;
     json_t *value;
 
-    if (params && !json_is_object(params))
+    if (!fields_is_empty(params) && !json_is_object(params))
         return fields_expected("an object");
     TRY_ALLOC(workload->params = pairs);
     buffer_puts(&label, workload->name);
@@ -247,7 +247,7 @@ static struct perfrig_error *finish_section(struct arena *arena, json_t *object,
     json_t *keys = json_object_get(object, "keys");
     const struct perfrig_pair **pairs = arena_alloc(arena, json_array_size(keys), sizeof(*pairs));
 
-    if (!json_is_array(keys))
+    if (!fields_is_empty(keys) && !json_is_array(keys))
         return fields_within(fields_expected("an array"), "keys");
     TRY_ALLOC(section->keys = pairs);
     for (size_t i = 0; i < json_array_size(keys); i++) {
@@ -312,7 +312,7 @@ static struct perfrig_error *read_warnings(struct arena *arena, json_t *list,
 {
     const char **texts = arena_alloc(arena, json_array_size(list), sizeof(*texts));
 
-    if (list && !json_is_array(list))
+    if (!fields_is_empty(list) && !json_is_array(list))
         return fields_expected("an array");
     TRY_ALLOC(results->warnings = texts);
     results->warning_count = json_array_size(list);

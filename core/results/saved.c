@@ -1,5 +1,6 @@
 #include "results/saved.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
@@ -31,7 +32,8 @@ static struct perfrig_error *syntax_error(const char *bytes, size_t size, const 
         return not_results("it is empty");
     if (starts_with(bytes, size, "PERFILE2"))
         return error_remedy(not_results("it is a perf.data recording"),
-                            "`perfrig report FILE -o json:OUT` makes results of it");
+                            "`perfrig report` shows a recording; for results, measure again with "
+                            "`perfrig run -s run.repeat=10 -o json:FILE -- COMMAND`");
     if (starts_with(bytes, size, "\xff\xfe") || starts_with(bytes, size, "\xfe\xff"))
         return error_remedy(not_results("it is UTF-16"), "save it as UTF-8");
     if (memchr(bytes, '\0', size))
@@ -50,15 +52,15 @@ static struct perfrig_error *read_root(struct arena *arena, json_t *root,
                                        struct perfrig_results *results)
 {
     const char *format = json_string_value(json_object_get(root, "format"));
-    json_int_t version = json_integer_value(json_object_get(root, "version"));
+    double version = json_number_value(json_object_get(root, "version"));
 
     if (!format || strcmp(format, "perfrig-results") != 0)
         return not_results("its \"format\" is not \"perfrig-results\"");
     if (version > VERSION)
         return error_remedy(error_new(PERFRIG_BAD_INPUT,
-                                      "its format is version %lld, and this perfrig reads only "
+                                      "its format is version %g, and this perfrig reads only "
                                       "version %d",
-                                      (long long)version, VERSION),
+                                      version, VERSION),
                             "use a later perfrig");
     if (version < VERSION)
         return error_new(PERFRIG_BAD_INPUT, "damaged: it has no valid \"version\"");
@@ -93,6 +95,37 @@ static size_t feed_byte(void *buffer, size_t size, void *context)
     return 1;
 }
 
+/* jansson refuses an integer past 2^63, which other tools write, so long ones become strings. */
+static void quote_long_integers(const char *bytes, size_t size, struct buffer *text)
+{
+    bool is_in_string = false;
+
+    for (size_t at = 0, length; at < size; at += length) {
+        size_t digits = 0;
+
+        for (length = 0; at + length < size && strchr("0123456789+-.eE", bytes[at + length]);
+             length++)
+            digits += isdigit((unsigned char)bytes[at + length]) != 0;
+
+        size_t quotes = !is_in_string && digits == length && digits >= 19;
+        is_in_string ^= bytes[at] == '"';
+        length = length ?: bytes[at] == '\\' && at + 1 < size ? 2 : 1;
+        buffer_repeat(text, '"', quotes);
+        buffer_append(text, bytes + at, length);
+        buffer_repeat(text, '"', quotes);
+    }
+}
+
+static json_t *parse(const char *bytes, size_t size, json_error_t *fault, bool *lacked_memory)
+{
+    struct feed feed = {bytes, bytes + size, false};
+
+    errno = 0;
+    json_t *root = json_load_callback(feed_byte, &feed, JSON_REJECT_DUPLICATES, fault);
+    *lacked_memory |= feed.lacked_memory || errno == ENOMEM;
+    return root;
+}
+
 struct perfrig_error *saved_parse(struct arena *arena, const char *name, const char *bytes,
                                   size_t size, const struct perfrig_results **results)
 {
@@ -102,12 +135,17 @@ struct perfrig_error *saved_parse(struct arena *arena, const char *name, const c
 
     TRY_ALLOC(*results = read);
 
-    struct feed feed = {bytes + skip, bytes + size, false};
-    errno = 0;
-    json_t *root = json_load_callback(feed_byte, &feed, JSON_REJECT_DUPLICATES, &fault);
-    struct perfrig_error *error = error_no_memory();
+    LOCAL_BUFFER(quoted);
+    bool lacked_memory = false;
+    json_t *root = parse(bytes + skip, size - skip, &fault, &lacked_memory);
 
-    if (!feed.lacked_memory && errno != ENOMEM)
+    if (!root && json_error_code(&fault) == json_error_numeric_overflow) {
+        quote_long_integers(bytes + skip, size - skip, &quoted);
+        root = parse(buffer_text(&quoted), quoted.length, &fault, &lacked_memory);
+    }
+
+    struct perfrig_error *error = error_no_memory();
+    if (!lacked_memory && !quoted.failed)
         error = root ? read_root(arena, root, read) : syntax_error(bytes, size, &fault);
     json_decref(root);
     return error_at(error, name);

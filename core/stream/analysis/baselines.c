@@ -53,7 +53,16 @@ struct perfrig_error *baselines_load(struct baseline **list, const char *path,
                      ranks_summed(results->origin), ranks_summed(origin));
     if (!results->complete)
         notices_warn(notices, "the baseline %s is from a job that was cut short", path);
-    return survey_gather(&baseline->survey, &baseline->store);
+    TRY(survey_gather(&baseline->survey, &baseline->store));
+    VEC_FOREACH (measures, &baseline->survey.workloads) {
+        const struct perfrig_workload *workload = measures->workload;
+        size_t runs = workload->merged_count ?: workload->run_count;
+
+        if (measures->run_count && measures->run_count < runs)
+            notices_warn(notices, "in the baseline %s, only %zu of the %zu runs of %s ended well",
+                         path, measures->run_count, runs, workload->label);
+    }
+    return NULL;
 }
 
 void baselines_free(struct baseline *list)

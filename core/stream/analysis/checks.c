@@ -283,7 +283,8 @@ static void warn_of_weakness(const struct checks *checks, const struct trial *tr
     if (trial->check.verdict == PERFRIG_VERDICT_ERROR)
         return;
     if (trial->runs_needed)
-        notices_warn(checks->notices, "check '%s' %s with under %zu runs on each side",
+        notices_warn(checks->notices,
+                     "check '%s' %s with under %zu runs on each side; raise [run] repeat",
                      trial->check.name,
                      isnan(trial->check.ci_low) ? "can neither pass nor fail" : "cannot pass",
                      trial->runs_needed);
@@ -303,6 +304,59 @@ static void excuse_if_left_to_another(const struct checks *checks, struct perfri
     check->is_fatal = false;
 }
 
+static struct perfrig_error *find_comparable(const struct measures *measures,
+                                             const struct measures *baseline, bool *is_found)
+{
+    CLEANUP(arena_free) struct arena scratch = {0};
+    struct comparison comparison;
+
+    VEC_FOREACH (series, &measures->series) {
+        if (!baseline || *is_found || (*series)->is_hidden)
+            continue;
+        TRY(comparison_prepare(&scratch, measures, baseline, (*series)->name, (*series)->scope,
+                               &comparison));
+        *is_found = !comparison.obstacle;
+    }
+    return NULL;
+}
+
+/* Without a check that says so, two files that share no measure would seem to agree. */
+static struct perfrig_error *require_a_comparison(struct checks *checks,
+                                                  const struct survey *survey)
+{
+    static const struct job_check section = {
+        .name = "compare", .scope = "total", .tolerance = NAN, .confidence = NAN};
+    const struct baseline *file = baselines_find(checks->baselines, checks->common_path);
+    struct perfrig_check check = new_trial(&section, "any workload").check;
+    bool is_found = !file;
+
+    VEC_FOREACH (each, &checks->sections)
+        is_found |= !(*each)->assertion;
+    VEC_FOREACH (measures, &survey->workloads)
+        if (!is_found)
+            TRY(find_comparable(measures,
+                                survey_counterpart(&file->survey, survey, measures->workload),
+                                &is_found));
+    check.is_fatal = true;
+    check.reason = "the files have no measure of a workload in common; make both with the same "
+                   "job, by `perfrig run -s run.repeat=10 -o json:FILE`";
+    return is_found ? NULL : keep_verdict(checks, &check);
+}
+
+/* A benchmark that was dropped or renamed would leave the gate unnoticed. */
+static void warn_of_dropped_workloads(const struct checks *checks, const struct survey *survey)
+{
+    const struct baseline *file = baselines_find(checks->baselines, checks->common_path);
+
+    for (size_t i = 0; file && i < file->survey.workloads.count; i++) {
+        const struct perfrig_workload *workload = file->survey.workloads.items[i].workload;
+
+        if (!survey_counterpart(survey, &file->survey, workload))
+            notices_warn(checks->notices, "workload '%s' is only in %s", workload->label,
+                         file->path);
+    }
+}
+
 struct perfrig_error *checks_judge(struct checks *checks, const struct survey *survey)
 {
     CLEANUP(hearing_free) struct hearing hearing = {.checks = checks, .survey = survey};
@@ -319,6 +373,8 @@ struct perfrig_error *checks_judge(struct checks *checks, const struct survey *s
         excuse_if_left_to_another(checks, &trial->check);
         TRY(keep_verdict(checks, &trial->check));
     }
+    warn_of_dropped_workloads(checks, survey);
+    TRY(require_a_comparison(checks, survey));
     results->checks = checks->verdicts.items;
     results->check_count = checks->verdicts.count;
     return NULL;

@@ -84,6 +84,34 @@ bool run_went_wrong(const struct perfrig_run *run)
     return run->flags & (PERFRIG_RUN_FAILED | PERFRIG_RUN_TIMED_OUT | PERFRIG_RUN_INTERRUPTED);
 }
 
+/* In incomplete results, a sum may lack a rank, and a recording some of its records. */
+static const char *workload_defect(const struct perfrig_results *results,
+                                   const struct perfrig_workload *workload)
+{
+    for (size_t i = 0; i < workload->run_count; i++) {
+        const struct perfrig_run *run = workload->runs[i];
+
+        if (run_went_wrong(run))
+            return run->flags & PERFRIG_RUN_INTERRUPTED ? "a run was interrupted" : "a run failed";
+        if (!results->complete &&
+            (workload->merged_count || !(run->flags & PERFRIG_RUN_HAS_WALL_TIME)))
+            return "part of its input is missing or damaged";
+    }
+    return NULL;
+}
+
+bool workload_may_be_published(const struct perfrig_host *host,
+                               const struct perfrig_results *results,
+                               const struct perfrig_workload *workload)
+{
+    const char *defect = workload_defect(results, workload);
+
+    if (defect)
+        host->warn(host, "workload '%s' is left out of the benchmark figures: %s", workload->label,
+                   defect);
+    return !defect;
+}
+
 void add_run_fault(struct buffer *text, const struct perfrig_run *run)
 {
     if (run->flags & PERFRIG_RUN_TIMED_OUT)

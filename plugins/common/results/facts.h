@@ -25,6 +25,10 @@ const char *job_setting(const struct perfrig_results *results, const char *kind,
 size_t workload_repeats(const struct perfrig_workload *workload);
 /* Whether it failed, timed out or was interrupted; and that in words: "exited with status 7". */
 bool run_went_wrong(const struct perfrig_run *run);
+/* For a format that cannot mark a figure as partial. Warns if the answer is no. */
+bool workload_may_be_published(const struct perfrig_host *host,
+                               const struct perfrig_results *results,
+                               const struct perfrig_workload *workload);
 void add_run_fault(struct buffer *text, const struct perfrig_run *run);
 
 /* "sort, run 3, rank 2", less what there is only one of; "the workload" if that is everything. */

@@ -59,7 +59,8 @@ static struct perfrig_error *benchmark_end(void *self, const struct perfrig_resu
     LOCAL_FIGURES(figures);
 
     for (size_t i = 0; i < results->workload_count; i++)
-        figures_add_summaries(&figures, results->workloads[i]);
+        if (workload_may_be_published(host, results, results->workloads[i]))
+            figures_add_summaries(&figures, results->workloads[i]);
     document_open(&document, NULL, '[');
     FOR_EACH_FIGURE (figure, &figures) {
         /* The action would read null as 0. */

@@ -3,6 +3,15 @@
 #include "common/results/facts.h"
 #include "common/results/overview.h"
 
+static bool is_whole(const struct perfrig_results *results)
+{
+    for (size_t w = 0; w < results->workload_count; w++)
+        for (size_t i = 0; i < results->workloads[w]->run_count; i++)
+            if (run_went_wrong(results->workloads[w]->runs[i]))
+                return false;
+    return results->complete;
+}
+
 static void add_verdict(struct page *page, const struct perfrig_results *results)
 {
     static const char *const words[] = {
@@ -25,7 +34,8 @@ static void add_verdict(struct page *page, const struct perfrig_results *results
             separator = ", ";
         }
     }
-    buffer_puts(&page->text, results->check_count ? "\n" : "");
+    if (results->check_count)
+        buffer_puts(&page->text, is_whole(results) ? "\n" : ", but the job did not end well\n");
 }
 
 static void add_machine(struct page *page, const struct perfrig_origin *origin)

@@ -102,8 +102,9 @@ def measures():
 def test_bencher_has_medians_with_intervals_and_no_nulls():
     assert json.loads(through("bencher", gate()))["worse"]["faults"] == {
         "value": 2040, "lower_value": 2010, "upper_value": 2070}
+    cut = HOSTILE[:47] + "-8eab236d56c2f89d"
     assert json.loads(through("bencher", measures())) == {
-        "main": {HOSTILE: {"value": 5}, "speed": {"value": 0.1}, "wall_time": {"value": 2500000}},
+        "main": {cut: {"value": 5}, "speed": {"value": 0.1}, "wall_time": {"value": 2500000}},
         "main cpu:1": {"x": {"value": 2}},
     }
 
