@@ -42,7 +42,8 @@ def settings(**keys):
 def by_baseline_file(old, new, status=0, **keys):
     saved(document(measured(old)), "old.json")
     path = saved(document(measured(new), job=[RATE]))
-    return results("report", path, *settings(baseline="old.json", **keys), status=status)["checks"][0]
+    args = settings(baseline="old.json", **keys)
+    return results("report", path, *args, status=status)["checks"][0]
 
 
 def by_workloads(old, new, status=0, **keys):
@@ -58,7 +59,8 @@ def by_merge(old, new, status=0, **keys):
     return results("merge", "0.json", "1.json", *args, status=status)["checks"][0]
 
 
-each_route = pytest.mark.parametrize("judge", [by_compare, by_baseline_file, by_workloads, by_merge])
+ROUTES = by_compare, by_baseline_file, by_workloads, by_merge
+each_route = pytest.mark.parametrize("judge", ROUTES)
 each_statistic = pytest.mark.parametrize("statistic", ["mean", "p90"])
 each_direction = pytest.mark.parametrize("measure", ["work", "rate"])
 
@@ -119,13 +121,14 @@ def test_the_interval_of_a_mean_is_students():
     old, new = [1000] * 41, [1000 + 10 * step for step in range(-20, 21)]
     margin = 2.021075 * statistics.stdev(new) / 1000 / math.sqrt(41)  # the table's t for 40
     check = by_compare(old, new, statistic="mean")
-    assert (check["ci_low"], check["ci_high"]) == pytest.approx((math.exp(-margin), math.exp(margin)))
+    assert (1 / check["ci_low"], check["ci_high"]) == pytest.approx([math.exp(margin)] * 2)
 
 
 def test_the_interval_of_p90_is_the_binomial_one():
     check = by_compare([1000] * 100, range(1001, 1101), statistic="p90", status=1)
     # Of 100 runs, the 84th and the 96th enclose it with 95 % confidence.
-    assert (check["ci_low"], check["ratio"], check["ci_high"]) == pytest.approx((1.084, 1.0901, 1.096))
+    found = check["ci_low"], check["ratio"], check["ci_high"]
+    assert found == pytest.approx((1.084, 1.0901, 1.096))
 
 
 @each_statistic

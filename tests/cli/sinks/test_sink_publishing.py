@@ -28,8 +28,8 @@ def test_a_workload_with_a_bad_run_is_left_out(sink, fault, good_runs):
 
 @each_sink
 def test_a_run_that_a_signal_cut_short_is_left_out(sink):
-    script = "kill -TERM $PPID; exec sleep 60"
-    done = perfrig("run", "-e", "task-clock", "-o", f"{sink}:out", "--", "sh", "-c", script, status=None)
+    command = "sh", "-c", "kill -TERM $PPID; exec sleep 60"
+    done = perfrig("run", "-e", "task-clock", "-o", f"{sink}:out", "--", *command, status=None)
     assert done.returncode != 0 and "a run was interrupted" in done.stderr
     assert published() == set()
 
