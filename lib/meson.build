@@ -3,7 +3,7 @@ lib_include = include_directories('..')
 lib = declare_dependency(
   link_with: static_library(
     'lib',
-    files('arena.c', 'buffer.c', 'file.c', 'human.c', 'map.c', 'names.c', 'spelling.c', 'vec.c'),
+    files('arena.c', 'buffer.c', 'file.c', 'human.c', 'map.c', 'names.c', 'pair_map.c', 'spelling.c', 'vec.c'),
     include_directories: lib_include,
     gnu_symbol_visibility: 'hidden',
     pic: true,

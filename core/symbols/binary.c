@@ -151,26 +151,3 @@ struct perfrig_error *binary_unwind(struct symbols *symbols, struct dso *dso, ui
     TRY_ALLOC(*step != UNWIND_NO_MEMORY);
     return NULL;
 }
-
-struct perfrig_error *symbols_source_line(struct symbols *symbols,
-                                          const struct perfrig_frame *frame, const char **file,
-                                          uint32_t *line)
-{
-    struct dso *dso = ((const struct symbol *)frame->symbol)->dso;
-
-    if (dso->files && !dso->tried_lines) {
-        const struct found_file *found = &dso->files[!dso->files[0].has_lines];
-        AUTO_CLOSE int fd = -1;
-
-        dso->tried_lines = true;
-        if (found->has_lines)
-            TRY(search_again(found, &fd));
-        if (fd >= 0)
-            TRY(check_reading(symbols->elf->open_lines(fd, &dso->lines), found->path));
-    }
-    *line = 0;
-    *file = dso->lines && frame->symbol->name
-                ? symbols->elf->find_line(dso->lines, frame->dso_address, line)
-                : NULL;
-    return NULL;
-}

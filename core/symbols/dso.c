@@ -7,6 +7,15 @@ static bool starts_with(const char *text, const char *prefix)
     return !strncmp(text, prefix, strlen(prefix));
 }
 
+const char *shared_name(struct symbols *symbols, const char *name)
+{
+    void **slot = map_slot(&symbols->names, name, strlen(name));
+
+    if (slot && !*slot)
+        *slot = arena_strdup(&symbols->arena, name);
+    return slot ? *slot : NULL;
+}
+
 static enum dso_kind kind_of(const char *path, bool is_kernel)
 {
     static const char *const anonymous[] = {"//anon",  "/anon_hugepage", "/dev/zero", "/SYSV",

@@ -1,15 +1,17 @@
-/* What the files of this folder share. */
+/* What the files of this folder share. Each uses only those whose functions come before its own. */
 #ifndef CORE_SYMBOLS_INTERNAL_H
 #define CORE_SYMBOLS_INTERNAL_H
 
+#include <perfrig/record.h>
+#include <perfrig/symbols.h>
 #include <string.h>
 #include <sys/stat.h>
 
+#include "base/error.h"
 #include "lib/clock.h"
 #include "lib/map.h"
 #include "symbols/kallsyms.h"
 #include "symbols/module.h"
-#include "symbols/symbols.h"
 #include "symbols/tasks.h"
 
 #define KERNEL_NAME "[kernel.kallsyms]"
@@ -170,10 +172,8 @@ static inline struct perfrig_error *check_reading(int code, const char *path)
                                    : NULL;
 }
 
-/* symbols.c: a lasting copy, the same for equal names. NULL without memory. */
+/* dso.c. A lasting copy, the same for equal names. NULL without memory. */
 const char *shared_name(struct symbols *symbols, const char *name);
-
-/* dso.c */
 struct perfrig_error *dso_for_mapping(struct symbols *symbols,
                                       const struct perfrig_mapping *mapping, bool is_kernel,
                                       struct dso **dso);
@@ -214,6 +214,7 @@ struct perfrig_error *binary_unwind(struct symbols *symbols, struct dso *dso, ui
 /* kernel.c */
 /* Starts to read what kernel_load will need. */
 struct perfrig_error *kernel_prepare(struct symbols *symbols);
+struct perfrig_error *kernel_running_build_id(struct build_id *id);
 struct perfrig_error *kernel_load(struct symbols *symbols, struct dso *dso);
 
 /* jit.c: *symbol stays NULL where there is a *reason. */

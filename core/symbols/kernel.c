@@ -186,12 +186,7 @@ struct perfrig_error *kernel_load(struct symbols *symbols, struct dso *dso)
     return error;
 }
 
-struct perfrig_error *symbols_running_kernel(struct perfrig_build_id *id)
+struct perfrig_error *kernel_running_build_id(struct build_id *id)
 {
-    struct build_id running = {0};
-
-    TRY(read_build_id(KERNEL_NOTES, &running));
-    *id = (struct perfrig_build_id){.path = KERNEL_NAME, .length = running.length};
-    memcpy(id->bytes, running.bytes, sizeof(id->bytes));
-    return NULL;
+    return read_build_id(KERNEL_NOTES, id);
 }

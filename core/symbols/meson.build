@@ -20,7 +20,7 @@ core_headers = declare_dependency(include_directories: core_include)
 libdw = dependency('libdw', required: get_option('libdw'))
 if libdw.found()
   private_modules += {'elf': {
-    'sources': files('modules/elf.c', 'modules/frames.c', 'modules/lines.c', 'modules/plt.c'),
+    'sources': files('modules/elf.c', 'modules/frames.c', 'modules/functions.c', 'modules/lines.c', 'modules/plt.c'),
     'dependencies': [core_headers, libdw],
   }}
 endif

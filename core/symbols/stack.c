@@ -2,6 +2,7 @@
 #include <linux/perf_event.h>
 
 #include "symbols/internal.h"
+#include "symbols/symbols.h"
 
 /* The most calls that any CPU keeps. A sample does not say whether its CPU keeps fewer. */
 #define DEEPEST_BRANCH_STACK 32
@@ -236,4 +237,27 @@ struct perfrig_error *symbols_end_batch(struct symbols *symbols,
     run->examined += error ? 0 : count;
     map_free(&symbols->unwound);
     return error;
+}
+
+struct perfrig_error *symbols_source_line(struct symbols *symbols,
+                                          const struct perfrig_frame *frame, const char **file,
+                                          uint32_t *line)
+{
+    struct dso *dso = ((const struct symbol *)frame->symbol)->dso;
+
+    if (dso->files && !dso->tried_lines) {
+        const struct found_file *found = &dso->files[!dso->files[0].has_lines];
+        AUTO_CLOSE int fd = -1;
+
+        dso->tried_lines = true;
+        if (found->has_lines)
+            TRY(search_again(found, &fd));
+        if (fd >= 0)
+            TRY(check_reading(symbols->elf->open_lines(fd, &dso->lines), found->path));
+    }
+    *line = 0;
+    *file = dso->lines && frame->symbol->name
+                ? symbols->elf->find_line(dso->lines, frame->dso_address, line)
+                : NULL;
+    return NULL;
 }

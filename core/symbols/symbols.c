@@ -1,4 +1,6 @@
 /* Keeps the picture of a run up to date, record by record. */
+#include "symbols/symbols.h"
+
 #include <errno.h>
 #include <sys/utsname.h>
 
@@ -252,15 +254,6 @@ struct perfrig_error *symbols_take_record(struct symbols *symbols,
     }
 }
 
-const char *shared_name(struct symbols *symbols, const char *name)
-{
-    void **slot = map_slot(&symbols->names, name, strlen(name));
-
-    if (slot && !*slot)
-        *slot = arena_strdup(&symbols->arena, name);
-    return slot ? *slot : NULL;
-}
-
 const char *symbols_comm(struct symbols *symbols, const struct perfrig_sample *sample)
 {
     if (!(sample->fields & PERFRIG_FIELD_TID))
@@ -272,4 +265,14 @@ const char *symbols_comm(struct symbols *symbols, const struct perfrig_sample *s
     if (!thread->shared_name)
         thread->shared_name = shared_name(symbols, thread->name);
     return thread->shared_name;
+}
+
+struct perfrig_error *symbols_running_kernel(struct perfrig_build_id *id)
+{
+    struct build_id running = {0};
+
+    TRY(kernel_running_build_id(&running));
+    *id = (struct perfrig_build_id){.path = KERNEL_NAME, .length = running.length};
+    memcpy(id->bytes, running.bytes, sizeof(id->bytes));
+    return NULL;
 }

@@ -1,5 +1,6 @@
 /* Tells of the stacks of a run that were cut short, and what would keep them whole. */
 #include "symbols/internal.h"
+#include "symbols/symbols.h"
 
 #define LARGEST_COPY 65528
 #define HARM                                                                                       \

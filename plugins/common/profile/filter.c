@@ -1,7 +1,7 @@
 #include "common/profile/filter.h"
 
 struct verdict {
-    struct tally_key key;
+    struct pair_key key;
     bool matches;
 };
 
@@ -10,7 +10,7 @@ struct perfrig_error *profile_filter_init(struct profile_filter *filter,
 {
     static const char *const names[PATTERN_COUNT] = {"comm", "library", "symbol", "under"};
 
-    filter->verdicts = TALLY_OF(struct verdict);
+    filter->verdicts = PAIR_MAP_OF(struct verdict);
     filter->event = host->option(host, "event");
     filter->is_set = filter->has_pid = host->option(host, "pid");
     filter->pid = host->option_number(host, "pid");
@@ -41,12 +41,12 @@ static bool matches(struct profile_filter *filter, enum profile_pattern which, c
     if (!filter->has_pattern[which] || !text)
         return !filter->has_pattern[which];
 
-    struct verdict *verdict = tally_find(&filter->verdicts, (uintptr_t)text, which);
+    struct verdict *verdict = pair_map_find(&filter->verdicts, (uintptr_t)text, which);
     if (verdict)
         return verdict->matches;
 
     bool is_match = !regexec(&filter->patterns[which], text, 0, NULL, 0);
-    if ((verdict = tally_add(&filter->verdicts, (uintptr_t)text, which)))
+    if ((verdict = pair_map_add(&filter->verdicts, (uintptr_t)text, which)))
         verdict->matches = is_match;
     return is_match;
 }
@@ -72,5 +72,5 @@ void profile_filter_free(struct profile_filter *filter)
     for (size_t i = 0; i < PATTERN_COUNT; i++)
         if (filter->has_pattern[i])
             regfree(&filter->patterns[i]);
-    tally_free(&filter->verdicts);
+    pair_map_free(&filter->verdicts);
 }

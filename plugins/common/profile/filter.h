@@ -5,7 +5,7 @@
 #include <perfrig/sink.h>
 #include <regex.h>
 
-#include "common/profile/tally.h"
+#include "lib/pair_map.h"
 
 /* clang-format off */
 #define PROFILE_FILTER_OPTIONS                                                                     \
@@ -32,7 +32,7 @@ struct profile_filter {
     uint64_t pid;
     bool has_pattern[PATTERN_COUNT];
     regex_t patterns[PATTERN_COUNT];
-    struct tally verdicts;
+    struct pair_map verdicts;
 };
 
 struct perfrig_error *profile_filter_init(struct profile_filter *filter,

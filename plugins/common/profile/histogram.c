@@ -6,7 +6,7 @@ bool histograms_add(struct histograms *histograms, uint64_t owner, uint64_t valu
 {
     histograms->bins.entry_size = sizeof(struct bin);
 
-    struct bin *bin = tally_get(&histograms->bins, owner, value);
+    struct bin *bin = pair_map_get(&histograms->bins, owner, value);
     if (bin)
         bin->count++;
     return bin;
@@ -28,7 +28,7 @@ bool histograms_sort(struct histograms *histograms,
     if (!(histograms->sorted = calloc(histograms->bins.count + 1, sizeof(*histograms->sorted))))
         return false;
     for (size_t i = 0; i < histograms->bins.count; i++) {
-        const struct bin *bin = tally_at(&histograms->bins, i);
+        const struct bin *bin = pair_map_at(&histograms->bins, i);
 
         if (!is_wanted || is_wanted(context, bin->key.a))
             histograms->sorted[histograms->sorted_count++] = bin;
@@ -60,7 +60,7 @@ struct histogram histograms_read(const struct histograms *histograms, uint64_t o
 
 void histograms_free(struct histograms *histograms)
 {
-    tally_free(&histograms->bins);
+    pair_map_free(&histograms->bins);
     free(histograms->sorted);
     *histograms = (struct histograms){0};
 }

@@ -2,10 +2,10 @@
 #ifndef COMMON_PROFILE_HISTOGRAM_H
 #define COMMON_PROFILE_HISTOGRAM_H
 
-#include "common/profile/tally.h"
+#include "lib/pair_map.h"
 
 struct bin {
-    struct tally_key key; /* the owner, which says what histogram it is in, and the value */
+    struct pair_key key; /* the owner, which says what histogram it is in, and the value */
     uint64_t count;
 };
 
@@ -16,7 +16,7 @@ static inline uint64_t bin_value(const struct bin *bin)
 
 /* A zeroed one is empty. */
 struct histograms {
-    struct tally bins;
+    struct pair_map bins;
     const struct bin **sorted;
     size_t sorted_count;
 };

@@ -1,11 +1,10 @@
 common_sources += files(
+  'duplicates.c',
   'filter.c',
   'histogram.c',
   'profile.c',
   'series.c',
   'sink.c',
   'table.c',
-  'tally.c',
   'text.c',
-  'twins.c',
 )

@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-#include "common/profile/twins.h"
+#include "common/profile/duplicates.h"
 #include "common/try.h"
 
 #define WEIGHT_FIELDS (PERFRIG_FIELD_WEIGHT | PERFRIG_FIELD_WEIGHT_STRUCT)
@@ -14,7 +14,7 @@ struct named_sample {
     const char *comm; /* only where it is needed */
     const struct perfrig_frame *frames;
     size_t count;
-    uint64_t samples; /* itself and its twins */
+    uint64_t samples; /* itself and its duplicates */
     uint64_t weight;
 };
 
@@ -24,7 +24,7 @@ struct shortcut {
 };
 
 struct source_line {
-    struct tally_key key;
+    struct pair_key key;
     const char *file;
     uint32_t line;
 };
@@ -45,37 +45,37 @@ static struct perfrig_error *find_line(struct profile *profile, const struct per
 {
     const struct perfrig_host *host = profile->host;
     uint64_t address = frame->symbol->name ? frame->dso_address : 0;
-    struct source_line *line = tally_find(&profile->lines, frame->symbol->index, address);
+    struct source_line *line = pair_map_find(&profile->lines, frame->symbol->index, address);
 
     if (!line) {
         profile->lines.entry_size = sizeof(*line);
-        TRY_ALLOC(host, line = tally_add(&profile->lines, frame->symbol->index, address));
+        TRY_ALLOC(host, line = pair_map_add(&profile->lines, frame->symbol->index, address));
         TRY(host->symbols->source_line(host, frame, &line->file, &line->line));
     }
     *found = line;
     return NULL;
 }
 
-static struct perfrig_error *row_of_frame(struct profile *profile, struct tally *rows,
+static struct perfrig_error *row_of_frame(struct profile *profile, struct pair_map *rows,
                                           const struct perfrig_frame *frame, bool is_leaf,
                                           struct profile_row **row)
 {
     const struct perfrig_symbol *symbol = frame->symbol;
     uint64_t address = address_of(profile, frame, is_leaf);
-    struct tally_key key = {symbol->index, address};
+    struct pair_key key = {symbol->index, address};
     const struct source_line *line = NULL;
 
     if (profile->settings.by == PROFILE_BY_LIBRARY) {
-        key = (struct tally_key){(uintptr_t)symbol->dso, 0};
+        key = (struct pair_key){(uintptr_t)symbol->dso, 0};
     } else if (profile->settings.by == PROFILE_BY_LINE) {
         TRY(find_line(profile, frame, &line));
         if (line->file)
-            key = (struct tally_key){(uint64_t)line->line << 32 | symbol->index,
-                                     (uintptr_t)line->file};
+            key = (struct pair_key){(uint64_t)line->line << 32 | symbol->index,
+                                    (uintptr_t)line->file};
     }
-    if ((*row = tally_find(rows, key.a, key.b)))
+    if ((*row = pair_map_find(rows, key.a, key.b)))
         return NULL;
-    TRY_ALLOC(profile->host, *row = tally_add(rows, key.a, key.b));
+    TRY_ALLOC(profile->host, *row = pair_map_add(rows, key.a, key.b));
     (*row)->symbol = symbol;
     (*row)->address = address;
     (*row)->file = line ? line->file : NULL;
@@ -83,7 +83,7 @@ static struct perfrig_error *row_of_frame(struct profile *profile, struct tally 
     return NULL;
 }
 
-static struct perfrig_error *row_of_task(struct profile *profile, struct tally *rows,
+static struct perfrig_error *row_of_task(struct profile *profile, struct pair_map *rows,
                                          const struct named_sample *named, struct profile_row **row)
 {
     const struct perfrig_sample *sample = named->sample;
@@ -92,8 +92,9 @@ static struct perfrig_error *row_of_task(struct profile *profile, struct tally *
     bool is_thread = profile->settings.by == PROFILE_BY_THREAD;
     int32_t pid = is_known ? sample->pid : -1, tid = is_known && is_thread ? sample->tid : pid;
 
-    TRY_ALLOC(profile->host, *row = tally_get(rows, (uint64_t)(uint32_t)pid << 32 | (uint32_t)tid,
-                                              is_thread ? (uintptr_t)comm : 0));
+    TRY_ALLOC(profile->host,
+              *row = pair_map_get(rows, (uint64_t)(uint32_t)pid << 32 | (uint32_t)tid,
+                                  is_thread ? (uintptr_t)comm : 0));
     /* A process goes by its main thread's latest name. */
     if (!(*row)->comm || sample->pid == sample->tid)
         (*row)->comm = comm;
@@ -202,13 +203,13 @@ static inline struct perfrig_error *add_to_rows(struct profile *profile,
     return NULL;
 }
 
-static inline struct profile_node *child_of(struct tally *nodes, uint32_t parent,
+static inline struct profile_node *child_of(struct pair_map *nodes, uint32_t parent,
                                             const struct perfrig_symbol *symbol, uint64_t detail)
 {
     uint64_t key = (uint64_t)parent << 32 | (symbol ? symbol->index : 0);
-    struct profile_node *node = tally_find(nodes, key, detail);
+    struct profile_node *node = pair_map_find(nodes, key, detail);
 
-    if (!node && (node = tally_add(nodes, key, detail))) {
+    if (!node && (node = pair_map_add(nodes, key, detail))) {
         node->symbol = symbol;
         node->address = symbol ? detail : 0;
         node->index = (uint32_t)nodes->count - 1;
@@ -269,7 +270,7 @@ static inline bool add_gaps(struct profile *profile, const struct named_sample *
         if (symbol->name || (i > 0 && !symbol->dso))
             continue;
 
-        struct profile_gap *gap = tally_get(&profile->gaps, symbol->index, 0);
+        struct profile_gap *gap = pair_map_get(&profile->gaps, symbol->index, 0);
         if (!gap)
             return false;
         gap->symbol = symbol;
@@ -339,12 +340,13 @@ struct perfrig_error *profile_add_one(struct profile *profile, const struct perf
     return add_named(profile, &named, series);
 }
 
-static struct perfrig_error *add_twins(struct profile *profile, const struct twins *twins)
+static struct perfrig_error *add_duplicates(struct profile *profile,
+                                            const struct duplicates *duplicates)
 {
     const struct perfrig_host *host = profile->host;
-    struct profile_series *series = series_of(profile, twins->first);
+    struct profile_series *series = series_of(profile, duplicates->first);
     struct named_sample named = {
-        .sample = twins->first, .samples = twins->count, .weight = twins->weight};
+        .sample = duplicates->first, .samples = duplicates->count, .weight = duplicates->weight};
 
     if (!series)
         return NULL;
@@ -356,14 +358,14 @@ static struct perfrig_error *add_twins(struct profile *profile, const struct twi
 struct perfrig_error *profile_add(struct profile *profile,
                                   const struct perfrig_sample *const *samples, size_t count)
 {
-    struct twins sets[TWINS_AT_ONCE];
+    struct duplicates sets[DUPLICATES_AT_ONCE];
 
-    for (size_t at = 0; at < count; at += TWINS_AT_ONCE) {
-        size_t set_count =
-            find_twins(samples + at, count - at < TWINS_AT_ONCE ? count - at : TWINS_AT_ONCE, sets);
+    for (size_t at = 0; at < count; at += DUPLICATES_AT_ONCE) {
+        size_t set_count = find_duplicates(
+            samples + at, count - at < DUPLICATES_AT_ONCE ? count - at : DUPLICATES_AT_ONCE, sets);
 
         for (size_t i = 0; i < set_count; i++)
-            TRY(add_twins(profile, &sets[i]));
+            TRY(add_duplicates(profile, &sets[i]));
     }
     return NULL;
 }

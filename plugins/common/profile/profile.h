@@ -35,7 +35,7 @@ struct profile_settings {
 
 /* Of these, a row has what `by` tells apart. Weights are sums of periods. */
 struct profile_row {
-    struct tally_key key;
+    struct pair_key key;
     const struct perfrig_symbol *symbol;
     uint64_t address; /* in the library, where the symbol has no name; else 0 */
     const char *file; /* or NULL */
@@ -54,7 +54,7 @@ struct profile_row {
 
 /* A place in the call tree. Its roots are threads' names. A node comes after its parent. */
 struct profile_node {
-    struct tally_key key;
+    struct pair_key key;
     const struct perfrig_symbol *symbol; /* NULL in a root */
     const char *comm;                    /* NULL but in a root with a name */
     uint64_t address;                    /* as in a row */
@@ -90,26 +90,26 @@ struct profile_series {
     char *workload;
     char *unit; /* of the weights, once multiplied by the scale */
     double scale;
-    unsigned twin; /* from 0, among events of the same name */
+    unsigned ordinal; /* from 0, among events of the same name */
     unsigned index;
     uint64_t samples;
     uint64_t weight;
     uint64_t filtered_out;
     uint64_t truncated_weight; /* of the samples whose stack was cut short */
     uint64_t without_deltas;
-    bool has_twins;
+    bool has_namesakes;
     bool has_stacks;
     bool has_deltas_per_cpu;
     struct profile_member *members;
     size_t member_count;
-    struct tally rows;  /* struct profile_row */
-    struct tally nodes; /* struct profile_node */
+    struct pair_map rows;  /* struct profile_row */
+    struct pair_map nodes; /* struct profile_node */
     struct histograms latencies;
 };
 
 /* Code that has no name, and the number of samples with it in their stack. */
 struct profile_gap {
-    struct tally_key key;
+    struct pair_key key;
     const struct perfrig_symbol *symbol;
     uint64_t samples;
     uint64_t last_sample;
@@ -120,7 +120,7 @@ struct profile {
     struct profile_settings settings;
     struct profile_series *series;       /* in the order of the events; some may have no samples */
     struct perfrig_sample_totals totals; /* of the runs that have ended, without `events` */
-    struct tally gaps;                   /* struct profile_gap */
+    struct pair_map gaps;                /* struct profile_gap */
 
     struct profile_filter filter;
     struct profile_series *last_series;
@@ -128,7 +128,7 @@ struct profile {
     bool has_several_workloads;
     struct profile_event *events; /* by their index in this run's recording */
     size_t event_count;
-    struct tally lines;
+    struct pair_map lines;
     struct buffer shortcuts; /* by symbol index: where its row was last found */
     uint64_t sample_number;
     bool is_for_terminal;
@@ -157,7 +157,7 @@ void profile_latencies(const struct perfrig_sample *sample,
 /* An event of this run's recording. */
 struct profile_event {
     struct profile_series *series; /* NULL if it is filtered out */
-    unsigned twin;
+    unsigned ordinal;
 };
 
 /* Learns the series' members from a sample's readings. False without memory. */

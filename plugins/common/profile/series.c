@@ -12,7 +12,7 @@ struct perfrig_error *profile_init(struct profile *profile, const struct perfrig
     *profile = (struct profile){
         .host = host,
         .settings = settings,
-        .gaps = TALLY_OF(struct profile_gap),
+        .gaps = PAIR_MAP_OF(struct profile_gap),
     };
     return profile_filter_init(&profile->filter, host);
 }
@@ -24,12 +24,12 @@ void profile_clear(struct profile *profile)
         series->truncated_weight = 0;
         for (size_t i = 0; i < series->member_count; i++)
             series->members[i].total = 0;
-        tally_free(&series->rows);
-        tally_free(&series->nodes);
+        pair_map_free(&series->rows);
+        pair_map_free(&series->nodes);
         histograms_free(&series->latencies);
     }
     buffer_free(&profile->shortcuts);
-    tally_free(&profile->gaps);
+    pair_map_free(&profile->gaps);
     profile->totals = (struct perfrig_sample_totals){0};
 }
 
@@ -56,7 +56,7 @@ void profile_free(struct profile *profile)
         free(series);
     }
     profile_filter_free(&profile->filter);
-    tally_free(&profile->lines);
+    pair_map_free(&profile->lines);
     free(profile->events);
 }
 
@@ -97,7 +97,7 @@ static int compare_events(const void *left, const void *right)
 }
 
 /* An event that a hybrid CPU has on several PMUs is one event; twice on one PMU, it is two. */
-static bool number_twins(struct profile *profile, const struct perfrig_recording *recording)
+static bool number_namesakes(struct profile *profile, const struct perfrig_recording *recording)
 {
     size_t count = recording->event_count;
     const struct perfrig_sampled_event **sorted = calloc(count, sizeof(*sorted));
@@ -108,7 +108,8 @@ static bool number_twins(struct profile *profile, const struct perfrig_recording
           compare_events);
     for (size_t i = 1; i < count; i++)
         if (!compare_kinds(sorted[i - 1], sorted[i]))
-            profile->events[sorted[i]->index].twin = profile->events[sorted[i - 1]->index].twin + 1;
+            profile->events[sorted[i]->index].ordinal =
+                profile->events[sorted[i - 1]->index].ordinal + 1;
     free(sorted);
     return true;
 }
@@ -146,13 +147,14 @@ static int compare_series(const void *left, const void *right)
 {
     const struct profile_series *a = left, *b = right;
 
-    return strcmp(a->name, b->name) ?: strcmp(a->workload, b->workload) ?: compare_numbers(a->twin, b->twin);
+    return strcmp(a->name, b->name) ?: strcmp(a->workload, b->workload) ?: compare_numbers(a->ordinal, b->ordinal);
 }
 
 static struct profile_series *find_series(const struct profile *profile, const char *workload,
-                                          const char *name, unsigned twin)
+                                          const char *name, unsigned ordinal)
 {
-    struct profile_series key = {.name = (char *)name, .workload = (char *)workload, .twin = twin};
+    struct profile_series key = {
+        .name = (char *)name, .workload = (char *)workload, .ordinal = ordinal};
     struct profile_series **found = tfind(&key, &profile->series_tree, compare_series);
 
     return found ? *found : NULL;
@@ -171,10 +173,10 @@ static struct profile_series *add_series(struct profile *profile, const char *wo
         .workload = strdup(workload),
         .unit = strdup(unit_of(event)),
         .scale = scale_of(event),
-        .twin = profile->events[event->index].twin,
+        .ordinal = profile->events[event->index].ordinal,
         .index = last ? last->index + 1 : 0,
-        .rows = TALLY_OF(struct profile_row),
-        .nodes = TALLY_OF(struct profile_node),
+        .rows = PAIR_MAP_OF(struct profile_row),
+        .nodes = PAIR_MAP_OF(struct profile_node),
     };
     *(last ? &last->next : &profile->series) = profile->last_series = series;
     if (!series->name || !series->group || !series->workload || !series->unit ||
@@ -183,9 +185,9 @@ static struct profile_series *add_series(struct profile *profile, const char *wo
     profile->has_several_workloads |= strcmp(workload, profile->series->workload) != 0;
 
     struct profile_series *first =
-        series->twin ? find_series(profile, workload, event->name, 0) : NULL;
+        series->ordinal ? find_series(profile, workload, event->name, 0) : NULL;
     if (first)
-        first->has_twins = series->has_twins = true;
+        first->has_namesakes = series->has_namesakes = true;
     return series;
 }
 
@@ -217,14 +219,14 @@ struct perfrig_error *profile_begin_run(struct profile *profile, const struct pe
     TRY_ALLOC(profile->host,
               profile->events = calloc(recording->event_count, sizeof(*profile->events)));
     profile->event_count = recording->event_count;
-    TRY_ALLOC(profile->host, number_twins(profile, recording));
+    TRY_ALLOC(profile->host, number_namesakes(profile, recording));
     for (size_t i = 0; i < recording->event_count; i++) {
         const struct perfrig_sampled_event *event = recording->events[i];
         struct profile_event *own = &profile->events[i];
 
         if (wanted && (strcmp(wanted, event->name) != 0 || !takes_samples(event)))
             continue;
-        own->series = find_series(profile, workload, event->name, own->twin)
+        own->series = find_series(profile, workload, event->name, own->ordinal)
                           ?: add_series(profile, workload, event);
         TRY_ALLOC(profile->host, own->series);
         for (size_t member = 0; member < own->series->member_count; member++)

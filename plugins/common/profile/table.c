@@ -46,7 +46,7 @@ static int by_total_weight(const void *left, const void *right)
 
 const struct profile_row **profile_sorted_rows(const struct profile_series *series, bool by_total)
 {
-    return tally_sorted(&series->rows, by_total ? by_total_weight : by_self_weight);
+    return pair_map_sorted(&series->rows, by_total ? by_total_weight : by_self_weight);
 }
 
 static const char *member_name(const struct profile_member *member)

@@ -41,10 +41,10 @@ void profile_add_title(struct buffer *text, const struct profile *profile,
     if (profile->has_several_workloads)
         buffer_printf(text, "%s, ", series->workload);
     buffer_puts(text, series->name);
-    if (series->has_twins && *series->group)
+    if (series->has_namesakes && *series->group)
         buffer_printf(text, " (in %s)", series->group);
-    else if (series->has_twins)
-        buffer_printf(text, " (no. %u)", series->twin + 1);
+    else if (series->has_namesakes)
+        buffer_printf(text, " (no. %u)", series->ordinal + 1);
 }
 
 static void add_samples(struct buffer *text, uint64_t count)
@@ -80,7 +80,7 @@ static int by_samples(const void *left, const void *right)
 
 void profile_add_gaps(struct buffer *lines, const struct profile *profile, size_t most)
 {
-    const struct profile_gap **gaps = tally_sorted(&profile->gaps, by_samples);
+    const struct profile_gap **gaps = pair_map_sorted(&profile->gaps, by_samples);
 
     lines->failed |= !gaps;
     for (size_t i = 0; gaps && i < profile->gaps.count; i++) {

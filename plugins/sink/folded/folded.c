@@ -33,34 +33,34 @@ static struct perfrig_error *folded_open(const struct perfrig_host *host, void *
 
 /* The tree again, by text: functions that share a name, as overloads do, share a line too. */
 struct stack {
-    struct tally_key key; /* its parent's index plus 1, or 0; and its label's index */
+    struct pair_key key; /* its parent's index plus 1, or 0; and its label's index */
     uint64_t samples;
     size_t depth;
 };
 
 struct label {
-    struct tally_key key; /* a hash of the text, and a number that tells apart equal hashes */
+    struct pair_key key; /* a hash of the text, and a number that tells apart equal hashes */
     size_t start;
     size_t length;
 };
 
 struct place {
-    struct tally_key key;
+    struct pair_key key;
     size_t label;
 };
 
 struct folding {
-    struct tally stacks;
-    struct tally labels;
-    struct tally places;
+    struct pair_map stacks;
+    struct pair_map labels;
+    struct pair_map places;
     struct buffer words;
 };
 
 static void folding_free(struct folding *folding)
 {
-    tally_free(&folding->stacks);
-    tally_free(&folding->labels);
-    tally_free(&folding->places);
+    pair_map_free(&folding->stacks);
+    pair_map_free(&folding->labels);
+    pair_map_free(&folding->places);
     buffer_free(&folding->words);
 }
 
@@ -69,17 +69,17 @@ static struct label *share_label(struct folding *folding, size_t start)
 {
     const char *words = folding->words.data;
     size_t length = folding->words.length - start - 1;
-    uint64_t hash = 0, twin = 0;
+    uint64_t hash = 0, ordinal = 0;
     struct label *label;
 
     for (size_t i = 0; i < length; i++)
         hash = (hash + (uint8_t)words[start + i]) * UINT64_C(0x100000001b3);
-    for (; (label = tally_find(&folding->labels, hash, twin)); twin++)
+    for (; (label = pair_map_find(&folding->labels, hash, ordinal)); ordinal++)
         if (label->length == length && !memcmp(words + label->start, words + start, length)) {
             buffer_set_length(&folding->words, start);
             return label;
         }
-    if ((label = tally_add(&folding->labels, hash, twin))) {
+    if ((label = pair_map_add(&folding->labels, hash, ordinal))) {
         label->start = start;
         label->length = length;
     }
@@ -90,7 +90,7 @@ static struct label *share_label(struct folding *folding, size_t start)
 static const struct place *place_of(struct folding *folding, const struct profile_node *node)
 {
     uint64_t owner = node->symbol ? (uintptr_t)node->symbol : (uintptr_t)node->comm;
-    struct place *place = tally_find(&folding->places, owner, node->address);
+    struct place *place = pair_map_find(&folding->places, owner, node->address);
     size_t start = folding->words.length;
     LOCAL_BUFFER(name);
 
@@ -107,33 +107,33 @@ static const struct place *place_of(struct folding *folding, const struct profil
             folding->words.data[i] = ':';
 
     const struct label *label = share_label(folding, start);
-    if (!label || !(place = tally_add(&folding->places, owner, node->address)))
+    if (!label || !(place = pair_map_add(&folding->places, owner, node->address)))
         return NULL;
-    place->label = tally_index(&folding->labels, label);
+    place->label = pair_map_index(&folding->labels, label);
     return place;
 }
 
 static const struct stack *parent_of(const struct folding *folding, const struct stack *stack)
 {
-    return stack->key.a ? tally_at(&folding->stacks, stack->key.a - 1) : NULL;
+    return stack->key.a ? pair_map_at(&folding->stacks, stack->key.a - 1) : NULL;
 }
 
-static bool fold(struct folding *folding, const struct tally *nodes)
+static bool fold(struct folding *folding, const struct pair_map *nodes)
 {
     uint32_t *stack_of = calloc(nodes->count + 1, sizeof(*stack_of));
     size_t done = 0;
 
     for (; stack_of && done < nodes->count; done++) {
-        const struct profile_node *node = tally_at(nodes, done);
+        const struct profile_node *node = pair_map_at(nodes, done);
         const struct place *place = place_of(folding, node);
         uint64_t parent = node->parent == PROFILE_NO_NODE ? 0 : stack_of[node->parent] + 1;
-        struct stack *stack = place ? tally_get(&folding->stacks, parent, place->label) : NULL;
+        struct stack *stack = place ? pair_map_get(&folding->stacks, parent, place->label) : NULL;
 
         if (!stack)
             break;
         stack->samples += node->samples;
         stack->depth = parent ? parent_of(folding, stack)->depth + 1 : 0;
-        stack_of[done] = (uint32_t)tally_index(&folding->stacks, stack);
+        stack_of[done] = (uint32_t)pair_map_index(&folding->stacks, stack);
     }
     free(stack_of);
     return done == nodes->count;
@@ -146,14 +146,14 @@ static void add_line(struct buffer *text, const struct folding *folding, const s
     size_t length = 0;
 
     for (const struct stack *stack = leaf; stack; stack = parent_of(folding, stack))
-        length += ((const struct label *)tally_at(&folding->labels, stack->key.b))->length + 1;
+        length += ((const struct label *)pair_map_at(&folding->labels, stack->key.b))->length + 1;
 
     char *end = buffer_room(text, length);
     if (!end)
         return;
     end += length;
     for (const struct stack *stack = leaf; stack; stack = parent_of(folding, stack)) {
-        const struct label *label = tally_at(&folding->labels, stack->key.b);
+        const struct label *label = pair_map_at(&folding->labels, stack->key.b);
 
         *--end = stack == leaf ? ' ' : ';';
         end -= label->length;
@@ -180,8 +180,8 @@ static int by_names(const void *left, const void *right, void *context)
     for (; a->key.a != b->key.a; b = parent_of(folding, b))
         a = parent_of(folding, a);
 
-    const struct label *first = tally_at(&folding->labels, a->key.b);
-    const struct label *second = tally_at(&folding->labels, b->key.b);
+    const struct label *first = pair_map_at(&folding->labels, a->key.b);
+    const struct label *second = pair_map_at(&folding->labels, b->key.b);
     return strcmp(folding->words.data + first->start, folding->words.data + second->start);
 }
 
@@ -189,9 +189,9 @@ static struct perfrig_error *write_stacks(const struct perfrig_host *host,
                                           const struct profile_series *series)
 {
     __attribute__((cleanup(folding_free))) struct folding folding = {
-        .stacks = TALLY_OF(struct stack),
-        .labels = TALLY_OF(struct label),
-        .places = TALLY_OF(struct place),
+        .stacks = PAIR_MAP_OF(struct stack),
+        .labels = PAIR_MAP_OF(struct label),
+        .places = PAIR_MAP_OF(struct place),
     };
     LOCAL_BUFFER(text);
 
@@ -203,7 +203,7 @@ static struct perfrig_error *write_stacks(const struct perfrig_host *host,
 
     TRY_ALLOC(host, leaves);
     for (size_t i = 0; i < folding.stacks.count; i++) {
-        leaves[count] = tally_at(&folding.stacks, i);
+        leaves[count] = pair_map_at(&folding.stacks, i);
         count += leaves[count]->samples != 0;
     }
     qsort_r(leaves, count, sizeof(*leaves), by_names, &folding);

@@ -7,8 +7,8 @@
 
 #include "common/profile/text.h"
 #include "common/render/escape.h"
-#include "html.h"
 #include "lib/human.h"
+#include "sections.h"
 
 struct frame {
     const struct profile_node *node;
@@ -25,10 +25,10 @@ static int heaviest_first(const void *left, const void *right)
                                   : compare_numbers(a->node->index, b->node->index);
 }
 
-static void add_up(struct frame *frames, const struct tally *nodes)
+static void add_up(struct frame *frames, const struct pair_map *nodes)
 {
     for (size_t i = nodes->count; i--;) {
-        const struct profile_node *node = frames[i].node = tally_at(nodes, i);
+        const struct profile_node *node = frames[i].node = pair_map_at(nodes, i);
 
         frames[i].samples += node->samples;
         if (__builtin_add_overflow(frames[i].weight, node->weight, &frames[i].weight))

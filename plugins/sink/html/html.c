@@ -1,12 +1,11 @@
 /* One page that needs nothing but itself. Only the flame graph is drawn in the browser. */
-#include "html.h"
-
 #include "assets.h"
 #include "chart.h"
 #include "common/profile/sink.h"
 #include "common/render/escape.h"
 #include "common/results/overview.h"
 #include "common/try.h"
+#include "sections.h"
 
 static const struct perfrig_option options[] = {
     {.name = "title", .help = "the page's heading", .fallback = "perfrig report"},

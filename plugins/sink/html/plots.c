@@ -2,7 +2,7 @@
 #include <math.h>
 
 #include "chart.h"
-#include "html.h"
+#include "sections.h"
 
 #define TOP 16
 #define BOTTOM 280

@@ -3,8 +3,8 @@
 
 #include "common/profile/text.h"
 #include "common/try.h"
-#include "html.h"
 #include "lib/human.h"
+#include "sections.h"
 
 #define MOST_FRAMES 60000 /* of all flame graphs together */
 #define MOST_GAPS 8

@@ -5,7 +5,7 @@
 #include "chart.h"
 #include "common/results/facts.h"
 #include "common/results/figures.h"
-#include "html.h"
+#include "sections.h"
 
 #define ROW_HEIGHT 88
 #define ROW_LEFT 40

@@ -3,7 +3,7 @@
 
 #include "chart.h"
 #include "common/render/escape.h"
-#include "html.h"
+#include "sections.h"
 
 static void add_fact(struct grid *grid, const char *name, const char *value)
 {

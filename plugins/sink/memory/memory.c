@@ -1,10 +1,9 @@
 /* Which accesses were slow, and where their data came from. */
-#include "memory.h"
-
 #include <linux/perf_event.h>
 
 #include "common/profile/sink.h"
 #include "common/try.h"
+#include "tables.h"
 
 #define SMALLEST_PAGE 4096
 
@@ -19,7 +18,7 @@ static const struct perfrig_option options[] = {
 };
 
 struct source {
-    struct tally_key key;
+    struct pair_key key;
     size_t level; /* where the words are; 0 if the hardware did not say */
     size_t tlb;
 };
@@ -34,8 +33,8 @@ static struct perfrig_error *memory_open(const struct perfrig_host *host, void *
     TRY(profile_sink_open(host, (struct profile_settings){0}, sizeof(struct memory), self));
 
     struct memory *memory = *self;
-    memory->groups = TALLY_OF(struct group);
-    memory->sources = TALLY_OF(struct source);
+    memory->groups = PAIR_MAP_OF(struct group);
+    memory->sources = PAIR_MAP_OF(struct source);
     return NULL;
 }
 
@@ -43,8 +42,8 @@ static void memory_close(void *self)
 {
     struct memory *memory = self;
 
-    tally_free(&memory->groups);
-    tally_free(&memory->sources);
+    pair_map_free(&memory->groups);
+    pair_map_free(&memory->sources);
     histograms_free(&memory->histograms);
     buffer_free(&memory->words);
     profile_sink_close(memory);
@@ -72,10 +71,10 @@ static size_t keep_words(struct buffer *words, const char *first, const char *se
 static const struct source *describe_source(struct memory *memory, uint64_t data_src)
 {
     const struct perfrig_host *host = memory->profile.host;
-    struct source *source = tally_find(&memory->sources, data_src, 0);
+    struct source *source = pair_map_find(&memory->sources, data_src, 0);
     struct perfrig_data_source words;
 
-    if (source || !(source = tally_add(&memory->sources, data_src, 0)))
+    if (source || !(source = pair_map_add(&memory->sources, data_src, 0)))
         return source;
     host->records->describe_data_source(host, data_src, &words, sizeof(words));
     source->level = keep_words(&memory->words, words.level, words.result);
@@ -87,8 +86,8 @@ static bool add_to_group(struct memory *memory, const struct access *access, enu
                          const struct perfrig_symbol *symbol, int32_t pid, uint64_t value)
 {
     uint64_t table = (uint64_t)access->series->index * GROUPINGS + grouping;
-    struct group *group =
-        tally_get(&memory->groups, table << 32 | (symbol ? symbol->index : (uint32_t)pid), value);
+    struct group *group = pair_map_get(
+        &memory->groups, table << 32 | (symbol ? symbol->index : (uint32_t)pid), value);
 
     if (!group)
         return false;

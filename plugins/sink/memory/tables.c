@@ -5,7 +5,7 @@
 #include "common/profile/text.h"
 #include "common/try.h"
 #include "lib/human.h"
-#include "memory.h"
+#include "tables.h"
 
 static const char *const grouping_names[GROUPINGS] = {
     "level", "TLB", "page size", "function", "data page", "physical page",
@@ -32,7 +32,8 @@ static bool is_shown(const void *context, uint64_t owner)
 {
     const struct memory *memory = context;
 
-    return ((const struct group *)tally_at(&memory->groups, owner / HISTOGRAMS_OF_GROUP))->is_shown;
+    return ((const struct group *)pair_map_at(&memory->groups, owner / HISTOGRAMS_OF_GROUP))
+        ->is_shown;
 }
 
 static void add_trait(struct buffer *text, const struct memory *memory, enum grouping trait,
@@ -188,7 +189,7 @@ struct perfrig_error *memory_end(void *self, const struct perfrig_results *resul
 {
     struct memory *memory = self;
     const struct perfrig_host *host = memory->profile.host;
-    struct group **groups = tally_sorted(&memory->groups, by_table_and_samples);
+    struct group **groups = pair_map_sorted(&memory->groups, by_table_and_samples);
     LOCAL_BUFFER(text);
 
     TRY_ALLOC(host, groups);

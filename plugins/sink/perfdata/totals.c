@@ -1,7 +1,7 @@
 #include "totals.h"
 
 struct sum {
-    struct tally_key key;
+    struct pair_key key;
     uint64_t total;
 };
 
@@ -37,7 +37,7 @@ const struct perfrig_value *totals_advance(struct totals *totals,
 
     totals->sums.entry_size = sizeof(struct sum);
     for (size_t i = 0; values && i < sample->value_count; i++) {
-        struct sum *sum = tally_get(&totals->sums, sample->values[i].id, 0);
+        struct sum *sum = pair_map_get(&totals->sums, sample->values[i].id, 0);
 
         if (!sum)
             return NULL;
@@ -50,6 +50,6 @@ const struct perfrig_value *totals_advance(struct totals *totals,
 
 void totals_free(struct totals *totals)
 {
-    tally_free(&totals->sums);
+    pair_map_free(&totals->sums);
     buffer_free(&totals->values);
 }

@@ -6,12 +6,12 @@
 #ifndef SINK_PERFDATA_TOTALS_H
 #define SINK_PERFDATA_TOTALS_H
 
-#include "common/profile/tally.h"
 #include "common/render/write.h"
+#include "lib/pair_map.h"
 
 /* A zeroed one is empty. */
 struct totals {
-    struct tally sums;
+    struct pair_map sums;
     struct buffer values; /* of the latest sample */
 };
 

@@ -1,5 +1,5 @@
 /* Stands in for screen.c in a build without ncurses. */
-#include "top.h"
+#include "screen.h"
 
 struct perfrig_error *screen_open(struct top *top, struct screen **screen)
 {

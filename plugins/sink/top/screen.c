@@ -16,7 +16,7 @@
 #include "common/render/escape.h"
 #include "common/render/utf8.h"
 #include "common/try.h"
-#include "top.h"
+#include "screen.h"
 
 /* How often it looks for a new size and new samples. A dump is over when a tick brings none. */
 #define TICK_MS 50

@@ -1,12 +1,11 @@
 /* A live view of the hot spots. Without a terminal, it prints a page for each snapshot. */
-#include "top.h"
-
 #include <stdlib.h>
 
 #include "common/profile/sink.h"
 #include "common/render/escape.h"
 #include "common/results/facts.h"
 #include "common/try.h"
+#include "screen.h"
 
 #define LINES_OF_PAGE 30
 

@@ -7,7 +7,7 @@
 #include "common/results/facts.h"
 #include "common/try.h"
 #include "lib/human.h"
-#include "top.h"
+#include "view.h"
 
 #define BAR_WIDTH 10
 /* Bars are left out where they would take the room of names. */

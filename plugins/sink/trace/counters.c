@@ -4,7 +4,7 @@
 #include "common/results/facts.h"
 #include "common/results/figures.h"
 #include "common/try.h"
-#include "trace.h"
+#include "counters.h"
 
 static void add_counter(struct trace *trace, const char *track, double value)
 {

@@ -1,5 +1,5 @@
+#include "events.h"
 #include "common/render/escape.h"
-#include "trace.h"
 
 void event_add_microseconds(struct trace *trace, const char *key, uint64_t nanoseconds)
 {

@@ -3,7 +3,7 @@
 
 #include "common/render/escape.h"
 #include "common/try.h"
-#include "trace.h"
+#include "samples.h"
 
 /* Records that a tool made up for tasks that ran before it have a time of 0. */
 static uint64_t run_time(struct trace *trace, uint64_t fields, uint64_t time_ns)

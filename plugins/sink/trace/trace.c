@@ -1,11 +1,12 @@
-#include "trace.h"
-
+/* Intervals and samples on a timeline. */
 #include <inttypes.h>
 #include <stdlib.h>
 
 #include "common/render/escape.h"
 #include "common/results/facts.h"
 #include "common/try.h"
+#include "counters.h"
+#include "samples.h"
 
 #define FIRST_MADE_UP_PID 10000000 /* Linux stops at 2^22 */
 

@@ -1,6 +1,6 @@
 /* Chrome's trace event format, which Perfetto opens. Runs follow each other on one timeline. */
-#ifndef SINK_TRACE_TRACE_H
-#define SINK_TRACE_TRACE_H
+#ifndef SINK_TRACE_EVENTS_H
+#define SINK_TRACE_EVENTS_H
 
 #include "common/render/write.h"
 #include "lib/names.h"
@@ -34,12 +34,5 @@ void event_name_task(struct trace *trace, const char *kind, int32_t pid, int32_t
                      const char *name);
 /* A mark on the run's own track. */
 void event_mark(struct trace *trace, const char *name, uint64_t time_ns);
-
-struct perfrig_error *trace_interval(void *self, const struct perfrig_interval *interval);
-void trace_end_counters(struct trace *trace);
-struct perfrig_error *trace_samples(void *self, const struct perfrig_sample *const *samples,
-                                    size_t count);
-struct perfrig_error *trace_records(void *self, const struct perfrig_record *const *records,
-                                    size_t count);
 
 #endif

@@ -1,4 +1,4 @@
-#include "common/profile/twins.h"
+#include "common/profile/duplicates.h"
 
 #include <stdbool.h>
 
@@ -18,7 +18,7 @@ static inline size_t slot_of(const struct perfrig_sample *sample)
     return (size_t)(sum * UINT64_C(0x9e3779b97f4a7c15) >> (64 - SLOT_BITS));
 }
 
-static inline bool are_twins(const struct perfrig_sample *a, const struct perfrig_sample *b)
+static inline bool are_duplicates(const struct perfrig_sample *a, const struct perfrig_sample *b)
 {
     if (a->ip != b->ip || a->event != b->event || a->pid != b->pid || a->tid != b->tid ||
         a->misc != b->misc || a->callchain_length != b->callchain_length)
@@ -29,8 +29,8 @@ static inline bool are_twins(const struct perfrig_sample *a, const struct perfri
     return true;
 }
 
-size_t find_twins(const struct perfrig_sample *const *samples, size_t count,
-                  struct twins sets[static TWINS_AT_ONCE])
+size_t find_duplicates(const struct perfrig_sample *const *samples, size_t count,
+                       struct duplicates sets[static DUPLICATES_AT_ONCE])
 {
     uint8_t slots[1 << SLOT_BITS] = {0}; /* a set's index plus 1, or 0 */
     size_t set_count = 0;
@@ -39,11 +39,12 @@ size_t find_twins(const struct perfrig_sample *const *samples, size_t count,
         const struct perfrig_sample *sample = samples[i];
         uint8_t *slot = &slots[slot_of(sample)];
 
-        if (*slot && !(sample->fields & OWN_FIELDS) && are_twins(sets[*slot - 1].first, sample)) {
+        if (*slot && !(sample->fields & OWN_FIELDS) &&
+            are_duplicates(sets[*slot - 1].first, sample)) {
             sets[*slot - 1].count++;
             sets[*slot - 1].weight += sample->period;
         } else {
-            sets[set_count++] = (struct twins){sample, 1, sample->period};
+            sets[set_count++] = (struct duplicates){sample, 1, sample->period};
             *slot = (uint8_t)set_count;
         }
     }

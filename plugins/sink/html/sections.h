@@ -1,6 +1,6 @@
 /* The parts of the page. Each adds nothing where the run has nothing for it. */
-#ifndef SINK_HTML_H
-#define SINK_HTML_H
+#ifndef SINK_HTML_SECTIONS_H
+#define SINK_HTML_SECTIONS_H
 
 #include "common/profile/profile.h"
 #include "common/render/page.h"

@@ -1,6 +1,6 @@
 /* The memory sink's state: the samples' accesses, grouped in several ways at once. */
-#ifndef SINK_MEMORY_H
-#define SINK_MEMORY_H
+#ifndef SINK_MEMORY_TABLES_H
+#define SINK_MEMORY_TABLES_H
 
 #include "common/profile/profile.h"
 
@@ -20,7 +20,7 @@ enum grouping {
 #define HISTOGRAMS_OF_GROUP (PROFILE_LATENCY_KINDS + TRAITS)
 
 struct group {
-    struct tally_key key;
+    struct pair_key key;
     const struct perfrig_symbol *symbol;
     uint64_t value; /* an address, a page size, or where its words are */
     uint64_t samples;
@@ -32,16 +32,16 @@ struct group {
 
 struct memory {
     struct profile profile;
-    struct tally groups;
+    struct pair_map groups;
     struct histograms histograms;
-    struct tally sources; /* the words for each data_src */
-    struct buffer words;  /* each ends in a NUL; none starts at 0 */
+    struct pair_map sources; /* the words for each data_src */
+    struct buffer words;     /* each ends in a NUL; none starts at 0 */
 };
 
 static inline uint64_t histogram_owner(const struct memory *memory, const struct group *group,
                                        size_t which)
 {
-    return tally_index(&memory->groups, group) * HISTOGRAMS_OF_GROUP + which;
+    return pair_map_index(&memory->groups, group) * HISTOGRAMS_OF_GROUP + which;
 }
 
 struct perfrig_error *memory_end(void *self, const struct perfrig_results *results);

@@ -1,9 +1,8 @@
 /* The top sink's state. The host's thread fills it; the screen's thread shows it. */
-#ifndef SINK_TOP_H
-#define SINK_TOP_H
+#ifndef SINK_TOP_VIEW_H
+#define SINK_TOP_VIEW_H
 
 #include <pthread.h>
-#include <signal.h>
 
 #include "common/profile/profile.h"
 
@@ -47,16 +46,9 @@ struct canvas {
     bool has_blocks; /* it can show Unicode's block elements */
 };
 
-/* view.c. Call these with the lock held. The lines have style_add's codes in them. */
+/* Call these with the lock held. The lines have style_add's codes in them. */
 void view_take_interval(struct top *top, const struct perfrig_interval *interval);
 void view_add_title(const struct top *top, struct buffer *left, struct buffer *right);
 struct perfrig_error *view_draw(struct top *top, const struct canvas *canvas, struct buffer *text);
-
-/* screen.c. Takes over the terminal, with a thread for keys and drawing. */
-struct perfrig_error *screen_open(struct top *top, struct screen **screen);
-/* Waits, with that signal mask, until the user has quit or a signal has been handled. */
-void screen_wait(const struct screen *screen, const sigset_t *mask);
-/* Gives the terminal back. Returns what failed on that thread. */
-struct perfrig_error *screen_close(struct screen *screen);
 
 #endif

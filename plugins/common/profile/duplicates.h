@@ -1,0 +1,22 @@
+/*
+ * Finds the samples of a batch that differ only in time and period. No mapping changes within a
+ * batch, so one lookup serves them all; and hot code gives the same stack again and again.
+ */
+#ifndef COMMON_PROFILE_DUPLICATES_H
+#define COMMON_PROFILE_DUPLICATES_H
+
+#include <perfrig/sample.h>
+
+#define DUPLICATES_AT_ONCE 128
+
+struct duplicates {
+    const struct perfrig_sample *first;
+    uint64_t count;
+    uint64_t weight; /* the sum of their periods */
+};
+
+/* Sorts up to DUPLICATES_AT_ONCE samples into sets, and returns the number of those. */
+size_t find_duplicates(const struct perfrig_sample *const *samples, size_t count,
+                       struct duplicates sets[static DUPLICATES_AT_ONCE]);
+
+#endif
