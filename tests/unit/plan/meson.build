@@ -1,0 +1,1 @@
+unit_tests += ['plan/groups', 'plan/revise', 'plan/sampling']
