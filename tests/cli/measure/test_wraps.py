@@ -57,16 +57,16 @@ def test_a_gauge_is_neither_subtracted_nor_summed():
     assert len(counts) == 1 or all(count["scope"].startswith("cpu:") for count in counts)
 
 
-@pytest.mark.once
 def test_wraps_between_reports_are_not_lost():
-    # 30 bits of nanoseconds wrap in 1.07 s, and nothing is reported before the end.
-    options = settings("pmu.pretend", width=30, max_rate=10**9) + ["-s", "run.duration=2.3s"]
-    document = results("run", "-e", "pretend/clock/", *options, env=PRETEND_PMU, status=None)
+    """Nothing is reported before the end, which comes only after perfrig has read many times."""
+    options = settings("pmu.pretend", width=48, read_every=2000000)
+    script = "until [ $(wc -l < counter) -ge 12 ]; do sleep 0.01; done"
+    document = results(
+        "run", "-e", "pretend/steps/", *options, "--", "sh", "-c", script, env=PRETEND_PMU
+    )
     (count,) = first_run(document)["counts"]
-    if "held up" in count.get("reason", ""):
-        pytest.skip("the machine stalled for longer than a wrap, and perfrig said so")
-    assert count["value"] > 2**31
-    assert count["value"] == pytest.approx(count["enabled_ns"], abs=2**29)
+    steps = len(Path("counter").read_text().splitlines()) - 1
+    assert steps >= 12 and (count["status"], count["value"]) == ("counted", steps * 3 * 2**46)
 
 
 def shared(kernel, *args, status=0):
