@@ -4,6 +4,8 @@
 
 #include <stdint.h>
 
+#include <perfrig/attr.h>
+
 #define FILE_MAGIC UINT64_C(0x32454c4946524550) /* "PERFILE2" from a little-endian writer */
 #define PIPE_HEADER_SIZE 16
 #define MISC_BUILD_ID_HAS_LENGTH (1 << 15)
@@ -80,5 +82,11 @@ enum feature {
     FEATURE_CLOCK_DATA = 29,
     FEATURE_LIMIT,
 };
+
+/* Generic hardware and cache events have their PMU's type in the config: 0 unless it is hybrid. */
+static inline uint32_t attr_pmu_type(const struct perfrig_attr *attr)
+{
+    return attr->type == 0 || attr->type == 3 ? (uint32_t)(attr->config >> 32) : attr->type;
+}
 
 #endif

@@ -101,6 +101,19 @@ void description_take_stat_config(struct description *description, struct cursor
     }
 }
 
+/* The perfdata sink calls one PMU's part of an event PMU/NAME/, and has NAME again after the NUL.
+ */
+const char *description_copy_name(struct description *description, const char *text, size_t size)
+{
+    size_t length = strnlen(text, size), start = MIN(length + 1, size);
+    size_t whole_length = strnlen(text + start, size - start);
+    bool is_part = whole_length && whole_length + 2 < length &&
+                   !memcmp(text + length - 1 - whole_length, text + start, whole_length);
+
+    return is_part ? arena_strndup(&description->arena, text + start, whole_length)
+                   : arena_strndup(&description->arena, text, length);
+}
+
 static struct described_event *event_with_id(const struct description *description, uint64_t id)
 {
     VEC_FOREACH (event, &description->events)
@@ -120,7 +133,7 @@ struct perfrig_error *description_update_event(struct description *description, 
         return description_keep(description, body, &described->cpu_map);
     if (event && (kind == UPDATE_UNIT || kind == UPDATE_NAME)) {
         const char *text =
-            arena_strndup(&description->arena, (const char *)body.at, cursor_left(&body));
+            description_copy_name(description, (const char *)body.at, cursor_left(&body));
 
         TRY_ALLOC(text);
         *(kind == UPDATE_UNIT ? &event->unit : &event->name) = text;

@@ -59,6 +59,8 @@ void description_take_stat_config(struct description *description, struct cursor
 /* Keeps the first line that is not blank, for a warning. */
 struct perfrig_error *description_note_text(struct description *description, const uint8_t *text,
                                             size_t length);
+/* An event's name, from its text with the padding. NULL without memory. */
+const char *description_copy_name(struct description *description, const char *text, size_t size);
 /* The body of an EVENT_UPDATE record. */
 struct perfrig_error *description_update_event(struct description *description, struct cursor body);
 /* Completes `recording`. Events without a name get one from the registry, which may be NULL. */

@@ -154,14 +154,16 @@ static void read_event_names(struct parser *parser)
         cursor_take(&parser->cursor, attr_size, 1);
 
         uint32_t id_count = take_u32(parser);
-        const char *name = take_text(parser);
+        uint32_t name_size = take_u32(parser);
+        const char *name = cursor_take(&parser->cursor, name_size, 1);
         struct cursor ids = parser->cursor;
         cursor_take(&parser->cursor, id_count, sizeof(uint64_t));
         ids.end = parser->cursor.at;
 
         struct described_event *event = event_described(parser->description, i, ids);
         if (event && is_sound(parser))
-            event->event.name = name;
+            event->event.name =
+                keep(parser, description_copy_name(parser->description, name, name_size));
     }
 }
 
@@ -172,7 +174,7 @@ static void read_pmus(struct parser *parser)
         const char *name = take_text(parser);
 
         VEC_FOREACH (event, &parser->description->events)
-            if ((*event)->attr.type == type)
+            if (attr_pmu_type(&(*event)->attr) == type)
                 (*event)->event.pmu = name;
     }
 }

@@ -7,6 +7,7 @@
 
 /* For events that come without ids. The kernel counts its own up from 1. */
 #define FIRST_MADE_UP_ID (UINT64_C(1) << 48)
+#define NAME_LIMIT 4096
 
 /*
  * perf wants all attrs to agree on sample_id_all and on where the id is. The records are written
@@ -36,6 +37,42 @@ static uint32_t size_needed(const struct perfrig_attr *attr)
                          : offsetof(struct perfrig_attr, config3);
 }
 
+/*
+ * On a hybrid CPU one event has an attr for each PMU. Other readers need perf's names to tell them
+ * apart. They stop at the NUL, after which perfrig finds the name of the whole.
+ */
+static void write_name(struct buffer *text, const struct perfrig_recording *recording,
+                       const struct perfrig_sampled_event *event)
+{
+    bool is_part = false;
+
+    for (size_t i = 0; *event->pmu && !is_part && i < recording->event_count; i++)
+        is_part = !strcmp(recording->events[i]->name, event->name) &&
+                  strcmp(recording->events[i]->pmu, event->pmu) != 0;
+    if (is_part)
+        buffer_printf(text, "%.*s/%.*s/%c", NAME_LIMIT, event->pmu, NAME_LIMIT, event->name, '\0');
+    buffer_printf(text, "%.*s%c", NAME_LIMIT, event->name, '\0');
+}
+
+/* What follows PMU in the name PMU/NAME/; NULL for any other name. */
+static const char *name_after_pmu(const struct file_event *event)
+{
+    const char *name = buffer_text(&event->name_text);
+    size_t length = strlen(event->pmu);
+
+    return length && !strncmp(name, event->pmu, length) ? name + length : NULL;
+}
+
+/* A reader takes records without an id for the first attr's, so the two must have like fields. */
+static bool is_part_of_first(const struct file_events *events, size_t index)
+{
+    const struct file_event *first = events->items, *event = &events->items[index];
+    const char *first_name = name_after_pmu(first), *name = name_after_pmu(event);
+
+    return first_name && name && !strcmp(first_name, name) && event->leader == index &&
+           event->attr.sample_type == first->attr.sample_type;
+}
+
 static bool add_event(struct file_events *events, const struct perfrig_sampled_event *event,
                       const struct perfrig_attr *attr)
 {
@@ -50,14 +87,20 @@ static bool add_event(struct file_events *events, const struct perfrig_sampled_e
         .name = strdup(event->name),
         .group = strdup(event->group),
         .pmu = strdup(event->pmu),
+        .unit = strdup(event->unit),
+        .scale = event->scale,
         .leader =
             event->leader_index < event->index ? events->of_run[event->leader_index].index : index,
     };
+    write_name(&items[index].name_text, events->recording, event);
     if (!event->id_count)
         put_u64(&items[index].ids, FIRST_MADE_UP_ID + index);
     if (events->attr_size < size_needed(attr))
         events->attr_size = size_needed(attr);
-    return items[index].name && items[index].group && items[index].pmu && !items[index].ids.failed;
+    if (!items[index].name || !items[index].group || !items[index].pmu || !items[index].unit)
+        return false;
+    events->has_parts |= index && is_part_of_first(events, index);
+    return !items[index].ids.failed && !items[index].name_text.failed;
 }
 
 bool events_begin_run(struct file_events *events, const struct perfrig_recording *recording)
@@ -110,6 +153,29 @@ bool events_have_undeclared_ids(const struct file_events *events)
     return false;
 }
 
+/* samply makes its profile of the first attr's samples alone. */
+bool events_put_busiest_first(struct file_events *events)
+{
+    struct file_event *items = events->items;
+    size_t start = 0, size = 1;
+
+    for (size_t i = 1; i < events->count; i++)
+        if (items[i].samples > items[start].samples && is_part_of_first(events, i))
+            start = i;
+    while (start + size < events->count && items[start + size].leader == start)
+        size++;
+
+    AUTO_FREE struct file_event *group = calloc(size, sizeof(*group));
+    if (!group)
+        return false;
+    memcpy(group, items + start, size * sizeof(*items));
+    memmove(items + size, items, start * sizeof(*items));
+    memcpy(items, group, size * sizeof(*items));
+    for (size_t i = 0; i < start + size; i++)
+        items[i].leader = i < size ? 0 : items[i].leader + size;
+    return true;
+}
+
 void put_attr(struct buffer *bytes, const struct perfrig_host *host,
               const struct file_events *events, size_t index)
 {
@@ -128,6 +194,8 @@ void events_free(struct file_events *events)
         free(events->items[i].name);
         free(events->items[i].group);
         free(events->items[i].pmu);
+        free(events->items[i].unit);
+        buffer_free(&events->items[i].name_text);
         buffer_free(&events->items[i].ids);
     }
     free(events->items);

@@ -3,7 +3,7 @@
 #include "common/try.h"
 #include "wire.h"
 
-#define NAME_LIMIT 4096
+#define UNIT_LIMIT 4096
 /* perf sorts the records of two rounds in memory. */
 #define ROUND_SIZE (256 << 10)
 
@@ -46,15 +46,26 @@ static void put_pipe_header(struct file *file)
     put_mark(file, UNFINISHED_MARK);
 }
 
-static void put_name(struct buffer *bytes, const struct file_event *event, const void *id)
+static void put_update(struct buffer *bytes, enum event_update kind, const void *id,
+                       const void *value, size_t size)
 {
-    size_t length = strnlen(event->name, NAME_LIMIT);
-
-    put_header(bytes, RECORD_EVENT_UPDATE, 0, 2 * sizeof(uint64_t) + length + 1);
-    put_u64(bytes, UPDATE_NAME);
+    put_header(bytes, RECORD_EVENT_UPDATE, 0, 2 * sizeof(uint64_t) + size);
+    put_u64(bytes, kind);
     buffer_append(bytes, id, sizeof(uint64_t));
-    buffer_append(bytes, event->name, length);
-    buffer_repeat(bytes, '\0', padded(length + 1) - length);
+    put_padded(bytes, value, size);
+}
+
+/* No table has room for these, so they are the first of the data. */
+static void put_units(struct buffer *bytes, const struct file_events *events)
+{
+    for (size_t i = 0; i < events->count; i++) {
+        const struct file_event *event = &events->items[i];
+
+        if (*event->unit && strlen(event->unit) < UNIT_LIMIT)
+            put_update(bytes, UPDATE_UNIT, event->ids.data, event->unit, strlen(event->unit) + 1);
+        if (event->scale != 1 && event->scale != 0)
+            put_update(bytes, UPDATE_SCALE, event->ids.data, &event->scale, sizeof(event->scale));
+    }
 }
 
 /* Every event in order, each with as many of its new ids as a record holds. */
@@ -76,7 +87,8 @@ static void put_attr_records(struct file *file)
         put_attr(&file->bytes, file->host, events, i);
         buffer_append(&file->bytes, ids, count * sizeof(uint64_t));
         if (count && !is_erased_later)
-            put_name(&file->bytes, event, ids);
+            put_update(&file->bytes, UPDATE_NAME, ids, event->name_text.data,
+                       event->name_text.length);
         event->declared_ids += count;
     }
 }
@@ -115,6 +127,7 @@ struct perfrig_error *file_declare_events(struct file *file)
         put_attr_records(file);
         put_section_records(&file->bytes, &file->sections);
         file->data_start = position(file);
+        put_units(&file->bytes, &file->events);
         end_round(file); /* perf takes a file without data for an unfinished one */
     }
     while (events_have_undeclared_ids(&file->events))
@@ -204,6 +217,7 @@ struct perfrig_error *file_finish(struct file *file)
         put_mark(file, FINISHED_MARK);
         return write_bytes(file);
     }
+    TRY_ALLOC(file->host, events_put_busiest_first(&file->events));
     sections_describe_events(&file->sections, file->host, &file->events);
     TRY_ALLOC(file->host, !sections_have_failed(&file->sections) && !file->late_attrs.failed);
     put_sections(file, &header);

@@ -102,6 +102,13 @@ static const struct run_event *run_event_of(const struct file *file,
     return &file->events.of_run[event->index];
 }
 
+static void count_sample(struct file *file, const struct perfrig_sampled_event *event)
+{
+    struct file_event *items = file->events.items;
+
+    items[items[run_event_of(file, event)->index].leader].samples++;
+}
+
 static struct perfrig_error *keep_encoded(struct file *file, size_t size)
 {
     if (!size)
@@ -174,6 +181,8 @@ static struct perfrig_error *put_sample(struct perfdata *perfdata,
         sample = &identified;
     }
     perfdata->last_time_ns = sample->time_ns;
+    if (file->events.has_parts)
+        count_sample(file, sample->event);
     if (sample->value_count && !(sample->flags & PERFRIG_SAMPLE_HAS_DELTAS))
         TRY(put_break(perfdata, sample));
     if (sample->value_count && event->replaces_totals) {
@@ -232,6 +241,8 @@ static const struct perfrig_sampled_event *event_with_id(const struct perfrig_re
 static struct perfrig_error *perfdata_raw(void *self, const void *bytes, size_t size)
 {
     struct file *file = &((struct perfdata *)self)->file;
+    const struct perfrig_sampled_event *event = NULL;
+    uint64_t event_id = 0;
 
     TRY(file_declare_events(file));
     file_write_raw(file, bytes, size);
@@ -242,6 +253,13 @@ static struct perfrig_error *perfdata_raw(void *self, const void *bytes, size_t 
         if (header->type == PERFRIG_RECORD_LOST)
             TRY(restate_loss(self, event_with_id(file->events.recording, body[0]), body[0],
                              body[1]));
+        /* With several events, a sample starts with its id. A ring has long runs of the same. */
+        if (file->events.has_parts && header->type == PERFRIG_RECORD_SAMPLE) {
+            if (body[0] != event_id)
+                event = event_with_id(file->events.recording, event_id = body[0]);
+            if (event)
+                count_sample(file, event);
+        }
         at += header->size;
     }
     return NULL;

@@ -74,7 +74,8 @@ static void describe_names(struct buffer *bytes, const struct perfrig_host *host
 
         put_attr(bytes, host, events, i);
         put_u32(bytes, id_count(event));
-        put_string(bytes, event->name);
+        put_u32(bytes, padded(event->name_text.length));
+        put_padded(bytes, event->name_text.data, event->name_text.length);
         buffer_append(bytes, event->ids.data, event->ids.length);
     }
 }
@@ -96,14 +97,15 @@ static void count_item(struct buffer *list)
 static void describe_pmus(struct buffer *bytes, const struct file_events *events)
 {
     for (size_t i = 0; i < events->count; i++) {
+        uint32_t type = attr_pmu_type(&events->items[i].attr);
         size_t first = 0;
 
-        while (events->items[first].attr.type != events->items[i].attr.type)
+        while (attr_pmu_type(&events->items[first].attr) != type)
             first++;
-        if (first < i || !*events->items[i].pmu)
+        if (first < i || !type || !*events->items[i].pmu)
             continue;
         count_item(bytes);
-        put_u32(bytes, events->items[i].attr.type);
+        put_u32(bytes, type);
         put_string(bytes, events->items[i].pmu);
     }
 }
