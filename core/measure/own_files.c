@@ -85,6 +85,55 @@ struct perfrig_error *own_files_choose(struct arena *arena, struct notices *noti
     return make_outputs_own(&how, &copy->helpers.items, copy->helpers.count);
 }
 
+static bool leads_to(const char *path, const struct stat *file)
+{
+    struct stat status;
+
+    return path && !stat(path, &status) && status.st_dev == file->st_dev &&
+           status.st_ino == file->st_ino;
+}
+
+/* What the file is needed as; or NULL. A helper may well write what a workload reads. */
+static const char *use_as_input(const struct job *job, const char *output, bool is_helper)
+{
+    struct stat file;
+
+    if (!output || stat(output, &file) || !S_ISREG(file.st_mode) || !file.st_size)
+        return NULL;
+    VEC_FOREACH (path, &job->files)
+        if (leads_to(*path, &file))
+            return "a job file";
+    VEC_FOREACH (check, &job->checks)
+        if (leads_to(check->baseline, &file))
+            return "a baseline";
+    VEC_FOREACH (workload, &job->workloads)
+        if (!is_helper && leads_to(workload->stdin_path ?: "/dev/stdin", &file))
+            return "a workload's standard input";
+    return NULL;
+}
+
+static struct perfrig_error *check_outputs(const struct job *job, const struct job_workload *writer,
+                                           bool is_helper)
+{
+    const char *paths[] = {writer->stdout_path, writer->stderr_path}, *use;
+
+    for (size_t i = 0; i < ARRAY_LENGTH(paths); i++)
+        if ((use = use_as_input(job, paths[i], is_helper)))
+            return error_remedy(
+                error_new(PERFRIG_BAD_INPUT, "writing %s would empty %s", paths[i], use),
+                "send the output to another file");
+    return NULL;
+}
+
+struct perfrig_error *own_files_check(const struct job *job)
+{
+    VEC_FOREACH (workload, &job->workloads)
+        TRY(error_at(check_outputs(job, workload, false), workload->place));
+    VEC_FOREACH (helper, &job->helpers)
+        TRY(error_at(check_outputs(job, helper, true), helper->place));
+    return NULL;
+}
+
 void own_files_spare_stdout(const struct job *own)
 {
     VEC_FOREACH (workload, &own->workloads)

@@ -7,6 +7,8 @@
 /* Gives a copy of the job with this rank's paths. It lives in the arena, and borrows the rest. */
 struct perfrig_error *own_files_choose(struct arena *arena, struct notices *notices,
                                        const struct job *job, const struct job **own);
+/* Refuses a command whose output would replace one of the job's inputs. */
+struct perfrig_error *own_files_check(const struct job *job);
 /* Keeps the commands of that copy off our standard output. */
 void own_files_spare_stdout(const struct job *own);
 

@@ -97,6 +97,8 @@ static struct perfrig_error *open_pass(struct pass *pass)
     TRY(counters_prepare(&pass->counters));
 
     TRY(run_begin(run, sampler_recording(pass->sampler)));
+    if (pass->child)
+        TRY(child_empty_outputs(pass->child));
     if (pass->sampler || (!run->is_warm_up && rig->plan->interval_ns))
         TRY(sink_thread_start(rig->stream, rig->input.control, &pass->sink_thread));
     if (pass->sampler)

@@ -178,6 +178,7 @@ static struct perfrig_error *run_job(struct session *session, struct schedule *s
     struct rig *rig = &session->rig;
     const struct job *job = rig->job;
 
+    TRY(own_files_check(job));
     TRY(machine_origin(session->services.machine, &rig->origin));
     rig->origin.is_live = true;
     schedule->random = choose_seed(rig);

@@ -77,12 +77,10 @@ static struct perfrig_error *lost_touch(void)
     return error_new(PERFRIG_SYSTEM_ERROR, "lost touch with the process that runs the commands");
 }
 
-/* Sends an order and waits for its answer, past any news of an exit. */
-static struct perfrig_error *ask(struct child *child, struct supervisor_message *message,
-                                 enum supervisor_verb answer)
+/* Waits for an answer, past any news of an exit. */
+static struct perfrig_error *await(struct child *child, struct supervisor_message *message,
+                                   enum supervisor_verb answer)
 {
-    if (send(child->socket, message, sizeof(*message), MSG_NOSIGNAL) < 0)
-        return lost_touch();
     while (message->verb != answer) {
         ssize_t size = recv(child->socket, message, sizeof(*message), 0);
 
@@ -93,6 +91,14 @@ static struct perfrig_error *ask(struct child *child, struct supervisor_message 
                              "the command was killed before it could start");
     }
     return NULL;
+}
+
+static struct perfrig_error *ask(struct child *child, struct supervisor_message *message,
+                                 enum supervisor_verb answer)
+{
+    if (send(child->socket, message, sizeof(*message), MSG_NOSIGNAL) < 0)
+        return lost_touch();
+    return await(child, message, answer);
 }
 
 struct perfrig_error *child_start(struct child *child, const struct launch *launch)
@@ -109,9 +115,23 @@ struct perfrig_error *child_start(struct child *child, const struct launch *laun
     return NULL;
 }
 
+static struct perfrig_error *tell_gate(const struct child *child, char word)
+{
+    return send(child->gate, &word, 1, MSG_NOSIGNAL) < 0 ? lost_touch() : NULL;
+}
+
+struct perfrig_error *child_empty_outputs(struct child *child)
+{
+    struct supervisor_message message = {0};
+
+    if (!launch_has_output_files(child->launch))
+        return NULL;
+    return tell_gate(child, GATE_EMPTY) ?: await(child, &message, SUPERVISOR_STARTED);
+}
+
 struct perfrig_error *child_release(struct child *child)
 {
-    return send(child->gate, "", 1, MSG_NOSIGNAL) < 0 ? lost_touch() : NULL;
+    return tell_gate(child, GATE_GO);
 }
 
 void child_signal(const struct child *child, int signal)

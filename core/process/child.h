@@ -18,6 +18,8 @@ struct child {
  * its own first start, so every launch for one `struct child` must be ready by then.
  */
 struct perfrig_error *child_start(struct child *child, const struct launch *launch);
+/* Once it is sure to be released, and before any clock starts: a large file takes time. */
+struct perfrig_error *child_empty_outputs(struct child *child);
 struct perfrig_error *child_release(struct child *child);
 void child_signal(const struct child *child, int signal);
 /*

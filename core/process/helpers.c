@@ -116,6 +116,7 @@ static struct perfrig_error *start_helper(struct helper *helper, struct control_
     TRY(child_start(&helper->child, &helper->main));
     if (helper->child.report->code)
         return child_judge(&helper->main, helper->child.report, helper->title, 0);
+    TRY(child_empty_outputs(&helper->child));
     TRY(child_release(&helper->child));
     return helper->ready.argv ? await_ready(helper, input) : NULL;
 }

@@ -111,7 +111,7 @@ static bool set_output(const struct launch *launch, int fd, const char *path)
     const char *output = launch->workload->stdout_path;
     if (fd == STDERR_FILENO && path && output && !strcmp(path, output))
         return dup2(STDOUT_FILENO, fd) >= 0;
-    return path ? redirect(fd, path, O_WRONLY | O_CREAT | O_TRUNC) : share_ours(launch, fd);
+    return path ? redirect(fd, path, O_WRONLY | O_CREAT) : share_ours(launch, fd);
 }
 
 /* The kernel quietly leaves out CPUs that are offline or not ours. */
@@ -186,6 +186,25 @@ int launch_set_up(const struct launch *launch, enum launch_step *step)
         *step = LAUNCH_CWD;
     else if (setrlimit(RLIMIT_NOFILE, &launch->descriptor_limit) || !find_program(launch))
         *step = LAUNCH_EXEC;
+    else
+        return 0;
+    return errno;
+}
+
+/* With `extract`, they are written when the command has ended. */
+bool launch_has_output_files(const struct launch *launch)
+{
+    return !launch->is_quiet && !launch->keeps_our_files && launch->capture_fds[0] < 0 &&
+           (launch->workload->stdout_path || launch->workload->stderr_path);
+}
+
+/* EINVAL is what a device or a pipe says. */
+int launch_empty_outputs(const struct launch *launch, enum launch_step *step)
+{
+    if (launch->workload->stdout_path && ftruncate(STDOUT_FILENO, 0) && errno != EINVAL)
+        *step = LAUNCH_STDOUT;
+    else if (launch->workload->stderr_path && ftruncate(STDERR_FILENO, 0) && errno != EINVAL)
+        *step = LAUNCH_STDERR;
     else
         return 0;
     return errno;

@@ -48,6 +48,9 @@ struct perfrig_error *launch_set_variable(struct arena *arena, struct launch *la
 
 /* In the child. Returns 0, or an errno and the step that failed. */
 int launch_set_up(const struct launch *launch, enum launch_step *step);
+/* Likewise, as a step of its own: the set-up leaves these files as they were. */
+int launch_empty_outputs(const struct launch *launch, enum launch_step *step);
+bool launch_has_output_files(const struct launch *launch);
 /* Returns only with an errno. */
 int launch_exec(const struct launch *launch);
 

@@ -43,14 +43,18 @@ static _Noreturn void become_child(const struct supervisor_links *links,
 {
     struct child_report *report = links->report;
     struct rusage so_far = {0};
-    char go;
+    char word = GATE_EMPTY;
 
     if (input_fd >= 0 && dup2(input_fd, STDIN_FILENO) < 0)
         report->input_code = errno;
     /* Set-up comes before the gate, so that none of it is measured. */
     report->code = launch_set_up(launch, &report->step);
     tell(links, SUPERVISOR_STARTED, getpid());
-    if (read(links->gate, &go, 1) == 1 && !report->code) {
+    while (read(links->gate, &word, 1) == 1 && word == GATE_EMPTY) {
+        report->code = report->code ?: launch_empty_outputs(launch, &report->step);
+        tell(links, SUPERVISOR_STARTED, getpid());
+    }
+    if (word == GATE_GO && !report->code) {
         sigprocmask(SIG_SETMASK, mask, NULL);
         getrusage(RUSAGE_SELF, &so_far);
         report->faults_before_exec = (uint64_t)so_far.ru_minflt;

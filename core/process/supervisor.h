@@ -13,8 +13,9 @@
  * itself is killed. It times them without waiting for perfrig's loop. And it stays small, since a
  * child's peak memory starts from that of the process that forked it.
  *
- * The orders of one child: START, answered by STARTED; a byte on the gate; any SIGNALs; FINISH,
- * answered by FINISHED. EXITED comes by itself in between, with the child not yet reaped.
+ * The orders of one child: START, answered by STARTED; on the gate perhaps GATE_EMPTY, answered
+ * likewise, and GATE_GO; any SIGNALs; FINISH, answered by FINISHED. EXITED comes by itself in
+ * between, with the child not yet reaped.
  */
 enum supervisor_verb {
     SUPERVISOR_START,
@@ -23,6 +24,11 @@ enum supervisor_verb {
     SUPERVISOR_STARTED,
     SUPERVISOR_EXITED,
     SUPERVISOR_FINISHED,
+};
+
+enum gate_word {
+    GATE_GO,
+    GATE_EMPTY, /* its output files */
 };
 
 struct supervisor_message {

@@ -140,6 +140,36 @@ def test_a_command_that_cannot_start_leaves_earlier_results_alone(keys):
     assert [Path(sink).read_text() for sink in sinks] == ["yesterday's\n"] * len(sinks)
 
 
+@pytest.mark.parametrize(
+    "command, args, status",
+    [("typo", [], 4), ("true", ["-e", "no-such-pmu/event=1/"], 3), ("true", ["-o", "json:."], 5)],
+)
+def test_a_workload_that_is_never_run_leaves_its_output_files_alone(command, args, status):
+    job = write_job(f"[workload]\ncommand = {command}\nstdout = out\nstderr = err\n")
+    for name in ["out", "err"]:
+        Path(name).write_text("yesterday's\n")
+    perfrig("run", job, *args, status=status)
+    assert Path("out").read_text() == Path("err").read_text() == "yesterday's\n"
+    perfrig("run", job, "-s", "workload.command=echo new")
+    assert (Path("out").read_text(), Path("err").read_text()) == ("new\n", "")
+
+
+@pytest.mark.parametrize(
+    "keys, words",
+    [
+        ("stdout = job.ini", "a job file"),
+        ("stdout = data\n[workload b]\ncommand = cat\nstdin = data", "standard input"),
+        ("stdout = data\n[check]\ncompare = wall_time\nbaseline = ./data", "a baseline"),
+        ("[helper]\ncommand = true\nstderr = ./job.ini", "a job file"),
+    ],
+)
+def test_a_commands_output_does_not_replace_an_input(keys, words):
+    text = f"[workload]\ncommand = true\n{keys}\n"
+    Path("data").write_text("precious\n")
+    assert words in perfrig("run", write_job(text), status=2).stderr
+    assert (Path("job.ini").read_text(), Path("data").read_text()) == (text, "precious\n")
+
+
 def test_a_mistyped_command_leaves_an_earlier_recording_alone():
     Path("perf.data").write_text("yesterday's\n")
     done = perfrig("run", "-e", "cpu-clock:S", "-o", "perfdata:perf.data", "--", "typo", status=4)

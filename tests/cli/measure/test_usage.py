@@ -142,7 +142,7 @@ def test_random_trees_against_their_known_cost_and_their_own_accounts(seed):
 
 
 def test_a_child_that_is_killed_at_the_duration():
-    script = f"{program('spin')} 60000; true"
+    script = f"{program('spin')} 60000 & exec sleep 600"
     options = ["-e", "task-clock", *settings("run", duration="400ms")]
     run = first_run(results("run", *options, "--", "sh", "-c", script))
     assert cpu(run) == pytest.approx(value(run, "task-clock"), rel=0.3, abs=TICK)
