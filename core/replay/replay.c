@@ -131,6 +131,14 @@ const struct perfrig_results *replay_results(const struct replay *replay)
 struct perfrig_error *replay_walk(struct replay *replay, uint32_t needs, record_visit_fn visit,
                                   void *context)
 {
-    TRY(perf_data_start(replay->recordings.items[0], replay->registry, needs));
-    return perf_data_walk(replay->recordings.items[0], visit, context);
+    struct perf_data *data = replay->recordings.items[0];
+
+    if (perf_data_description(data)->has_counts)
+        return error_at(
+            error_remedy(error_new(PERFRIG_BAD_INPUT,
+                                   "this holds the counts of `perf stat record`, and no samples"),
+                         "read it with `perfrig report`"),
+            perf_data_description(data)->name);
+    TRY(perf_data_start(data, replay->registry, needs));
+    return perf_data_walk(data, visit, context);
 }

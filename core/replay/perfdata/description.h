@@ -40,6 +40,7 @@ struct description {
 
     /* What has been stepped over so far. */
     struct unparsed_records unparsed;
+    bool has_trace;              /* in AUXTRACE records */
     const char *first_text_line; /* NULL if there was none */
 };
 

@@ -195,6 +195,7 @@ static struct perfrig_error *take_own_record(struct part *part, struct record_he
     case RECORD_BUILD_ID:
         return description_add_feature(description, FEATURE_BUILD_ID, whole);
     case RECORD_AUXTRACE:
+        description->has_trace = true;
         return take_payload(part, cursor_u64(&body), NULL);
     case RECORD_THREAD_MAP:
         return description_keep(description, body, &description->thread_map);

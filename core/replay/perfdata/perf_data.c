@@ -84,9 +84,16 @@ static struct perfrig_error *open_numbered_parts(struct perf_data *data, const c
                                                 "directory, with its samples in data.0 and so on"),
                                       "name that directory"),
                          data->parts.items->input.name);
-    for (int i = 0; i < count; free(entries[i++]))
+    for (int i = 0; i < count; free(entries[i++])) {
+        /* perf numbers them without gaps, but nothing tells which was the last. */
+        if (!data->damage && strtol(entries[i]->d_name + strlen("data."), NULL, 10) != i)
+            data->damage =
+                error_at(error_remedy(error_new(PERFRIG_BAD_INPUT, "data.%d is missing", i),
+                                      "the results hold the records of the other files"),
+                         folder);
         if (!error)
             error = open_part(data, folder, entries[i]->d_name, data->parts.items->input.stop);
+    }
     return error;
 }
 
@@ -266,6 +273,11 @@ static struct perfrig_error *tell_of_skipped(struct perf_data *data)
                      "%s: skipped the text between its records, which starts \"%s\"; record "
                      "without 2>&1 to keep it out",
                      name, description->first_text_line);
+    if (notices && description->has_trace)
+        notices_warn(notices,
+                     "%s: skipped its hardware trace, such as Intel PT or Arm SPE, which perfrig "
+                     "does not decode; `perf inject --itrace` makes samples of it",
+                     name);
     if (unparsed.sample_count)
         return error_at(
             error_remedy(error_new(PERFRIG_BAD_INPUT,

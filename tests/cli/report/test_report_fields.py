@@ -254,3 +254,16 @@ def test_tracepoint_fields(order):
 
     writer.features[1] = writer.features[1].replace(b"name: ", b"na\0e; ")
     assert "lacks its format" in report(saved(writer.file(records)))[1]
+
+
+def test_a_members_unit_and_scale_hold_in_each_form_and_in_a_copy():
+    fields = "identifier ip tid time period read"
+    leader = Event("clock", fields, (1,), read_format=12)
+    writer = Writer(leader, Event("energy", fields, (2,), type=9, period=0, read_format=12))
+    updates = [writer.words([0, 2]) + b"Joules\0\0", writer.pack("QQd", 1, 2, 2.0**-32)]
+    records = [writer.raw_record(78, update) for update in updates]
+    records.append(writer.sample(ip=1, time=1, period=5, read=[2, 5, 1, 75 << 32, 2]))
+    perfrig("report", saved(writer.pipe(records), "pipe.data"), "-o", "perfdata:copy.data")
+    for path in "pipe.data", saved(writer.file(records)), "copy.data":
+        _, heading, row, *_ = perfrig("report", path).stdout.splitlines()
+        assert "energy (Joules)" in heading and row.split()[3] == "75", path

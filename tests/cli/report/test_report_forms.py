@@ -68,6 +68,15 @@ def test_aux_payloads_are_skipped():
     trace = WRITER.raw_record(71, WRITER.words([len(payload), 0, 0, 0, 0])) + payload
     records = [*SAMPLES[:50], trace, *SAMPLES[50:]]
     assert times(saved(WRITER.file(records))) == times(WRITER.pipe(records)) == TIMES
+    assert report(WRITER.pipe([trace] * 2))[1].count("skipped its hardware trace") == 1
+
+
+def test_a_missing_part_of_a_directory_is_named():
+    path = directory(SAMPLES[:30], SAMPLES[30:70], SAMPLES[70:])
+    Path(path, "data.1").unlink()
+    lines, messages = report(path, status=2)
+    assert len(of_type(lines, "sample")) == 60 and not lines[-1]["complete"]
+    assert "data.1 is missing" in messages
 
 
 def test_the_parts_of_a_directory_are_merged():

@@ -271,6 +271,8 @@ UNIT_TEST(input_of_the_wrong_kind_is_refused)
     assert_fails(open_with(REPLAY_REPORT, (const char *[]){"absent"}, 1, NULL), PERFRIG_BAD_INPUT,
                  "cannot read absent");
     assert_null(rig.replay);
+    add_counts();
+    assert_fails(walk(), PERFRIG_BAD_INPUT, "no samples");
 }
 
 #define CASE(name) cmocka_unit_test_setup_teardown(name, reset, reset)
