@@ -13,6 +13,7 @@ struct task_link {
     int32_t id;
 };
 
+/* By id. Not a map of lib/, since that cannot forget a key, and tasks come and go without end. */
 struct task_index {
     struct task_link **buckets;
     size_t bucket_count;

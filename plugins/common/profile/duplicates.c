@@ -42,7 +42,7 @@ size_t find_duplicates(const struct perfrig_sample *const *samples, size_t count
         if (*slot && !(sample->fields & OWN_FIELDS) &&
             are_duplicates(sets[*slot - 1].first, sample)) {
             sets[*slot - 1].count++;
-            sets[*slot - 1].weight += sample->period;
+            sets[*slot - 1].period += sample->period;
         } else {
             sets[set_count++] = (struct duplicates){sample, 1, sample->period};
             *slot = (uint8_t)set_count;

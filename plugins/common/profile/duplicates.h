@@ -12,7 +12,7 @@
 struct duplicates {
     const struct perfrig_sample *first;
     uint64_t count;
-    uint64_t weight; /* the sum of their periods */
+    uint64_t period; /* their sum */
 };
 
 /* Sorts up to DUPLICATES_AT_ONCE samples into sets, and returns the number of those. */

@@ -1,8 +1,6 @@
 /* Adds samples to a profile. */
 #include "common/profile/profile.h"
 
-#include <stdlib.h>
-
 #include "common/profile/duplicates.h"
 #include "common/try.h"
 
@@ -15,6 +13,7 @@ struct named_sample {
     const struct perfrig_frame *frames;
     size_t count;
     uint64_t samples; /* itself and its duplicates */
+    uint64_t period;
     uint64_t weight;
 };
 
@@ -23,8 +22,10 @@ struct shortcut {
     size_t row_offset;
 };
 
-struct source_line {
+/* A symbol, or for rows by line an address in it. */
+struct place {
     struct pair_key key;
+    size_t row_name;
     const char *file;
     uint32_t line;
 };
@@ -40,19 +41,35 @@ static inline uint64_t address_of(const struct profile *profile, const struct pe
                : frame->dso_address;
 }
 
-static struct perfrig_error *find_line(struct profile *profile, const struct perfrig_frame *frame,
-                                       const struct source_line **found)
+/* Not by symbol: those of two builds differ, and so do those of two processes of perfrig. */
+static size_t name_row(struct profile *profile, const struct perfrig_symbol *symbol,
+                       const struct place *place)
+{
+    LOCAL_BUFFER(words);
+
+    buffer_puts(&words, symbol->dso ?: "");
+    if (profile->settings.by != PROFILE_BY_LIBRARY)
+        buffer_printf(&words, "\n%s", symbol->name ?: symbol->reason);
+    if (place->file)
+        buffer_printf(&words, "\n%s:%u", place->file, place->line);
+    return words.failed ? NO_NAME : names_add(&profile->row_names, words.data);
+}
+
+static struct perfrig_error *find_place(struct profile *profile, const struct perfrig_frame *frame,
+                                        struct place **place)
 {
     const struct perfrig_host *host = profile->host;
-    uint64_t address = frame->symbol->name ? frame->dso_address : 0;
-    struct source_line *line = pair_map_find(&profile->lines, frame->symbol->index, address);
+    bool has_line = profile->settings.by == PROFILE_BY_LINE && frame->symbol->name;
+    struct place found = {.key = {frame->symbol->index, has_line ? frame->dso_address : 0}};
 
-    if (!line) {
-        profile->lines.entry_size = sizeof(*line);
-        TRY_ALLOC(host, line = pair_map_add(&profile->lines, frame->symbol->index, address));
-        TRY(host->symbols->source_line(host, frame, &line->file, &line->line));
-    }
-    *found = line;
+    if ((*place = pair_map_find(&profile->places, found.key.a, found.key.b)))
+        return NULL;
+    if (has_line)
+        TRY(host->symbols->source_line(host, frame, &found.file, &found.line));
+    TRY_ALLOC(host, (found.row_name = name_row(profile, frame->symbol, &found)) != NO_NAME);
+    profile->places.entry_size = sizeof(found);
+    TRY_ALLOC(host, *place = pair_map_add(&profile->places, found.key.a, found.key.b));
+    **place = found;
     return NULL;
 }
 
@@ -60,26 +77,18 @@ static struct perfrig_error *row_of_frame(struct profile *profile, struct pair_m
                                           const struct perfrig_frame *frame, bool is_leaf,
                                           struct profile_row **row)
 {
-    const struct perfrig_symbol *symbol = frame->symbol;
-    uint64_t address = address_of(profile, frame, is_leaf);
-    struct pair_key key = {symbol->index, address};
-    const struct source_line *line = NULL;
+    uint64_t address =
+        profile->settings.by == PROFILE_BY_LIBRARY ? 0 : address_of(profile, frame, is_leaf);
+    struct place *place = NULL;
 
-    if (profile->settings.by == PROFILE_BY_LIBRARY) {
-        key = (struct pair_key){(uintptr_t)symbol->dso, 0};
-    } else if (profile->settings.by == PROFILE_BY_LINE) {
-        TRY(find_line(profile, frame, &line));
-        if (line->file)
-            key = (struct pair_key){(uint64_t)line->line << 32 | symbol->index,
-                                    (uintptr_t)line->file};
-    }
-    if ((*row = pair_map_find(rows, key.a, key.b)))
+    TRY(find_place(profile, frame, &place));
+    if ((*row = pair_map_find(rows, place->row_name, address)))
         return NULL;
-    TRY_ALLOC(profile->host, *row = pair_map_add(rows, key.a, key.b));
-    (*row)->symbol = symbol;
+    TRY_ALLOC(profile->host, *row = pair_map_add(rows, place->row_name, address));
+    (*row)->symbol = frame->symbol;
     (*row)->address = address;
-    (*row)->file = line ? line->file : NULL;
-    (*row)->line = line ? line->line : 0;
+    (*row)->file = place->file;
+    (*row)->line = place->line;
     return NULL;
 }
 
@@ -103,40 +112,9 @@ static struct perfrig_error *row_of_task(struct profile *profile, struct pair_ma
     return NULL;
 }
 
-static void add_deltas(struct profile_series *series, const struct perfrig_sample *sample,
-                       struct profile_row *row)
-{
-    bool is_whole =
-        (sample->flags & PERFRIG_SAMPLE_HAS_DELTAS) && sample->value_count == series->member_count;
-
-    for (size_t i = 0; is_whole && i < sample->value_count; i++)
-        is_whole = sample->values[i].event && sample->values[i].event == series->members[i].event;
-    series->without_deltas += !is_whole;
-    series->has_deltas_per_cpu |= !!(sample->flags & PERFRIG_SAMPLE_DELTAS_PER_CPU);
-    for (size_t i = 0; is_whole && i < sample->value_count; i++) {
-        row->deltas[i] += sample->values[i].delta;
-        series->members[i].total += sample->values[i].delta;
-    }
-}
-
 static bool is_by_task(const struct profile *profile)
 {
     return profile->settings.by == PROFILE_BY_THREAD || profile->settings.by == PROFILE_BY_PROCESS;
-}
-
-static inline void add_self(struct profile_series *series, const struct named_sample *named,
-                            struct profile_row *row)
-{
-    row->samples += named->samples;
-    row->weight += named->weight;
-    if (series->member_count)
-        add_deltas(series, named->sample, row);
-}
-
-static inline void add_total(struct profile_row *row, uint64_t weight, uint64_t sample_number)
-{
-    row->total_weight += row->last_sample != sample_number ? weight : 0;
-    row->last_sample = sample_number;
 }
 
 /* Notes where a named function's row is, if rows do not depend on the place within it. */
@@ -185,6 +163,11 @@ static inline struct perfrig_error *add_to_rows(struct profile *profile,
     bool is_task = is_by_task(profile);
     size_t count = is_task ? 1 : named->count;
 
+    if (!series->rows.entries) {
+        TRY_ALLOC(profile->host, members_begin(&series->members, &profile->arena, named->sample));
+        series->rows.entry_size =
+            sizeof(struct profile_row) + series->members.count * sizeof(uint64_t);
+    }
     for (size_t i = 0; i < count; i++) {
         struct profile_row *row =
             is_task ? NULL : take_shortcut(profile, series, named->frames[i].symbol);
@@ -195,9 +178,15 @@ static inline struct perfrig_error *add_to_rows(struct profile *profile,
             TRY(find_row(profile, series, named, i, &found));
             TRY_ALLOC(profile->host, row = found);
         }
-        add_total(row, named->weight, profile->sample_number);
-        if (i == 0)
-            add_self(series, named, row);
+        row->total_weight += row->last_sample != profile->sample_number ? named->weight : 0;
+        row->last_sample = profile->sample_number;
+        if (i > 0)
+            continue;
+        row->samples += named->samples;
+        row->weight += named->weight;
+        TRY_ALLOC(profile->host,
+                  !series->members.count ||
+                      members_add(&series->members, &profile->arena, named->sample, row->deltas));
     }
     series->has_stacks |= count > 1;
     return NULL;
@@ -235,6 +224,7 @@ static inline bool add_to_tree(const struct profile *profile, struct profile_ser
             return false;
     }
     node->samples += named->samples;
+    node->period += named->period;
     node->weight += named->weight;
     series->has_stacks |= named->count > 1;
     return true;
@@ -296,61 +286,58 @@ static inline struct perfrig_error *add_named(struct profile *profile,
     }
     profile->sample_number++;
     series->samples += named->samples;
+    series->period += named->period;
     series->weight += named->weight;
     if (named->frames[named->count - 1].symbol->flags & PERFRIG_SYMBOL_TRUNCATED)
         series->truncated_weight += named->weight;
-    TRY_ALLOC(profile->host,
-              !named->sample->value_count || profile_meet_members(series, named->sample));
     TRY_ALLOC(profile->host, add_gaps(profile, named));
     TRY_ALLOC(profile->host, !(parts & PROFILE_TREE) || add_to_tree(profile, series, named));
     TRY_ALLOC(profile->host, !(parts & PROFILE_LATENCIES) || add_latencies(series, named->sample));
     return parts & PROFILE_ROWS ? add_to_rows(profile, series, named) : NULL;
 }
 
-static inline const char *comm_if_needed(const struct profile *profile,
-                                         const struct perfrig_sample *sample)
+/* All but the frames. */
+static inline struct named_sample name_sample(const struct profile *profile,
+                                              const struct duplicates *set)
 {
-    bool is_needed =
+    bool needs_comm =
         (profile->settings.parts & PROFILE_TREE) || is_by_task(profile) || profile->filter.is_set;
 
-    return is_needed ? profile->host->symbols->comm(profile->host, sample) : NULL;
-}
-
-static struct profile_series *series_of(const struct profile *profile,
-                                        const struct perfrig_sample *sample)
-{
-    return profile->events[sample->event->index].series;
+    return (struct named_sample){
+        .sample = set->first,
+        .comm = needs_comm ? profile->host->symbols->comm(profile->host, set->first) : NULL,
+        .samples = set->count,
+        .period = set->period,
+        .weight = profile->settings.weight == WEIGH_BY_SAMPLES ? set->count : set->period,
+    };
 }
 
 struct perfrig_error *profile_add_one(struct profile *profile, const struct perfrig_sample *sample,
                                       struct profile_series **series, struct perfrig_frame *leaf)
 {
     const struct perfrig_host *host = profile->host;
-    struct named_sample named = {sample,        comm_if_needed(profile, sample), leaf, 1, 1,
-                                 sample->period};
+    struct named_sample named =
+        name_sample(profile, &(struct duplicates){sample, 1, sample->period});
 
-    if (!(*series = series_of(profile, sample)))
+    if (!(*series = profile->series_of_event.items[sample->event->index]))
         return NULL;
-    if ((profile->settings.parts & (PROFILE_ROWS | PROFILE_TREE)) ||
-        profile->filter.has_pattern[PATTERN_UNDER])
+    TRY(host->symbols->leaf(host, sample, leaf));
+    named.frames = leaf;
+    named.count = 1;
+    if (profile->filter.has_pattern[PATTERN_UNDER])
         TRY(host->symbols->stack(host, sample, &named.frames, &named.count));
-    else
-        TRY(host->symbols->leaf(host, sample, leaf));
-    *leaf = named.frames[0];
     return add_named(profile, &named, series);
 }
 
-static struct perfrig_error *add_duplicates(struct profile *profile,
-                                            const struct duplicates *duplicates)
+static struct perfrig_error *add_duplicates(struct profile *profile, const struct duplicates *set)
 {
     const struct perfrig_host *host = profile->host;
-    struct profile_series *series = series_of(profile, duplicates->first);
-    struct named_sample named = {
-        .sample = duplicates->first, .samples = duplicates->count, .weight = duplicates->weight};
+    struct profile_series *series = profile->series_of_event.items[set->first->event->index];
 
     if (!series)
         return NULL;
-    named.comm = comm_if_needed(profile, named.sample);
+
+    struct named_sample named = name_sample(profile, set);
     TRY(host->symbols->stack(host, named.sample, &named.frames, &named.count));
     return add_named(profile, &named, &series);
 }
@@ -361,8 +348,7 @@ struct perfrig_error *profile_add(struct profile *profile,
     struct duplicates sets[DUPLICATES_AT_ONCE];
 
     for (size_t at = 0; at < count; at += DUPLICATES_AT_ONCE) {
-        size_t set_count = find_duplicates(
-            samples + at, count - at < DUPLICATES_AT_ONCE ? count - at : DUPLICATES_AT_ONCE, sets);
+        size_t set_count = find_duplicates(samples + at, MIN(count - at, DUPLICATES_AT_ONCE), sets);
 
         for (size_t i = 0; i < set_count; i++)
             TRY(add_duplicates(profile, &sets[i]));

@@ -7,7 +7,9 @@
 
 #include "common/profile/filter.h"
 #include "common/profile/histogram.h"
+#include "common/profile/members.h"
 #include "common/render/write.h"
+#include "lib/names.h"
 
 #define PROFILE_NEEDS (PERFRIG_NEED_SAMPLES | PERFRIG_NEED_SYMBOLS)
 
@@ -26,16 +28,24 @@ enum profile_by {
     PROFILE_BY_LINE,
 };
 
+/* What a sample adds to the weights, of which shares are taken. */
+#define PROFILE_WEIGHT_CHOICES "period|samples"
+enum profile_weight {
+    WEIGH_BY_PERIOD,
+    WEIGH_BY_SAMPLES,
+};
+
 struct profile_settings {
-    unsigned parts;       /* enum profile_part */
-    enum profile_by by;   /* what a row stands for */
+    unsigned parts;     /* enum profile_part */
+    enum profile_by by; /* what a row stands for */
+    enum profile_weight weight;
     bool joins_unnamed;   /* a library's nameless code is one row or node, not one an address */
     bool joins_workloads; /* a series holds an event's samples from all workloads */
 };
 
-/* Of these, a row has what `by` tells apart. Weights are sums of periods. */
+/* Of these, a row has what `by` tells apart. */
 struct profile_row {
-    struct pair_key key;
+    struct pair_key key; /* of code: its index in row_names, and its address */
     const struct perfrig_symbol *symbol;
     uint64_t address; /* in the library, where the symbol has no name; else 0 */
     const char *file; /* or NULL */
@@ -58,14 +68,14 @@ struct profile_node {
     const struct perfrig_symbol *symbol; /* NULL in a root */
     const char *comm;                    /* NULL but in a root with a name */
     uint64_t address;                    /* as in a row */
-    uint64_t samples;                    /* those whose stack ends here, like the weight */
+    uint64_t samples;                    /* those whose stack ends here, like the next two */
+    uint64_t period;
     uint64_t weight;
     uint32_t index;
     uint32_t parent;
 };
 
-/* The owners of a series' histograms, all in cycles. A zero means "not measured": it is left out.
- */
+/* The owners of a series' histograms, all in cycles. A zero, for "not measured", is left out. */
 enum profile_latency {
     PROFILE_LOAD_LATENCY,
     PROFILE_INSTRUCTION_LATENCY,
@@ -73,35 +83,23 @@ enum profile_latency {
     PROFILE_LATENCY_KINDS
 };
 
-/* An event whose deltas the samples carry, under leader sampling. */
-struct profile_member {
-    const struct perfrig_sampled_event *event; /* in this run, once it has been met */
-    char *name;                                /* NULL while no sample has said which event it is */
-    char *unit;
-    double scale;
-    uint64_t total; /* raw */
-};
-
 /* The samples of one event in one workload's runs. Those of two series must never be added. */
 struct profile_series {
     struct profile_series *next;
-    char *name;
-    char *group;
-    char *workload;
-    char *unit; /* of the weights, once multiplied by the scale */
-    double scale;
-    unsigned ordinal; /* from 0, among events of the same name */
+    const char *name;
+    const char *group;
+    const char *workload;
+    struct event_unit unit; /* of the periods */
+    unsigned ordinal;       /* from 0, among events of the same name */
     unsigned index;
     uint64_t samples;
+    uint64_t period;
     uint64_t weight;
     uint64_t filtered_out;
     uint64_t truncated_weight; /* of the samples whose stack was cut short */
-    uint64_t without_deltas;
     bool has_namesakes;
     bool has_stacks;
-    bool has_deltas_per_cpu;
-    struct profile_member *members;
-    size_t member_count;
+    struct profile_members members;
     struct pair_map rows;  /* struct profile_row */
     struct pair_map nodes; /* struct profile_node */
     struct histograms latencies;
@@ -122,13 +120,17 @@ struct profile {
     struct perfrig_sample_totals totals; /* of the runs that have ended, without `events` */
     struct pair_map gaps;                /* struct profile_gap */
 
+    /* What the rows stand for, in words: in another profile, the same words are the same row. */
+    struct names row_names;
+
+    struct arena arena;
     struct profile_filter filter;
     struct profile_series *last_series;
-    void *series_tree;
+    struct map series_by_name;
     bool has_several_workloads;
-    struct profile_event *events; /* by their index in this run's recording */
-    size_t event_count;
-    struct pair_map lines;
+    /* By the index of this run's events; NULL for one that is filtered out. */
+    VEC(struct profile_series *) series_of_event;
+    struct pair_map places;
     struct buffer shortcuts; /* by symbol index: where its row was last found */
     uint64_t sample_number;
     bool is_for_terminal;
@@ -143,7 +145,8 @@ struct perfrig_error *profile_begin_run(struct profile *profile, const struct pe
                                         const struct perfrig_recording *recording);
 struct perfrig_error *profile_add(struct profile *profile,
                                   const struct perfrig_sample *const *samples, size_t count);
-/* Adds one sample, and tells where it went: *series is NULL if it was left out. */
+/* For a profile with no parts: counts one sample, and tells where it went: *series is NULL if it
+ * was left out. */
 struct perfrig_error *profile_add_one(struct profile *profile, const struct perfrig_sample *sample,
                                       struct profile_series **series, struct perfrig_frame *leaf);
 void profile_end_run(struct profile *profile, const struct perfrig_run *run);
@@ -153,14 +156,5 @@ void profile_clear(struct profile *profile);
 /* Indexed by enum profile_latency; 0 where the sample has none. */
 void profile_latencies(const struct perfrig_sample *sample,
                        uint64_t latencies[static PROFILE_LATENCY_KINDS]);
-
-/* An event of this run's recording. */
-struct profile_event {
-    struct profile_series *series; /* NULL if it is filtered out */
-    unsigned ordinal;
-};
-
-/* Learns the series' members from a sample's readings. False without memory. */
-bool profile_meet_members(struct profile_series *series, const struct perfrig_sample *sample);
 
 #endif

@@ -49,42 +49,39 @@ const struct profile_row **profile_sorted_rows(const struct profile_series *seri
     return pair_map_sorted(&series->rows, by_total ? by_total_weight : by_self_weight);
 }
 
-static const char *member_name(const struct profile_member *member)
-{
-    return member->name ?: "[unknown]";
-}
-
 static double member_value(const struct profile_series *series, const struct profile_row *row,
                            size_t index)
 {
-    const struct profile_member *member = &series->members[index];
+    const struct profile_member *member = &series->members.items[index];
 
-    if (series->without_deltas == series->samples)
+    if (series->members.without_deltas == series->samples)
         return NAN;
-    return (double)(row ? row->deltas[index] : member->total) * member->scale;
+    return (double)(row ? row->deltas[index] : member->total) * member->unit.scale;
 }
 
-struct perfrig_error *profile_metrics(const struct profile *profile,
-                                      const struct profile_series *series,
-                                      const struct profile_row *row,
-                                      const struct perfrig_metric *const **metrics, size_t *count)
+/* The job's metrics over a row's deltas, or with NULL the series', until the next call. */
+static struct perfrig_error *profile_metrics(const struct profile *profile,
+                                             const struct profile_series *series,
+                                             const struct profile_row *row,
+                                             const struct perfrig_metric *const **metrics,
+                                             size_t *count)
 {
     const struct perfrig_host *host = profile->host;
-    size_t members = series->member_count;
+    size_t members = series->members.count;
 
     *count = 0;
-    if (!members || series->without_deltas == series->samples)
+    if (!members || series->members.without_deltas == series->samples)
         return NULL;
 
     struct perfrig_count *counts = calloc(members, sizeof(*counts));
     const struct perfrig_count **list = calloc(members, sizeof(*list));
     for (size_t i = 0; counts && list && i < members; i++) {
         counts[i] = (struct perfrig_count){
-            .name = member_name(&series->members[i]),
-            .event = member_name(&series->members[i]),
+            .name = series->members.items[i].name,
+            .event = series->members.items[i].name,
             .group = series->group,
             .scope = "total",
-            .unit = series->members[i].unit ?: "",
+            .unit = series->members.items[i].unit.name,
             .value = member_value(series, row, i),
         };
         list[i] = &counts[i];
@@ -101,7 +98,8 @@ struct perfrig_error *profile_metrics(const struct profile *profile,
 
 static struct human_scale member_scale(const struct profile_series *series, size_t index)
 {
-    return human_scale(member_value(series, NULL, index) / 10, series->members[index].unit ?: "");
+    return human_scale(member_value(series, NULL, index) / 10,
+                       series->members.items[index].unit.name);
 }
 
 static void add_heading(struct grid *grid, const char *name, const char *unit)
@@ -185,8 +183,8 @@ static struct perfrig_error *add_headings(const struct profile *profile,
     grid_heading(grid, STYLE_RIGHT, "self");
     grid_heading(grid, STYLE_RIGHT, "total");
     grid_heading(grid, STYLE_RIGHT, "samples");
-    for (size_t i = 0; i < series->member_count; i++)
-        add_heading(grid, member_name(&series->members[i]), member_scale(series, i).unit);
+    for (size_t i = 0; i < series->members.count; i++)
+        add_heading(grid, series->members.items[i].name, member_scale(series, i).unit);
     TRY(profile_metrics(profile, series, NULL, &metrics, &count));
     for (size_t i = 0; i < count; i++) {
         buffer_putc(has_column, !isnan(metrics[i]->value));
@@ -213,7 +211,7 @@ static struct perfrig_error *add_row(const struct profile *profile,
     else
         grid_cell(grid, STYLE_PLAIN, "");
     grid_cell(grid, STYLE_RIGHT, human_count(row->samples).text);
-    for (size_t i = 0; i < series->member_count; i++)
+    for (size_t i = 0; i < series->members.count; i++)
         grid_cell(
             grid, STYLE_RIGHT,
             human_number(member_value(series, row, i) / member_scale(series, i).divisor).text);

@@ -54,13 +54,13 @@ static void add_samples(struct buffer *text, uint64_t count)
 
 void profile_add_amount(struct buffer *text, const struct profile_series *series)
 {
-    double amount = (double)series->weight * series->scale;
-    struct human_scale scale = human_scale(amount, series->unit);
+    double amount = (double)series->period * series->unit.scale;
+    struct human_scale scale = human_scale(amount, series->unit.name);
 
     add_samples(text, series->samples);
-    if (*series->unit)
+    if (*series->unit.name)
         buffer_printf(text, " for %s %s", human_scaled(amount, scale).text, scale.unit);
-    else if (series->weight != series->samples)
+    else if (series->period != series->samples)
         buffer_printf(text, " for %s events", human_number(amount).text);
     if (series->filtered_out)
         buffer_printf(text, " (the filters left out %s more)",
@@ -105,12 +105,12 @@ void profile_add_caveats(struct buffer *lines, const struct profile_series *seri
         buffer_printf(
             lines, "%s is under [truncated], and missing from its outer callers' totals%c",
             human_share((double)series->truncated_weight / (double)series->weight).text, '\0');
-    if (series->without_deltas) {
+    if (series->members.without_deltas) {
         buffer_puts(lines, "the members' columns leave out ");
-        add_samples(lines, series->without_deltas);
+        add_samples(lines, series->members.without_deltas);
         buffer_printf(lines, " with no reading before%c", '\0');
     }
-    if (series->has_deltas_per_cpu)
+    if (series->members.are_per_cpu)
         buffer_printf(lines, "members were read per CPU, so they leak a little between threads%c",
                       '\0');
 }

@@ -34,16 +34,10 @@ void profile_draw_notes(struct buffer *text, const struct perfrig_output_info *o
 void profile_draw_footer(struct buffer *text, const struct profile *profile,
                          const struct perfrig_results *results);
 
-/* profile_table.c */
+/* table.c */
 
 /* Largest first, by self or by total weight; to be freed. NULL without memory. */
 const struct profile_row **profile_sorted_rows(const struct profile_series *series, bool by_total);
-/* The job's metrics over a row's deltas, or with NULL the series'. They last until the next call.
- */
-struct perfrig_error *profile_metrics(const struct profile *profile,
-                                      const struct profile_series *series,
-                                      const struct profile_row *row,
-                                      const struct perfrig_metric *const **metrics, size_t *count);
 /* Headings, and a line for each row: shares, samples, members, metrics and names. */
 struct perfrig_error *profile_fill_grid(const struct profile *profile,
                                         const struct profile_series *series,

@@ -15,6 +15,11 @@ static const struct perfrig_option options[] = {
      .help = "show code that has no name as LIBRARY+0xADDRESS, rather than as [LIBRARY]",
      .fallback = "yes",
      .type = PERFRIG_OPTION_BOOL},
+    {.name = "weight",
+     .help = "what a stack's number adds up",
+     .fallback = "samples",
+     .choices = PROFILE_WEIGHT_CHOICES,
+     .type = PERFRIG_OPTION_CHOICE},
     PROFILE_FILTER_OPTIONS,
     PERFRIG_SYMBOL_OPTIONS,
     {0},
@@ -24,6 +29,7 @@ static struct perfrig_error *folded_open(const struct perfrig_host *host, void *
 {
     struct profile_settings settings = {
         .parts = PROFILE_TREE,
+        .weight = host->option_number(host, "weight"),
         .joins_unnamed = !host->option_number(host, "addresses"),
         .joins_workloads = true,
     };
@@ -34,14 +40,8 @@ static struct perfrig_error *folded_open(const struct perfrig_host *host, void *
 /* The tree again, by text: functions that share a name, as overloads do, share a line too. */
 struct stack {
     struct pair_key key; /* its parent's index plus 1, or 0; and its label's index */
-    uint64_t samples;
+    uint64_t weight;
     size_t depth;
-};
-
-struct label {
-    struct pair_key key; /* a hash of the text, and a number that tells apart equal hashes */
-    size_t start;
-    size_t length;
 };
 
 struct place {
@@ -51,39 +51,15 @@ struct place {
 
 struct folding {
     struct pair_map stacks;
-    struct pair_map labels;
     struct pair_map places;
-    struct buffer words;
+    struct names labels;
 };
 
 static void folding_free(struct folding *folding)
 {
     pair_map_free(&folding->stacks);
-    pair_map_free(&folding->labels);
     pair_map_free(&folding->places);
-    buffer_free(&folding->words);
-}
-
-/* Makes a label of the words from `start` on, or drops them for the one that has that text. */
-static struct label *share_label(struct folding *folding, size_t start)
-{
-    const char *words = folding->words.data;
-    size_t length = folding->words.length - start - 1;
-    uint64_t hash = 0, ordinal = 0;
-    struct label *label;
-
-    for (size_t i = 0; i < length; i++)
-        hash = (hash + (uint8_t)words[start + i]) * UINT64_C(0x100000001b3);
-    for (; (label = pair_map_find(&folding->labels, hash, ordinal)); ordinal++)
-        if (label->length == length && !memcmp(words + label->start, words + start, length)) {
-            buffer_set_length(&folding->words, start);
-            return label;
-        }
-    if ((label = pair_map_add(&folding->labels, hash, ordinal))) {
-        label->start = start;
-        label->length = length;
-    }
-    return label;
+    names_free(&folding->labels);
 }
 
 /* NULL without memory. */
@@ -91,26 +67,25 @@ static const struct place *place_of(struct folding *folding, const struct profil
 {
     uint64_t owner = node->symbol ? (uintptr_t)node->symbol : (uintptr_t)node->comm;
     struct place *place = pair_map_find(&folding->places, owner, node->address);
-    size_t start = folding->words.length;
-    LOCAL_BUFFER(name);
 
-    if (place)
+    if (place || !(place = pair_map_add(&folding->places, owner, node->address)))
         return place;
-    profile_add_node_name(&name, node);
-    escape_terminal(&folding->words, buffer_text(&name));
-    buffer_putc(&folding->words, '\0');
-    if (name.failed || folding->words.failed)
-        return NULL;
-    /* The format has no escape for its separator, which Java's and Rust's names hold. */
-    for (size_t i = start; i < folding->words.length; i++)
-        if (folding->words.data[i] == ';')
-            folding->words.data[i] = ':';
 
-    const struct label *label = share_label(folding, start);
-    if (!label || !(place = pair_map_add(&folding->places, owner, node->address)))
-        return NULL;
-    place->label = pair_map_index(&folding->labels, label);
-    return place;
+    LOCAL_BUFFER(name);
+    LOCAL_BUFFER(label);
+    profile_add_node_name(&name, node);
+    escape_terminal(&label, buffer_text(&name));
+    /* The format has no escape for its separator, which Java's and Rust's names hold. */
+    for (size_t i = 0; i < label.length; i++)
+        if (label.data[i] == ';')
+            label.data[i] = ':';
+    place->label = names_add(&folding->labels, buffer_text(&label));
+    return name.failed || label.failed || folding->labels.failed ? NULL : place;
+}
+
+static const char *label_of(const struct folding *folding, const struct stack *stack)
+{
+    return names_at(&folding->labels, stack->key.b);
 }
 
 static const struct stack *parent_of(const struct folding *folding, const struct stack *stack)
@@ -131,7 +106,7 @@ static bool fold(struct folding *folding, const struct pair_map *nodes)
 
         if (!stack)
             break;
-        stack->samples += node->samples;
+        stack->weight += node->weight;
         stack->depth = parent ? parent_of(folding, stack)->depth + 1 : 0;
         stack_of[done] = (uint32_t)pair_map_index(&folding->stacks, stack);
     }
@@ -142,25 +117,23 @@ static bool fold(struct folding *folding, const struct pair_map *nodes)
 /* Filled in from its end, since a stack knows only its parent. */
 static void add_line(struct buffer *text, const struct folding *folding, const struct stack *leaf)
 {
-    uint64_t samples = leaf->samples;
     size_t length = 0;
 
     for (const struct stack *stack = leaf; stack; stack = parent_of(folding, stack))
-        length += ((const struct label *)pair_map_at(&folding->labels, stack->key.b))->length + 1;
+        length += strlen(label_of(folding, stack)) + 1;
 
     char *end = buffer_room(text, length);
     if (!end)
         return;
     end += length;
     for (const struct stack *stack = leaf; stack; stack = parent_of(folding, stack)) {
-        const struct label *label = pair_map_at(&folding->labels, stack->key.b);
+        size_t size = strlen(label_of(folding, stack));
 
         *--end = stack == leaf ? ' ' : ';';
-        end -= label->length;
-        memcpy(end, folding->words.data + label->start, label->length);
+        end = memcpy(end - size, label_of(folding, stack), size);
     }
     buffer_set_length(text, text->length + length);
-    buffer_u64(text, samples);
+    buffer_u64(text, leaf->weight);
     buffer_putc(text, '\n');
 }
 
@@ -179,18 +152,15 @@ static int by_names(const void *left, const void *right, void *context)
         return by_depth;
     for (; a->key.a != b->key.a; b = parent_of(folding, b))
         a = parent_of(folding, a);
-
-    const struct label *first = pair_map_at(&folding->labels, a->key.b);
-    const struct label *second = pair_map_at(&folding->labels, b->key.b);
-    return strcmp(folding->words.data + first->start, folding->words.data + second->start);
+    return strcmp(label_of(folding, a), label_of(folding, b));
 }
 
 static struct perfrig_error *write_stacks(const struct perfrig_host *host,
                                           const struct profile_series *series)
 {
-    __attribute__((cleanup(folding_free))) struct folding folding = {
+    CLEANUP(folding_free)
+    struct folding folding = {
         .stacks = PAIR_MAP_OF(struct stack),
-        .labels = PAIR_MAP_OF(struct label),
         .places = PAIR_MAP_OF(struct place),
     };
     LOCAL_BUFFER(text);
@@ -204,7 +174,7 @@ static struct perfrig_error *write_stacks(const struct perfrig_host *host,
     TRY_ALLOC(host, leaves);
     for (size_t i = 0; i < folding.stacks.count; i++) {
         leaves[count] = pair_map_at(&folding.stacks, i);
-        count += leaves[count]->samples != 0;
+        count += leaves[count]->weight != 0;
     }
     qsort_r(leaves, count, sizeof(*leaves), by_names, &folding);
     for (size_t i = 0; !error && i < count; i++) {

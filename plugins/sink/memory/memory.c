@@ -1,5 +1,6 @@
 /* Which accesses were slow, and where their data came from. */
 #include <linux/perf_event.h>
+#include <stdio.h>
 
 #include "common/profile/sink.h"
 #include "common/try.h"
@@ -19,7 +20,7 @@ static const struct perfrig_option options[] = {
 
 struct source {
     struct pair_key key;
-    size_t level; /* where the words are; 0 if the hardware did not say */
+    size_t level; /* as from keep_words: 0 if the hardware did not say */
     size_t tlb;
 };
 
@@ -45,27 +46,17 @@ static void memory_close(void *self)
     pair_map_free(&memory->groups);
     pair_map_free(&memory->sources);
     histograms_free(&memory->histograms);
-    buffer_free(&memory->words);
+    names_free(&memory->words);
     profile_sink_close(memory);
 }
 
-/* Where the two are kept, joined by a space; 0 if both are empty. */
-static size_t keep_words(struct buffer *words, const char *first, const char *second)
+/* The index, plus 1, of the two joined by a space; 0 if both are empty. */
+static size_t keep_words(struct names *words, const char *first, const char *second)
 {
-    if (!*first && !*second)
-        return 0;
-    if (!words->length)
-        buffer_putc(words, '\0');
+    char joined[sizeof(struct perfrig_data_source)];
 
-    size_t start = words->length, at = 1;
-    buffer_printf(words, "%s%s%s%c", first, *first && *second ? " " : "", second, '\0');
-    if (words->failed)
-        return 0;
-    while (strcmp(words->data + at, words->data + start) != 0)
-        at += strlen(words->data + at) + 1;
-    if (at != start)
-        buffer_set_length(words, start);
-    return at;
+    snprintf(joined, sizeof(joined), "%s%s%s", first, *first && *second ? " " : "", second);
+    return *joined ? names_add(words, joined) + 1 : 0;
 }
 
 static const struct source *describe_source(struct memory *memory, uint64_t data_src)

@@ -48,7 +48,7 @@ static void add_trait(struct buffer *text, const struct memory *memory, enum gro
             value /= 1024;
         buffer_printf(text, "%" PRIu64 "%.*s", value, *unit != ' ', unit);
     } else {
-        buffer_puts(text, memory->words.data + value);
+        buffer_puts(text, names_at(&memory->words, value - 1));
     }
 }
 

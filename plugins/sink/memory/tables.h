@@ -22,7 +22,7 @@ enum grouping {
 struct group {
     struct pair_key key;
     const struct perfrig_symbol *symbol;
-    uint64_t value; /* an address, a page size, or where its words are */
+    uint64_t value; /* an address, a page size, or the index of its words plus 1 */
     uint64_t samples;
     const struct profile_series *series;
     int32_t pid;
@@ -35,7 +35,7 @@ struct memory {
     struct pair_map groups;
     struct histograms histograms;
     struct pair_map sources; /* the words for each data_src */
-    struct buffer words;     /* each ends in a NUL; none starts at 0 */
+    struct names words;
 };
 
 static inline uint64_t histogram_owner(const struct memory *memory, const struct group *group,

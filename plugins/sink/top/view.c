@@ -138,7 +138,7 @@ static struct perfrig_error *draw_table(struct top *top, const struct canvas *ca
     const struct profile_row **rows = profile_sorted_rows(series, top->by_total);
     size_t count = series->rows.count < top->page_rows ? series->rows.count : top->page_rows;
     struct perfrig_output_info output = canvas->output;
-    bool has_bars = output.columns >= NARROWEST_WITH_BARS + MEMBER_WIDTH * series->member_count;
+    bool has_bars = output.columns >= NARROWEST_WITH_BARS + MEMBER_WIDTH * series->members.count;
     LOCAL_GRID(grid);
     LOCAL_BUFFER(table);
 

@@ -5,7 +5,8 @@ import shutil
 from pathlib import Path
 
 import pytest
-from rig import BUILD, SOURCE, needs_counting, needs_tool, perfrig
+from made_up import CALLCHAIN, USUAL, Binary, Recording
+from rig import BUILD, SOURCE, needs_counting, needs_tool, perfrig, program
 from sdk_rig import INCLUDE, tool
 
 pytestmark = pytest.mark.once
@@ -33,6 +34,29 @@ def test_plugins_built_from_the_version_1_headers_run():
     done = perfrig("run", *events, "-o", "csv", "--", "true", env={"PERFRIG_PLUGIN_PATH": "."})
     assert re.search(r"faults/handled/(:u)?,[1-9]\d+,", done.stdout)
     assert re.search(r"net/tx_packets/,\d+,", done.stdout)
+
+
+QUICK_STACK = """
+    const struct perfrig_frame *frames;
+    size_t depth;
+    int is_settled = 0;
+    struct perfrig_error *error =
+        host->symbols->quick_stack(host, samples[i], &frames, &depth, &is_settled);
+    if (!error && is_settled)
+        frame = frames[depth - 1], error = host->symbols->settle(host, &frame);
+"""
+
+
+def test_a_version_1_sink_may_still_ask_for_quick_stacks():
+    leaf = "struct perfrig_error *error = host->symbols->leaf(host, samples[i], &frame);"
+    source = (SOURCE / "sdk" / "examples" / "sink-where.c").read_text()
+    Path("roots.c").write_text(source.replace(leaf, QUICK_STACK))
+    tool("cc", "-shared", "-fPIC", f"-I{SOURCE}/tests/abi/v1", "roots.c", "-o", "sink-where.so")
+    app, recording = Binary(program("hot-paths")), Recording(fields=USUAL | CALLCHAIN)
+    recording.load(7, app)
+    recording.sample(7, *map(app.at, ["inner", "middle", "main"]))
+    done = perfrig("report", recording.save(), "-o", "where", env={"PERFRIG_PLUGIN_PATH": "."})
+    assert done.stdout == "cycles\t?\tmain\n"
 
 
 def exported(library):

@@ -3,6 +3,8 @@
 import collections
 import random
 import re
+import shutil
+from pathlib import Path
 
 import made_up
 import pytest
@@ -97,6 +99,32 @@ def test_stacks_count_samples(calls):
         "worker;main;descend;descend;inner": 1,
         "app;main;middle": 2,
     }
+
+
+def test_stacks_can_add_up_periods_instead(calls):
+    assert stacks_of(calls, weight="period") == {
+        "app;main;middle;inner": 50,
+        "worker;main;descend;descend;inner": 30,
+        "app;main;middle": 20,
+    }
+
+
+@pytest.mark.parametrize("by", ["symbol", "line"])
+def test_a_row_is_a_name_in_a_library_whichever_build_it_came_from(app, by):
+    rebuilt = Binary(program("hot-paths-bare"))
+    cache = Path("root", rebuilt.build_id.hex())
+    cache.mkdir(parents=True)
+    shutil.copy(rebuilt.path, cache / "executable")
+    recording = started(app)
+    recording.load(8, rebuilt, path=app.path)
+    recording.load(9, rebuilt)
+    for pid, binary in (7, app), (8, rebuilt), (9, rebuilt):
+        recording.sample(pid, binary.at("main"))
+    rows = table(recording.save(), by=by, symfs="root")
+    assert [(*row[1:3], row[-1]) for row in rows] == [
+        ("2", "hot-paths", "main"),
+        ("1", "hot-paths-bare", "main"),
+    ]
 
 
 @pytest.mark.parametrize(
