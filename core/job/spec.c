@@ -4,8 +4,6 @@
 
 /* In the order of enum spec_modifier. */
 #define FLAG_LETTERS "ukhIGHDeS"
-/* perf's W and b are told from tracepoint names too, so as to be refused by name. */
-#define MODIFIER_LETTERS FLAG_LETTERS "pPWb"
 #define NAME_CHARACTERS LETTERS DIGITS "_-.:=*?@+"
 
 static struct perfrig_error *read_modifiers(struct spec *spec, const char *letters)
@@ -43,6 +41,48 @@ static size_t bare_name_length(const char *text)
         length -= count + 1;
     }
     return length;
+}
+
+static bool repeats_a_modifier(const char *letters)
+{
+    for (const char *c = letters; *c && *c != ':'; c++)
+        if (*c != 'p' && memchr(letters, *c, (size_t)(c - letters)))
+            return true;
+    return false;
+}
+
+/* Where the modifiers start. */
+static const char *find_modifiers(const char *text)
+{
+    const char *end = text + bare_name_length(text);
+
+    if (!text_holds_path(text))
+        return strchr(text, '/') ? strrchr(text, '/') + 1 : end;
+
+    /* A symbol such as `up`, `Heap::up` or `keep` is spelled with their letters, and is none. */
+    const char *slash = strchr(text, '/');
+    while (*end &&
+           ((slash && end == strchr(slash, ':')) || end[-1] == ':' || repeats_a_modifier(end + 1)))
+        end = strchrnul(end + 1, ':');
+    return end;
+}
+
+/* What follows the prefix is the backend's to judge. */
+static struct perfrig_error *read_path(struct arena *arena, struct spec *spec)
+{
+    bool is_quoted = false;
+
+    for (const char *c = spec->body; *c; c++) {
+        is_quoted ^= *c == '"';
+        if (!is_quoted && is_among(*c, BLANKS))
+            return error_remedy(
+                bad_input("it holds a space"),
+                "separate events with commas, or put the path or symbol in double quotes");
+    }
+    if (is_quoted)
+        return bad_input("the closing \" is missing");
+    TRY_ALLOC(spec->prefix = arena_strndup(arena, spec->body, strcspn(spec->body, ":")));
+    return NULL;
 }
 
 static struct perfrig_error *check_name(const char *name)
@@ -107,12 +147,12 @@ static struct perfrig_error *read_spec(struct arena *arena, const char *text, st
     const char *first = strchr(text, '/');
     const char *last = strrchr(text, '/');
 
-    if (!first) {
-        size_t length = bare_name_length(text);
+    if (!first || text_holds_path(text)) {
+        const char *modifiers = find_modifiers(text);
 
-        TRY_ALLOC(spec->body = arena_strndup(arena, text, length));
-        TRY(check_name(spec->body));
-        return read_modifiers(spec, text + length);
+        TRY_ALLOC(spec->body = arena_strndup(arena, text, (size_t)(modifiers - text)));
+        TRY(text_holds_path(text) ? read_path(arena, spec) : check_name(spec->body));
+        return read_modifiers(spec, modifiers);
     }
     if (first == last)
         return bad_input("the closing / is missing");
@@ -137,8 +177,8 @@ struct perfrig_error *spec_add_modifiers(struct arena *arena, struct spec *spec,
                                          const char *letters)
 {
     LOCAL_BUFFER(text);
-    const char *slash = strrchr(spec->text, '/');
-    const char *own = slash ? slash + 1 : spec->text + bare_name_length(spec->text);
+    const char *own = find_modifiers(spec->text);
+    const char *colon = *own || own[-1] == '/' ? "" : ":";
     unsigned written = 0;
 
     TRY(read_modifiers(spec, letters));
@@ -148,10 +188,10 @@ struct perfrig_error *spec_add_modifiers(struct arena *arena, struct spec *spec,
     for (const char *c = letters; *c; c++) {
         bool is_new = *c == 'p' ? written++ < MIN(spec->precise, 3) : !strchr(own, *c);
 
-        if (*c != ':' && is_new)
-            buffer_printf(&text, "%s%c",
-                          !slash && !*own && text.length == (size_t)(own - spec->text) ? ":" : "",
-                          *c);
+        if (*c != ':' && is_new) {
+            buffer_printf(&text, "%s%c", colon, *c);
+            colon = "";
+        }
     }
     TRY_ALLOC(!text.failed && (spec->text = arena_strdup(arena, buffer_text(&text))));
     return NULL;

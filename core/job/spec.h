@@ -25,6 +25,7 @@ struct spec {
     unsigned modifiers; /* enum spec_modifier */
     unsigned precise;   /* 0 to 3, or PRECISE_MAX */
     const char *name;   /* from a name= term, which `body` then lacks; or NULL */
+    const char *prefix; /* "uprobe" in uprobe:/bin/ls:main, a body that holds a path; or NULL */
 };
 
 struct arena;

@@ -28,23 +28,38 @@ const char *text_unquote(struct arena *arena, const char *text)
     return end && !end[1] ? arena_strndup(arena, text + 1, (size_t)(end - text) - 1) : text;
 }
 
+bool text_holds_path(const char *event)
+{
+    const char *colon = event + strspn(event, LETTERS DIGITS "_-");
+    const char *mark = colon + strcspn(colon, BLANKS ",|}/\"");
+
+    if (colon == event || *colon != ':' || !is_among(*mark, "/\""))
+        return false;
+
+    const char *closing = *mark == '/' && mark[-1] != ':' ? strchr(mark + 1, '/') : NULL;
+    const char *end = closing ? closing + 1 + strspn(closing + 1, ":" MODIFIER_LETTERS) : NULL;
+    return !end || (*end && !is_among(*end, BLANKS ",|}"));
+}
+
 struct perfrig_error *text_split(struct arena *arena, const char *text, char separator,
                                  bool of_events, string_list *items)
 {
     size_t braces = 0;
-    bool in_slashes = false;
+    bool in_slashes = false, in_path = false;
 
     for (const char *start = text, *c = text;; c++) {
         bool opens_quote = is_among(*c, "\"'") && (c == text || !is_among(c[-1], LETTERS DIGITS));
         const char *closing = opens_quote ? strchr(c + 1, *c) : NULL;
 
+        if (of_events && !in_slashes && (c == text || is_among(c[-1], BLANKS ",|{")))
+            in_path = text_holds_path(c);
         if (closing) {
             c = closing;
         } else if (*c == '{') {
             braces++;
         } else if (*c == '}' && braces) {
             braces--;
-        } else if (*c == '/' && of_events) {
+        } else if (*c == '/' && of_events && !in_path) {
             in_slashes = !in_slashes;
         } else if (!*c || (*c == separator && !braces && !in_slashes)) {
             const char *item = text_trim(arena, start, (size_t)(c - start));

@@ -13,6 +13,9 @@
 #define LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
 #define DIGITS "0123456789"
 
+/* perf's W and b are told from tracepoint names too, so as to be refused by name. */
+#define MODIFIER_LETTERS "ukhIGHDeSpPWb"
+
 #define bad_input(...) error_new(PERFRIG_BAD_INPUT, __VA_ARGS__)
 
 static inline bool is_among(char c, const char *set)
@@ -26,9 +29,11 @@ char *text_lower(struct arena *arena, const char *text);
 /* Takes off one pair of quotes that encloses all of the text. */
 const char *text_unquote(struct arena *arena, const char *text);
 
+/* Whether an event starts like uprobe:/bin/ls:main or kprobe:"up", and not like a:b/name=c/. */
+bool text_holds_path(const char *event);
 /*
  * Appends the trimmed items, empty ones too. A separator splits nothing inside quotes or braces
- * nor, with `of_events`, between slashes.
+ * nor, with `of_events`, between the slashes of a PMU's terms.
  */
 struct perfrig_error *text_split(struct arena *arena, const char *text, char separator,
                                  bool of_events, string_list *items);

@@ -120,6 +120,8 @@ struct perfrig_error *tracepoint_resolve(const struct perfrig_host *host, const 
     const char *id;
     bool in_user_mode;
 
+    if (strpbrk(name, "/\""))
+        return NULL;
     if (strpbrk(name, "*?"))
         return host->error(host, PERFRIG_BAD_INPUT, "name each one; `perfrig list events` has them",
                            "a tracepoint's name cannot hold wildcards");

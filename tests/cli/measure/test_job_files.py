@@ -12,6 +12,7 @@ from rig import (
     needs_counting,
     needs_tool,
     perfrig,
+    program,
     results,
     write_job,
 )
@@ -167,3 +168,23 @@ def test_a_workloads_input_is_not_emptied_by_its_output():
     job = write_job("[workload]\ncommand = sort\nstdin = data\nstdout = ./data\n")
     assert "would empty" in perfrig("run", job, status=2).stderr
     assert Path("data").read_text() == "kept"
+
+
+@needs_counting
+def test_an_event_with_a_path_reaches_its_backend_whole():
+    bodies = ["probe:/usr/lib/x.so.1:ns::f*", "probe:a/b:up", 'probe:"/my lib/x":"f(int, a|b)"']
+    job = f"""
+        [event first]
+        spec = no_such_pmu/x/ | {bodies[0]}
+        [group]
+        events = first, {bodies[1]}:u, software/config=2/, {bodies[2]}
+        [metric m]
+        expr = first - '{bodies[2]}'
+    """
+    arguments = [write_job(job), "-e", "{probe:/x:f,page-faults}:u,probe:/y:g", "--", "true"]
+    run = first_run(results("run", *arguments, env={"PERFRIG_PLUGIN_PATH": program("plugins")}))
+    asked = [count["unit"] for count in run["counts"] if count["unit"]]
+    assert asked == [*bodies, "probe:/x:f", "probe:/y:g"]
+    assert named(run["metrics"], "m")["value"] == 0
+    refusal = perfrig("plan", "-e", bodies[0], status=2).stderr
+    assert bodies[0] in refusal and "no backend knows" in refusal

@@ -19,6 +19,13 @@ UNIT_TEST(specs_come_apart)
         {"cpu/name='a,b',edge/:u", "cpu", "edge", SPEC_USER, .name = "a,b"},
         {"cycles/name=total/", NULL, "cycles", .name = "total"},
         {"intel_pt//", "intel_pt", .body = ""},
+        {"sched:sched_switch/name=n/k", NULL, "sched:sched_switch", SPEC_KERNEL, .name = "n"},
+        {"probe:/usr/lib/x.so.1:ns::f*", .body = "probe:/usr/lib/x.so.1:ns::f*"},
+        {"probe:build/bin/app:main:up", NULL, "probe:build/bin/app:main", SPEC_USER, .precise = 1},
+        {"probe:./x:up", .body = "probe:./x:up"},
+        {"probe:/x:Heap::up:k", NULL, "probe:/x:Heap::up", .modifiers = SPEC_KERNEL},
+        {"probe:/x:provider:keep", .body = "probe:/x:provider:keep"},
+        {"probe:\"up\":k", NULL, "probe:\"up\"", .modifiers = SPEC_KERNEL},
     };
     CLEANUP(arena_free) struct arena arena = {0};
     struct spec spec;
@@ -45,6 +52,8 @@ UNIT_TEST(malformed_events_are_refused)
         {"{a,b", "closing }"},
         {"a}", "'}'"},
         {"a b", "commas"},
+        {"probe:/my lib/x:f", "double quotes"},
+        {"probe:/x:\"f", "closing \""},
         {"p/x/z", "unknown modifier"},
         {"a:pppp", "ppp"},
         {"p/x=/", "not a term"},
