@@ -5,6 +5,7 @@ struct perfrig_error *cli_with_job(struct cli *cli, cli_job_fn use)
     struct job *job;
 
     cli->request.path = cli->operands.count ? cli->operands.items[0] : NULL;
+    cli->request.sysroot = cli->sysroot;
     cli->request.default_sink = "table";
     cli->request.sampling_sink = "hotspots";
     TRY(job_load(&cli->request, &cli->notices, &job));

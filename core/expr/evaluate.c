@@ -19,6 +19,8 @@ static double apply(enum operation operation, double a, double b)
         return a * b;
     case OP_DIVIDE:
         return a / b;
+    case OP_RATIO:
+        return b == 0 ? 0 : a / b;
     case OP_LESS:
         return a < b;
     case OP_LESS_EQUAL:
@@ -49,35 +51,39 @@ static struct expr_value null_value(const char *reason)
     return (struct expr_value){NAN, reason};
 }
 
-/* A null anywhere makes the whole null, so the first one ends the work. */
+static struct expr_value combine(enum operation operation, struct expr_value a, struct expr_value b)
+{
+    if (isnan(a.number) || isnan(b.number))
+        return isnan(a.number) ? a : b;
+    if (operation == OP_DIVIDE && b.number == 0)
+        return null_value("division by zero");
+    return (struct expr_value){apply(operation, a.number, b.number), NULL};
+}
+
+/* A null makes all that is computed from it null, so one in a branch not taken does no harm. */
 struct expr_value expr_evaluate(const struct expr *expr, expr_lookup_fn lookup, void *context)
 {
-    double below[STACK_LIMIT];
+    struct expr_value below[STACK_LIMIT], top = {0};
     size_t depth = 0;
-    double top = 0;
 
     VEC_FOREACH (step, &expr->steps) {
-        if (step->operation == OP_NUMBER) {
+        if (step->operation <= OP_NAME) {
             below[depth++] = top;
-            top = step->number;
-        } else if (step->operation == OP_NAME) {
-            struct expr_value operand = lookup(context, step->name);
-
-            if (isnan(operand.number))
-                return null_value(operand.reason ? operand.reason : "an operand has no value");
-            below[depth++] = top;
-            top = operand.number;
+            top = step->name ? lookup(context, step->name) : step->value;
         } else if (step->operation < OP_ADD) {
-            top = apply(step->operation, top, 0);
-        } else if (step->operation == OP_DIVIDE && top == 0) {
-            return null_value("division by zero");
-        } else if (depth) {
-            top = apply(step->operation, below[--depth], top);
+            top = combine(step->operation, top, top);
+        } else if (step->operation < OP_CHOOSE && depth) {
+            top = combine(step->operation, below[--depth], top);
+        } else if (depth > 1) {
+            struct expr_value condition = below[--depth], first = below[--depth];
+
+            top = isnan(condition.number) ? condition : condition.number != 0 ? first : top;
         }
-        if (isinf(top))
-            return null_value("the result is too large");
+        if (isinf(top.number))
+            top = null_value("the result is too large");
     }
-    return (struct expr_value){top, NULL};
+    top.reason = isnan(top.number) ? top.reason ?: "an operand has no value" : NULL;
+    return top;
 }
 
 size_t expr_name_count(const struct expr *expr)
@@ -88,4 +94,9 @@ size_t expr_name_count(const struct expr *expr)
 const char *expr_name(const struct expr *expr, size_t index)
 {
     return expr->names.items[index];
+}
+
+const string_list *expr_untaken_names(const struct expr *expr)
+{
+    return &expr->untaken_names;
 }

@@ -9,6 +9,7 @@
 #define QUOTING_HINT "put an event that holds / or : in quotes, as in \"msr/tsc/\" / seconds"
 
 enum level {
+    LEVEL_IF,
     LEVEL_OR,
     LEVEL_AND,
     LEVEL_NOT,
@@ -41,10 +42,11 @@ static const struct infix {
 static const struct function {
     const char *name;
     enum operation operation;
-} functions[] = {{"min", OP_MIN}, {"max", OP_MAX}, {"abs", OP_ABS}};
+} functions[] = {{"min", OP_MIN}, {"max", OP_MAX}, {"abs", OP_ABS}, {"d_ratio", OP_RATIO}};
 
 struct parser {
     struct arena *arena;
+    const struct expr_constants *constants;
     struct expr *expr;
     const char *text;
     const char *cursor; /* never at a space */
@@ -134,18 +136,32 @@ static struct perfrig_error *emit(struct parser *parser, struct step step)
 
 static struct perfrig_error *emit_operation(struct parser *parser, enum operation operation)
 {
-    return emit(parser, (struct step){.operation = operation});
+    bool is_truth = operation == OP_NOT || (operation >= OP_LESS && operation <= OP_OR);
+
+    return emit(parser, (struct step){.operation = operation, .is_truth = is_truth});
 }
 
 static struct perfrig_error *emit_name(struct parser *parser, const char *start, size_t length)
 {
-    VEC_FOREACH (known, &parser->expr->names)
-        if (!strncmp(*known, start, length) && !(*known)[length])
-            return emit(parser, (struct step){.operation = OP_NAME, .name = *known});
-
     const char *name = arena_strndup(parser->arena, start, length);
-    TRY_ALLOC(name && VEC_PUSH(parser->arena, &parser->expr->names, name));
+
+    TRY_ALLOC(name);
     return emit(parser, (struct step){.operation = OP_NAME, .name = name});
+}
+
+/* Adds the names in a range of steps that the list lacks. */
+static struct perfrig_error *list_names(struct parser *parser, size_t from, size_t to,
+                                        string_list *names)
+{
+    for (const struct step *step = parser->expr->steps.items + from; from < to; from++, step++) {
+        bool is_new = step->name;
+
+        VEC_FOREACH (known, names)
+            is_new = is_new && strcmp(*known, step->name) != 0;
+        if (is_new)
+            TRY_ALLOC(VEC_PUSH(parser->arena, names, step->name));
+    }
+    return NULL;
 }
 
 static struct perfrig_error *parse_nested(struct parser *parser, enum level level)
@@ -173,12 +189,14 @@ static struct perfrig_error *parse_arguments(struct parser *parser, const struct
 {
     bool has_thousands = false;
 
-    TRY(parse_nested(parser, LEVEL_OR));
+    TRY(parse_nested(parser, LEVEL_IF));
     if (function->operation == OP_ABS)
         return emit_operation(parser, OP_ABS);
     if (!is_at(parser, ","))
         return expected(parser, "a second argument");
     for (size_t count = 2; is_at(parser, ","); count++) {
+        if (function->operation == OP_RATIO && count > 2)
+            return expected(parser, "')'");
         has_thousands |= is_at_thousands(parser);
         /* min(a, 1,000) would be 0. */
         if (has_thousands && count > 2)
@@ -187,7 +205,7 @@ static struct perfrig_error *parse_arguments(struct parser *parser, const struct
                           function->name),
                 "write 1000 for 1,000, and a space after each comma between arguments");
         advance(parser, 1);
-        TRY(parse_nested(parser, LEVEL_OR));
+        TRY(parse_nested(parser, LEVEL_IF));
         TRY(emit_operation(parser, function->operation));
     }
     return NULL;
@@ -208,7 +226,7 @@ static struct perfrig_error *parse_name_or_call(struct parser *parser, size_t le
     }
     return error_remedy(
         error_new(PERFRIG_BAD_INPUT, "there is no function '%.*s'", (int)length, name),
-        "the functions are min, max and abs");
+        "the functions are min, max, abs and d_ratio");
 }
 
 static struct perfrig_error *parse_quoted(struct parser *parser)
@@ -237,7 +255,22 @@ static struct perfrig_error *parse_number(struct parser *parser)
                             "numbers take no unit here: times are in ns and sizes in bytes, so "
                             "200 ms is 200e6; quote a name that starts with a digit");
     advance(parser, length);
-    return emit(parser, (struct step){.operation = OP_NUMBER, .number = number});
+    return emit(parser, (struct step){.operation = OP_NUMBER, .value.number = number});
+}
+
+static struct perfrig_error *parse_constant(struct parser *parser)
+{
+    size_t length = 0;
+
+    while (is_name_part(parser->cursor[1 + length]))
+        length++;
+
+    const char *name = arena_strndup(parser->arena, parser->cursor + 1, length);
+    struct step step = {.operation = OP_NUMBER};
+    TRY_ALLOC(name);
+    TRY(parser->constants->find(parser->constants->context, name, &step.value));
+    advance(parser, 1 + length);
+    return emit(parser, step);
 }
 
 static struct perfrig_error *parse_operand(struct parser *parser)
@@ -249,11 +282,13 @@ static struct perfrig_error *parse_operand(struct parser *parser)
         return emit_operation(parser, OP_NEGATE);
     }
     if (take(parser, "(")) {
-        TRY(parse_nested(parser, LEVEL_OR));
+        TRY(parse_nested(parser, LEVEL_IF));
         return take(parser, ")") ? NULL : expected(parser, "')'");
     }
     if (is_at(parser, "\"") || is_at(parser, "'"))
         return parse_quoted(parser);
+    if (is_at(parser, "#") && parser->constants)
+        return parse_constant(parser);
     if (length && !is_at(parser, "and") && !is_at(parser, "or") && !is_at(parser, "not"))
         return parse_name_or_call(parser, length);
     return parse_number(parser);
@@ -267,10 +302,66 @@ static const struct infix *take_infix(struct parser *parser, enum level level)
     return NULL;
 }
 
+static struct expr_value not_yet_known(void *context, const char *name)
+{
+    (void)context, (void)name;
+    return (struct expr_value){NAN, NULL};
+}
+
+static bool ends_in_truth(const struct expr *expr, size_t end)
+{
+    return expr->steps.items[end - 1].is_truth;
+}
+
+/* The steps of A, the condition and B start at these places, and end with the expression. */
+static struct perfrig_error *choose(struct parser *parser, size_t a, size_t condition, size_t b)
+{
+    struct expr *expr = parser->expr;
+    struct step *steps = expr->steps.items;
+    size_t end = expr->steps.count;
+    bool is_truth = ends_in_truth(expr, condition) && ends_in_truth(expr, end);
+    const struct expr part = {.steps = {.items = steps + condition, .count = b - condition}};
+    double decision = expr_evaluate(&part, not_yet_known, NULL).number;
+
+    if (isnan(decision))
+        return emit(parser, (struct step){.operation = OP_CHOOSE, .is_truth = is_truth});
+    if (decision != 0) {
+        TRY(list_names(parser, b, end, &expr->untaken_names));
+        expr->steps.count = condition;
+    } else {
+        TRY(list_names(parser, a, condition, &expr->untaken_names));
+        memmove(steps + a, steps + b, (end - b) * sizeof(*steps));
+        expr->steps.count = a + end - b;
+    }
+    /* By both branches, so that a job is valid on all machines or on none. */
+    steps[expr->steps.count - 1].is_truth = is_truth;
+    return NULL;
+}
+
+static struct perfrig_error *parse_if(struct parser *parser)
+{
+    size_t a = parser->expr->steps.count;
+
+    TRY(parse_level(parser, LEVEL_OR));
+    if (!take(parser, "if"))
+        return NULL;
+
+    size_t condition = parser->expr->steps.count;
+    TRY(parse_level(parser, LEVEL_OR));
+    if (!take(parser, "else"))
+        return expected(parser, "'else'");
+
+    size_t b = parser->expr->steps.count;
+    TRY(parse_nested(parser, LEVEL_IF));
+    return choose(parser, a, condition, b);
+}
+
 static struct perfrig_error *parse_level(struct parser *parser, enum level level)
 {
     const struct infix *infix;
 
+    if (level == LEVEL_IF)
+        return parse_if(parser);
     if (level == LEVEL_SIGN)
         return parse_operand(parser);
     if (level == LEVEL_NOT && take(parser, "not")) {
@@ -288,22 +379,41 @@ static struct perfrig_error *parse_level(struct parser *parser, enum level level
     return NULL;
 }
 
-struct perfrig_error *expr_parse(struct arena *arena, const char *text, const struct expr **expr)
+struct perfrig_error *expr_parse(struct arena *arena, const char *text,
+                                 const struct expr_constants *constants, const struct expr **expr)
 {
-    struct parser parser = {arena, ARENA_NEW(arena, struct expr), text, text, 0};
+    struct parser parser = {arena, constants, ARENA_NEW(arena, struct expr), text, text, 0};
 
     TRY_ALLOC(parser.expr);
     advance(&parser, 0);
-    TRY(parse_level(&parser, LEVEL_OR));
+    TRY(parse_if(&parser));
     if (*parser.cursor)
         return expected(&parser, "an operator");
     *expr = parser.expr;
-    return NULL;
+    return list_names(&parser, 0, parser.expr->steps.count, &parser.expr->names);
+}
+
+bool expr_awaits_operand(const char *text)
+{
+    bool awaits = true;
+
+    for (const char *c = text; *(c += strspn(c, SPACE));) {
+        size_t word = name_length(c);
+        const char *closing = strchr("\"'", *c) ? strchr(c + 1, *c) : NULL;
+
+        /* A word after an operand is an operator, unless it is the rest of a number such as 1e6. */
+        if (word && c > text && is_name_part(c[-1]))
+            awaits = false;
+        else if (word)
+            awaits = !awaits || (word == 3 && !strncasecmp(c, "not", 3));
+        else
+            awaits = !closing && !is_name_part(*c) && !strchr(")}", *c);
+        c = closing ? closing + 1 : c + MAX(word, 1);
+    }
+    return awaits;
 }
 
 bool expr_is_condition(const struct expr *expr)
 {
-    enum operation last = expr->steps.items[expr->steps.count - 1].operation;
-
-    return last == OP_NOT || (last >= OP_LESS && last <= OP_OR);
+    return ends_in_truth(expr, expr->steps.count);
 }

@@ -5,8 +5,9 @@
 #include "expr/expr.h"
 #include "lib/vec.h"
 
-/* Each level of nesting leaves at most one value waiting for each precedence, and one in a call. */
-#define STACK_LIMIT (6 * (EXPR_DEPTH_LIMIT + 1) + 1)
+/* Each level of nesting leaves one value waiting for each precedence and a call, two for an `if`.
+ */
+#define STACK_LIMIT (8 * (EXPR_DEPTH_LIMIT + 1) + 1)
 
 enum operation {
     OP_NUMBER,
@@ -28,17 +29,21 @@ enum operation {
     OP_OR,
     OP_MIN,
     OP_MAX,
+    OP_RATIO,
+    OP_CHOOSE, /* three: A if CONDITION else B */
 };
 
 struct step {
     enum operation operation;
-    double number;
+    struct expr_value value;
     const char *name;
+    bool is_truth;
 };
 
 struct expr {
     VEC(struct step) steps;
     string_list names;
+    string_list untaken_names;
 };
 
 #endif

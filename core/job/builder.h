@@ -14,6 +14,8 @@ struct builder {
     struct workload_draft *workload; /* being built, for its variables; or NULL */
     size_t expanded_bytes;
     VEC(struct job_sampling) policies; /* in the order of their sections */
+    struct machine *machine;           /* NULL until an expression uses a constant */
+    entry_list constants;              /* those used, with their values */
 };
 
 /* section.c */

@@ -22,12 +22,14 @@ struct entry {
     enum origin origin;
 };
 
+typedef VEC(struct entry) entry_list;
+
 struct section {
     enum kind_id kind;
     const char *name;
     const char *place;
     enum origin origin;
-    VEC(struct entry) entries;
+    entry_list entries;
 };
 
 struct document {

@@ -3,6 +3,7 @@
 #include "job/builder.h"
 #include "job/values.h"
 #include "lib/clock.h"
+#include "machine/machine.h"
 
 #define AUTO_BUDGET_NS (300 * NS_PER_S)
 
@@ -32,8 +33,6 @@ static struct perfrig_error *settle_run(struct job *job, const struct section *s
                         : run->multiplex == MULTIPLEX_PASSES ? "multiplex"
                                                              : NULL;
 
-    if (!section_get(section, "target"))
-        run->target = job->workloads.count ? TARGET_WORKLOAD : TARGET_SYSTEM;
     if (!run->repeat && !run->budget_ns)
         run->budget_ns = AUTO_BUDGET_NS;
     if (run->target == TARGET_WORKLOAD && !job->workloads.count)
@@ -130,9 +129,10 @@ static struct perfrig_error *build_plugins(struct builder *builder)
     return NULL;
 }
 
-static struct perfrig_error *record_section(struct job *job, const struct section *section)
+static struct perfrig_error *record_section(struct job *job, const char *kind, const char *name,
+                                            const entry_list *entries)
 {
-    size_t count = section->entries.count;
+    size_t count = entries->count;
     struct perfrig_section *record = ARENA_NEW(&job->arena, struct perfrig_section);
     struct perfrig_pair *pairs = ARENA_ARRAY(&job->arena, struct perfrig_pair, count + 1);
     const struct perfrig_pair **keys =
@@ -140,12 +140,16 @@ static struct perfrig_error *record_section(struct job *job, const struct sectio
 
     TRY_ALLOC(record && pairs && keys && VEC_PUSH(&job->arena, &job->sections, record));
     for (size_t i = 0; i < count; i++) {
-        pairs[i] =
-            (struct perfrig_pair){section->entries.items[i].name, section->entries.items[i].value};
+        pairs[i] = (struct perfrig_pair){entries->items[i].name, entries->items[i].value};
         keys[i] = &pairs[i];
     }
-    *record = (struct perfrig_section){job_kinds[section->kind].name, section->name, keys, count};
+    *record = (struct perfrig_section){kind, name, keys, count};
     return NULL;
+}
+
+static void builder_close(struct builder *builder)
+{
+    machine_close(builder->machine);
 }
 
 static struct perfrig_error *build(struct job *job, const struct job_request *request,
@@ -153,6 +157,7 @@ static struct perfrig_error *build(struct job *job, const struct job_request *re
 {
     static const struct section no_run = {.kind = KIND_RUN, .name = "", .place = "[run]"};
     struct document document = {.arena = &job->arena};
+    CLEANUP(builder_close)
     struct builder builder = {&job->arena, job, &document, request, .notices = notices};
 
     TRY(document_from_request(&document, request));
@@ -161,6 +166,9 @@ static struct perfrig_error *build(struct job *job, const struct job_request *re
     const struct section *run = document_first(&document, KIND_RUN) ?: &no_run;
     job->run.place = run->place;
     TRY(builder_read(&builder, run, &job->run));
+    if (!request->is_replay && !section_get(run, "target"))
+        job->run.target =
+            document_first(&document, KIND_WORKLOAD) ? TARGET_WORKLOAD : TARGET_SYSTEM;
     if (!request->is_replay) {
         TRY(build_workloads(&builder));
         TRY(build_policies(&builder));
@@ -174,7 +182,10 @@ static struct perfrig_error *build(struct job *job, const struct job_request *re
     if (!request->is_replay)
         TRY(settle_run(job, run));
     VEC_FOREACH (section, &document.sections)
-        TRY(record_section(job, *section));
+        TRY(record_section(job, job_kinds[(*section)->kind].name, (*section)->name,
+                           &(*section)->entries));
+    if (builder.constants.count)
+        TRY(record_section(job, JOB_CONSTANTS_KIND, "", &builder.constants));
     return NULL;
 }
 

@@ -174,6 +174,9 @@ struct job {
     VEC(const struct perfrig_section *) sections; /* as written, for the results */
 };
 
+/* The kind of the section, in `sections` alone, that holds the constants which the job used. */
+#define JOB_CONSTANTS_KIND "machine"
+
 /* A job file and the command line's changes to it. */
 struct job_request {
     const char *path;           /* a file, the name of an installed job, or NULL */
@@ -181,6 +184,7 @@ struct job_request {
     string_list settings;       /* -s */
     string_list outputs;        /* -o */
     const char *const *command; /* after --; ends in NULL; or NULL */
+    const char *sysroot;        /* whose constants expressions use; NULL for this machine's */
     const char *default_sink;   /* the type to use when there is no sink */
     const char *sampling_sink;  /* joins a lone sink of that type, if the job samples */
     /*

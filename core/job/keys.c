@@ -136,7 +136,7 @@ static const struct key sampling_keys[] = {
      .help = "The ring buffer of each CPU."},
     {"mode", "stream|overwrite", value_switch, SAMPLING(overwrite), "stream",
      .help = "Hand over every sample, or keep only the newest until a dump, as a flight recorder."},
-    {"trigger", "EXPRESSION", value_expression, SAMPLING(trigger), .flags = KEY_KEEPS_QUOTES,
+    {"trigger", "EXPRESSION", value_expression, SAMPLING(trigger), .flags = KEY_EXPRESSION,
      .help = "Dump the flight recorder when this turns true for an interval."},
     {"holdoff", "DURATION", value_duration, SAMPLING(holdoff_ns),
      .help = "The least time from one triggered dump to the next."},
@@ -148,7 +148,7 @@ static const struct key sampling_keys[] = {
 };
 
 static const struct key metric_keys[] = {
-    {"expr", "EXPRESSION", value_expression, METRIC(expr), .flags = KEY_KEEPS_QUOTES | KEY_REQUIRED,
+    {"expr", "EXPRESSION", value_expression, METRIC(expr), .flags = KEY_EXPRESSION | KEY_REQUIRED,
      .rival = "extract", .help = "Computes the metric."},
     {"extract", "PATTERN", value_pattern, METRIC(extract),
      .flags = KEY_KEEPS_DOLLARS | KEY_REQUIRED, .rival = "expr",
@@ -162,7 +162,7 @@ static const struct key metric_keys[] = {
 };
 
 static const struct key check_keys[] = {
-    {"assert", "EXPRESSION", value_assertion, WHOLE, .flags = KEY_KEEPS_QUOTES | KEY_REQUIRED,
+    {"assert", "EXPRESSION", value_assertion, WHOLE, .flags = KEY_EXPRESSION | KEY_REQUIRED,
      .rival = "compare",
      .help = "A condition that the medians, or the given statistics, must meet."},
     {"compare", "NAME", value_item, CHECK(compare),

@@ -32,6 +32,8 @@ enum key_flag {
     KEY_KEEPS_DOLLARS = 1 << 6, /* $NAME is text, and no mistake for ${NAME} */
     KEY_REQUIRED = 1 << 7,      /* it or its rival must be given */
     KEY_HELPER_ONLY = 1 << 8,
+    KEY_HAS_CONSTANTS = 1 << 9, /* #name is no comment where an operand is due */
+    KEY_EXPRESSION = KEY_KEEPS_QUOTES | KEY_HAS_CONSTANTS,
 };
 
 typedef struct perfrig_error *key_parser(struct builder *builder, const struct key *key,

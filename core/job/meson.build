@@ -2,6 +2,7 @@ core_dependencies += dependency('inih')
 core_sources += files(
   'checks.c',
   'command.c',
+  'constants.c',
   'document.c',
   'files.c',
   'groups.c',

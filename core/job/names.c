@@ -15,6 +15,8 @@ struct meaning {
     const struct job_event *event;
     const struct job_metric *metric;
     bool is_ambiguous;
+    bool is_used;    /* by an expression or a comparison */
+    bool is_untaken; /* it is named in a branch that the machine's constants rule out */
     bool is_open;    /* the metrics that it uses are being visited */
     unsigned height; /* of the metrics under it, with itself; 0 until visited */
 };
@@ -156,11 +158,22 @@ static struct perfrig_error *unknown_name(const struct names *names, const char 
                         &spelling);
 }
 
+static struct perfrig_error *use(const struct names *names, const char *name)
+{
+    struct meaning *meaning = find(names, name);
+
+    if (meaning)
+        meaning->is_used = true;
+    return meaning || !names->is_complete ? NULL : unknown_name(names, name);
+}
+
 static struct perfrig_error *check_operands(const struct names *names, const struct expr *expr)
 {
-    for (size_t i = 0; names->is_complete && i < expr_name_count(expr); i++)
-        if (!find(names, expr_name(expr, i)))
-            return unknown_name(names, expr_name(expr, i));
+    for (size_t i = 0; i < expr_name_count(expr); i++)
+        TRY(use(names, expr_name(expr, i)));
+    VEC_FOREACH (name, expr_untaken_names(expr))
+        if (find(names, *name))
+            find(names, *name)->is_untaken = true;
     return NULL;
 }
 
@@ -210,10 +223,31 @@ static struct perfrig_error *check_check(const struct names *names, const struct
         if (!strcmp(*name, "seconds"))
             return error_remedy(bad_input("'seconds' exists only in expressions"),
                                 "compare wall_time");
-        if (names->is_complete && !find(names, *name))
-            return unknown_name(names, *name);
+        TRY(use(names, *name));
     }
     return check->assertion ? check_condition(names, check->assertion) : NULL;
+}
+
+/* Events that sample, or that -e asks for, are wanted for their own sake. */
+static void drop_untaken_events(const struct names *names, struct job *job)
+{
+    size_t kept_groups = 0;
+
+    VEC_FOREACH (group, &job->groups) {
+        bool keeps_all = group->sampling || !strcmp(group->place, "-e");
+        size_t kept = 0;
+
+        VEC_FOREACH (event, &group->events) {
+            const struct meaning *meaning = find(names, event->name);
+
+            if (keeps_all || meaning->is_used || !meaning->is_untaken)
+                group->events.items[kept++] = *event;
+        }
+        group->events.count = kept;
+        if (kept)
+            job->groups.items[kept_groups++] = *group;
+    }
+    job->groups.count = kept_groups;
 }
 
 struct perfrig_error *check_names(struct builder *builder)
@@ -236,5 +270,6 @@ struct perfrig_error *check_names(struct builder *builder)
             TRY(error_at(check_condition(&names, policy->trigger),
                          section_place(section, "trigger")));
     }
+    drop_untaken_events(&names, job);
     return NULL;
 }

@@ -6,7 +6,7 @@
 #include <ini.h>
 #include <stdio.h>
 
-#include "job/document.h"
+#include "job/constants.h"
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define CONTINUATION_HINT                                                                          \
@@ -77,10 +77,41 @@ static bool opens_quote(const struct line *line, const char *c, bool is_command)
            (line->end[-1] == '\\' || memchr(c + 1, *c, (size_t)(line->end - c) - 1));
 }
 
-/* Where the value ends in this line. `quote` is the open quote, from one line to the next. */
-static const char *value_end(const struct line *line, const char *from, bool is_command,
-                             char *quote)
+/* A value as it grows, line by line. */
+struct value {
+    struct buffer text;
+    unsigned flags; /* of its key */
+    char quote;     /* the one that is open */
+};
+
+static void value_free(struct value *value)
 {
+    buffer_free(&value->text);
+}
+
+/* `a / #num_cores` would be no expression without its end, so there the # starts no comment. */
+static bool is_constant(const struct line *line, struct value *value, const char *from,
+                        const char *c)
+{
+    size_t length = value->text.length;
+
+    /* Between the lines of a value, `#word` may well be a comment. */
+    if (!(value->flags & KEY_HAS_CONSTANTS) || *c != '#' ||
+        !(c == line->text ? constants_start(c + 1) : is_among(c[1], LETTERS)) ||
+        memchr(from, '\\', (size_t)(c - from)))
+        return false;
+    buffer_append(&value->text, from, (size_t)(c - from));
+
+    bool is_due = expr_awaits_operand(buffer_text(&value->text));
+    buffer_set_length(&value->text, length);
+    return is_due;
+}
+
+/* Where the value ends in this line. */
+static const char *value_end(const struct line *line, struct value *value, const char *from)
+{
+    bool is_command = value->flags & KEY_COMMAND;
+    char *quote = &value->quote;
     const char *c = from;
 
     for (; c < line->end; c++) {
@@ -92,7 +123,7 @@ static const char *value_end(const struct line *line, const char *from, bool is_
         else if (opens_quote(line, c, is_command))
             *quote = *c;
         else if (is_among(*c, is_command ? "#" : "#;") &&
-                 (c == line->start || is_among(c[-1], " \t")))
+                 (c == line->start || is_among(c[-1], " \t")) && !is_constant(line, value, from, c))
             break;
     }
     while (c > from && is_among(c[-1], " \t"))
@@ -109,24 +140,21 @@ static bool ends_in_backslash(const char *from, const char *end)
     return (end - c) % 2;
 }
 
-static struct perfrig_error *read_value(struct reader *reader, const struct key *key,
-                                        struct buffer *value)
+static struct perfrig_error *read_value(struct reader *reader, struct value *value)
 {
-    bool is_command = key->flags & KEY_COMMAND;
     struct line *line = &reader->line;
-    char quote = '\0';
 
     for (const char *from = reader->value;; from = line->start) {
-        const char *end = value_end(line, from, is_command, &quote);
+        const char *end = value_end(line, value, from);
         bool has_backslash = ends_in_backslash(from, end);
         bool is_comment = from == line->start && end == from && line->text != line->end;
         struct line ahead = *line;
 
-        buffer_append(value, from, (size_t)(end - from) - has_backslash);
+        buffer_append(&value->text, from, (size_t)(end - from) - has_backslash);
         if (has_backslash || is_comment) {
             if (!next_line(line))
                 return bad_input("the file ends after a \\, where the line should go on");
-        } else if ((key->flags & KEY_CONTINUES) && end > from && end[-1] == ',' &&
+        } else if ((value->flags & KEY_CONTINUES) && end > from && end[-1] == ',' &&
                    next_content(&ahead) && ahead.indent > reader->key_indent &&
                    *ahead.text != '[') {
             *line = ahead;
@@ -159,7 +187,7 @@ static bool looks_like_variable(const struct reader *reader, const char *name)
 
 static struct perfrig_error *read_entry(struct reader *reader, const char *name, const char *place)
 {
-    LOCAL_BUFFER(value);
+    CLEANUP(value_free) struct value value = {0};
     struct arena *arena = reader->document->arena;
     struct entry entry = {.place = place, .folder = reader->folder};
 
@@ -174,8 +202,10 @@ static struct perfrig_error *read_entry(struct reader *reader, const char *name,
     if (error)
         return looks_like_continuation(reader) ? error_remedy(error, CONTINUATION_HINT) : error;
     reader->key_indent = reader->line.indent;
-    TRY(read_value(reader, entry.key, &value));
-    TRY_ALLOC(!value.failed && (entry.value = text_trim(arena, buffer_text(&value), value.length)));
+    value.flags = entry.key->flags;
+    TRY(read_value(reader, &value));
+    TRY_ALLOC(!value.text.failed &&
+              (entry.value = text_trim(arena, buffer_text(&value.text), value.text.length)));
     if (!*entry.value)
         return error_remedy(bad_input("'%s' has no value", entry.name),
                             "give one or remove the line; quote a value that starts with # or ;");

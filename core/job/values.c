@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "base/units.h"
-#include "job/builder.h"
+#include "job/constants.h"
 #include "lib/clock.h"
 
 #define UNUSED __attribute__((unused))
@@ -163,7 +163,8 @@ static const char *expression_text(struct arena *arena, const char *text)
 PARSER(value_expression)
 {
     TRY_ALLOC(text = expression_text(builder->arena, text));
-    return expr_parse(builder->arena, text, field);
+    return expr_parse(builder->arena, text, &(struct expr_constants){constants_find, builder},
+                      field);
 }
 
 PARSER(value_assertion)

@@ -1,5 +1,6 @@
 core_sources += files(
   'cgroup.c',
+  'constants.c',
   'encode.c',
   'model.c',
   'origin.c',

@@ -98,7 +98,8 @@ struct perfrig_error *results_fill_request(struct arena *arena,
     for (size_t i = 0; i < results->section_count; i++) {
         const struct perfrig_section *section = results->job[i];
 
-        if (needs_all || (!strcmp(section->kind, "metric") && !uses_variables(section)))
+        if (needs_all || !strcmp(section->kind, JOB_CONSTANTS_KIND) ||
+            (!strcmp(section->kind, "metric") && !uses_variables(section)))
             TRY_ALLOC(VEC_PUSH(arena, &sections, section));
     }
     request->is_replay = true;

@@ -17,7 +17,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     CLEANUP(arena_free) struct arena arena = {0};
     AUTO_FREE char *text = strndup((const char *)data, size);
     const struct expr *expr = NULL;
-    struct perfrig_error *error = text ? expr_parse(&arena, text, &expr) : error_no_memory();
+    struct perfrig_error *error = text ? expr_parse(&arena, text, NULL, &expr) : error_no_memory();
 
     if (!error) {
         struct expr_value value = expr_evaluate(expr, lookup, NULL);

@@ -37,7 +37,7 @@ static struct perfrig_error *check_unmerged(const struct perfrig_results *result
 
 static bool decides_counts(const struct perfrig_section *section, const char *key)
 {
-    static const char *const kinds[] = {"group", "event", "metric", "sampling"};
+    static const char *const kinds[] = {"group", "event", "metric", "sampling", JOB_CONSTANTS_KIND};
 
     for (size_t i = 0; i < ARRAY_LENGTH(kinds); i++)
         if (!strcasecmp(section->kind, kinds[i]))

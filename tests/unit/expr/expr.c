@@ -20,7 +20,7 @@ static struct expr_value value_of(const char *text)
     CLEANUP(arena_free) struct arena arena = {0};
     const struct expr *expr = NULL;
 
-    assert_ok(expr_parse(&arena, text, &expr));
+    assert_ok(expr_parse(&arena, text, NULL, &expr));
     return expr_evaluate(expr, lookup, NULL);
 }
 
@@ -37,7 +37,7 @@ static void assert_refused(const char *text, const char *words)
     CLEANUP(arena_free) struct arena arena = {0};
     const struct expr *expr;
 
-    assert_fails(expr_parse(&arena, text, &expr), PERFRIG_BAD_INPUT, words);
+    assert_fails(expr_parse(&arena, text, NULL, &expr), PERFRIG_BAD_INPUT, words);
 }
 
 UNIT_TEST(operators_bind_as_documented)
@@ -59,6 +59,18 @@ UNIT_TEST(null_carries_its_reason)
     assert_string_equal(value_of("max(cycles, 1)").reason, "not counted");
     assert_string_equal(value_of("1 or cycles").reason, "not counted");
     assert_true(isnan(value_of("1e308 * 10 > 0").number));
+}
+
+UNIT_TEST(only_the_branch_that_is_taken_counts)
+{
+    assert_value("1 + 2 if order > 3 or 0 else 5 * 2", 3);
+    assert_value("1 if order < 0 else 2 IF order < 4 ELSE 3", 3);
+    assert_value("2 * (cycles if order < 0 else 4) + (1 if order else 1 / 0)", 9);
+    assert_value("d_ratio(page-faults, order) + d_ratio(1, 0)", 2.5);
+    assert_string_equal(value_of("1 if cycles > 0 else 2").reason, "not counted");
+    assert_string_equal(value_of("d_ratio(cycles, 0)").reason, "not counted");
+    assert_refused("1 if order", "'else'");
+    assert_refused("d_ratio(1, 2, 3)", "')'");
 }
 
 UNIT_TEST(mistakes_get_a_remedy)
@@ -96,6 +108,9 @@ UNIT_TEST(limits_hold_exactly)
     LOCAL_BUFFER(text);
 
     assert_value(nested(&text, "0 or 1 and 1 < 1 + 1 * max(1, ", 64, ")"), 1);
+    assert_value(nested(&text, "1 if order else 0 or 1 and 1 < 1 + 1 * max(1, ", 32, ")"), 1);
+    assert_value(nested(&text, "1 if 0 or 1 and order < 1 + 1 * max(1, ", 63, ") else 1"), 1);
+    assert_refused(nested(&text, "1 if order else ", 100000, ""), "64 deep");
     assert_refused(nested(&text, "(", 65, ")"), "64 deep");
     assert_refused(nested(&text, "-", 100000, ""), "64 deep");
     assert_refused(nested(&text, "not ", 100000, ""), "64 deep");
@@ -144,6 +159,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(operators_bind_as_documented),
         cmocka_unit_test(null_carries_its_reason),
+        cmocka_unit_test(only_the_branch_that_is_taken_counts),
         cmocka_unit_test(mistakes_get_a_remedy),
         cmocka_unit_test(limits_hold_exactly),
         cmocka_unit_test(random_arithmetic_agrees_with_c),

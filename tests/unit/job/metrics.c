@@ -13,7 +13,7 @@ static const struct expr *parse(const char *text)
 {
     const struct expr *expr = NULL;
 
-    assert_ok(expr_parse(&job.arena, text, &expr));
+    assert_ok(expr_parse(&job.arena, text, NULL, &expr));
     return expr;
 }
 
