@@ -51,7 +51,8 @@ struct perfrig_error *text_split(struct arena *arena, const char *text, char sep
         bool opens_quote = is_among(*c, "\"'") && (c == text || !is_among(c[-1], LETTERS DIGITS));
         const char *closing = opens_quote ? strchr(c + 1, *c) : NULL;
 
-        if (of_events && !in_slashes && (c == text || is_among(c[-1], BLANKS ",|{")))
+        if (of_events && !in_slashes &&
+            (c == text || is_among(c[-1], in_path ? ",|{" : BLANKS ",|{")))
             in_path = text_holds_path(c);
         if (closing) {
             c = closing;
