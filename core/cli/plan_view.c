@@ -20,6 +20,9 @@ static struct perfrig_error *add_members(const struct plan *plan, bool added, st
                 entry.cpus = group->cpus;
             if ((entry.purpose != NULL) == added)
                 TRY_ALLOC(VEC_PUSH(arena, entries, entry));
+            entry.event = member->sum;
+            if (member->sum && !added)
+                TRY_ALLOC(VEC_PUSH(arena, entries, entry));
         }
     }
     return NULL;

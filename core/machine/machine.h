@@ -57,6 +57,11 @@ struct machine_rights {
 
 struct perfrig_error *machine_rights(struct machine *machine, struct machine_rights *rights);
 
+/* Only on x86 is the hard-lockup detector known to be the one that counts cycles. */
+struct perfrig_error *machine_watchdog_holds_counter(struct machine *machine, bool *holds);
+#define WATCHDOG_NOTE                                                                              \
+    "the NMI watchdog holds a counter, which `sudo sysctl kernel.nmi_watchdog=0` frees"
+
 /* What an event asks of the kernel's permission rules, from least to most. */
 enum machine_access {
     ACCESS_USER_MODE,   /* one's own tasks, in user mode */

@@ -184,3 +184,14 @@ struct perfrig_error *machine_explain_denial(struct machine *machine, enum machi
         error->code = code;
     return error;
 }
+
+struct perfrig_error *machine_watchdog_holds_counter(struct machine *machine, bool *holds)
+{
+    const struct perfrig_cpu_model *model;
+    const char *setting;
+
+    TRY(machine_cpu_model(machine, &model));
+    TRY(machine_read_file(machine, "/proc/sys/kernel/nmi_watchdog", &setting));
+    *holds = strstr(model->arch, "86") && setting && !strcmp(setting, "1");
+    return NULL;
+}

@@ -5,6 +5,7 @@
 #include "measure/run.h"
 
 /* Copies the totals into the run's result, with each event's coverage, once it has its counts. */
-struct perfrig_error *coverage_judge(struct run *run, const struct perfrig_sample_totals *totals);
+struct perfrig_error *coverage_judge(struct run *run, const struct perfrig_sample_totals *totals,
+                                     double new_tasks);
 
 #endif

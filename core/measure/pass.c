@@ -272,7 +272,7 @@ struct perfrig_error *pass_measure(struct run *run, size_t number)
         child_close(&run->rig->child);
     error = error_worst(error, sink_thread_stop(pass.sink_thread));
     if (pass.sampler && !error)
-        error = coverage_judge(run, sampler_totals(pass.sampler));
+        error = coverage_judge(run, sampler_totals(pass.sampler), sampler_new_tasks(pass.sampler));
     sampler_close(pass.sampler);
     region_board_close(&pass.board);
     usage_meter_close(&pass.usage);

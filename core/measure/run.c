@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "plan/reasons.h"
+
 void run_spare_files(const struct run *run)
 {
     if (run->could_not_start && !run->result.repeat)
@@ -91,23 +93,25 @@ static struct perfrig_error *run_passes(struct run *run)
 }
 
 /* A required event that opened but gave no value is as missing as one that did not open. */
-static void check_required(struct run *run, const struct plan_event *event,
-                           const struct perfrig_count *count)
+static bool is_missed(const struct run *run, const struct plan_event *event,
+                      const struct perfrig_count *count)
 {
     /* What a sampling group is required for is its samples. */
     bool has_samples = event->group->sampling && run->result.samples && run->result.samples->count;
+    /* These two have their values in other scopes than the total. */
+    bool is_judged = plan_event_has(event, PERFRIG_EVENT_GAUGE) ||
+                     (plan_event_has(event, PERFRIG_EVENT_PER_KIND) &&
+                      !strncmp(count->scope, "instance:", strlen("instance:"))) ||
+                     !strcmp(count->scope, "total");
 
-    if (!count->reason || !event->group->required || is_cut_short(run) || has_samples ||
-        event->is_left_to_another ||
-        (!plan_event_has(event, PERFRIG_EVENT_GAUGE) && strcmp(count->scope, "total") != 0))
-        return;
-    notices_fail(run->rig->notices, error_at(error_new(PERFRIG_UNAVAILABLE, "%s has no value: %s",
-                                                       event->name, count->reason),
-                                             event->job->place));
+    return is_judged && count->reason && count->reason != count_of_mixed_kinds &&
+           event->group->required && !is_cut_short(run) && !has_samples &&
+           !event->is_left_to_another;
 }
 
 static struct perfrig_error *report(struct run *run)
 {
+    CLEANUP(shared_reasons_free) struct shared_reasons missed = {0};
     count_list all = {0};
 
     VEC_FOREACH (event, &run->rig->plan->events) {
@@ -121,10 +125,17 @@ static struct perfrig_error *report(struct run *run)
                 count_withhold(count, PERFRIG_NOT_COUNTED, "the run ended before it was counted");
         }
         VEC_FOREACH (count, counts) {
-            check_required(run, *event, *count);
+            if (is_missed(run, *event, *count))
+                TRY(shared_reasons_add(&missed, *event, (*count)->reason));
             TRY_ALLOC(VEC_PUSH(&run->arena, &all, *count));
         }
     }
+    VEC_FOREACH (shared, &missed)
+        notices_fail(
+            run->rig->notices,
+            error_at(error_new(PERFRIG_UNAVAILABLE, "%s %s no value: %s", shared->names.data,
+                               shared->count > 1 ? "have" : "has", shared->reason),
+                     shared->first->job->place));
     if (!run->regions.is_incomplete) {
         VEC_FOREACH (count, &run->regions.counts)
             TRY_ALLOC(VEC_PUSH(&run->arena, &all, *count));

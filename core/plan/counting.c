@@ -8,7 +8,8 @@ static bool needs_each_cpu(const struct plan *plan, const struct plan_group *gro
         if (member->source->cpus)
             return true;
     /* Ending threads report to a ring, which an inherited event can only have on one CPU. */
-    return run->cpus || run->per == PER_CPU || run->per == PER_CORE || run->per == PER_SOCKET ||
+    return !cpuset_equal(&group->cpus, &plan->cpus) || run->cpus || run->per == PER_CPU ||
+           run->per == PER_CORE || run->per == PER_SOCKET ||
            (run->per == PER_THREAD && run->target == TARGET_WORKLOAD);
 }
 

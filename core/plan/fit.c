@@ -74,6 +74,9 @@ static struct perfrig_error *apply_modifiers(struct planner *planner, struct pla
                          (event->spec.modifiers & MODE_MODIFIERS) && !plan_event_samples(event);
 
     event->attr_flags = can_filter ? exclusions(event->spec.modifiers) : 0;
+    if ((planner->plan.lacks & LACKS_GUEST_MODE) && can_filter && plan_event_is_of_cores(event) &&
+        !(event->spec.modifiers & SPEC_GUEST))
+        event->attr_flags |= PERFRIG_ATTR_EXCLUDE_GUEST;
     if (!(event->spec.modifiers & FILTER_MODIFIERS) || (can_filter && !ignores_modes))
         return NULL;
 

@@ -3,6 +3,7 @@ core_sources += files(
   'fit.c',
   'plan.c',
   'planner.c',
+  'reasons.c',
   'route.c',
   'sampling.c',
   'service.c',

@@ -30,6 +30,7 @@ struct plan_event {
     bool is_left_to_another; /* rank on this host; it is then unsupported here, and not missed */
     const char *passed_over; /* why earlier alternatives were not taken, or NULL */
     const char *remedy;      /* for the last of them, or NULL */
+    const char *left_out;    /* the PMUs whose kind of core turned out to lack it, or NULL */
     size_t pass;
 };
 
@@ -58,6 +59,7 @@ struct plan_member {
     const struct plan_event *event;
     const struct perfrig_source *source;
     struct perfrig_attr attr;
+    const struct plan_event *sum; /* a second event that is made of this counter and others */
 };
 
 /* One kernel group, leader first, to be opened on each of its tasks and CPUs. */
@@ -84,6 +86,7 @@ enum plan_lack {
     LACKS_INHERITED_READS = 1 << 3, /* a group's readings, in the samples of new threads */
     LACKS_CGROUP = 1 << 4,          /* one for the workload, to stand in for those */
     LACKS_PRECISION = 1 << 5,       /* one event's present level, so it is not kept in `lacks` */
+    LACKS_GUEST_MODE = 1 << 6,      /* the core PMU counts only with exclude_guest */
 };
 
 struct plan {
@@ -118,6 +121,19 @@ static inline bool plan_event_has(const struct plan_event *event, uint32_t flags
 static inline bool plan_event_is(const struct plan_event *event, enum perfrig_event_kind kind)
 {
     return !event->is_unsupported && event->resolution.event.kind == kind;
+}
+
+static inline bool plan_event_is_clock(const struct plan_event *event)
+{
+    return plan_event_has(event, PERFRIG_EVENT_COUNTS_ALL_MODES) &&
+           plan_event_has(event, PERFRIG_EVENT_ANY_GROUP);
+}
+
+/* Whether it takes a counter of a CPU's core. */
+static inline bool plan_event_is_of_cores(const struct plan_event *event)
+{
+    return plan_event_is(event, PERFRIG_EVENT_PERF) &&
+           !plan_event_has(event, PERFRIG_EVENT_ANY_GROUP | PERFRIG_EVENT_NO_TASK);
 }
 
 static inline bool plan_targets_tasks(const struct plan *plan)

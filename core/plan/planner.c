@@ -1,6 +1,9 @@
 #include "plan/planner.h"
 
+#include <string.h>
+
 #include "lib/clock.h"
+#include "plan/reasons.h"
 #include "plan/steps.h"
 
 #define SNAPSHOT_INTERVAL_NS NS_PER_S
@@ -43,6 +46,7 @@ static struct perfrig_error *choose(struct planner *planner, struct plan_event *
 {
     while (event->alternative < event->job->alternatives.count) {
         event->spec = event->job->alternatives.items[event->alternative];
+        event->left_out = NULL;
 
         struct perfrig_error *reason = route_event(planner, event) ?: fit_event(planner, event);
         if (!reason) {
@@ -56,27 +60,27 @@ static struct perfrig_error *choose(struct planner *planner, struct plan_event *
     return NULL;
 }
 
-static struct perfrig_error *missing(const struct plan_event *event)
+static bool is_missed(const struct plan_event *event)
 {
-    struct perfrig_error *error =
-        error_new(PERFRIG_UNAVAILABLE, "cannot measure %s: %s", event->name, event->passed_over);
-
-    if (event->remedy)
-        error_remedy(error, "%s", event->remedy);
-    return error_at(error, event->job->place);
+    return event->is_unsupported && !event->is_left_to_another && event->group->required;
 }
 
 /* Names every required event that is missing, so that one run shows all there is to mend. */
 static struct perfrig_error *check_required(const struct plan *plan)
 {
+    CLEANUP(shared_reasons_free) struct shared_reasons missed = {0};
     struct perfrig_error *last = NULL;
 
-    VEC_FOREACH (event, &plan->events) {
-        if ((*event)->is_unsupported && !(*event)->is_left_to_another &&
-            (*event)->group->required) {
-            notices_fail(plan->notices, last);
-            last = missing(*event);
-        }
+    VEC_FOREACH (event, &plan->events)
+        if (is_missed(*event))
+            TRY(shared_reasons_add(&missed, *event, (*event)->passed_over));
+    VEC_FOREACH (shared, &missed) {
+        notices_fail(plan->notices, last);
+        last = error_at(error_new(PERFRIG_UNAVAILABLE, "cannot measure %s: %s", shared->names.data,
+                                  shared->reason),
+                        shared->first->job->place);
+        if (shared->first->remedy)
+            error_remedy(last, "%s", shared->first->remedy);
     }
     return last;
 }
@@ -152,6 +156,38 @@ static struct perfrig_error *take_reason(refusal_list *refusals, const struct pl
     return reason;
 }
 
+/*
+ * The source to do without, where one kind of core lacks the event and another may have it. An
+ * alternative that every kind has comes first.
+ */
+static const struct perfrig_source *find_absent_kind(const refusal_list *refusals,
+                                                     const struct plan_event *event)
+{
+    if (!plan_event_is_of_cores(event) || event->resolution.sources.count < 2 ||
+        event->alternative + 1 < event->job->alternatives.count)
+        return NULL;
+    VEC_FOREACH (refusal, refusals)
+        if (refusal->event == event && refusal->absent && refusal->absent->cpus)
+            return refusal->absent;
+    return NULL;
+}
+
+static struct perfrig_error *leave_out(struct planner *planner, struct plan_event *event,
+                                       const struct perfrig_source *source)
+{
+    size_t index = (size_t)(source - event->resolution.sources.items);
+
+    TRY_ALLOC(event->left_out =
+                  arena_printf(&planner->arena, "%s%s%s (CPUs %s)", event->left_out ?: "",
+                               event->left_out ? ", " : "", source->instance, source->cpus));
+    event->resolution.event.flags |= PERFRIG_EVENT_PER_KIND;
+    memmove(&event->resolution.sources.items[index], source + 1,
+            (--event->resolution.sources.count - index) * sizeof(*source));
+
+    struct perfrig_error *reason = fit_event(planner, event);
+    return reason ? refuse(planner, event, reason) : NULL;
+}
+
 static struct perfrig_error *apply(struct planner *planner, refusal_list *refusals)
 {
     bool has_changed = false;
@@ -161,9 +197,12 @@ static struct perfrig_error *apply(struct planner *planner, refusal_list *refusa
         if (refusal->lack)
             return do_without(planner, refusal);
     VEC_FOREACH (event, &planner->plan.events) {
-        struct perfrig_error *reason = take_reason(refusals, *event);
+        const struct perfrig_source *absent = find_absent_kind(refusals, *event);
+        struct perfrig_error *reason = absent ? NULL : take_reason(refusals, *event);
 
-        has_changed |= reason != NULL;
+        has_changed |= absent || reason;
+        if (absent)
+            TRY(leave_out(planner, own(*event), absent));
         if (reason)
             TRY(refuse(planner, *event, reason));
     }

@@ -12,6 +12,7 @@ struct plan_refusal {
     const struct plan_event *event; /* one of the job's; NULL if only added ones are to blame */
     enum plan_lack lack;            /* a feature that the plan could do without; or 0 */
     struct perfrig_error *reason;   /* with a lack, only LACKS_CGROUP needs one */
+    const struct perfrig_source *absent; /* set if this source has no such counter at all */
 };
 
 typedef VEC(struct plan_refusal) refusal_list;

@@ -146,7 +146,7 @@ static bool is_fast_clock(const struct plan_member *member)
     uint64_t period = member->attr.sample_period;
     uint64_t rate = member->attr.flags & PERFRIG_ATTR_FREQ ? period : NS_PER_S / period;
 
-    return plan_event_has(member->event, PERFRIG_EVENT_COUNTS_ALL_MODES) && rate > SAFE_CLOCK_RATE;
+    return plan_event_is_clock(member->event) && rate > SAFE_CLOCK_RATE;
 }
 
 static enum plan_throttling throttling_of(const struct plan *plan, const struct plan_member *member)

@@ -39,6 +39,7 @@ static struct perfrig_error *place(struct split *split, const struct plan_event 
         struct plan_group *group = *item;
 
         if (group->reach == reach && group->uses_counters == uses_counters &&
+            !plan_event_has(event, PERFRIG_EVENT_NO_GROUP) &&
             (!uses_counters || !strcmp(group->instance, source->instance)) &&
             cpuset_equal(&group->cpus, cpus) && !plan_group_has_event(group, event))
             return add_member(planner, group, event, source);
@@ -60,11 +61,14 @@ static struct perfrig_error *place(struct split *split, const struct plan_event 
 /*
  * An event that needs no counter joins the core PMU's group, so as to cover the same time. On a
  * hybrid CPU it joins each core PMU's, which share no CPU, so that nothing is counted twice.
+ * Leaves in `cpus` those on which it must be counted by itself.
  */
 static struct perfrig_error *join_core_groups(struct split *split, const struct plan_event *event,
-                                              const struct perfrig_source *source, bool *joined)
+                                              const struct perfrig_source *source,
+                                              struct cpuset *cpus)
 {
-    struct cpuset taken = {0};
+    struct cpuset taken = {0}, rest = {0};
+    bool may_miss_a_kind = false;
 
     VEC_FOREACH (item, &split->groups) {
         struct plan_group *group = *item;
@@ -78,21 +82,82 @@ static struct perfrig_error *join_core_groups(struct split *split, const struct 
         TRY(add_member(split->planner, group, event, source));
         CPUSET_FOREACH (cpu, &group->cpus)
             cpuset_add(&taken, cpu);
-        *joined = true;
+        may_miss_a_kind |= plan_event_has(group->members.items[0].event, PERFRIG_EVENT_PER_KIND);
+    }
+    CPUSET_FOREACH (cpu, cpus)
+        if (!cpuset_has(&taken, cpu))
+            cpuset_add(&rest, cpu);
+    /* A group that names one kind of core, or samples, is meant to cover no more. */
+    if (cpuset_count(&taken))
+        *cpus = may_miss_a_kind && !event->group->sampling ? rest : (struct cpuset){0};
+    return NULL;
+}
+
+/* A counter of an earlier event that counts just what this source would. */
+static struct plan_member *find_same_counter(const struct planner *planner,
+                                             const struct plan_event *event,
+                                             const struct perfrig_source *source)
+{
+    VEC_FOREACH (group, &planner->plan.groups) {
+        /* Events of one group cover the same time, which another group's counters need not. */
+        if (!(*group)->job || (*group)->job->sampling ||
+            ((*group)->job != event->group && event->group->events.count > 1))
+            continue;
+        VEC_FOREACH (member, &(*group)->members) {
+            const struct perfrig_resolution *other = &member->event->resolution;
+
+            if (!member->sum && member->event->job &&
+                member->event->attr_flags == event->attr_flags &&
+                other->backend == event->resolution.backend &&
+                other->event.scale * member->source->weight ==
+                    event->resolution.event.scale * source->weight &&
+                !strcmp(member->source->instance, source->instance) &&
+                !memcmp(&member->source->attr, &source->attr, sizeof(source->attr)))
+                return member;
+        }
     }
     return NULL;
 }
 
+/*
+ * A machine-wide event whose parts are all counted already, as reads and writes are for their
+ * total, is added up from those. Counters of its own would make all of them take turns, and
+ * disagree.
+ */
+static bool take_as_sum(const struct planner *planner, const struct plan_event *event)
+{
+    struct plan_member *first = NULL, *member;
+
+    if (!plan_event_has(event, PERFRIG_EVENT_NO_TASK) ||
+        plan_event_has(event, PERFRIG_EVENT_GAUGE) || event->resolution.sources.count < 2 ||
+        event->group->sampling || event->group->pinned)
+        return false;
+    VEC_FOREACH (source, &event->resolution.sources) {
+        member = find_same_counter(planner, event, source);
+        first = first ?: member;
+        if (!member || member->event->pass != first->event->pass)
+            return false;
+    }
+    VEC_FOREACH (source, &event->resolution.sources)
+        if ((member = find_same_counter(planner, event, source)))
+            member->sum = event;
+    if (first)
+        ((struct plan_event *)event)->pass = first->event->pass;
+    return true;
+}
+
 static struct perfrig_error *place_event(struct split *split, const struct plan_event *event)
 {
+    if (take_as_sum(split->planner, event))
+        return NULL;
     VEC_FOREACH (source, &event->resolution.sources) {
         struct cpuset cpus;
-        bool per_socket, joined = false;
+        bool per_socket;
 
         TRY(plan_source_cpus(&split->planner->plan, event, source, &cpus, &per_socket));
         if (plan_event_has(event, PERFRIG_EVENT_ANY_GROUP) && !per_socket && !source->cpus)
-            TRY(join_core_groups(split, event, source, &joined));
-        if (!joined && cpuset_count(&cpus))
+            TRY(join_core_groups(split, event, source, &cpus));
+        if (cpuset_count(&cpus))
             TRY(place(split, event, source, &cpus));
     }
     return NULL;

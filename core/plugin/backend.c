@@ -6,7 +6,7 @@
 #include "base/cpuset.h"
 #include "plugin/load.h"
 
-#define KNOWN_EVENT_FLAGS (2 * PERFRIG_EVENT_COUNTS_ALL_MODES - 1)
+#define KNOWN_EVENT_FLAGS (2 * PERFRIG_EVENT_PER_KIND - 1)
 
 static struct perfrig_error *refuse(const struct perfrig_resolution *resolution, const char *fault)
 {

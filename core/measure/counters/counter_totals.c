@@ -9,6 +9,12 @@
 /* Many counters advance in bursts, so a short time may hold more than its share. */
 #define BURST_NS (10 * NS_PER_MS)
 
+const char count_never_ran[] =
+    "the kernel accepted its group but never ran it: the PMU had too few free counters";
+const char count_pushed_out[] = "its group is pinned, and the PMU had no room for it";
+const char count_of_mixed_kinds[] =
+    "only each kind of core has a figure, since the target ran on kinds that do not count it alike";
+
 static bool wraps(const struct perfrig_event *event)
 {
     return event->width && event->width < 64;
@@ -113,6 +119,22 @@ static void set_value(struct perfrig_count *count, long double value, bool is_wh
     count->value = (double)value;
 }
 
+static bool mixes_kinds(const struct counter_totals *const *tallies, size_t tally_count,
+                        enum count_span span)
+{
+    const struct perfrig_source *kind = NULL;
+
+    for (size_t i = 0; i < tally_count; i++) {
+        if (!plan_event_has(tallies[i]->event, PERFRIG_EVENT_PER_KIND) ||
+            !tallies[i]->spans[span].enabled_ns)
+            continue;
+        if (kind && kind != tallies[i]->source)
+            return true;
+        kind = tallies[i]->source;
+    }
+    return false;
+}
+
 void counter_totals_sum(const struct counter_totals *const *tallies, size_t tally_count,
                         enum count_span span, struct perfrig_count *count)
 {
@@ -138,6 +160,8 @@ void counter_totals_sum(const struct counter_totals *const *tallies, size_t tall
 
     if (failure) {
         count_withhold(count, PERFRIG_NOT_COUNTED, failure);
+    } else if (mixes_kinds(tallies, tally_count, span)) {
+        count_withhold(count, PERFRIG_NOT_COUNTED, count_of_mixed_kinds);
     } else if (is_gauge && tally_count > 1) {
         count_withhold(count, PERFRIG_NOT_COUNTED, "several levels cannot be added into one");
     } else if (is_implausible) {
@@ -145,9 +169,7 @@ void counter_totals_sum(const struct counter_totals *const *tallies, size_t tall
                        is_gauge ? "the level is outside its valid range"
                                 : "the counter went backwards, or faster than it can");
     } else if (has_hole || (count->enabled_ns && !known_ns)) {
-        count_withhold(count, PERFRIG_NOT_COUNTED,
-                       "the kernel accepted its group but never ran it: the PMU had too few free "
-                       "counters");
+        count_withhold(count, PERFRIG_NOT_COUNTED, count_never_ran);
     } else if (!is_gauge && count->running_ns < count->enabled_ns) {
         count->status = PERFRIG_SCALED;
         set_value(count, value * count->enabled_ns / known_ns, is_whole);

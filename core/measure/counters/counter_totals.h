@@ -4,6 +4,9 @@
 
 #include "plan/plan.h"
 
+/* Reasons that are told apart by their address. */
+extern const char count_never_ran[], count_pushed_out[], count_of_mixed_kinds[];
+
 struct amount {
     long double value; /* in the event's unit, each interval scaled by itself */
     uint64_t enabled_ns;
@@ -20,6 +23,7 @@ enum count_span {
 
 struct counter_totals {
     const struct plan_event *event;
+    const struct plan_event *sum; /* a second event that it is a part of, or NULL */
     const struct perfrig_source *source;
     int cpu;             /* -1 for any */
     int tid;             /* above 0 for a thread's own share, which the total already includes */

@@ -131,7 +131,7 @@ static struct perfrig_error *read_slot(struct slot *slot)
                            slot->group->members.items[0].event->name);
     if (!now.count) {
         for (size_t i = 0; i < slot->group->members.count; i++)
-            slot->tallies[i].failure = "its group is pinned, and the PMU had no room for it";
+            slot->tallies[i].failure = count_pushed_out;
         return NULL;
     }
 

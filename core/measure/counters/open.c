@@ -8,6 +8,7 @@ static struct perfrig_error *add_tallies(struct counters *counters, struct slot 
         struct counter_totals *tally = &slot->tallies[member - slot->group->members.items];
 
         *tally = (struct counter_totals){.event = member->event,
+                                         .sum = member->sum,
                                          .source = member->source,
                                          .cpu = slot->cpu,
                                          .tid = slot->is_own_share ? slot->tid : 0,
@@ -43,8 +44,8 @@ static struct perfrig_error *open_all(struct attempt *attempt)
             !counters_has_pass(counters, (*event)->pass))
             continue;
 
-        struct plan_refusal refusal = {*event, 0,
-                                       polled_open(&counters->polled, attempt->target, *event)};
+        struct plan_refusal refusal = {
+            .event = *event, .reason = polled_open(&counters->polled, attempt->target, *event)};
         if (refusal.reason)
             TRY(error_context(attempt_refuse(attempt, refusal), "%s", (*event)->name));
     }
@@ -103,6 +104,10 @@ struct perfrig_error *counters_open(struct planner *planner, struct target *targ
         counters_close(counters);
         TRY(planner_revise(planner, &attempt.refusals));
     }
+    VEC_FOREACH (event, &plan->events)
+        if ((*event)->left_out && !(*event)->is_unsupported)
+            notices_warn(plan->notices, "%s leaves out %s: that kind of core has no such counter",
+                         (*event)->name, (*event)->left_out);
     if (counters->attach_doubt)
         notices_warn(plan->notices,
                      "process %d kept starting threads, so some may be missed or met twice",

@@ -77,13 +77,19 @@ static struct perfrig_error *try_pass(const struct plan *plan, const struct job_
     return NULL;
 }
 
-static struct perfrig_error *does_not_fit(const struct job_group *group)
+static struct perfrig_error *does_not_fit(const struct plan *plan, const struct job_group *group)
 {
+    bool has_watchdog = false;
+
+    VEC_FOREACH (event, &plan->events)
+        if ((*event)->group == group && plan_event_is_of_cores(*event))
+            TRY(machine_watchdog_holds_counter(plan->machine, &has_watchdog));
+
     struct perfrig_error *error =
         error_new(PERFRIG_UNAVAILABLE,
                   "the PMU cannot count group %s beside those before it, and the job says "
-                  "multiplex = forbid",
-                  group->name);
+                  "multiplex = forbid%s",
+                  group->name, has_watchdog ? "; " WATCHDOG_NOTE : "");
 
     return error_at(error_remedy(error, "use multiplex = passes, or count fewer events"),
                     group->place);
@@ -102,7 +108,7 @@ static struct perfrig_error *assign_group(const struct plan *plan, const struct 
             return NULL;
     }
     ++*pass_count;
-    return plan->job->run.multiplex == MULTIPLEX_FORBID ? does_not_fit(group) : NULL;
+    return plan->job->run.multiplex == MULTIPLEX_FORBID ? does_not_fit(plan, group) : NULL;
 }
 
 static struct perfrig_error *assign_all(struct planner *planner)

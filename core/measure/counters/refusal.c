@@ -53,17 +53,96 @@ static bool minds_kernel_mode(const struct refusal *refusal)
     return try_alone(refusal, &attr) != EACCES;
 }
 
-enum plan_lack refusal_find_lack(const struct refusal *refusal)
+/* Asks for the source's bare event, with nothing else that could be refused. */
+static int try_bare(const struct refusal *refusal, uint64_t flags)
+{
+    struct perfrig_attr attr = refusal->member->source->attr;
+
+    attr.sample_period = 0;
+    attr.flags =
+        flags | PERFRIG_ATTR_DISABLED |
+        (refusal->attr->flags & (PERFRIG_ATTR_EXCLUDE_KERNEL | PERFRIG_ATTR_EXCLUDE_GUEST));
+    return try_alone(refusal, &attr);
+}
+
+/* Apple's cores cannot count while a virtual machine runs, and must be told not to. */
+static bool minds_guest_mode(const struct refusal *refusal)
+{
+    return try_bare(refusal, 0) == EOPNOTSUPP && !try_bare(refusal, PERFRIG_ATTR_EXCLUDE_GUEST);
+}
+
+/*
+ * How many members, from `next` to before `end`, the PMU takes without the flags `cleared`. Arm's
+ * driver gives a disabled leader no counter when it checks a group, unless an exec is to enable it,
+ * so this asks with such a leader.
+ */
+static size_t count_fitting(const struct plan_member *next, const struct plan_member *end,
+                            uint64_t cleared, struct perf_place place)
+{
+    if (next == end)
+        return 0;
+
+    struct perfrig_attr attr = next->attr;
+    attr.flags &= ~cleared;
+    if (place.group_fd < 0)
+        attr.flags |= PERFRIG_ATTR_ENABLE_ON_EXEC;
+
+    CLEANUP(close_fd) int fd = perf_open(&attr, place);
+    if (place.group_fd < 0)
+        place.group_fd = fd;
+    return fd < 0 ? 0 : 1 + count_fitting(next + 1, end, cleared, place);
+}
+
+/* On AMD a precise event moves to the IBS PMU, where the other members cannot follow it. */
+static const struct plan_event *find_precise_obstacle(const struct refusal *refusal)
+{
+    const struct plan_member *members = refusal->group->members.items, *precise = members;
+    struct perf_place fresh = refusal->place;
+
+    while (precise <= refusal->member && !(precise->attr.flags & PERFRIG_ATTR_PRECISE_MASK))
+        precise++;
+    fresh.group_fd = -1;
+    if (refusal->code != EINVAL || refusal->member == members || precise > refusal->member ||
+        members + count_fitting(members, refusal->member + 1, PERFRIG_ATTR_PRECISE_MASK, fresh) <=
+            refusal->member)
+        return NULL;
+    return precise->event;
+}
+
+/* AMD's driver answers ENOENT for an event that IBS cannot stand in for. */
+static const struct plan_event *find_too_precise(const struct refusal *refusal)
 {
     const struct plan_event *event = refusal->member->event;
+
+    if (refusal->code != EINVAL && refusal->code != EOPNOTSUPP && refusal->code != ENOENT)
+        return NULL;
+    if (!event->precise || !plan_event_wants_most_precise(event))
+        event = find_precise_obstacle(refusal);
+    return event && plan_event_wants_most_precise(event) ? event : NULL;
+}
+
+enum plan_lack refusal_find_lack(const struct refusal *refusal, const struct plan_event **event)
+{
     enum plan_lack lack = refusal->code == EINVAL ? find_newer_feature(refusal->attr) : 0;
+    const struct plan_event *too_precise;
 
     if (refusal->code == EACCES && minds_kernel_mode(refusal))
         lack = LACKS_KERNEL_MODE;
-    if (!lack && (refusal->code == EINVAL || refusal->code == EOPNOTSUPP) && event->precise &&
-        plan_event_wants_most_precise(event))
+    if (refusal->code == EOPNOTSUPP && minds_guest_mode(refusal))
+        lack = LACKS_GUEST_MODE;
+    if (!lack && (too_precise = find_too_precise(refusal))) {
+        *event = too_precise;
         lack = LACKS_PRECISION;
+    }
     return lack & ~refusal->plan->lacks;
+}
+
+/* x86 answers EINVAL for a cache event that its table marks as having no meaning. */
+bool refusal_is_absence(const struct refusal *refusal)
+{
+    return (refusal->code == ENOENT ||
+            (refusal->code == EINVAL && refusal->attr->type == PERF_TYPE_HW_CACHE)) &&
+           try_bare(refusal, 0) == refusal->code;
 }
 
 static struct perfrig_error *explain_denial(const struct refusal *refusal)
@@ -98,24 +177,6 @@ static struct perfrig_error *explain_frequency(const struct refusal *refusal)
         "lower the frequency, or raise kernel.perf_event_max_sample_rate with sysctl");
 }
 
-/*
- * How many members, from `next` on, the PMU takes. Arm's driver gives a disabled leader no counter
- * when it checks a group, unless an exec is to enable it, so this asks with such a leader.
- */
-static size_t count_fitting(const struct plan_member *next, const struct plan_member *refused,
-                            struct perf_place place)
-{
-    struct perfrig_attr attr = next->attr;
-
-    if (place.group_fd < 0)
-        attr.flags |= PERFRIG_ATTR_ENABLE_ON_EXEC;
-
-    CLEANUP(close_fd) int fd = next < refused ? perf_open(&attr, place) : -1;
-    if (place.group_fd < 0)
-        place.group_fd = fd;
-    return fd < 0 ? 0 : 1 + count_fitting(next + 1, refused, place);
-}
-
 static struct perfrig_error *explain_group(const struct refusal *refusal)
 {
     const struct plan_group *group = refusal->group;
@@ -123,12 +184,18 @@ static struct perfrig_error *explain_group(const struct refusal *refusal)
 
     if (refusal->place.group_fd < 0 || try_alone(refusal, refusal->attr))
         return NULL;
+    if (find_precise_obstacle(refusal))
+        return error_remedy(error_new(PERFRIG_UNAVAILABLE,
+                                      "the %s PMU cannot hold the events of group %s together "
+                                      "while one samples precisely",
+                                      group->instance, group->job->name),
+                            "use precise = max for the best that it can do");
     fresh.group_fd = -1;
     return error_remedy(error_new(PERFRIG_UNAVAILABLE,
                                   "group %s is too large for the %s PMU: only %zu of its %zu "
                                   "events fit",
                                   group->job->name, group->instance,
-                                  count_fitting(group->members.items, refusal->member, fresh),
+                                  count_fitting(group->members.items, refusal->member, 0, fresh),
                                   group->members.count),
                         "split it; with multiplex = passes each part is still counted in full");
 }
@@ -190,7 +257,7 @@ static struct perfrig_error *explain_descriptors(int code)
 
 struct perfrig_error *refusal_explain(const struct refusal *refusal)
 {
-    switch (refusal->code) {
+    switch (refusal->code == EINVAL && refusal_is_absence(refusal) ? ENOENT : refusal->code) {
     case EACCES:
     case EPERM:
     case ENOSYS:
@@ -202,6 +269,7 @@ struct perfrig_error *refusal_explain(const struct refusal *refusal)
         return error_new(PERFRIG_UNAVAILABLE, "another program has its PMU to itself");
     case ENOENT:
         TRY(explain_cgroup(refusal));
+        TRY(explain_policy(refusal));
         return error_remedy(error_new(PERFRIG_UNAVAILABLE, "this machine has no such counter"),
                             "`perfrig doctor` says what it can measure");
     case EINVAL:

@@ -14,8 +14,11 @@ struct refusal {
     int code;
 };
 
-/* The feature that the kernel minds, if the plan could do without it; or 0. */
-enum plan_lack refusal_find_lack(const struct refusal *refusal);
+/* The feature that the kernel minds, if the plan could do without it; or 0. With LACKS_PRECISION,
+ * sets the event that must do without. */
+enum plan_lack refusal_find_lack(const struct refusal *refusal, const struct plan_event **event);
+/* Whether the member's PMU has no such counter, however it is asked. */
+bool refusal_is_absence(const struct refusal *refusal);
 /* PERFRIG_UNAVAILABLE, unless it is the machine that is in trouble. */
 struct perfrig_error *refusal_explain(const struct refusal *refusal);
 

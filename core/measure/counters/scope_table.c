@@ -1,5 +1,6 @@
 #include "measure/counters/scope_table.h"
 
+#include <fnmatch.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -17,11 +18,11 @@ struct builder {
     bool per_socket;
 };
 
-static struct perfrig_error *add_to_cell(struct builder *builder,
-                                         const struct counter_totals *tally, const char *scope)
+static struct perfrig_error *add_to_row(struct builder *builder, const struct plan_event *event,
+                                        const struct counter_totals *tally, const char *scope)
 {
     char key[SCOPE_SIZE + 32];
-    int length = snprintf(key, sizeof(key), "%zu %s", tally->event->index, scope);
+    int length = snprintf(key, sizeof(key), "%zu %s", event->index, scope);
     void **entry = map_slot(&builder->cells, key, (size_t)length);
 
     TRY_ALLOC(entry);
@@ -29,11 +30,18 @@ static struct perfrig_error *add_to_cell(struct builder *builder,
         struct scope_sum *cell = ARENA_NEW(builder->arena, struct scope_sum);
 
         TRY_ALLOC(cell && (cell->scope = arena_strdup(builder->arena, scope)) &&
-                  VEC_PUSH(builder->arena, &builder->scopes->rows[tally->event->index], cell));
+                  VEC_PUSH(builder->arena, &builder->scopes->rows[event->index], cell));
         *entry = cell;
     }
     TRY_ALLOC(VEC_PUSH(builder->arena, &((struct scope_sum *)*entry)->tallies, tally));
     return NULL;
+}
+
+static struct perfrig_error *add_to_cell(struct builder *builder,
+                                         const struct counter_totals *tally, const char *scope)
+{
+    TRY(add_to_row(builder, tally->event, tally, scope));
+    return tally->sum ? add_to_row(builder, tally->sum, tally, scope) : NULL;
 }
 
 /* A socket's counter is never passed off as that of the CPU that it is read on. */
@@ -91,6 +99,7 @@ static struct perfrig_error *fill(struct builder *builder)
 {
     const struct counters *counters = builder->scopes->counters;
     enum job_per per = builder->plan->job->run.per;
+    bool by_kind = false;
 
     VEC_FOREACH (tally, &counters->tallies)
         if (!(*tally)->tid)
@@ -98,6 +107,14 @@ static struct perfrig_error *fill(struct builder *builder)
     VEC_FOREACH (tally, &counters->tallies)
         if (!plan_event_has((*tally)->event, PERFRIG_EVENT_GAUGE))
             TRY(add_by(builder, *tally, per));
+
+    /* Where one event has no sum, the others are given for each kind too, so that metrics are. */
+    VEC_FOREACH (event, &builder->plan->events)
+        by_kind |= per != PER_INSTANCE && plan_event_is_of_cores(*event) &&
+                   plan_event_has(*event, PERFRIG_EVENT_PER_KIND);
+    VEC_FOREACH (tally, &counters->tallies)
+        if (by_kind && !(*tally)->tid && plan_event_is_of_cores((*tally)->event))
+            TRY(add_by(builder, *tally, PER_INSTANCE));
 
     VEC_FOREACH (event, &builder->plan->events) {
         scope_sum_list *row = &builder->scopes->rows[(*event)->index];
@@ -151,25 +168,70 @@ struct perfrig_count *count_for_event(const struct plan_event *event, const char
     return count;
 }
 
+/* Whether the target ran on a CPU that is not among those of the event's total. */
+static bool ran_uncounted(const struct counters *counters, const struct scope_sum *total)
+{
+    struct cpuset counted = {0};
+
+    VEC_FOREACH (tally, &total->tallies) {
+        if ((*tally)->cpu < 0)
+            return false;
+        cpuset_add(&counted, (*tally)->cpu);
+    }
+    if (!plan_targets_tasks(counters->plan))
+        return !cpuset_equal(&counted, &counters->plan->cpus);
+    VEC_FOREACH (slot, &counters->slots)
+        if (((*slot)->group->roles & ROLE_CLOCK) && (*slot)->cpu >= 0 &&
+            (*slot)->reading.running_ns && !cpuset_has(&counted, (*slot)->cpu))
+            return true;
+    return false;
+}
+
+static bool is_of_one_kind(const char *scope)
+{
+    return !fnmatch("@(instance|cpu|core):*", scope, FNM_EXTMATCH);
+}
+
+static struct perfrig_error *name_watchdog(struct machine *machine, struct arena *arena,
+                                           struct perfrig_count *count)
+{
+    bool is_on = false;
+
+    TRY(machine_watchdog_holds_counter(machine, &is_on));
+    if (is_on)
+        TRY_ALLOC(count->reason = arena_printf(arena, "%s; " WATCHDOG_NOTE, count->reason));
+    return NULL;
+}
+
 struct perfrig_error *scope_table_counts(const struct scope_table *scopes,
                                          const struct plan_event *event, enum count_span span,
                                          const char *withheld, struct arena *arena,
                                          count_list *counts)
 {
+    static const char had_to_share[] =
+        "it had to share its counters, and the job says multiplex = forbid";
     bool forbids_scaling = scopes->counters->plan->job->run.multiplex == MULTIPLEX_FORBID;
+    const scope_sum_list *row = &scopes->rows[event->index];
+    bool is_partial = row->count && plan_event_has(event, PERFRIG_EVENT_PER_KIND) &&
+                      ran_uncounted(scopes->counters, row->items[0]);
     struct perfrig_count *count;
 
     if (event->is_unsupported)
         TRY_ALLOC((count = count_for_event(event, TOTAL, arena)) && VEC_PUSH(arena, counts, count));
-    VEC_FOREACH (cell, &scopes->rows[event->index]) {
+    VEC_FOREACH (cell, row) {
         TRY_ALLOC((count = count_for_event(event, (*cell)->scope, arena)) &&
                   VEC_PUSH(arena, counts, count));
         counter_totals_sum((*cell)->tallies.items, (*cell)->tallies.count, span, count);
         if (withheld)
             count_withhold(count, PERFRIG_NOT_COUNTED, withheld);
+        else if (is_partial && !is_of_one_kind(count->scope))
+            count_withhold(count, PERFRIG_NOT_COUNTED, count_of_mixed_kinds);
         else if (count->status == PERFRIG_SCALED && forbids_scaling)
-            count_withhold(count, PERFRIG_NOT_COUNTED,
-                           "it had to share its counters, and the job says multiplex = forbid");
+            count_withhold(count, PERFRIG_NOT_COUNTED, had_to_share);
+        if (plan_event_is_of_cores(event) &&
+            (count->reason == count_never_ran || count->reason == count_pushed_out ||
+             count->reason == had_to_share))
+            TRY(name_watchdog(scopes->counters->plan->machine, arena, count));
     }
     return NULL;
 }

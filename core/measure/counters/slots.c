@@ -28,11 +28,14 @@ static const struct plan_event *event_to_blame(const struct refusal *refusal)
 
 static struct perfrig_error *note_refusal(struct attempt *attempt, const struct refusal *refusal)
 {
-    struct plan_refusal report = {event_to_blame(refusal), refusal_find_lack(refusal), NULL};
+    struct plan_refusal report = {.event = event_to_blame(refusal)};
 
     if (refusal->code == EMFILE || refusal->code == ENFILE)
         return refusal_explain(refusal);
+    report.lack = refusal_find_lack(refusal, &report.event);
     if (!report.lack) {
+        if (report.event == refusal->member->event && refusal_is_absence(refusal))
+            report.absent = refusal->member->source;
         report.reason = refusal_explain(refusal);
         report.lack = refusal->place.is_cgroup && attempt->target->own_cgroup ? LACKS_CGROUP : 0;
     }
@@ -137,7 +140,8 @@ static struct perfrig_error *open_groups(struct attempt *attempt, struct slot wa
             struct perfrig_error *reason = target_enclose(counters->plan->machine, attempt->target);
 
             if (reason)
-                return attempt_refuse(attempt, (struct plan_refusal){NULL, LACKS_CGROUP, reason});
+                return attempt_refuse(
+                    attempt, (struct plan_refusal){.lack = LACKS_CGROUP, .reason = reason});
         }
         TRY(open_on_cpus(attempt, wanted));
     }

@@ -1,5 +1,6 @@
 #include "measure/sampling/sampler.h"
 
+#include <math.h>
 #include <string.h>
 
 #include "lib/clock.h"
@@ -34,6 +35,7 @@ struct sampler {
     bool has_backward;
     const char *dump_cause; /* of a dump that is wanted */
     uint64_t dump_count;
+    uint64_t new_tasks;
     uint64_t due_ns;
     uint64_t interval_start_ns;
     struct sink_thread *sink_thread;
@@ -180,6 +182,7 @@ static struct perfrig_error *drain_side_band(struct sampler *sampler, struct sam
     TRY_ALLOC(records);
     ring_take(&ring->ring, records, size);
     for (size_t at = 0, next; (next = ring_record_size(records + at, size - at)); at += next) {
+        sampler->new_tasks += ring_record_type(records + at) == PERFRIG_RECORD_FORK;
         if (ring_record_type(records + at) == PERFRIG_RECORD_LOST)
             warn_of_lost_side_band(sampler);
         else
@@ -396,4 +399,12 @@ bool sampler_ask_for_dump(struct sampler *sampler, const char *cause)
 const struct perfrig_sample_totals *sampler_totals(struct sampler *sampler)
 {
     return record_stream_totals(sampler->records);
+}
+
+double sampler_new_tasks(const struct sampler *sampler)
+{
+    VEC_FOREACH (ring, &sampler->rings)
+        if (!(*ring)->policy)
+            return (double)sampler->new_tasks;
+    return NAN;
 }

@@ -36,5 +36,7 @@ bool sampler_ask_for_dump(struct sampler *sampler, const char *cause);
 struct perfrig_error *sampler_finish(struct sampler *sampler);
 /* After the sink thread has stopped; without coverage. */
 const struct perfrig_sample_totals *sampler_totals(struct sampler *sampler);
+/* How many threads and children started; NaN if no sink needed the records that tell. */
+double sampler_new_tasks(const struct sampler *sampler);
 
 #endif

@@ -100,12 +100,12 @@ encode_generic(const struct core *core, const struct perfrig_attr *attr, struct 
     return NULL;
 }
 
-static struct perfrig_error *refuse_other_cpus_event(const struct core *core, const char *name)
+static struct perfrig_error *refuse_other_cpus_event(const struct core *core)
 {
     TRY(core_require_pmu(core));
     return core->host->error(core->host, PERFRIG_UNAVAILABLE,
                              "`perfrig list events` shows those that it has",
-                             "this CPU's core PMU lacks %s, which some Intel CPUs have", name);
+                             "this CPU's core PMU has no such event, though some Intel CPUs do");
 }
 
 static struct perfrig_error *is_format_term(const struct core *core, const char *name,
@@ -136,7 +136,7 @@ static struct perfrig_error *encode(const struct core *core, const struct perfri
     if (is_term || is_raw_code(event->name))
         return encode_terms(core, spec->body, event);
     if (!fnmatch(OTHER_CPUS_EVENTS, event->name, FNM_EXTMATCH))
-        return refuse_other_cpus_event(core, event->name);
+        return refuse_other_cpus_event(core);
 
     TRY(is_generic ? encode_generic(core, &generic, event) : vendor_encode(core, event));
     if (found_anywhere(core, event))

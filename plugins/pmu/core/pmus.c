@@ -105,6 +105,18 @@ static struct perfrig_error *add_source(const struct core *core, size_t index,
     return sysfs_add_source(core->host, resolution, &pmu, &encoding->attr, encoding->scale);
 }
 
+/* A P-core has more slots than an E-core, and sorts them by other rules. */
+static bool differs_by_kind(const struct core *core, const struct core_event *event)
+{
+    size_t wanted = 0, found = 0;
+
+    for (size_t i = 0; i < core->pmus.count; i++) {
+        wanted += event->wanted[i];
+        found += event->found[i];
+    }
+    return found < wanted || (found > 1 && !strncasecmp(event->name, "topdown", strlen("topdown")));
+}
+
 struct perfrig_error *core_add_event(const struct core *core, const struct core_event *event,
                                      struct perfrig_resolution *resolution)
 {
@@ -127,6 +139,7 @@ struct perfrig_error *core_add_event(const struct core *core, const struct core_
     if (!described.unit)
         return NULL;
 
+    described.flags |= differs_by_kind(core, event) ? PERFRIG_EVENT_PER_KIND : 0;
     TRY(core->host->resolve->set_event(resolution, &described));
     for (size_t i = 0; i < core->pmus.count; i++) {
         if (event->found[i])

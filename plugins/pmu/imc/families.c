@@ -100,6 +100,7 @@ const struct family families[] = {
         .pmu = "ali_drw",
         .event = "hif_rd",
         .parts = {[READS] = {"hif_rd"}, [WRITES] = {"hif_wr", "hif_rmw"}},
+        .takes_no_groups = true,
     },
     {
         .how = "Intel client, through perfrig's kernel module",

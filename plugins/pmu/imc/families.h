@@ -39,6 +39,7 @@ struct family {
     } channels;
     uint32_t width; /* 0 where the kernel's 64-bit totals can be trusted */
     bool is_module;
+    bool takes_no_groups;
 };
 
 /* Several can see the same traffic, so only the first that a machine has is used. */

@@ -143,7 +143,7 @@ static struct perfrig_error *add_traffic(const struct perfrig_host *host,
     const struct perfrig_event event = {
         .size = sizeof(event),
         .kind = PERFRIG_EVENT_PERF,
-        .flags = MACHINE_WIDE_FLAGS,
+        .flags = MACHINE_WIDE_FLAGS | (family->takes_no_groups ? PERFRIG_EVENT_NO_GROUP : 0),
         .unit = "bytes",
         .how = family->how,
         .scale = LINE_BYTES,

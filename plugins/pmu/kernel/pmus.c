@@ -39,6 +39,8 @@ static const struct traits {
     {"amd_*", .is_hardware = true, .why_absent = NO_SUCH_UNIT,
      .remedy = "on an AMD CPU, try `sudo modprobe amd_uncore`"},
     {"ibs_*", PERFRIG_EVENT_NO_EXCLUDE, .is_hardware = true, .why_absent = "only AMD CPUs have it"},
+    {"ali_drw*", MACHINE_WIDE_FLAGS | PERFRIG_EVENT_NO_GROUP, .is_hardware = true,
+     .why_absent = "only the Yitian 710 has it"},
     {"cpu_*", .is_hardware = true, .why_absent = "only Intel's hybrid CPUs have such PMUs",
      .remedy = "write cpu/.../, which means the core PMUs of any machine"},
     {"*",
@@ -195,7 +197,7 @@ static struct perfrig_error *require_optional_event(const struct perfrig_host *h
     if (has)
         return NULL;
     return host->error(host, PERFRIG_UNAVAILABLE, "`perfrig list events` shows those that it has",
-                       "this machine's PMU %s lacks the event %s", pmu->name, name);
+                       "this machine's PMU %s has no such event", pmu->name);
 }
 
 struct perfrig_error *pmus_resolve(const struct perfrig_host *host, const struct perfrig_spec *spec,

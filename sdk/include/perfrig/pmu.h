@@ -32,6 +32,10 @@ enum perfrig_event_flag {
     PERFRIG_EVENT_PER_SOCKET = 1 << 6,  /* the CPUs of a socket all read the same counter */
     PERFRIG_EVENT_EXACT = 1 << 7,       /* the same on every run, so one run decides a check */
     PERFRIG_EVENT_COUNTS_ALL_MODES = 1 << 8, /* :u and :k select samples, but not what it counts */
+    /* Since ABI minor 1. */
+    PERFRIG_EVENT_NO_GROUP = 1 << 9, /* its PMU takes no groups, so each source is opened alone */
+    /* Its sources are kinds of core that count unlike things, or not all kinds: no sum is given. */
+    PERFRIG_EVENT_PER_KIND = 1 << 10,
 };
 
 /* What one polled counter stands for. */

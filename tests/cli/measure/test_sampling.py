@@ -241,6 +241,19 @@ def test_short_lived_children_draw_a_warning():
     assert "stand for" in document["warnings"][0]
 
 
+def test_new_tasks_are_blamed_only_where_some_were_seen():
+    def warning(kernel, *args):
+        done = perfrig("run", "-o", "hotspots", *args, env=pretending(kernel))
+        (line,) = [line for line in done.stderr.splitlines() if "stand for" in line]
+        return line
+
+    script = "for i in $(seq 100); do /bin/true; done"
+    assert "each new task" in warning("", *every(200), "--", "sh", "-c", script)
+    alone = "-e", "pretend/faults/", "-s", "sampling.period=10", "--", TOUCH, 1000
+    assert "took turns" in warning("half-time", *alone)
+    assert warning("double", *alone).endswith("cannot tell why")
+
+
 def test_a_clock_period_below_the_kernels_least_is_named():
     document = results("run", "-e", "cpu-clock", "-s", "sampling.period=100", "--", TOUCH, 500)
     assert "no less than 10000" in document["warnings"][0]

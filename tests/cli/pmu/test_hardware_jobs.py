@@ -33,7 +33,7 @@ def test_planned_where_the_counters_are(job):
 @pytest.mark.parametrize("job", JOBS)
 def test_says_what_is_missing(job):
     message = roots.guest().refusal(3, job)
-    assert f"cannot measure {JOBS[job][1]}" in message and "virtual machine" in message
+    assert re.search(rf"cannot measure (\S+, )*{JOBS[job][1]}[,:].*virtual machine", message)
 
 
 @pytest.mark.parametrize("job", JOBS)
@@ -47,6 +47,23 @@ def test_membw_gives_what_it_can_on_zen_3():
     plan = json.loads(roots.zen(0x19, 0x01).perfrig("plan", "membw", "--json").stdout)
     assert {entry["name"] for entry in plan["events"]} == {"imc/total_bytes/"}
     assert len(plan["unsupported"]) == 2
+
+
+@pytest.mark.parametrize("make", [roots.granite_rapids, roots.skylake, roots.yitian,
+                                  lambda: roots.zen(0x19, 0x11), lambda: roots.zen(0x1A, 2, True)])
+def test_membws_total_is_made_of_the_counters_of_reads_and_writes(make):
+    parts, total = [], []
+    for entry in make().plan("membw"):
+        (total if entry["name"] == "imc/total_bytes/" else parts).append(
+            (entry["kernel_group"], entry["pmu"], roots.config(entry)))
+    assert total and sorted(total) == sorted(parts)
+
+
+@pytest.mark.parametrize("args", [["membw"], ["-e", "{ali_drw/hif_rd/,ali_drw/hif_wr/}"]])
+def test_yitians_memory_controllers_are_never_grouped(args):
+    entries = roots.yitian().plan(*args)
+    counters = {(entry["pmu"], roots.config(entry)) for entry in entries}
+    assert len({entry["kernel_group"] for entry in entries}) == len(counters) >= 4
 
 
 def test_mem_latency_uses_ibs_on_zen():

@@ -37,3 +37,11 @@ def test_a_command_to_copy_stays_on_one_line():
     for columns in range(40, 48):
         lines = at_terminal(machine, columns, "-e", "uncore_cha/event=1/")
         assert any("`sudo modprobe intel_uncore`" in line for line in lines)
+
+
+def test_events_that_are_missing_for_one_reason_share_one_error():
+    errors = roots.guest().refusal(3, "-e", "cycles,imc/read_bytes/,{instructions,cycles}")
+    first, second = (line for line in errors.splitlines() if line.startswith("perfrig:"))
+    assert "cannot measure cycles, instructions: the core PMU is absent" in first
+    assert "cannot measure imc/read_bytes/: " in second
+    assert roots.zen(0x19, 0x11).refusal(3, "topdown").count("perfrig:") == 1

@@ -129,7 +129,7 @@ def test_mem_loads_aux_leads_where_it_is_needed(make, fields, leader):
         (roots.guest, "cpu/event=0x3c/", 3, "core PMU is absent"),
         (roots.guest, "r1c2", 3, "core PMU is absent"),
         (roots.guest, "cylces", 2, "did you mean cycles"),
-        (roots.skylake, "topdown-retiring", 3, "lacks topdown-retiring"),
+        (roots.skylake, "topdown-retiring", 3, "some Intel CPUs do"),
         (roots.skylake, "cpu_atom/cycles/", 3, "'cpu_atom' is absent"),
         (roots.skylake, "iTLB-stores", 2, "no backend knows"),
         (roots.skylake, "cpu/evnet=1/", 2, "did you mean 'event'"),

@@ -109,7 +109,7 @@ def test_a_bare_name_of_two_kinds_of_pmu_is_ambiguous():
         (roots.guest, "power/energy-pkg/", 3, "'power' is absent: this is a virtual machine"),
         (roots.skylake, "uncore_cha/event=1/", 3, "modprobe intel_uncore"),
         (roots.skylake, "perfrig_imc/data_reads/", 3, "modprobe perfrig"),
-        (roots.skylake, "power/energy-psys/", 3, "lacks the event"),
+        (roots.skylake, "power/energy-psys/", 3, "has no such event"),
         (roots.skylake, "power/energy-pgk/", 2, "did you mean 'energy-pkg'"),
         (roots.skylake, "context-switches:u", 3, "only in kernel mode"),
         (roots.skylake, "{power/energy-pkg/,cs}:S", 2, "cannot take samples"),
