@@ -31,6 +31,7 @@ packages_test=(
     git
     groff-base
     libcmocka-dev
+    python3-jsonschema
     python3-prometheus-client
     python3-pytest
     python3-pytest-xdist

@@ -9,6 +9,7 @@ import time
 from pathlib import Path
 
 import pytest
+import results_schema
 
 SOURCE = Path(__file__).resolve().parent.parent
 BUILD = Path(os.environ.get("PERFRIG_BUILD", SOURCE / "build")).resolve()
@@ -33,13 +34,14 @@ def perfrig(*args, status=0, env=None, prefix=(), **options):
         **{"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, **options},
     )
     assert status is None or done.returncode == status, f"exit {done.returncode}: {done.stderr}"
+    results_schema.check_if_results(done.stdout)
     return done
 
 
 def results(command, *args, **options):
     """The json sink's document. Tests run in a temporary folder, which takes the file."""
     perfrig(command, "-o", "json:results.json", *args, **options)
-    return json.loads(Path("results.json").read_text())
+    return results_schema.checked(json.loads(Path("results.json").read_text()))
 
 
 def first_run(document):

@@ -1,1 +1,1 @@
-core_sources += files('fields.c', 'format.c', 'saved.c', 'store.c')
+core_sources += files('reader.c', 'saved.c', 'store.c')

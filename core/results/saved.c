@@ -7,9 +7,8 @@
 #include <sys/stat.h>
 
 #include "lib/file.h"
-#include "results/format.h"
+#include "results/reader.h"
 
-#define VERSION 1
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define HOW_TO_MAKE_ONE "`perfrig run -o json:FILE` writes a results file"
 
@@ -54,18 +53,18 @@ static struct perfrig_error *read_root(struct arena *arena, json_t *root,
     const char *format = json_string_value(json_object_get(root, "format"));
     double version = json_number_value(json_object_get(root, "version"));
 
-    if (!format || strcmp(format, "perfrig-results") != 0)
-        return not_results("its \"format\" is not \"perfrig-results\"");
-    if (version > VERSION)
+    if (!format || strcmp(format, RESULTS_FORMAT) != 0)
+        return not_results("its \"format\" is not \"" RESULTS_FORMAT "\"");
+    if (version > RESULTS_VERSION)
         return error_remedy(error_new(PERFRIG_BAD_INPUT,
                                       "its format is version %g, and this perfrig reads only "
                                       "version %d",
-                                      version, VERSION),
+                                      version, RESULTS_VERSION),
                             "use a later perfrig");
-    if (version < VERSION)
+    if (version < RESULTS_VERSION)
         return error_new(PERFRIG_BAD_INPUT, "damaged: it has no valid \"version\"");
 
-    struct perfrig_error *error = shapes_read_results(arena, root, results);
+    struct perfrig_error *error = read_results(arena, root, results);
     if (!error || error->status != PERFRIG_BAD_INPUT)
         return error;
     if (!error->place)

@@ -43,139 +43,44 @@ struct perfrig_error *store_gather_warnings(struct store *store, struct notices 
     return NULL;
 }
 
-/* Gives a struct that was copied byte for byte its own copies of what it points to. */
-typedef void (*adopt_fn)(struct store *store, void *item);
-
-static void *copy_item(struct store *store, const void *item, size_t size, adopt_fn adopt)
+static void copy_list(struct store *store, const struct field *field, void *item)
 {
-    void *copy = arena_copy(&store->arena, item, size);
-
-    if (copy)
-        adopt(store, copy);
-    else
-        store->failed = true;
-    return copy;
-}
-
-static const void *copy_list(struct store *store, const void *list, size_t count, size_t size,
-                             adopt_fn adopt)
-{
-    const void **copies = arena_alloc(&store->arena, count, sizeof(*copies));
+    struct item_list list = field_list(field, item);
+    const void **copies = arena_alloc(&store->arena, list.count, sizeof(*copies));
 
     store->failed |= !copies;
-    for (size_t i = 0; copies && i < count; i++)
-        copies[i] = copy_item(store, ((const void *const *)list)[i], size, adopt);
-    return copies;
+    for (size_t i = 0; copies && i < list.count; i++)
+        copies[i] = field->type ? store_copy(store, field->type, list.items[i])
+                                : store_text(store, list.items[i]);
+    field_set_list(field, item, (struct item_list){copies, list.count});
 }
 
-#define ADOPT_TEXT(text) ((text) = store_text(store, text))
-#define ADOPT_LIST(list, count, adopt)                                                             \
-    ((list) = copy_list(store, list, count, sizeof(**(list)), adopt))
-
-static void adopt_pair(struct store *store, void *item)
+/* Gives a struct that was copied byte for byte its own copies of what it points to. */
+static void copy_members(struct store *store, const struct item_type *type, void *item)
 {
-    struct perfrig_pair *pair = item;
+    FOR_EACH_FIELD (field, type) {
+        void *member = (char *)item + field->offset;
 
-    ADOPT_TEXT(pair->key);
-    ADOPT_TEXT(pair->value);
+        if (field->kind == FIELD_TEXT)
+            *(const char **)member = store_text(store, *(const char **)member);
+        else if (field->kind == FIELD_GROUP)
+            copy_members(store, field->type, item);
+        else if (field->kind >= FIELD_LIST)
+            copy_list(store, field, item);
+        else if (field->type && field_object(field, item))
+            field_set_object(field, item,
+                             store_copy(store, field->type, field_object(field, item)));
+    }
 }
 
-static void adopt_section(struct store *store, void *item)
+void *store_copy(struct store *store, const struct item_type *type, const void *item)
 {
-    struct perfrig_section *section = item;
+    void *copy = arena_copy(&store->arena, item, type->size);
 
-    ADOPT_TEXT(section->kind);
-    ADOPT_TEXT(section->name);
-    ADOPT_LIST(section->keys, section->key_count, adopt_pair);
-}
-
-static void adopt_origin(struct store *store, void *item)
-{
-    struct perfrig_origin *origin = item;
-
-    ADOPT_TEXT(origin->hostname);
-    ADOPT_TEXT(origin->kernel);
-    ADOPT_TEXT(origin->cpu);
-    ADOPT_TEXT(origin->arch);
-    ADOPT_TEXT(origin->tool);
-    ADOPT_TEXT(origin->launch);
-}
-
-static void adopt_count(struct store *store, void *item)
-{
-    struct perfrig_count *count = item;
-
-    ADOPT_TEXT(count->name);
-    ADOPT_TEXT(count->event);
-    ADOPT_TEXT(count->group);
-    ADOPT_TEXT(count->scope);
-    ADOPT_TEXT(count->unit);
-    ADOPT_TEXT(count->reason);
-}
-
-static void adopt_metric(struct store *store, void *item)
-{
-    struct perfrig_metric *metric = item;
-
-    ADOPT_TEXT(metric->name);
-    ADOPT_TEXT(metric->scope);
-    ADOPT_TEXT(metric->unit);
-    ADOPT_TEXT(metric->reason);
-}
-
-static void adopt_region(struct store *store, void *item)
-{
-    ADOPT_TEXT(((struct perfrig_region *)item)->name);
-}
-
-static void adopt_event_samples(struct store *store, void *item)
-{
-    ADOPT_TEXT(((struct perfrig_event_samples *)item)->name);
-}
-
-static void adopt_totals(struct store *store, void *item)
-{
-    struct perfrig_sample_totals *totals = item;
-
-    ADOPT_LIST(totals->events, totals->event_count, adopt_event_samples);
-}
-
-static void adopt_spread(struct store *store, void *item)
-{
-    struct perfrig_spread *spread = item;
-
-    ADOPT_TEXT(spread->name);
-    ADOPT_TEXT(spread->unit);
-    ADOPT_TEXT(spread->over);
-    ADOPT_TEXT(spread->min_at);
-    ADOPT_TEXT(spread->max_at);
-}
-
-static void adopt_summary(struct store *store, void *item)
-{
-    struct perfrig_summary *summary = item;
-
-    ADOPT_TEXT(summary->name);
-    ADOPT_TEXT(summary->scope);
-    ADOPT_TEXT(summary->unit);
-    ADOPT_TEXT(summary->reason);
-    ADOPT_TEXT(summary->baseline);
-}
-
-static void adopt_run(struct store *store, void *item)
-{
-    struct perfrig_run *run = item;
-
-    ADOPT_TEXT(run->workload);
-    ADOPT_TEXT(run->hostname);
-    ADOPT_TEXT(run->user_time_reason);
-    ADOPT_TEXT(run->system_time_reason);
-    ADOPT_TEXT(run->max_rss_reason);
-    ADOPT_LIST(run->counts, run->count_count, adopt_count);
-    ADOPT_LIST(run->metrics, run->metric_count, adopt_metric);
-    ADOPT_LIST(run->regions, run->region_count, adopt_region);
-    if (run->samples)
-        run->samples = copy_item(store, run->samples, sizeof(*run->samples), adopt_totals);
+    if (copy)
+        copy_members(store, type, copy);
+    store->failed |= !copy;
+    return copy;
 }
 
 static struct perfrig_error *keep_run(struct store *store, const struct perfrig_run *run,
@@ -197,7 +102,8 @@ static struct perfrig_error *keep_run(struct store *store, const struct perfrig_
     TRY(metrics_evaluate(store->metrics, &input, &list));
     whole.metrics = list.items;
     whole.metric_count = list.count;
-    *kept = copy_item(store, &whole, sizeof(whole), adopt_run);
+    whole.workload = store_text(store, run->workload);
+    *kept = store_copy(store, &run_type, &whole);
     TRY_ALLOC(!store->failed);
     return NULL;
 }
@@ -226,19 +132,14 @@ static struct perfrig_error *keep_workload(struct store *store, const struct per
         TRY(keep_run(store, from->merged[i], &run));
         TRY_ALLOC(VEC_PUSH(&store->arena, &kept->merged, run));
     }
-    kept->saved_summaries = from->summaries;
-    kept->saved_count = from->summary_count;
-    ADOPT_LIST(kept->saved_summaries, kept->saved_count, adopt_summary);
     *workload = *from;
-    workload->runs = NULL;
-    workload->summaries = NULL;
-    workload->run_count = workload->summary_count = 0;
+    workload->run_count = workload->merged_count = 0;
+    copy_members(store, &workload_type, workload);
+    kept->saved_summaries = workload->summaries;
+    kept->saved_count = workload->summary_count;
+    workload->summary_count = 0;
     workload->merged = kept->merged.items;
-    ADOPT_TEXT(workload->name);
-    ADOPT_TEXT(workload->label);
-    ADOPT_TEXT(workload->command);
-    ADOPT_LIST(workload->params, workload->param_count, adopt_pair);
-    ADOPT_LIST(workload->spreads, workload->spread_count, adopt_spread);
+    workload->merged_count = kept->merged.count;
 
     void **slot = map_slot(&store->by_label, from->label, strlen(from->label));
     TRY_ALLOC(slot);
@@ -269,14 +170,14 @@ struct perfrig_error *store_begin(struct store *store, const struct job *job,
     struct perfrig_results *results = &store->results;
 
     *results = (struct perfrig_results){
-        .origin = copy_item(store, outline->origin, sizeof(*outline->origin), adopt_origin),
+        .origin = outline->origin,
         .job = outline->job,
         .section_count = outline->section_count,
         .seed = outline->seed,
     };
+    copy_members(store, &results_type, results);
     for (size_t i = 0; i < outline->warning_count; i++)
         TRY_ALLOC(store_warn(store, outline->warnings[i]));
-    ADOPT_LIST(results->job, results->section_count, adopt_section);
     TRY_ALLOC(!store->failed);
     TRY(metrics_open(job, &store->metrics));
     VEC_FOREACH (metric, &job->metrics)
@@ -290,7 +191,7 @@ static const struct perfrig_section *find_section(const struct perfrig_section *
                                                   size_t count, const char *kind, const char *name)
 {
     for (size_t i = 0; i < count; i++)
-        if (!strcasecmp(sections[i]->kind, kind) && (!name || !strcmp(sections[i]->name, name)))
+        if (!strcasecmp(sections[i]->kind, kind) && !strcmp(sections[i]->name, name))
             return sections[i];
     return NULL;
 }
@@ -318,17 +219,6 @@ bool store_section_changed(const struct store *store, const struct job *job, con
         if (!has_pair(before, now->keys[i]))
             return true;
     return before->key_count != now->key_count;
-}
-
-const char *store_setting(const struct store *store, const char *kind, const char *key)
-{
-    const struct perfrig_section *section =
-        find_section(store->results.job, store->results.section_count, kind, NULL);
-
-    for (size_t i = section ? section->key_count : 0; i > 0; i--)
-        if (!strcasecmp(section->keys[i - 1]->key, key))
-            return section->keys[i - 1]->value;
-    return NULL;
 }
 
 void store_free(struct store *store)

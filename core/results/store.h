@@ -4,6 +4,7 @@
 
 #include "job/metrics.h"
 #include "lib/map.h"
+#include "lib/results/format.h"
 
 struct store_workload {
     struct perfrig_workload workload; /* first, so that the results' pointers lead here */
@@ -40,11 +41,11 @@ bool store_warn(struct store *store, const char *text);
 struct perfrig_error *store_gather_warnings(struct store *store, struct notices *notices);
 /* NULL stays NULL. Without memory it sets `failed`. */
 const char *store_text(struct store *store, const char *text);
+/* With all that it points to. Without memory it sets `failed`. */
+void *store_copy(struct store *store, const struct item_type *type, const void *item);
 /* Is this section of the job at hand new to the stored job, or different there? */
 bool store_section_changed(const struct store *store, const struct job *job, const char *kind,
                            const char *name);
-/* The last value of a key of the stored job, or NULL. */
-const char *store_setting(const struct store *store, const char *kind, const char *key);
 void store_free(struct store *store);
 
 #endif

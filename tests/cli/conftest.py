@@ -1,6 +1,7 @@
 import signal
 
 import pytest
+import results_schema
 
 
 def pytest_configure():
@@ -13,3 +14,5 @@ def pytest_configure():
 @pytest.fixture(autouse=True)
 def in_temporary_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    yield
+    results_schema.check_files(tmp_path)

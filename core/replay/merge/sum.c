@@ -4,6 +4,7 @@
 
 #include "lib/buffer.h"
 #include "lib/map.h"
+#include "lib/results/format.h"
 #include "machine/ranks.h"
 #include "replay/merge/steps.h"
 
@@ -70,6 +71,16 @@ static void add_saturating(uint64_t *sum, uint64_t more)
 {
     if (__builtin_add_overflow(*sum, more, sum))
         *sum = UINT64_MAX;
+}
+
+/* For items whose whole numbers all add up. */
+static void add_numbers(const struct item_type *type, void *sum, const void *more)
+{
+    FOR_EACH_FIELD (field, type) {
+        if (field->kind == FIELD_U64)
+            add_saturating((void *)((char *)sum + field->offset),
+                           *(const uint64_t *)(const void *)((const char *)more + field->offset));
+    }
 }
 
 /* The first reason stays. */
@@ -229,9 +240,7 @@ static struct perfrig_error *add_region(struct adder *adder, const struct perfri
 
     TRY_ALLOC(region && (!is_new || VEC_PUSH(adder->merge->arena, &adder->regions, region)));
     region->name = more->name;
-    add_saturating(&region->calls, more->calls);
-    add_saturating(&region->threads, more->threads);
-    add_saturating(&region->wall_ns, more->wall_ns);
+    add_numbers(&region_type, region, more);
     return NULL;
 }
 
@@ -246,11 +255,7 @@ static struct perfrig_error *add_samples(struct adder *adder,
         adder->samples->has_truncated_stacks = true;
     }
     adder->samples->has_truncated_stacks &= more->has_truncated_stacks;
-    add_saturating(&adder->samples->truncated_stacks, more->truncated_stacks);
-    add_saturating(&adder->samples->count, more->count);
-    add_saturating(&adder->samples->lost, more->lost);
-    add_saturating(&adder->samples->throttled, more->throttled);
-    add_saturating(&adder->samples->unknown_records, more->unknown_records);
+    add_numbers(&samples_type, adder->samples, more);
     for (size_t i = 0; i < more->event_count; i++) {
         const struct perfrig_event_samples *own = more->events[i];
         struct perfrig_event_samples *event =
@@ -261,8 +266,7 @@ static struct perfrig_error *add_samples(struct adder *adder,
         double true_count =
             (double)event->period / event->coverage + (double)own->period / own->coverage;
         event->name = own->name;
-        add_saturating(&event->count, own->count);
-        add_saturating(&event->period, own->period);
+        add_numbers(&event_samples_type, event, own);
         event->coverage = is_new ? own->coverage : (double)event->period / true_count;
     }
     adder->samples->events = adder->events.items;

@@ -42,16 +42,9 @@ static const char *baseline_path(const struct checks *checks, const struct job_c
 static struct perfrig_error *keep_verdict(struct checks *checks, const struct perfrig_check *check)
 {
     struct store *store = checks->store;
-    struct perfrig_check *kept = arena_copy(&store->arena, check, sizeof(*check));
+    const struct perfrig_check *kept = store_copy(store, &check_type, check);
 
-    TRY_ALLOC(kept && VEC_PUSH(&store->arena, &checks->verdicts, kept));
-    kept->name = store_text(store, check->name);
-    kept->workload = store_text(store, check->workload);
-    kept->scope = store_text(store, check->scope);
-    kept->measure = store_text(store, check->measure);
-    kept->baseline = store_text(store, check->baseline);
-    kept->reason = store_text(store, check->reason);
-    TRY_ALLOC(!store->failed);
+    TRY_ALLOC(!store->failed && VEC_PUSH(&store->arena, &checks->verdicts, kept));
     return NULL;
 }
 
@@ -263,7 +256,7 @@ static bool repeats_until_decided(const struct checks *checks)
 {
     if (checks->store->results.origin->is_live)
         return checks->job->run.repeat == 0;
-    return !strcasecmp(store_setting(checks->store, "run", "repeat") ?: "", "auto");
+    return !strcasecmp(job_setting(&checks->store->results, "run", "repeat") ?: "", "auto");
 }
 
 static void warn_of_gaps(const struct checks *checks, const struct trial *trial, const char *name)

@@ -70,7 +70,6 @@ static int add_dumped(const char *bytes, size_t size, void *text)
     return 0;
 }
 
-/* jansson has one precision for a whole dump, which turns 0.1 into 0.10000000000000001. */
 static void add_value(struct buffer *text, json_t *value)
 {
     const char *separator = "", *key;
@@ -150,17 +149,6 @@ void document_put(struct document *document, const char *key, json_t *value)
 {
     start_item(document, key);
     value_format(&document->text, value);
-}
-
-void document_put_members(struct document *document, json_t *object)
-{
-    const char *key;
-    json_t *value;
-
-    document->text.failed |= !object;
-    json_object_foreach (object, key, value)
-        document_put(document, key, json_incref(value));
-    json_decref(object);
 }
 
 void document_put_formatted(struct document *document, const char *key, const char *json)

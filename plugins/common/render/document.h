@@ -1,6 +1,8 @@
 /*
- * JSON documents. The outer levels are written as they come, an item a line, so that memory does
- * not grow with the document; each item is a jansson value.
+ * JSON documents, whose items are jansson values. Own code does only what jansson would get wrong:
+ * it has one precision for a whole dump, which turns 0.1 into 0.10000000000000001; it stops at
+ * 2^63; and it refuses text that is not UTF-8. The outer levels are written as they come, an item a
+ * line, so that memory does not grow with the document.
  *
  * Out of memory, a value is NULL, and so is whatever it is put in. No field is ever just left out.
  */
@@ -24,8 +26,6 @@ void document_open(struct document *document, const char *key, char bracket);
 void document_close(struct document *document, char bracket);
 /* Takes over the value. */
 void document_put(struct document *document, const char *key, json_t *value);
-/* Puts each member of the object, and takes it over. */
-void document_put_members(struct document *document, json_t *object);
 /* Puts what value_format made earlier. */
 void document_put_formatted(struct document *document, const char *key, const char *json);
 /* Writes the rest and frees the document. */

@@ -1,7 +1,6 @@
 #include "common/results/facts.h"
 
 #include <math.h>
-#include <strings.h>
 
 #include "lib/human.h"
 
@@ -58,20 +57,6 @@ const char *count_shown_name(const struct perfrig_count *count)
 bool scope_is_total(const char *scope)
 {
     return !strcmp(scope, "total");
-}
-
-const char *job_setting(const struct perfrig_results *results, const char *kind, const char *key)
-{
-    const char *value = NULL;
-
-    for (size_t i = 0; i < results->section_count && !value; i++) {
-        const struct perfrig_section *section = results->job[i];
-
-        for (size_t k = 0; k < section->key_count && !strcasecmp(section->kind, kind); k++)
-            if (!strcasecmp(section->keys[k]->key, key))
-                value = section->keys[k]->value;
-    }
-    return value;
 }
 
 size_t workload_repeats(const struct perfrig_workload *workload)

@@ -3,7 +3,7 @@
 #define COMMON_RESULTS_FACTS_H
 
 #include "common/render/write.h"
-#include "lib/results/measures.h"
+#include "lib/results/format.h"
 
 /* A figure of the run itself, such as wall_time, in the form of a count. */
 struct usage {
@@ -18,8 +18,6 @@ void add_count_value(struct buffer *text, const struct perfrig_count *count);
 /* Its name, or its event where that is the name with a :u that perfrig had to add. */
 const char *count_shown_name(const struct perfrig_count *count);
 bool scope_is_total(const char *scope);
-/* The last value of a key in the job's first section of that kind; NULL if there is none. */
-const char *job_setting(const struct perfrig_results *results, const char *kind, const char *key);
 
 /* How often it was run. Ranks are not repeats. */
 size_t workload_repeats(const struct perfrig_workload *workload);

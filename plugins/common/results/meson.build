@@ -1,6 +1,7 @@
 common_sources += files(
   'facts.c',
   'figures.c',
+  'items.c',
   'matrix.c',
   'notes.c',
   'outcome.c',

@@ -1,20 +1,12 @@
 /* The results file. */
 #include <stdlib.h>
 
-#include "common/results/facts.h"
+#include "common/results/items.h"
 #include "common/try.h"
-#include "intervals.h"
-#include "items.h"
+#include "lib/arena.h"
+#include "lib/map.h"
 
 #define UNASKED_INTERVALS_MIB 64
-
-#define PUT_LIST(document, key, list, count, make_item)                                            \
-    do {                                                                                           \
-        document_open(document, key, '[');                                                         \
-        for (size_t index = 0; index < (count); index++)                                           \
-            document_put(document, NULL, make_item((list)[index]));                                \
-        document_close(document, ']');                                                             \
-    } while (0)
 
 enum keep {
     KEEP_AUTO,
@@ -22,10 +14,22 @@ enum keep {
     KEEP_NO,
 };
 
+/* A run's part of the intervals' text. */
+struct span {
+    size_t start;
+    size_t end;
+};
+
 struct json {
     const struct perfrig_host *host;
     enum keep keep;
-    struct intervals intervals;
+    /* They wait as text, because workloads take turns but the document lists them apart. */
+    struct buffer intervals; /* each ends in a NUL */
+    size_t run_start;
+    struct map spans;
+    struct arena arena;
+    struct buffer key;
+    struct document document;
 };
 
 static struct perfrig_error *json_open(const struct perfrig_host *host, void **self)
@@ -33,7 +37,7 @@ static struct perfrig_error *json_open(const struct perfrig_host *host, void **s
     struct json *json = calloc(1, sizeof(*json));
 
     TRY_ALLOC(host, json);
-    json->host = host;
+    json->host = json->document.host = host;
     json->keep = (enum keep)host->option_number(host, "intervals");
     *self = json;
     return NULL;
@@ -43,7 +47,10 @@ static void json_close(void *self)
 {
     struct json *json = self;
 
-    intervals_free(&json->intervals);
+    buffer_free(&json->intervals);
+    buffer_free(&json->key);
+    map_free(&json->spans);
+    arena_free(&json->arena);
     free(json);
 }
 
@@ -66,108 +73,106 @@ static struct perfrig_error *json_interval(void *self, const struct perfrig_inte
 {
     struct json *json = self;
 
-    if (json->keep == KEEP_AUTO && json->intervals.lines.length >> 20 >= UNASKED_INTERVALS_MIB) {
+    if (json->keep == KEEP_AUTO && json->intervals.length >> 20 >= UNASKED_INTERVALS_MIB) {
         json->host->warn(json->host,
                          "the results file keeps only the first %d MiB of intervals; for all, "
                          "set intervals = yes, or add a csv or jsonl sink",
                          UNASKED_INTERVALS_MIB);
         json->keep = KEEP_NO;
     }
-    if (json->keep != KEEP_NO)
-        TRY_ALLOC(json->host, intervals_add(&json->intervals, interval));
+    if (json->keep == KEEP_NO)
+        return NULL;
+    value_format(&json->intervals, item_json(&interval_type, interval));
+    buffer_putc(&json->intervals, '\0');
+    TRY_ALLOC(json->host, !json->intervals.failed);
     return NULL;
+}
+
+static void set_key(struct buffer *key, const struct perfrig_run *run)
+{
+    buffer_clear(key);
+    buffer_printf(key, "%u %d %s", run->repeat, run->rank, run->workload);
 }
 
 static struct perfrig_error *json_end_run(void *self, const struct perfrig_run *run)
 {
     struct json *json = self;
+    struct span span = {json->run_start, json->intervals.length};
 
-    TRY_ALLOC(json->host, intervals_end_run(&json->intervals, run));
+    if (span.start == span.end)
+        return NULL;
+    json->run_start = span.end;
+    set_key(&json->key, run);
+
+    void **slot = map_slot(&json->spans, buffer_text(&json->key), json->key.length);
+    TRY_ALLOC(json->host,
+              !json->key.failed && slot && (*slot = arena_copy(&json->arena, &span, sizeof(span))));
     return NULL;
 }
 
-static void put_run(struct document *document, const struct perfrig_run *run,
-                    const struct intervals *intervals)
+static void put_intervals(struct json *json, const struct perfrig_run *run)
 {
-    document_open(document, NULL, '{');
-    document_put(document, "repeat", json_integer(run->repeat));
-    if (run->rank >= 0)
-        document_put(document, "rank", json_integer(run->rank));
-    document_put_members(document, run_outcome_item(run));
-    PUT_LIST(document, "counts", run->counts, run->count_count, count_item);
-    PUT_LIST(document, "metrics", run->metrics, run->metric_count, metric_item);
-    if (run->region_count)
-        PUT_LIST(document, "regions", run->regions, run->region_count, region_item);
-    if (run->samples)
-        document_put(document, "samples", samples_item(run->samples));
-    if (intervals)
-        intervals_put(intervals, run, document);
-    document_close(document, '}');
+    const char *lines = json->intervals.data;
+
+    set_key(&json->key, run);
+    json->document.text.failed |= json->key.failed;
+
+    const struct span *span = map_get(&json->spans, buffer_text(&json->key), json->key.length);
+    if (!span)
+        return;
+    document_open(&json->document, saved_run_type.fields->key, '[');
+    for (size_t at = span->start; at < span->end; at += strlen(lines + at) + 1)
+        document_put_formatted(&json->document, NULL, lines + at);
+    document_close(&json->document, ']');
 }
 
-static void put_runs(struct document *document, const char *key,
-                     const struct perfrig_run *const *runs, size_t count,
-                     const struct intervals *intervals)
+static void put_members(struct json *json, const struct item_type *type, const void *item);
+
+/* Workloads and runs have a line for each member. Any other item fits on one. */
+static void put_list(struct json *json, const struct field *field, struct item_list list)
 {
-    document_open(document, key, '[');
-    for (size_t i = 0; i < count; i++)
-        put_run(document, runs[i], intervals);
+    struct document *document = &json->document;
+
+    document_open(document, field->key, '[');
+    for (size_t i = 0; i < list.count; i++) {
+        if (field->type != &workload_type && field->type != &run_type) {
+            document_put(document, NULL, element_json(field, list.items[i]));
+            continue;
+        }
+        document_open(document, NULL, '{');
+        put_members(json, field->type, list.items[i]);
+        if (field->type == &run_type)
+            put_intervals(json, list.items[i]);
+        document_close(document, '}');
+    }
     document_close(document, ']');
 }
 
-static void put_workload(struct document *document, const struct perfrig_workload *workload,
-                         const struct intervals *intervals)
+static void put_members(struct json *json, const struct item_type *type, const void *item)
 {
-    document_open(document, NULL, '{');
-    document_put(document, "name", value_text(workload->name));
-    document_put(document, "label", value_text(workload->label));
-    document_put(document, "command", value_text(workload->command));
-    document_put(document, "params", params_item(workload));
-    put_runs(document, "runs", workload->runs, workload->run_count, intervals);
-    PUT_LIST(document, "summary", workload->summaries, workload->summary_count, summary_item);
-    if (workload->merged_count)
-        put_runs(document, "merged", workload->merged, workload->merged_count, NULL);
-    if (workload->spread_count)
-        PUT_LIST(document, "spreads", workload->spreads, workload->spread_count, spread_item);
-    document_close(document, '}');
-}
-
-static void put_head(struct document *document, const struct perfrig_results *results)
-{
-    const struct perfrig_origin *origin = results->origin;
-
-    document_put(document, "format", json_string("perfrig-results"));
-    document_put(document, "version", json_integer(1));
-    document_put(document, "complete", json_boolean(results->complete));
-    document_put(document, "tool", value_text(origin->tool));
-    document_put(document, "start_unix_ns", start_item(origin));
-    if (results->seed || job_setting(results, "run", "seed"))
-        document_put(document, "seed", value_u64(results->seed));
-    if (origin->rank >= 0)
-        document_put(document, "rank", json_integer(origin->rank));
-    if (origin->rank_count)
-        document_put(document, "rank_count", json_integer(origin->rank_count));
-    if (origin->launch)
-        document_put(document, "launch", value_text(origin->launch));
-    document_put(document, "host", host_item(origin));
+    FOR_EACH_FIELD (field, type) {
+        if (!field_is_written(field, item))
+            continue;
+        if (field->kind == FIELD_INLINE)
+            put_members(json, field->type, field_object(field, item));
+        else if (field->kind == FIELD_LIST || field->kind == FIELD_TEXTS)
+            put_list(json, field, field_list(field, item));
+        else
+            document_put(&json->document, field->key, field_json(field, item));
+    }
 }
 
 static struct perfrig_error *json_end(void *self, const struct perfrig_results *results)
 {
     struct json *json = self;
-    struct document document = {.host = json->host};
+    struct document *document = &json->document;
 
-    document_open(&document, NULL, '{');
-    put_head(&document, results);
-    document_open(&document, "workloads", '[');
-    for (size_t i = 0; i < results->workload_count; i++)
-        put_workload(&document, results->workloads[i], &json->intervals);
-    document_close(&document, ']');
-    PUT_LIST(&document, "checks", results->checks, results->check_count, check_item);
-    PUT_LIST(&document, "warnings", results->warnings, results->warning_count, value_text);
-    PUT_LIST(&document, "job", results->job, results->section_count, section_item);
-    document_close(&document, '}');
-    return document_finish(&document);
+    document_open(document, NULL, '{');
+    document_put(document, "format", json_string(RESULTS_FORMAT));
+    document_put(document, "version", json_integer(RESULTS_VERSION));
+    put_members(json, &results_type, results);
+    document_close(document, '}');
+    return document_finish(document);
 }
 
 const struct perfrig_plugin *perfrig_plugin_entry(void)

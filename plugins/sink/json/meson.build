@@ -1,1 +1,1 @@
-plugins += {'sink-json': {'sources': files('intervals.c', 'items.c', 'json.c'), 'dependencies': [jansson]}}
+plugins += {'sink-json': {'sources': files('json.c'), 'dependencies': [jansson]}}

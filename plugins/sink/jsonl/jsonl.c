@@ -1,10 +1,10 @@
 /* Everything as it happens, one JSON object a line. docs/recordings.md lists the lines. */
 #include <stdlib.h>
 
+#include "common/results/items.h"
 #include "common/try.h"
 #include "members.h"
 #include "sample_line.h"
-#include "sink/json/items.h"
 
 struct jsonl {
     const struct perfrig_host *host;
@@ -78,13 +78,14 @@ static json_t *object_of(const char *key, json_t *value)
 static struct perfrig_error *jsonl_begin(void *self, const struct perfrig_results *results)
 {
     struct jsonl *jsonl = self;
-    const struct perfrig_origin *origin = results->origin;
-    json_t *item = object_of("tool", value_text(origin->tool));
+    struct perfrig_origin origin = *results->origin;
 
-    jsonl->writer.architecture = architecture_named(origin->arch);
-    value_set(&item, "start_unix_ns", start_item(origin));
-    value_set(&item, "host", host_item(origin));
-    return put_line(jsonl, "begin", json_object(), item);
+    jsonl->writer.architecture = architecture_named(origin.arch);
+    /* Each run's lines name their own rank. */
+    origin.rank = -1;
+    origin.rank_count = 0;
+    origin.launch = NULL;
+    return put_line(jsonl, "begin", json_object(), item_json(&origin_type, &origin));
 }
 
 static struct perfrig_error *jsonl_begin_run(void *self, const struct perfrig_run *run,
@@ -107,7 +108,7 @@ static struct perfrig_error *jsonl_begin_run(void *self, const struct perfrig_ru
 
 static struct perfrig_error *jsonl_interval(void *self, const struct perfrig_interval *interval)
 {
-    return put_run_line(self, "interval", interval_item(interval));
+    return put_run_line(self, "interval", item_json(&interval_type, interval));
 }
 
 static struct perfrig_error *jsonl_dump(void *self, const struct perfrig_dump *dump)
@@ -165,25 +166,9 @@ static struct perfrig_error *jsonl_records(void *self, const struct perfrig_reco
     return buffer_write(&jsonl->text, jsonl->host);
 }
 
-#define SET_LIST(item, key, list, count, make_item)                                                \
-    do {                                                                                           \
-        json_t *array = json_array();                                                              \
-        for (size_t index = 0; index < (count); index++)                                           \
-            value_append(&array, make_item((list)[index]));                                        \
-        value_set(item, key, array);                                                               \
-    } while (0)
-
 static struct perfrig_error *jsonl_end_run(void *self, const struct perfrig_run *run)
 {
-    json_t *item = run_outcome_item(run);
-
-    SET_LIST(&item, "counts", run->counts, run->count_count, count_item);
-    SET_LIST(&item, "metrics", run->metrics, run->metric_count, metric_item);
-    if (run->region_count)
-        SET_LIST(&item, "regions", run->regions, run->region_count, region_item);
-    if (run->samples)
-        value_set(&item, "samples", samples_item(run->samples));
-    return put_run_line(self, "end_run", item);
+    return put_run_line(self, "end_run", item_json(&run_type, run));
 }
 
 static struct perfrig_error *put_summaries(struct jsonl *jsonl,
@@ -191,10 +176,10 @@ static struct perfrig_error *put_summaries(struct jsonl *jsonl,
 {
     for (size_t i = 0; i < workload->summary_count; i++)
         TRY(put_line(jsonl, "summary", object_of("workload", value_text(workload->label)),
-                     summary_item(workload->summaries[i])));
+                     item_json(&summary_type, workload->summaries[i])));
     for (size_t i = 0; i < workload->spread_count; i++)
         TRY(put_line(jsonl, "spread", object_of("workload", value_text(workload->label)),
-                     spread_item(workload->spreads[i])));
+                     item_json(&spread_type, workload->spreads[i])));
     return NULL;
 }
 
@@ -205,10 +190,13 @@ static struct perfrig_error *jsonl_end(void *self, const struct perfrig_results 
     for (size_t i = 0; i < results->workload_count; i++)
         TRY(put_summaries(jsonl, results->workloads[i]));
     for (size_t i = 0; i < results->check_count; i++)
-        TRY(put_line(jsonl, "check", json_object(), check_item(results->checks[i])));
+        TRY(put_line(jsonl, "check", json_object(), item_json(&check_type, results->checks[i])));
 
     json_t *item = object_of("complete", json_boolean(results->complete));
-    SET_LIST(&item, "warnings", results->warnings, results->warning_count, value_text);
+    json_t *warnings = json_array();
+    for (size_t i = 0; i < results->warning_count; i++)
+        value_append(&warnings, value_text(results->warnings[i]));
+    value_set(&item, "warnings", warnings);
     return put_line(jsonl, "end", json_object(), item);
 }
 

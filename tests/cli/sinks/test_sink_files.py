@@ -161,10 +161,12 @@ def test_a_german_locale_changes_nothing():
         '__attribute__((constructor)) static void adopt(void) { setlocale(LC_ALL, ""); }\n')
     subprocess.run(["cc", "-shared", "-fPIC", "-o", "adopt.so", "adopt.c"], check=True)
     german["LD_PRELOAD"] = os.path.abspath("adopt.so")
+    stored = everything()
+    stored["workloads"].append(workload(run(count("part", 0.5)), name="whole"))
     for sink in SINKS:
-        plain = through(sink, everything())
+        plain = through(sink, stored)
         Path("out").unlink()
-        assert through(sink, everything(), env=german) == plain, sink
+        assert through(sink, stored, env=german) == plain, sink
         assert re.search(r"\d\.\d", plain), f"{sink} has no fraction that a locale could change"
 
 
