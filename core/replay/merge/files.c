@@ -1,10 +1,10 @@
-/* Which of the files belong together, and which are missing. */
+#include "replay/merge/files.h"
+
 #include <string.h>
 #include <strings.h>
 
 #include "lib/buffer.h"
 #include "lib/clock.h"
-#include "replay/merge/steps.h"
 #include "results/saved.h"
 
 /* Far more than a launch takes, or than the clocks of a cluster differ. */

@@ -1,7 +1,10 @@
+#include "replay/merge/merge.h"
+
 #include <string.h>
 
 #include "lib/map.h"
-#include "replay/merge/steps.h"
+#include "replay/merge/spreads.h"
+#include "replay/merge/verdicts.h"
 #include "results/saved.h"
 
 static int by_host_and_rank(const void *left, const void *right)

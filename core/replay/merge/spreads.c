@@ -1,9 +1,9 @@
-/* How ranks and hosts differ. Each one's figure is its mean over the repeats that all finished. */
+#include "replay/merge/spreads.h"
+
 #include <math.h>
 #include <string.h>
 
 #include "lib/map.h"
-#include "replay/merge/steps.h"
 
 /* One measure, for each rank or host. */
 struct column {

@@ -1,4 +1,5 @@
-/* Adds up the runs of several ranks. */
+#include "replay/merge/sum.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -6,7 +7,6 @@
 #include "lib/map.h"
 #include "lib/results/format.h"
 #include "machine/ranks.h"
-#include "replay/merge/steps.h"
 
 #define REGION_PREFIX "region:"
 #define FAULT_FLAGS                                                                                \

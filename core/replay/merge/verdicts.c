@@ -1,9 +1,9 @@
-/* What the ranks had to say: the worst verdict on each check, and each warning once. */
+#include "replay/merge/verdicts.h"
+
 #include <string.h>
 
 #include "lib/map.h"
 #include "machine/ranks.h"
-#include "replay/merge/steps.h"
 
 /* Something that one or more ranks say. */
 struct saying {
