@@ -296,15 +296,15 @@ void stream_spare_files(struct stream *stream)
 
 struct perfrig_error *stream_end(struct stream *stream, bool complete)
 {
-    CLEANUP(survey_free) struct survey survey = {0};
+    CLEANUP(dataset_free) struct dataset dataset = {0};
     struct checks *checks = &stream->checks;
     struct store *store = &stream->store;
 
     store->results.complete = complete;
-    TRY(survey_gather(&survey, store));
-    TRY(summaries_make(store, &survey, baselines_find(checks->baselines, checks->common_path),
+    TRY(dataset_gather(&dataset, store));
+    TRY(summaries_make(store, &dataset, baselines_find(checks->baselines, checks->common_path),
                        stream->notices));
-    TRY(checks_judge(checks, &survey));
+    TRY(checks_judge(checks, &dataset));
     VEC_FOREACH (sink, &stream->sinks) {
         TRY(store_gather_warnings(store, stream->notices));
         sink_end(sink, &store->results);

@@ -184,7 +184,7 @@ static struct perfrig_error *duplicate(const struct merge_file *file, const stru
                      file->results->origin->hostname, kept->path);
 }
 
-static void drop_strangers(struct merge *merge)
+static void drop_mismatched(struct merge *merge)
 {
     struct merge_file model = choose_model(merge), *files = merge->files.items;
     size_t kept = 0;
@@ -242,7 +242,7 @@ struct perfrig_error *merge_load(struct merge *merge, const string_list *paths)
         TRY(load_file(merge, *path));
     if (!merge->files.count)
         return error_new(PERFRIG_BAD_INPUT, "there is nothing to merge");
-    drop_strangers(merge);
+    drop_mismatched(merge);
     VEC_FOREACH (file, &merge->files)
         if (!file->results->complete)
             merge_fault(

@@ -10,11 +10,11 @@ struct column {
     const char *name;
     const char *unit;
     bool adds_up;
-    struct figure {
+    struct rank_total {
         double total;
         size_t rounds;
         size_t last_round;
-    } * figures;
+    } * totals;
 };
 
 struct table {
@@ -44,13 +44,13 @@ static struct perfrig_error *enter(struct table *table, struct column like, doub
     void **slot = map_slot(&table->by_name, like.name, strlen(like.name));
     TRY_ALLOC(slot);
     if (!*slot)
-        TRY_ALLOC((like.figures = ARENA_ARRAY(arena, struct figure, table->row_count)) &&
+        TRY_ALLOC((like.totals = ARENA_ARRAY(arena, struct rank_total, table->row_count)) &&
                   (*slot = arena_copy(arena, &like, sizeof(like))) &&
                   VEC_PUSH(arena, &table->columns, *slot));
 
-    struct figure *figure = &((struct column *)*slot)->figures[table->row];
-    if (figure->last_round != table->round)
-        *figure = (struct figure){figure->total + value, figure->rounds + 1, table->round};
+    struct rank_total *own = &((struct column *)*slot)->totals[table->row];
+    if (own->last_round != table->round)
+        *own = (struct rank_total){own->total + value, own->rounds + 1, table->round};
     return NULL;
 }
 
@@ -123,12 +123,12 @@ static struct perfrig_spread spread_of(const struct table *table, const struct c
                                     .over = table->is_of_hosts ? "host" : "rank"};
 
     for (size_t row = 0; row < table->row_count; row++) {
-        const struct figure *figure = &column->figures[row];
+        const struct rank_total *own = &column->totals[row];
 
-        if (!figure->rounds)
+        if (!own->rounds)
             continue;
 
-        double value = figure->total / (double)figure->rounds;
+        double value = own->total / (double)own->rounds;
         if (!spread.n || value < spread.min) {
             spread.min = value;
             spread.min_at = table->row_names[row];

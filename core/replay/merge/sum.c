@@ -36,7 +36,7 @@ struct adder {
     struct map items;
     struct buffer key;
     VEC(struct total *) totals;
-    VEC(struct metric_total *) brought;
+    VEC(struct metric_total *) stored_metrics;
     VEC(const struct perfrig_region *) regions;
     struct perfrig_sample_totals *samples;
     VEC(const struct perfrig_event_samples *) events;
@@ -219,7 +219,7 @@ static struct perfrig_error *add_metric(struct adder *adder, const struct perfri
 
     struct metric_total *total =
         FIND_ITEM(adder, struct metric_total, &is_new, "", metric->name, "");
-    TRY_ALLOC(total && (!is_new || VEC_PUSH(adder->merge->arena, &adder->brought, total)));
+    TRY_ALLOC(total && (!is_new || VEC_PUSH(adder->merge->arena, &adder->stored_metrics, total)));
     if (is_new || !metric->reason)
         total->metric = *metric;
     total->values += !metric->reason;
@@ -388,7 +388,7 @@ static struct perfrig_error *finish_sum(struct adder *adder)
     sum->region_count = adder->regions.count;
     sum->samples = adder->samples;
 
-    VEC_FOREACH (total, &adder->brought)
+    VEC_FOREACH (total, &adder->stored_metrics)
         TRY_ALLOC(VEC_PUSH(arena, &metrics, &(*total)->metric));
     if (adder->host_counters_ns)
         TRY(compute_metrics(adder, true, &metrics));

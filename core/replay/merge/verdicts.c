@@ -6,49 +6,49 @@
 #include "machine/ranks.h"
 
 /* Something that one or more ranks say. */
-struct saying {
+struct message {
     const void *item;
     int32_t rank; /* the first to say it */
     size_t ranks;
-    unsigned weight;
+    unsigned severity;
 };
 
-struct sayings {
+struct messages {
     struct map by_key;
-    VEC(struct saying *) list;
+    VEC(struct message *) list;
 };
 
-static void sayings_free(struct sayings *sayings)
+static void messages_free(struct messages *messages)
 {
-    map_free(&sayings->by_key);
+    map_free(&messages->by_key);
 }
 
-/* Of those with the same key, the weightiest stays. */
-static struct perfrig_error *hear(struct arena *arena, struct sayings *sayings, const char *key,
-                                  struct saying said)
+/* Of those with the same key, the most severe stays. */
+static struct perfrig_error *add_message(struct arena *arena, struct messages *messages,
+                                         const char *key, struct message more)
 {
-    void **slot = key ? map_slot(&sayings->by_key, key, strlen(key)) : NULL;
+    void **slot = key ? map_slot(&messages->by_key, key, strlen(key)) : NULL;
 
     TRY_ALLOC(slot);
     if (!*slot)
-        TRY_ALLOC((*slot = arena_copy(arena, &said, sizeof(said))) &&
-                  VEC_PUSH(arena, &sayings->list, *slot));
+        TRY_ALLOC((*slot = arena_copy(arena, &more, sizeof(more))) &&
+                  VEC_PUSH(arena, &messages->list, *slot));
 
-    struct saying *known = *slot;
-    if (said.weight > known->weight)
-        *known = said;
-    known->ranks += said.weight == known->weight;
+    struct message *known = *slot;
+    if (more.severity > known->severity)
+        *known = more;
+    known->ranks += more.severity == known->severity;
     return NULL;
 }
 
-static const char *attribute(struct arena *arena, const struct saying *saying, const char *text)
+static const char *with_rank(struct arena *arena, const struct message *message, const char *text)
 {
-    if (saying->ranks == 1)
-        return arena_printf(arena, "%s (rank %d)", text, saying->rank);
-    return arena_printf(arena, "%s (rank %d, first of %zu)", text, saying->rank, saying->ranks);
+    if (message->ranks == 1)
+        return arena_printf(arena, "%s (rank %d)", text, message->rank);
+    return arena_printf(arena, "%s (rank %d, first of %zu)", text, message->rank, message->ranks);
 }
 
-static unsigned gravity(const struct perfrig_check *check)
+static unsigned severity(const struct perfrig_check *check)
 {
     if (!check->is_fatal && strstr(check->reason, LEFT_TO_ANOTHER_RANK))
         return 0;
@@ -59,7 +59,7 @@ static unsigned gravity(const struct perfrig_check *check)
 
 static struct perfrig_error *join_checks(struct merge *merge, struct perfrig_results *results)
 {
-    CLEANUP(sayings_free) struct sayings sayings = {0};
+    CLEANUP(messages_free) struct messages messages = {0};
     VEC(const struct perfrig_check *) checks = {0};
     struct arena *arena = merge->arena;
 
@@ -67,18 +67,18 @@ static struct perfrig_error *join_checks(struct merge *merge, struct perfrig_res
         for (size_t i = 0; i < file->results->check_count; i++) {
             const struct perfrig_check *check = file->results->checks[i];
 
-            TRY(hear(arena, &sayings,
-                     arena_printf(arena, "%s\n%s\n%s\n%s", check->name, check->workload,
-                                  check->scope, check->measure ?: ""),
-                     (struct saying){check, file->rank, 0, gravity(check)}));
+            TRY(add_message(arena, &messages,
+                            arena_printf(arena, "%s\n%s\n%s\n%s", check->name, check->workload,
+                                         check->scope, check->measure ?: ""),
+                            (struct message){check, file->rank, 0, severity(check)}));
         }
     }
-    VEC_FOREACH (saying, &sayings.list) {
-        struct perfrig_check *check = arena_copy(arena, (*saying)->item, sizeof(*check));
+    VEC_FOREACH (message, &messages.list) {
+        struct perfrig_check *check = arena_copy(arena, (*message)->item, sizeof(*check));
 
         TRY_ALLOC(check && VEC_PUSH(arena, &checks, check) &&
-                  (check->reason = attribute(arena, *saying, check->reason)));
-        if (!(*saying)->weight) {
+                  (check->reason = with_rank(arena, *message, check->reason)));
+        if (!(*message)->severity) {
             check->verdict = PERFRIG_VERDICT_ERROR;
             check->is_fatal = true;
             check->reason = "the rank that judges it is missing";
@@ -91,22 +91,22 @@ static struct perfrig_error *join_checks(struct merge *merge, struct perfrig_res
 
 static struct perfrig_error *join_warnings(struct merge *merge, struct perfrig_results *results)
 {
-    CLEANUP(sayings_free) struct sayings sayings = {0};
+    CLEANUP(messages_free) struct messages messages = {0};
     string_list warnings = {0};
 
     VEC_FOREACH (file, &merge->files) {
         for (size_t i = 0; i < file->results->warning_count; i++) {
             const char *text = file->results->warnings[i];
 
-            TRY(hear(merge->arena, &sayings, text,
-                     (struct saying){.item = text, .rank = file->rank}));
+            TRY(add_message(merge->arena, &messages, text,
+                            (struct message){.item = text, .rank = file->rank}));
         }
     }
-    VEC_FOREACH (saying, &sayings.list) {
-        const char *text = (*saying)->item;
+    VEC_FOREACH (message, &messages.list) {
+        const char *text = (*message)->item;
 
-        if ((*saying)->ranks < merge->files.count)
-            text = attribute(merge->arena, *saying, text);
+        if ((*message)->ranks < merge->files.count)
+            text = with_rank(merge->arena, *message, text);
         TRY_ALLOC(text && VEC_PUSH(merge->arena, &warnings, text));
     }
     results->warnings = warnings.items;

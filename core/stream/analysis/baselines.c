@@ -53,8 +53,8 @@ struct perfrig_error *baselines_load(struct baseline **list, const char *path,
                      ranks_summed(results->origin), ranks_summed(origin));
     if (!results->complete)
         notices_warn(notices, "the baseline %s is from a job that was cut short", path);
-    TRY(survey_gather(&baseline->survey, &baseline->store));
-    VEC_FOREACH (measures, &baseline->survey.workloads) {
+    TRY(dataset_gather(&baseline->dataset, &baseline->store));
+    VEC_FOREACH (measures, &baseline->dataset.workloads) {
         const struct perfrig_workload *workload = measures->workload;
         size_t runs = workload->merged_count ?: workload->run_count;
 
@@ -70,7 +70,7 @@ void baselines_free(struct baseline *list)
     while (list) {
         struct baseline *next = list->next;
 
-        survey_free(&list->survey);
+        dataset_free(&list->dataset);
         store_free(&list->store);
         free(list);
         list = next;

@@ -7,7 +7,7 @@
 struct baseline {
     const char *path;
     struct store store;
-    struct survey survey;
+    struct dataset dataset;
     struct baseline *next;
 };
 

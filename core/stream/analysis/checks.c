@@ -8,17 +8,17 @@
 #include "machine/ranks.h"
 #include "stream/analysis/verdict.h"
 
-/* One judging of all checks. */
-struct hearing {
+/* All checks, evaluated on the runs so far. */
+struct judging {
     const struct checks *checks;
-    const struct survey *survey;
+    const struct dataset *dataset;
     struct arena arena;
-    VEC(struct trial) trials;
+    VEC(struct evaluation) evaluations;
 };
 
-static void hearing_free(struct hearing *hearing)
+static void judging_free(struct judging *judging)
 {
-    arena_free(&hearing->arena);
+    arena_free(&judging->arena);
 }
 
 static bool has_workload(const struct store *store, const char *name)
@@ -92,10 +92,10 @@ struct perfrig_error *checks_begin(struct checks *checks, const struct perfrig_r
     return NULL;
 }
 
-/* Until it is judged, a trial is an error. */
-static struct trial new_trial(const struct job_check *section, const char *workload)
+/* Until it is judged, an evaluation is an error. */
+static struct evaluation new_evaluation(const struct job_check *section, const char *workload)
 {
-    return (struct trial){
+    return (struct evaluation){
         .section = section,
         .check = {.name = section->name,
                   .workload = workload,
@@ -110,28 +110,28 @@ static struct trial new_trial(const struct job_check *section, const char *workl
     };
 }
 
-static struct perfrig_error *add_comparisons(struct hearing *hearing, struct trial trial)
+static struct perfrig_error *add_comparisons(struct judging *judging, struct evaluation evaluation)
 {
-    const struct job_check *section = trial.section;
-    const struct perfrig_workload *workload = trial.measures->workload;
-    const char *path = baseline_path(hearing->checks, section);
+    const struct job_check *section = evaluation.section;
+    const struct perfrig_workload *workload = evaluation.measures->workload;
+    const char *path = baseline_path(judging->checks, section);
     const struct measures *baseline = NULL;
 
     if (path)
-        baseline = survey_counterpart(&baselines_find(hearing->checks->baselines, path)->survey,
-                                      hearing->survey, workload);
+        baseline = dataset_counterpart(&baselines_find(judging->checks->baselines, path)->dataset,
+                                       judging->dataset, workload);
     else if (section->baseline)
-        baseline = survey_find(hearing->survey, section->baseline, workload);
-    trial.check.baseline = path ?: baseline ? baseline->workload->label : section->baseline ?: "";
+        baseline = dataset_find(judging->dataset, section->baseline, workload);
+    evaluation.check.baseline = path ?: baseline ? baseline->workload->label : section->baseline ?: "";
 
     VEC_FOREACH (name, &section->compare) {
-        trial.check.measure = *name;
+        evaluation.check.measure = *name;
         if (!baseline)
-            trial.comparison.obstacle = "the baseline has no such workload";
+            evaluation.comparison.obstacle = "the baseline has no such workload";
         else
-            TRY(comparison_prepare(&hearing->arena, trial.measures, baseline, *name, section->scope,
-                                   &trial.comparison));
-        TRY_ALLOC(VEC_PUSH(&hearing->arena, &hearing->trials, trial));
+            TRY(comparison_prepare(&judging->arena, evaluation.measures, baseline, *name,
+                                   section->scope, &evaluation.comparison));
+        TRY_ALLOC(VEC_PUSH(&judging->arena, &judging->evaluations, evaluation));
     }
     return NULL;
 }
@@ -150,67 +150,67 @@ static bool applies_to(const struct checks *checks, const struct job_check *sect
     return !section->workloads.count && !is_baseline;
 }
 
-static struct perfrig_error *add_void_trial(struct hearing *hearing,
-                                            const struct job_check *section, const char *workload,
-                                            const char *obstacle)
+static struct perfrig_error *add_error(struct judging *judging, const struct job_check *section,
+                                       const char *workload, const char *obstacle)
 {
-    struct trial trial = new_trial(section, workload);
+    struct evaluation evaluation = new_evaluation(section, workload);
 
-    trial.comparison.obstacle = obstacle;
-    TRY_ALLOC(VEC_PUSH(&hearing->arena, &hearing->trials, trial));
+    evaluation.comparison.obstacle = obstacle;
+    TRY_ALLOC(VEC_PUSH(&judging->arena, &judging->evaluations, evaluation));
     return NULL;
 }
 
-static struct perfrig_error *add_trials(struct hearing *hearing, const struct job_check *section)
+static struct perfrig_error *add_evaluations(struct judging *judging,
+                                             const struct job_check *section)
 {
-    size_t before = hearing->trials.count;
+    size_t before = judging->evaluations.count;
 
-    VEC_FOREACH (measures, &hearing->survey->workloads) {
-        struct trial trial = new_trial(section, measures->workload->label);
+    VEC_FOREACH (measures, &judging->dataset->workloads) {
+        struct evaluation evaluation = new_evaluation(section, measures->workload->label);
 
-        if (!applies_to(hearing->checks, section, measures->workload))
+        if (!applies_to(judging->checks, section, measures->workload))
             continue;
-        trial.measures = measures;
+        evaluation.measures = measures;
         if (section->assertion)
-            TRY_ALLOC(VEC_PUSH(&hearing->arena, &hearing->trials, trial));
+            TRY_ALLOC(VEC_PUSH(&judging->arena, &judging->evaluations, evaluation));
         else
-            TRY(add_comparisons(hearing, trial));
+            TRY(add_comparisons(judging, evaluation));
     }
     VEC_FOREACH (name, &section->workloads)
-        if (!has_workload(hearing->checks->store, *name))
-            TRY(add_void_trial(hearing, section, *name, "there is no such workload"));
-    if (hearing->trials.count > before)
+        if (!has_workload(judging->checks->store, *name))
+            TRY(add_error(judging, section, *name, "there is no such workload"));
+    if (judging->evaluations.count > before)
         return NULL;
-    return add_void_trial(hearing, section, section->baseline ?: "",
-                          "there is no workload but the baseline");
+    return add_error(judging, section, section->baseline ?: "",
+                     "there is no workload but the baseline");
 }
 
-static bool is_left_to_chance(const struct trial *trial)
+static bool is_left_to_chance(const struct evaluation *evaluation)
 {
-    return !trial->section->assertion && !trial->comparison.is_exact;
+    return !evaluation->section->assertion && !evaluation->comparison.is_exact;
 }
 
-/* `share` is this hearing's part of the risk, which its comparisons then split evenly. */
-static struct perfrig_error *hear(struct hearing *hearing, double share, bool may_unpair)
+/* `share` is this judging's part of the risk, which its comparisons then split evenly. */
+static struct perfrig_error *evaluate_all(struct judging *judging, double share, bool may_unpair)
 {
     size_t chances = 0;
 
-    VEC_FOREACH (section, &hearing->checks->sections)
-        TRY(add_trials(hearing, *section));
-    VEC_FOREACH (trial, &hearing->trials)
-        chances += is_left_to_chance(trial);
-    VEC_FOREACH (trial, &hearing->trials) {
-        const struct job_check *section = trial->section;
-        struct perfrig_check *check = &trial->check;
+    VEC_FOREACH (section, &judging->checks->sections)
+        TRY(add_evaluations(judging, *section));
+    VEC_FOREACH (evaluation, &judging->evaluations)
+        chances += is_left_to_chance(evaluation);
+    VEC_FOREACH (evaluation, &judging->evaluations) {
+        const struct job_check *section = evaluation->section;
+        struct perfrig_check *check = &evaluation->check;
         double risk =
-            share * (1 - section->confidence) / (double)(chances + !is_left_to_chance(trial));
+            share * (1 - section->confidence) / (double)(chances + !is_left_to_chance(evaluation));
 
-        if (trial->comparison.obstacle)
-            check->reason = trial->comparison.obstacle;
+        if (evaluation->comparison.obstacle)
+            check->reason = evaluation->comparison.obstacle;
         else if (section->assertion)
-            TRY(verdict_on_assertion(&hearing->arena, trial));
+            TRY(verdict_on_assertion(&judging->arena, evaluation));
         else
-            TRY(verdict_on_comparison(&hearing->arena, trial, risk, may_unpair));
+            TRY(verdict_on_comparison(&judging->arena, evaluation, risk, may_unpair));
         check->is_fatal = check->verdict == PERFRIG_VERDICT_INCONCLUSIVE
                               ? section->inconclusive_fails
                               : check->verdict != PERFRIG_VERDICT_PASS;
@@ -229,8 +229,8 @@ static size_t rounds_done(const struct store *store)
 
 struct perfrig_error *checks_are_decided(const struct checks *checks, bool *decided)
 {
-    CLEANUP(survey_free) struct survey survey = {0};
-    CLEANUP(hearing_free) struct hearing hearing = {.checks = checks, .survey = &survey};
+    CLEANUP(dataset_free) struct dataset dataset = {0};
+    CLEANUP(judging_free) struct judging judging = {.checks = checks, .dataset = &dataset};
     size_t rounds = rounds_done(checks->store);
     double share = stats_look_share(rounds);
     bool is_look = share > 0;
@@ -239,16 +239,16 @@ struct perfrig_error *checks_are_decided(const struct checks *checks, bool *deci
     *decided = false;
     if (!is_look && rounds != 1)
         return NULL;
-    TRY(survey_gather(&survey, checks->store));
-    TRY(hear(&hearing, share, false));
-    VEC_FOREACH (trial, &hearing.trials) {
-        uint32_t verdict = trial->check.verdict;
+    TRY(dataset_gather(&dataset, checks->store));
+    TRY(evaluate_all(&judging, share, false));
+    VEC_FOREACH (evaluation, &judging.evaluations) {
+        uint32_t verdict = evaluation->check.verdict;
 
         if (verdict == PERFRIG_VERDICT_INCONCLUSIVE ||
-            !(is_look || verdict == PERFRIG_VERDICT_ERROR || trial->comparison.is_exact))
+            !(is_look || verdict == PERFRIG_VERDICT_ERROR || evaluation->comparison.is_exact))
             return NULL;
     }
-    *decided = is_look || hearing.trials.count;
+    *decided = is_look || judging.evaluations.count;
     return NULL;
 }
 
@@ -259,32 +259,33 @@ static bool repeats_until_decided(const struct checks *checks)
     return !strcasecmp(job_setting(&checks->store->results, "run", "repeat") ?: "", "auto");
 }
 
-static void warn_of_gaps(const struct checks *checks, const struct trial *trial, const char *name)
+static void warn_of_gaps(const struct checks *checks, const struct evaluation *evaluation,
+                         const char *name)
 {
-    const struct measures *measures = trial->measures;
-    const struct series *series = measures_find(measures, name, trial->check.scope);
+    const struct measures *measures = evaluation->measures;
+    const struct series *series = measures_find(measures, name, evaluation->check.scope);
 
     if (series->values.count < measures->run_count && !series->is_exact)
         notices_warn(checks->notices, "%s has a value in only %zu of the %zu runs of %s", name,
-                     series->values.count, measures->run_count, trial->check.workload);
+                     series->values.count, measures->run_count, evaluation->check.workload);
 }
 
-static void warn_of_weakness(const struct checks *checks, const struct trial *trial)
+static void warn_of_weakness(const struct checks *checks, const struct evaluation *evaluation)
 {
-    const struct expr *assertion = trial->section->assertion;
+    const struct expr *assertion = evaluation->section->assertion;
 
-    if (trial->check.verdict == PERFRIG_VERDICT_ERROR)
+    if (evaluation->check.verdict == PERFRIG_VERDICT_ERROR)
         return;
-    if (trial->runs_needed)
+    if (evaluation->runs_needed)
         notices_warn(checks->notices,
                      "check '%s' %s with under %zu runs on each side; raise [run] repeat",
-                     trial->check.name,
-                     isnan(trial->check.ci_low) ? "can neither pass nor fail" : "cannot pass",
-                     trial->runs_needed);
+                     evaluation->check.name,
+                     isnan(evaluation->check.ci_low) ? "can neither pass nor fail" : "cannot pass",
+                     evaluation->runs_needed);
     if (!assertion)
-        warn_of_gaps(checks, trial, trial->check.measure);
+        warn_of_gaps(checks, evaluation, evaluation->check.measure);
     for (size_t i = 0; assertion && i < expr_name_count(assertion); i++)
-        warn_of_gaps(checks, trial, expr_name(assertion, i));
+        warn_of_gaps(checks, evaluation, expr_name(assertion, i));
 }
 
 /* The rank that has the count judges the check. */
@@ -315,20 +316,20 @@ static struct perfrig_error *find_comparable(const struct measures *measures,
 
 /* Without a check that says so, two files that share no measure would seem to agree. */
 static struct perfrig_error *require_a_comparison(struct checks *checks,
-                                                  const struct survey *survey)
+                                                  const struct dataset *dataset)
 {
     static const struct job_check section = {
         .name = "compare", .scope = "total", .tolerance = NAN, .confidence = NAN};
     const struct baseline *file = baselines_find(checks->baselines, checks->common_path);
-    struct perfrig_check check = new_trial(&section, "any workload").check;
+    struct perfrig_check check = new_evaluation(&section, "any workload").check;
     bool is_found = !file;
 
     VEC_FOREACH (each, &checks->sections)
         is_found |= !(*each)->assertion;
-    VEC_FOREACH (measures, &survey->workloads)
+    VEC_FOREACH (measures, &dataset->workloads)
         if (!is_found)
             TRY(find_comparable(measures,
-                                survey_counterpart(&file->survey, survey, measures->workload),
+                                dataset_counterpart(&file->dataset, dataset, measures->workload),
                                 &is_found));
     check.is_fatal = true;
     check.reason = "the files have no measure of a workload in common; make both with the same "
@@ -337,37 +338,37 @@ static struct perfrig_error *require_a_comparison(struct checks *checks,
 }
 
 /* A benchmark that was dropped or renamed would leave the gate unnoticed. */
-static void warn_of_dropped_workloads(const struct checks *checks, const struct survey *survey)
+static void warn_of_dropped_workloads(const struct checks *checks, const struct dataset *dataset)
 {
     const struct baseline *file = baselines_find(checks->baselines, checks->common_path);
 
-    for (size_t i = 0; file && i < file->survey.workloads.count; i++) {
-        const struct perfrig_workload *workload = file->survey.workloads.items[i].workload;
+    for (size_t i = 0; file && i < file->dataset.workloads.count; i++) {
+        const struct perfrig_workload *workload = file->dataset.workloads.items[i].workload;
 
-        if (!survey_counterpart(survey, &file->survey, workload))
+        if (!dataset_counterpart(dataset, &file->dataset, workload))
             notices_warn(checks->notices, "workload '%s' is only in %s", workload->label,
                          file->path);
     }
 }
 
-struct perfrig_error *checks_judge(struct checks *checks, const struct survey *survey)
+struct perfrig_error *checks_judge(struct checks *checks, const struct dataset *dataset)
 {
-    CLEANUP(hearing_free) struct hearing hearing = {.checks = checks, .survey = survey};
+    CLEANUP(judging_free) struct judging judging = {.checks = checks, .dataset = dataset};
     struct perfrig_results *results = &checks->store->results;
     bool is_sequence = repeats_until_decided(checks);
     double look_share = is_sequence ? stats_look_share(rounds_done(checks->store)) : 0;
 
     if (look_share > 0)
-        TRY(hear(&hearing, look_share, false));
+        TRY(evaluate_all(&judging, look_share, false));
     else
-        TRY(hear(&hearing, is_sequence ? STATS_LAST_LOOK_SHARE : 1, true));
-    VEC_FOREACH (trial, &hearing.trials) {
-        warn_of_weakness(checks, trial);
-        excuse_if_left_to_another(checks, &trial->check);
-        TRY(keep_verdict(checks, &trial->check));
+        TRY(evaluate_all(&judging, is_sequence ? STATS_LAST_LOOK_SHARE : 1, true));
+    VEC_FOREACH (evaluation, &judging.evaluations) {
+        warn_of_weakness(checks, evaluation);
+        excuse_if_left_to_another(checks, &evaluation->check);
+        TRY(keep_verdict(checks, &evaluation->check));
     }
-    warn_of_dropped_workloads(checks, survey);
-    TRY(require_a_comparison(checks, survey));
+    warn_of_dropped_workloads(checks, dataset);
+    TRY(require_a_comparison(checks, dataset));
     results->checks = checks->verdicts.items;
     results->check_count = checks->verdicts.count;
     return NULL;

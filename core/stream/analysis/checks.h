@@ -19,7 +19,7 @@ struct perfrig_error *checks_begin(struct checks *checks, const struct perfrig_r
 /* For `repeat = auto`, after a whole round. */
 struct perfrig_error *checks_are_decided(const struct checks *checks, bool *decided);
 /* Puts the verdicts into the store. */
-struct perfrig_error *checks_judge(struct checks *checks, const struct survey *survey);
+struct perfrig_error *checks_judge(struct checks *checks, const struct dataset *dataset);
 /* Tells of each verdict that makes the job fail. */
 void checks_report(const struct checks *checks);
 void checks_free(struct checks *checks);

@@ -175,54 +175,54 @@ static struct perfrig_error *add_runs(struct arena *arena, struct measures *meas
     return NULL;
 }
 
-struct perfrig_error *survey_gather(struct survey *survey, struct store *store)
+struct perfrig_error *dataset_gather(struct dataset *dataset, struct store *store)
 {
-    survey_free(survey);
+    dataset_free(dataset);
     VEC_FOREACH (kept, &store->workloads)
-        TRY_ALLOC(VEC_PUSH(&survey->arena, &survey->workloads,
+        TRY_ALLOC(VEC_PUSH(&dataset->arena, &dataset->workloads,
                            (struct measures){.store = store, .workload = &kept->workload}));
-    VEC_FOREACH (measures, &survey->workloads) {
-        TRY(add_runs(&survey->arena, measures, PERFRIG_RUN_FAILED | PERFRIG_RUN_INTERRUPTED));
+    VEC_FOREACH (measures, &dataset->workloads) {
+        TRY(add_runs(&dataset->arena, measures, PERFRIG_RUN_FAILED | PERFRIG_RUN_INTERRUPTED));
         if (measures->run_count)
             continue;
-        TRY(add_runs(&survey->arena, measures, PERFRIG_RUN_FAILED));
+        TRY(add_runs(&dataset->arena, measures, PERFRIG_RUN_FAILED));
         measures->is_partial = measures->run_count > 0;
     }
     return NULL;
 }
 
-void survey_free(struct survey *survey)
+void dataset_free(struct dataset *dataset)
 {
-    VEC_FOREACH (measures, &survey->workloads)
+    VEC_FOREACH (measures, &dataset->workloads)
         map_free(&measures->by_key);
-    arena_free(&survey->arena);
-    *survey = (struct survey){0};
+    arena_free(&dataset->arena);
+    *dataset = (struct dataset){0};
 }
 
-const struct measures *survey_find(const struct survey *survey, const char *name,
-                                   const struct perfrig_workload *other)
+const struct measures *dataset_find(const struct dataset *dataset, const char *name,
+                                    const struct perfrig_workload *other)
 {
-    VEC_FOREACH (measures, &survey->workloads)
+    VEC_FOREACH (measures, &dataset->workloads)
         if (selector_pairs(name, measures->workload, other))
             return measures;
     return NULL;
 }
 
-bool survey_has_one_name(const struct survey *survey)
+bool dataset_has_one_name(const struct dataset *dataset)
 {
-    VEC_FOREACH (measures, &survey->workloads)
-        if (strcmp(measures->workload->name, survey->workloads.items->workload->name) != 0)
+    VEC_FOREACH (measures, &dataset->workloads)
+        if (strcmp(measures->workload->name, dataset->workloads.items->workload->name) != 0)
             return false;
-    return survey->workloads.count;
+    return dataset->workloads.count;
 }
 
-const struct measures *survey_counterpart(const struct survey *survey, const struct survey *own,
-                                          const struct perfrig_workload *workload)
+const struct measures *dataset_counterpart(const struct dataset *dataset, const struct dataset *own,
+                                           const struct perfrig_workload *workload)
 {
     /* Two jobs of one workload each leave no doubt, whatever they call it. */
-    bool is_plain = survey_has_one_name(own) && survey_has_one_name(survey);
-    const char *name = is_plain ? survey->workloads.items->workload->name : workload->name;
-    const struct measures *found = survey_find(survey, name, workload);
+    bool is_plain = dataset_has_one_name(own) && dataset_has_one_name(dataset);
+    const char *name = is_plain ? dataset->workloads.items->workload->name : workload->name;
+    const struct measures *found = dataset_find(dataset, name, workload);
 
     return found && found->workload->param_count == workload->param_count ? found : NULL;
 }

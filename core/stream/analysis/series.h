@@ -31,21 +31,21 @@ struct measures {
 };
 
 /* A store as it was when gathered. A zeroed one is empty. */
-struct survey {
+struct dataset {
     struct arena arena;
     VEC(struct measures) workloads;
 };
 
-struct perfrig_error *survey_gather(struct survey *survey, struct store *store);
-void survey_free(struct survey *survey);
+struct perfrig_error *dataset_gather(struct dataset *dataset, struct store *store);
+void dataset_free(struct dataset *dataset);
 /* The workload that the selector `name` pairs with `other`, or NULL. */
-const struct measures *survey_find(const struct survey *survey, const char *name,
-                                   const struct perfrig_workload *other);
+const struct measures *dataset_find(const struct dataset *dataset, const char *name,
+                                    const struct perfrig_workload *other);
 /* True of a single workload, and of a sweep of one. */
-bool survey_has_one_name(const struct survey *survey);
-/* What stands in another job's survey for a workload of `own`, or NULL. */
-const struct measures *survey_counterpart(const struct survey *survey, const struct survey *own,
-                                          const struct perfrig_workload *workload);
+bool dataset_has_one_name(const struct dataset *dataset);
+/* What stands in another job's dataset for a workload of `own`, or NULL. */
+const struct measures *dataset_counterpart(const struct dataset *dataset, const struct dataset *own,
+                                           const struct perfrig_workload *workload);
 
 /* NULL if no run has it. */
 const struct series *measures_find(const struct measures *measures, const char *name,

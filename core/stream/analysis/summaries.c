@@ -14,14 +14,14 @@ struct reference {
     struct notices *notices;
 };
 
-static const struct measures *first_workload_for(const struct survey *survey,
+static const struct measures *first_workload_for(const struct dataset *dataset,
                                                  const struct measures *measures)
 {
-    const struct measures *first = survey->workloads.items;
+    const struct measures *first = dataset->workloads.items;
     const struct measures *found =
-        survey_has_one_name(survey)
+        dataset_has_one_name(dataset)
             ? first
-            : survey_find(survey, first->workload->name, measures->workload);
+            : dataset_find(dataset, first->workload->name, measures->workload);
 
     return found == measures ? NULL : found;
 }
@@ -124,14 +124,14 @@ static struct perfrig_error *summarise_workload(struct store_workload *kept,
     return NULL;
 }
 
-struct perfrig_error *summaries_make(struct store *store, const struct survey *survey,
+struct perfrig_error *summaries_make(struct store *store, const struct dataset *dataset,
                                      const struct baseline *file, struct notices *notices)
 {
-    for (size_t i = 0; i < survey->workloads.count; i++) {
-        const struct measures *measures = &survey->workloads.items[i];
+    for (size_t i = 0; i < dataset->workloads.count; i++) {
+        const struct measures *measures = &dataset->workloads.items[i];
         struct reference reference = {
-            .measures = file ? survey_counterpart(&file->survey, survey, measures->workload)
-                             : first_workload_for(survey, measures),
+            .measures = file ? dataset_counterpart(&file->dataset, dataset, measures->workload)
+                             : first_workload_for(dataset, measures),
             .path = file ? file->path : NULL,
             .notices = notices,
         };

@@ -5,7 +5,7 @@
 #include "stream/analysis/baselines.h"
 
 /* Puts them into the store. Ratios are to the file if there is one, else to the first workload. */
-struct perfrig_error *summaries_make(struct store *store, const struct survey *survey,
+struct perfrig_error *summaries_make(struct store *store, const struct dataset *dataset,
                                      const struct baseline *file, struct notices *notices);
 
 #endif

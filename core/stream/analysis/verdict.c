@@ -12,18 +12,19 @@
  */
 #define TAIL_FACTOR 1.5
 
-static struct perfrig_error *set_reason(struct arena *arena, struct trial *trial,
+static struct perfrig_error *set_reason(struct arena *arena, struct evaluation *evaluation,
                                         const struct buffer *reason)
 {
     TRY_ALLOC(!reason->failed);
-    TRY_ALLOC(trial->check.reason = arena_strdup(arena, buffer_text(reason)));
+    TRY_ALLOC(evaluation->check.reason = arena_strdup(arena, buffer_text(reason)));
     return NULL;
 }
 
 /* "wall_time", or "the p90 of wall_time". */
-static void add_subject(struct buffer *text, const struct trial *trial, const struct series *series)
+static void add_subject(struct buffer *text, const struct evaluation *evaluation,
+                        const struct series *series)
 {
-    enum perfrig_statistic statistic = trial->section->statistic;
+    enum perfrig_statistic statistic = evaluation->section->statistic;
 
     if (statistic == PERFRIG_STATISTIC_P90 && series->better == PERFRIG_HIGHER_IS_BETTER)
         buffer_puts(text, "the p10 of ");
@@ -47,50 +48,54 @@ static struct expr_value look_up(void *context, const char *name)
     return (struct expr_value){.number = operands->values[index]};
 }
 
-struct perfrig_error *verdict_on_assertion(struct arena *arena, struct trial *trial)
+struct perfrig_error *verdict_on_assertion(struct arena *arena, struct evaluation *evaluation)
 {
-    const struct expr *expr = trial->section->assertion;
+    const struct expr *expr = evaluation->section->assertion;
     struct operands operands = {expr, ARENA_ARRAY(arena, double, expr_name_count(expr))};
     LOCAL_BUFFER(reason);
 
     TRY_ALLOC(operands.values);
-    trial->comparison.is_exact = true;
+    evaluation->comparison.is_exact = true;
     for (size_t i = 0; i < expr_name_count(expr); i++) {
         const char *name = expr_name(expr, i);
-        const struct series *series = measures_find(trial->measures, name, trial->check.scope);
+        const struct series *series =
+            measures_find(evaluation->measures, name, evaluation->check.scope);
 
-        TRY(measures_obstacle(arena, trial->measures, name, trial->check.scope,
-                              &trial->check.reason));
-        if (trial->check.reason)
+        TRY(measures_obstacle(arena, evaluation->measures, name, evaluation->check.scope,
+                              &evaluation->check.reason));
+        if (evaluation->check.reason)
             return NULL;
-        TRY(series_statistic(series, series->better, trial->section->statistic,
+        TRY(series_statistic(series, series->better, evaluation->section->statistic,
                              &operands.values[i]));
-        trial->comparison.is_exact &= series->is_exact;
+        evaluation->comparison.is_exact &= series->is_exact;
     }
 
     struct expr_value value = expr_evaluate(expr, look_up, &operands);
     if (isnan(value.number)) {
-        buffer_printf(&reason, "%s has no value: %s", trial->section->assertion_text, value.reason);
-        return set_reason(arena, trial, &reason);
+        buffer_printf(&reason, "%s has no value: %s", evaluation->section->assertion_text,
+                      value.reason);
+        return set_reason(arena, evaluation, &reason);
     }
-    trial->check.verdict = value.number != 0 ? PERFRIG_VERDICT_PASS : PERFRIG_VERDICT_FAIL;
-    buffer_printf(&reason, "%s is %s", trial->section->assertion_text,
+    evaluation->check.verdict = value.number != 0 ? PERFRIG_VERDICT_PASS : PERFRIG_VERDICT_FAIL;
+    buffer_printf(&reason, "%s is %s", evaluation->section->assertion_text,
                   value.number != 0 ? "true" : "false");
     for (size_t i = 0; i < expr_name_count(expr); i++) {
         buffer_puts(&reason, i ? ", " : ", with ");
-        add_subject(&reason, trial,
-                    measures_find(trial->measures, expr_name(expr, i), trial->check.scope));
+        add_subject(
+            &reason, evaluation,
+            measures_find(evaluation->measures, expr_name(expr, i), evaluation->check.scope));
         buffer_printf(&reason, " = %.12g", operands.values[i]);
     }
-    return set_reason(arena, trial, &reason);
+    return set_reason(arena, evaluation, &reason);
 }
 
-static enum perfrig_verdict decide(const struct trial *trial, const struct stats_ratio *ratio)
+static enum perfrig_verdict decide(const struct evaluation *evaluation,
+                                   const struct stats_ratio *ratio)
 {
-    bool is_higher_better = trial->comparison.series->better == PERFRIG_HIGHER_IS_BETTER;
+    bool is_higher_better = evaluation->comparison.series->better == PERFRIG_HIGHER_IS_BETTER;
     double least_loss = is_higher_better ? 1 - ratio->high : ratio->low - 1;
     double most_loss = is_higher_better ? 1 - ratio->low : ratio->high - 1;
-    double allowed = trial->section->tolerance + ROUNDING;
+    double allowed = evaluation->section->tolerance + ROUNDING;
 
     if (least_loss > allowed)
         return PERFRIG_VERDICT_FAIL;
@@ -127,16 +132,16 @@ static void add_change(struct buffer *text, double ratio)
                       fabs(change), change > 0 ? "higher" : "lower");
 }
 
-static void describe(const struct trial *trial, const struct stats_ratio *ratio,
+static void describe(const struct evaluation *evaluation, const struct stats_ratio *ratio,
                      struct buffer *text)
 {
-    const struct series *series = trial->comparison.series;
+    const struct series *series = evaluation->comparison.series;
 
-    add_subject(text, trial, series);
+    add_subject(text, evaluation, series);
     add_change(text, ratio->estimate);
-    if (trial->runs_needed)
+    if (evaluation->runs_needed)
         buffer_printf(text, ", but %s takes at least %zu runs on each side",
-                      isnan(ratio->low) ? "deciding" : "passing", trial->runs_needed);
+                      isnan(ratio->low) ? "deciding" : "passing", evaluation->runs_needed);
     else if (isfinite(ratio->high) && ratio->low != ratio->high)
         buffer_printf(text, " (%+.2f to %+.2f %%)", 100 * (ratio->low - 1),
                       100 * (ratio->high - 1));
@@ -144,7 +149,7 @@ static void describe(const struct trial *trial, const struct stats_ratio *ratio,
         buffer_printf(text, " (%+.2f %% or more)", 100 * (ratio->low - 1));
     buffer_printf(text, "; the limit is %c%g %%",
                   series->better == PERFRIG_HIGHER_IS_BETTER ? '-' : '+',
-                  100 * trial->section->tolerance);
+                  100 * evaluation->section->tolerance);
 }
 
 static size_t count_worse(const struct series *series, bool is_higher_better, double limit)
@@ -157,17 +162,18 @@ static size_t count_worse(const struct series *series, bool is_higher_better, do
 }
 
 /* A median does not move when a few runs get much worse, and its verdict must not hide them. */
-static struct perfrig_error *describe_tail(const struct trial *trial, double risk,
+static struct perfrig_error *describe_tail(const struct evaluation *evaluation, double risk,
                                            struct buffer *text)
 {
-    const struct series *series = trial->comparison.series, *baseline = trial->comparison.baseline;
+    const struct series *series = evaluation->comparison.series,
+                        *baseline = evaluation->comparison.baseline;
     bool is_higher_better = series->better == PERFRIG_HIGHER_IS_BETTER;
-    double factor = TAIL_FACTOR * (1 + trial->section->tolerance), p90;
+    double factor = TAIL_FACTOR * (1 + evaluation->section->tolerance), p90;
     size_t runs = series->values.count, baseline_runs = baseline->values.count;
     struct stats_ratio mean;
 
     TRY(series_statistic(baseline, series->better, PERFRIG_STATISTIC_P90, &p90));
-    TRY(comparison_ratio(&trial->comparison, PERFRIG_STATISTIC_MEAN, risk, true, &mean));
+    TRY(comparison_ratio(&evaluation->comparison, PERFRIG_STATISTIC_MEAN, risk, true, &mean));
 
     double limit = is_higher_better ? p90 / factor : p90 * factor;
     size_t bad = count_worse(series, is_higher_better, limit);
@@ -180,8 +186,8 @@ static struct perfrig_error *describe_tail(const struct trial *trial, double ris
                       "; but the tail has grown: %zu of %zu runs are far worse than the rest, "
                       "and %zu of the baseline's %zu",
                       bad, runs, bad_before, baseline_runs);
-    } else if (trial->check.verdict == PERFRIG_VERDICT_PASS &&
-               decide(trial, &mean) == PERFRIG_VERDICT_FAIL) {
+    } else if (evaluation->check.verdict == PERFRIG_VERDICT_PASS &&
+               decide(evaluation, &mean) == PERFRIG_VERDICT_FAIL) {
         buffer_puts(text, "; but the tail has grown: the mean");
         add_change(text, mean.estimate);
     } else {
@@ -192,9 +198,10 @@ static struct perfrig_error *describe_tail(const struct trial *trial, double ris
 }
 
 /* No spread shows what the runs have missed, so too few leave a mean's worse end open. */
-static void allow_for_unseen_tail(struct trial *trial, double risk, struct stats_ratio *ratio)
+static void allow_for_unseen_tail(struct evaluation *evaluation, double risk,
+                                  struct stats_ratio *ratio)
 {
-    const struct series *series = trial->comparison.series;
+    const struct series *series = evaluation->comparison.series;
 
     if (series->values.count >= runs_to_see_tail(risk) || isnan(ratio->low))
         return;
@@ -202,8 +209,8 @@ static void allow_for_unseen_tail(struct trial *trial, double risk, struct stats
         ratio->low = 0;
     else
         ratio->high = INFINITY;
-    if (decide(trial, ratio) != PERFRIG_VERDICT_FAIL)
-        trial->runs_needed = runs_to_see_tail(risk);
+    if (decide(evaluation, ratio) != PERFRIG_VERDICT_FAIL)
+        evaluation->runs_needed = runs_to_see_tail(risk);
 }
 
 static double finite_or_nan(double value)
@@ -211,31 +218,31 @@ static double finite_or_nan(double value)
     return isfinite(value) ? value : NAN;
 }
 
-struct perfrig_error *verdict_on_comparison(struct arena *arena, struct trial *trial, double risk,
-                                            bool may_unpair)
+struct perfrig_error *verdict_on_comparison(struct arena *arena, struct evaluation *evaluation,
+                                            double risk, bool may_unpair)
 {
-    const struct comparison *comparison = &trial->comparison;
-    enum perfrig_statistic statistic = trial->section->statistic;
+    const struct comparison *comparison = &evaluation->comparison;
+    enum perfrig_statistic statistic = evaluation->section->statistic;
     struct stats_ratio ratio = {NAN, NAN, NAN};
     LOCAL_BUFFER(reason);
 
     if (comparison->is_exact)
         TRY(comparison_span(comparison, statistic, &ratio));
     /* Threads can make even a simulator's counts differ a little from run to run. */
-    if (decide(trial, &ratio) == PERFRIG_VERDICT_INCONCLUSIVE) {
+    if (decide(evaluation, &ratio) == PERFRIG_VERDICT_INCONCLUSIVE) {
         TRY(comparison_ratio(comparison, statistic, risk, may_unpair, &ratio));
         if (statistic == PERFRIG_STATISTIC_MEAN)
-            allow_for_unseen_tail(trial, risk, &ratio);
+            allow_for_unseen_tail(evaluation, risk, &ratio);
     }
     if (isnan(ratio.low))
-        trial->runs_needed = runs_needed(statistic, risk);
+        evaluation->runs_needed = runs_needed(statistic, risk);
 
-    trial->check.verdict = decide(trial, &ratio);
-    trial->check.ratio = finite_or_nan(ratio.estimate);
-    trial->check.ci_low = finite_or_nan(ratio.low);
-    trial->check.ci_high = finite_or_nan(ratio.high);
-    describe(trial, &ratio, &reason);
-    if (statistic == PERFRIG_STATISTIC_MEDIAN && trial->check.verdict != PERFRIG_VERDICT_FAIL)
-        TRY(describe_tail(trial, risk, &reason));
-    return set_reason(arena, trial, &reason);
+    evaluation->check.verdict = decide(evaluation, &ratio);
+    evaluation->check.ratio = finite_or_nan(ratio.estimate);
+    evaluation->check.ci_low = finite_or_nan(ratio.low);
+    evaluation->check.ci_high = finite_or_nan(ratio.high);
+    describe(evaluation, &ratio, &reason);
+    if (statistic == PERFRIG_STATISTIC_MEDIAN && evaluation->check.verdict != PERFRIG_VERDICT_FAIL)
+        TRY(describe_tail(evaluation, risk, &reason));
+    return set_reason(arena, evaluation, &reason);
 }

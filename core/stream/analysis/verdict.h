@@ -5,7 +5,7 @@
 #include "stream/analysis/comparison.h"
 
 /* A check as it applies to one workload and, if it compares, one measure. */
-struct trial {
+struct evaluation {
     const struct job_check *section;
     const struct measures *measures;
     struct comparison comparison; /* of an assertion, only the obstacle and is_exact */
@@ -14,8 +14,8 @@ struct trial {
 };
 
 /* These set the verdict and the reason, whose text goes into the arena. */
-struct perfrig_error *verdict_on_assertion(struct arena *arena, struct trial *trial);
-struct perfrig_error *verdict_on_comparison(struct arena *arena, struct trial *trial, double risk,
-                                            bool may_unpair);
+struct perfrig_error *verdict_on_assertion(struct arena *arena, struct evaluation *evaluation);
+struct perfrig_error *verdict_on_comparison(struct arena *arena, struct evaluation *evaluation,
+                                            double risk, bool may_unpair);
 
 #endif

@@ -7,32 +7,32 @@
 #include "common/results/overview.h"
 #include "lib/human.h"
 
-struct shape {
+struct contents {
     bool has_workloads; /* more than one */
     bool has_repeats;
     bool has_ratios;
     const char *baseline; /* of all ratios; NULL if they have several */
 };
 
-static struct shape shape_of(const struct perfrig_results *results)
+static struct contents contents_of(const struct perfrig_results *results)
 {
-    struct shape shape = {.has_workloads = results->workload_count > 1};
+    struct contents contents = {.has_workloads = results->workload_count > 1};
 
     for (size_t w = 0; w < results->workload_count; w++) {
         const struct perfrig_workload *workload = results->workloads[w];
 
-        shape.has_repeats |= workload_repeats(workload) > 1;
+        contents.has_repeats |= workload_repeats(workload) > 1;
         for (size_t i = 0; i < workload->summary_count; i++) {
             const char *baseline = workload->summaries[i]->baseline;
 
-            if (baseline && !shape.has_ratios)
-                shape.baseline = baseline;
-            else if (baseline && shape.baseline && strcmp(baseline, shape.baseline) != 0)
-                shape.baseline = NULL;
-            shape.has_ratios |= baseline != NULL;
+            if (baseline && !contents.has_ratios)
+                contents.baseline = baseline;
+            else if (baseline && contents.baseline && strcmp(baseline, contents.baseline) != 0)
+                contents.baseline = NULL;
+            contents.has_ratios |= baseline != NULL;
         }
     }
-    return shape;
+    return contents;
 }
 
 static bool is_region(const struct figure *figure)
@@ -41,33 +41,33 @@ static bool is_region(const struct figure *figure)
 }
 
 /* A matrix has no room for intervals or ratios. */
-static bool is_listed(const struct figure *figure, const struct shape *shape)
+static bool is_listed(const struct figure *figure, const struct contents *contents)
 {
     return figure->kind != FIGURE_REGION &&
-           (scope_is_total(figure->scope) || shape->has_workloads || shape->has_ratios ||
-            (shape->has_repeats && is_region(figure)));
+           (scope_is_total(figure->scope) || contents->has_workloads || contents->has_ratios ||
+            (contents->has_repeats && is_region(figure)));
 }
 
-static bool takes_scopes(const struct figure *figure, const void *shape)
+static bool takes_scopes(const struct figure *figure, const void *contents)
 {
-    return !is_listed(figure, shape) && !is_region(figure);
+    return !is_listed(figure, contents) && !is_region(figure);
 }
 
-static bool takes_regions(const struct figure *figure, const void *shape)
+static bool takes_regions(const struct figure *figure, const void *contents)
 {
-    return !is_listed(figure, shape) && is_region(figure);
+    return !is_listed(figure, contents) && is_region(figure);
 }
 
-static void add_headings(struct grid *grid, const struct shape *shape)
+static void add_headings(struct grid *grid, const struct contents *contents)
 {
     LOCAL_BUFFER(change);
 
-    buffer_printf(&change, "%s%s", shape->baseline ? "vs " : "change",
-                  shape->baseline ? shape->baseline : "");
+    buffer_printf(&change, "%s%s", contents->baseline ? "vs " : "change",
+                  contents->baseline ? contents->baseline : "");
     grid_heading(grid, STYLE_PLAIN, "");
     grid_heading(grid, STYLE_PLAIN, "");
     grid_heading(grid, STYLE_PLAIN, "");
-    grid_heading(grid, STYLE_RIGHT, shape->has_repeats ? "median" : "value");
+    grid_heading(grid, STYLE_RIGHT, contents->has_repeats ? "median" : "value");
     grid_heading(grid, STYLE_JOINED, "");
     grid_heading(grid, STYLE_RIGHT, "95% interval");
     grid_heading(grid, STYLE_RIGHT, "range");
@@ -99,7 +99,7 @@ static unsigned style_of_change(const struct perfrig_summary *summary)
 }
 
 static void add_change(struct grid *grid, const struct perfrig_summary *summary,
-                       const struct shape *shape)
+                       const struct contents *contents)
 {
     bool has_ratio = summary->baseline && isfinite(summary->ratio);
 
@@ -110,28 +110,28 @@ static void add_change(struct grid *grid, const struct perfrig_summary *summary,
                     human_change(summary->ratio_low).text, human_change(summary->ratio_high).text);
     else
         grid_cell(grid, STYLE_JOINED, "");
-    if (has_ratio && !shape->baseline)
+    if (has_ratio && !contents->baseline)
         grid_printf(grid, STYLE_DIM, "vs %s", summary->baseline);
     else
         grid_cell(grid, STYLE_DIM, "");
 }
 
 static void add_statistics(struct grid *grid, const struct perfrig_summary *summary,
-                           struct human_scale scale, const struct shape *shape)
+                           struct human_scale scale, const struct contents *contents)
 {
     bool varies = summary->min < summary->max;
 
     add_span(grid, STYLE_PLAIN, varies ? summary->ci_low : NAN, summary->ci_high, scale);
     /* Beside ratios, the range is shown only until there are enough runs for an interval. */
     add_span(grid, STYLE_DIM,
-             varies && !(shape->has_ratios && isfinite(summary->ci_low)) ? summary->min : NAN,
+             varies && !(contents->has_ratios && isfinite(summary->ci_low)) ? summary->min : NAN,
              summary->max, scale);
-    add_change(grid, summary, shape);
+    add_change(grid, summary, contents);
 }
 
 /* `before` is the row above it, or NULL. */
 static void add_row(struct grid *grid, const struct figure *figure, const struct figure *before,
-                    const struct shape *shape)
+                    const struct contents *contents)
 {
     static const struct perfrig_summary no_statistics;
     bool is_new_scope = !before || before->place != figure->place;
@@ -146,12 +146,12 @@ static void add_row(struct grid *grid, const struct figure *figure, const struct
               is_new_scope && !scope_is_total(figure->scope) ? figure->scope : "");
     grid_cell(grid, figure->kind == FIGURE_METRIC ? STYLE_ACCENT : STYLE_PLAIN,
               is_new_measure ? figure->name : "");
-    grid_cell(grid, STYLE_PLAIN, shape->has_workloads ? figure->workload->label : "");
+    grid_cell(grid, STYLE_PLAIN, contents->has_workloads ? figure->workload->label : "");
     grid_cell(grid, STYLE_RIGHT | STYLE_BOLD,
               is_exact ? human_count(figure->integer).text
                        : human_scaled(figure->value, scale).text);
     grid_cell(grid, STYLE_JOINED, scale.unit);
-    add_statistics(grid, summary, scale, shape);
+    add_statistics(grid, summary, scale, contents);
     add_figure_marks(&marks, figure);
     if (figure->summary && figure->summary->n < workload_repeats(figure->workload) &&
         !(figure->flags & PERFRIG_COUNT_EXACT))
@@ -161,31 +161,32 @@ static void add_row(struct grid *grid, const struct figure *figure, const struct
     grid_end_row(grid);
 }
 
-static void draw_list(struct page *page, const struct figures *figures, const struct shape *shape,
-                      bool has_summaries)
+static void draw_list(struct page *page, const struct figures *figures,
+                      const struct contents *contents, bool has_summaries)
 {
     const struct figure *before = NULL;
     LOCAL_GRID(grid);
 
     if (has_summaries || page->is_markdown)
-        add_headings(&grid, shape);
+        add_headings(&grid, contents);
     FOR_EACH_FIGURE (figure, figures) {
-        if (!is_listed(figure, shape) || isnan(figure->value))
+        if (!is_listed(figure, contents) || isnan(figure->value))
             continue;
-        add_row(&grid, figure, before, shape);
+        add_row(&grid, figure, before, contents);
         before = figure;
     }
     page_grid(page, &grid);
 }
 
-static void draw_notes(struct page *page, const struct figures *figures, const struct shape *shape)
+static void draw_notes(struct page *page, const struct figures *figures,
+                       const struct contents *contents)
 {
     LOCAL_NOTES(notes);
     LOCAL_NAMES(marked);
     LOCAL_BUFFER(remark);
 
     FOR_EACH_FIGURE (figure, figures)
-        if (is_listed(figure, shape) && !isnan(figure->value))
+        if (is_listed(figure, contents) && !isnan(figure->value))
             names_add(&marked, figure->name);
     FOR_EACH_FIGURE (figure, figures) {
         struct figure unscaled = *figure;
@@ -194,7 +195,7 @@ static void draw_notes(struct page *page, const struct figures *figures, const s
             notes_add_missing(&notes, figure);
             continue;
         }
-        if (figure->status == PERFRIG_SCALED && !is_listed(figure, shape)) {
+        if (figure->status == PERFRIG_SCALED && !is_listed(figure, contents)) {
             buffer_puts(&remark, "~ marks a value that is scaled from part of the time");
             notes_add(&notes, figure->name, &remark);
             unscaled.status = PERFRIG_COUNTED;
@@ -249,13 +250,13 @@ static void add_workloads(struct figures *figures, const struct perfrig_results 
 
 void overview_figures(struct page *page, const struct perfrig_results *results)
 {
-    struct shape shape = shape_of(results);
-    bool has_summaries = shape.has_workloads || shape.has_repeats || shape.has_ratios;
+    struct contents contents = contents_of(results);
+    bool has_summaries = contents.has_workloads || contents.has_repeats || contents.has_ratios;
     struct matrix scopes = {
         .takes = takes_scopes,
-        .context = &shape,
-        .corner = shape.has_repeats ? "medians" : "",
-        .names_workloads = shape.has_workloads,
+        .context = &contents,
+        .corner = contents.has_repeats ? "medians" : "",
+        .names_workloads = contents.has_workloads,
     };
     struct matrix regions = scopes;
     LOCAL_FIGURES(figures);
@@ -267,7 +268,7 @@ void overview_figures(struct page *page, const struct perfrig_results *results)
     figures_sort(&figures);
     matrix_draw(page, &figures, &scopes);
     matrix_draw(page, &figures, &regions);
-    draw_list(page, &figures, &shape, has_summaries);
-    draw_notes(page, &figures, &shape);
+    draw_list(page, &figures, &contents, has_summaries);
+    draw_notes(page, &figures, &contents);
     page->text.failed |= figures_failed(&figures);
 }

@@ -110,8 +110,8 @@ static void run_round(struct stream *stream, const struct world *world,
     }
 }
 
-static void tally(const struct world *world, const struct perfrig_results *results,
-                  struct outcome *outcome)
+static void add_outcome(const struct world *world, const struct perfrig_results *results,
+                        struct outcome *outcome)
 {
     const struct perfrig_summary *summary = results->workloads[0]->summaries[0];
     double each = 1 / (double)world->trials;
@@ -162,7 +162,7 @@ static void run_trial(struct registry *registry, const struct world *world, stru
             assert_ok(stream_is_decided(stream, &decided));
     }
     assert_ok(stream_end(stream, true));
-    tally(world, stream_results(stream), outcome);
+    add_outcome(world, stream_results(stream), outcome);
     stream_close(stream);
 }
 
