@@ -4,6 +4,7 @@
 
 #include "lib/map.h"
 #include "machine/ranks.h"
+#include "stream/analysis/verdict.h"
 
 /* Something that one or more ranks say. */
 struct message {
@@ -52,9 +53,11 @@ static unsigned severity(const struct perfrig_check *check)
 {
     if (!check->is_fatal && strstr(check->reason, LEFT_TO_ANOTHER_RANK))
         return 0;
+    if (!check->is_fatal && strstr(check->reason, TAIL_HAS_GROWN))
+        return check->verdict == PERFRIG_VERDICT_PASS ? 2 : 4;
     if (!check->is_fatal)
-        return check->verdict == PERFRIG_VERDICT_PASS ? 1 : 2;
-    return check->verdict == PERFRIG_VERDICT_INCONCLUSIVE ? 3 : 3 + check->verdict;
+        return check->verdict == PERFRIG_VERDICT_PASS ? 1 : 3;
+    return check->verdict == PERFRIG_VERDICT_INCONCLUSIVE ? 5 : 5 + check->verdict;
 }
 
 static struct perfrig_error *join_checks(struct merge *merge, struct perfrig_results *results)

@@ -19,16 +19,34 @@ static void warn_if_different(struct notices *notices, const char *path, const c
                      here);
 }
 
+/* A count over half the time would pass for an improvement. */
+static void warn_of_other_settings(struct notices *notices, const char *path,
+                                   const struct perfrig_results *there,
+                                   const struct perfrig_results *here)
+{
+    static const char *const keys[] = {"duration", "delay"};
+
+    for (size_t i = 0; i < ARRAY_LENGTH(keys) && there->section_count && here->section_count; i++) {
+        const char *before = job_setting(there, "run", keys[i]) ?: "none";
+        const char *now = job_setting(here, "run", keys[i]) ?: "none";
+
+        if (strcmp(before, now) != 0)
+            notices_warn(notices, "the baseline %s has another %s: %s, not %s", path, keys[i],
+                         before, now);
+    }
+}
+
 static uint32_t ranks_summed(const struct perfrig_origin *origin)
 {
     return origin->rank < 0 && origin->rank_count ? origin->rank_count : 1;
 }
 
 struct perfrig_error *baselines_load(struct baseline **list, const char *path,
-                                     const struct job *job, const struct perfrig_origin *origin,
+                                     const struct job *job, const struct perfrig_results *own,
                                      struct notices *notices)
 {
     CLEANUP(arena_free) struct arena scratch = {0};
+    const struct perfrig_origin *origin = own->origin;
     const struct perfrig_results *results;
     const struct perfrig_run *kept;
 
@@ -48,6 +66,7 @@ struct perfrig_error *baselines_load(struct baseline **list, const char *path,
 
     warn_if_different(notices, path, "CPU", results->origin->cpu, origin->cpu);
     warn_if_different(notices, path, "kernel", results->origin->kernel, origin->kernel);
+    warn_of_other_settings(notices, path, results, own);
     if (ranks_summed(results->origin) != ranks_summed(origin))
         notices_warn(notices, "the baseline %s sums another number of ranks: %u, not %u", path,
                      ranks_summed(results->origin), ranks_summed(origin));

@@ -11,9 +11,9 @@ struct baseline {
     struct baseline *next;
 };
 
-/* Adds the file to the list, unless it is there. Warns if it was not measured as `origin` is. */
+/* Adds the file to the list, unless it is there. Warns if it was not measured as `own` is. */
 struct perfrig_error *baselines_load(struct baseline **list, const char *path,
-                                     const struct job *job, const struct perfrig_origin *origin,
+                                     const struct job *job, const struct perfrig_results *own,
                                      struct notices *notices);
 /* NULL if it is not loaded, or the path is NULL. */
 const struct baseline *baselines_find(const struct baseline *list, const char *path);

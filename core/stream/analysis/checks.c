@@ -72,7 +72,7 @@ static struct perfrig_error *load(struct checks *checks, const char *path)
 {
     if (!path)
         return NULL;
-    return baselines_load(&checks->baselines, path, checks->job, checks->store->results.origin,
+    return baselines_load(&checks->baselines, path, checks->job, &checks->store->results,
                           checks->notices);
 }
 

@@ -8,8 +8,7 @@
 
 /* A ratio that is exactly at the tolerance must not cross it by rounding. */
 #define ROUNDING 1e-11
-/* A run is in the tail if it is this many times as bad as the baseline's p90, past the tolerance.
- */
+/* A run in the tail is this many times as bad as the baseline's p90, past the tolerance. */
 #define TAIL_FACTOR 1.5
 
 static struct perfrig_error *set_reason(struct arena *arena, struct evaluation *evaluation,
@@ -165,8 +164,8 @@ static size_t count_worse(const struct series *series, bool is_higher_better, do
 static struct perfrig_error *describe_tail(const struct evaluation *evaluation, double risk,
                                            struct buffer *text)
 {
-    const struct series *series = evaluation->comparison.series,
-                        *baseline = evaluation->comparison.baseline;
+    const struct series *series = evaluation->comparison.series;
+    const struct series *baseline = evaluation->comparison.baseline;
     bool is_higher_better = series->better == PERFRIG_HIGHER_IS_BETTER;
     double factor = TAIL_FACTOR * (1 + evaluation->section->tolerance), p90;
     size_t runs = series->values.count, baseline_runs = baseline->values.count;
@@ -183,12 +182,12 @@ static struct perfrig_error *describe_tail(const struct evaluation *evaluation, 
 
     if (has_more && bad * 20 >= runs && bad * 2 < runs) {
         buffer_printf(text,
-                      "; but the tail has grown: %zu of %zu runs are far worse than the rest, "
-                      "and %zu of the baseline's %zu",
+                      TAIL_HAS_GROWN "%zu of %zu runs are far worse than the rest, "
+                                     "and %zu of the baseline's %zu",
                       bad, runs, bad_before, baseline_runs);
     } else if (evaluation->check.verdict == PERFRIG_VERDICT_PASS &&
                decide(evaluation, &mean) == PERFRIG_VERDICT_FAIL) {
-        buffer_puts(text, "; but the tail has grown: the mean");
+        buffer_puts(text, TAIL_HAS_GROWN "the mean");
         add_change(text, mean.estimate);
     } else {
         return NULL;

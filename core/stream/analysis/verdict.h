@@ -4,6 +4,8 @@
 
 #include "stream/analysis/comparison.h"
 
+#define TAIL_HAS_GROWN "; but the tail has grown: "
+
 /* A check as it applies to one workload and, if it compares, one measure. */
 struct evaluation {
     const struct job_check *section;

@@ -62,3 +62,12 @@ def test_a_baseline_of_survivors_is_named():
     old = workload(run(), run(failed=True), run())
     files = saved(document(old), "old.json"), saved(document(workload(run())), "new.json")
     assert "only 2 of the 3 runs of main ended well" in results("compare", *files)["warnings"][0]
+
+
+@pytest.mark.parametrize("key", ["duration", "delay"])
+def test_a_baseline_over_another_time_is_named(key):
+    for name, value in ("old", "2s"), ("new", "1s"):
+        saved(document(workload(run()), job=[section("run", "", **{key: value})]), name)
+    (warning,) = results("compare", "old", "new")["warnings"]
+    assert warning == f"the baseline old has another {key}: 2s, not 1s"
+    assert results("compare", "new", "new")["warnings"] == []

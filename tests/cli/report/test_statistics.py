@@ -88,6 +88,15 @@ def test_the_median_passes_but_names_the_tail(judge, measure):
     assert f"{TAIL}: 15 of 100 runs" in check["reason"] and "statistic = mean" in check["reason"]
 
 
+def test_a_merge_keeps_the_tail_that_one_rank_saw():
+    for rank, share in enumerate([0, 0.15, 0]):
+        both = measured(costs(), "base", rank), measured(costs(slow_share=share), rank=rank)
+        path = saved(document(*both, job=gate(baseline="base"), rank=rank, rank_count=3))
+        perfrig("report", path, "-o", f"json:{rank}.json")
+    (check,) = results("merge", "0.json", "1.json", "2.json")["checks"]
+    assert TAIL in check["reason"] and check["reason"].endswith("(rank 1)")
+
+
 def test_a_mild_tail_is_named_by_its_mean():
     check = by_compare(costs(), costs(slow_share=0.2, factor=1.3))
     assert check["verdict"] == "pass" and f"{TAIL}: the mean is 6.00 % higher" in check["reason"]
