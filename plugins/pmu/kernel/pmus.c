@@ -138,8 +138,8 @@ static struct perfrig_error *encode(const struct perfrig_host *host,
     buffer_puts(&all, terms);
     if (format && !strstr(terms, "swfilt"))
         buffer_puts(&all, terms[0] ? ",swfilt" : "swfilt");
+    TRY(host->machine->encode(host, pmu, all.failed ? terms : buffer_text(&all), encoding));
     TRY_ALLOC(host, !all.failed);
-    TRY(host->machine->encode(host, pmu, buffer_text(&all), encoding));
     if (format)
         TRY(host->machine->encode(host, pmu, "swfilt", &filter));
     *is_filtered = format && ((*encoding)->attr.config2 & filter->attr.config2);
