@@ -38,9 +38,15 @@ def test_says_what_is_missing(job):
 
 @pytest.mark.parametrize("job", JOBS)
 def test_runs_here_or_says_why_not(job):
-    done = perfrig("run", job, "--", "true", status=None)
-    assert done.returncode in (0, 3), done.stderr
-    assert done.returncode == 0 or re.search(rf"{job}\.ini:\d+: \S", done.stderr)
+    """It runs exactly where its required event can be measured."""
+    spec = JOBS[job][1].replace("slow_loads", "cpu/mem-loads/S | ibs_op//S")
+    expected = perfrig("run", "-e", spec, "--", "true", status=None).returncode
+    assert expected in (0, 3)
+    done = perfrig("run", job, "--", "true", status=expected)
+    if expected:
+        assert re.search(rf"{job}\.ini:\d+: .*{JOBS[job][1]}", done.stderr)
+    else:
+        assert JOBS[job][1] in done.stdout + done.stderr
 
 
 def test_membw_gives_what_it_can_on_zen_3():
