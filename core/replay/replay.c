@@ -36,16 +36,17 @@ static struct perfrig_error *open_input(struct replay *replay, const char *path)
 static struct perfrig_error *open_inputs(struct replay *replay)
 {
     const struct replay_request *request = &replay->request;
+    string_list paths = request->paths;
 
     if (request->kind == REPLAY_COMPARE) {
-        TRY(saved_load(&replay->arena, request->paths.items[1], &replay->results));
-        results_report_failures(request->notices, request->paths.items[1], replay->results);
+        TRY(saved_load(&replay->arena, paths.items[1], &replay->results));
+        results_report_failures(request->notices, paths.items[1], replay->results);
     } else if (request->kind == REPLAY_MERGE) {
         replay->merge = (struct merge){.arena = &replay->arena, .notices = request->notices};
-        TRY(merge_load(&replay->merge, &request->paths));
+        TRY(merge_load(&replay->merge, &paths));
         replay->results = replay->merge.files.items[0].results; /* for its job, until the join */
     } else {
-        VEC_FOREACH (path, &request->paths)
+        VEC_FOREACH (path, &paths)
             TRY(open_input(replay, *path));
     }
     return NULL;

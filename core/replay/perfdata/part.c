@@ -56,7 +56,8 @@ static uint64_t room_left(const struct part *part)
 static bool is_text(const uint8_t *bytes, size_t length)
 {
     for (size_t i = 0; i < length; i++)
-        if (bytes[i] == 0xff || (bytes[i] < ' ' && !memchr("\b\t\n\r\033", bytes[i], 5)))
+        if (bytes[i] == 0xff ||
+            (bytes[i] < ' ' && (!bytes[i] || !strchr("\b\t\n\r\033", bytes[i]))))
             return false;
     return true;
 }

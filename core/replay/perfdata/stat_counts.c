@@ -31,6 +31,7 @@ struct stat_counter {
     struct counter_totals totals;
     int32_t cpu; /* a number or, before perf 5.17, a place in the list of CPUs */
     uint32_t thread_index;
+    bool is_read; /* in this round */
     struct stat_reading latest;
     struct stat_reading taken; /* at the end of the round before */
 };
@@ -66,6 +67,7 @@ struct stat_counts {
     struct map by_id, by_place, by_name, by_scope;
     uint64_t time_ns;
     bool has_round;
+    bool has_readings; /* since the latest round */
     struct perfrig_interval interval;
 };
 
@@ -270,6 +272,7 @@ static struct perfrig_error *take_reading(struct stat_counts *counts, struct cur
                   VEC_PUSH(&counts->arena, &attr->counters, *slot));
     }
     ((struct stat_counter *)*slot)->latest = reading;
+    ((struct stat_counter *)*slot)->is_read = counts->has_readings = true;
     return NULL;
 }
 
@@ -277,15 +280,17 @@ static void end_interval(struct stat_counter *counter)
 {
     struct stat_reading now = counter->latest, before = counter->taken;
 
-    /* perf writes zeros for a counter that it can no longer read, as when its thread has gone. */
-    if (now.enabled_ns < before.enabled_ns || now.running_ns < before.running_ns)
-        counter->totals.failure = "perf could no longer read the counter";
+    /* For a counter that it cannot read, perf writes zeros or nothing. */
+    if (!counter->is_read || now.enabled_ns < before.enabled_ns ||
+        now.running_ns < before.running_ns)
+        counter->totals.failure = "perf could not always read the counter";
     else
         counter_totals_add_time(&counter->totals, now.enabled_ns - before.enabled_ns,
                                 now.running_ns - before.running_ns);
     counter_totals_add(&counter->totals, now.value, 0);
     counter_totals_end_interval(&counter->totals);
     counter->taken = now;
+    counter->is_read = false;
 }
 
 static void sum_scope(const struct stat_event *event, const struct stat_scope *scope,
@@ -334,6 +339,9 @@ static struct perfrig_error *end_round(struct stat_counts *counts, struct cursor
 
     if (body.overran || time_ns < counts->time_ns)
         return error_new(PERFRIG_BAD_INPUT, "a round of counts has an impossible time");
+    if (!counts->has_readings && counts->has_round)
+        return NULL;
+    counts->has_readings = false;
     for (size_t i = 0; i < counts->part->description->events.count; i++) {
         struct stat_attr *attr = &counts->attrs[i];
 

@@ -154,6 +154,16 @@ def test_a_cpu_that_never_counted_leaves_no_total():
     assert by_scope(counts) == {"total": None, "cpu:0": 5, "cpu:1": None}
 
 
+@pytest.mark.parametrize("zeros", [0, 1])
+def test_a_counter_that_perf_failed_to_read_is_not_idle(zeros):
+    writer = StatWriter(counter("kept", 1), counter("gone", 2))
+    records = [writer.count(1, 5), writer.count(2, 7), writer.round(9, INTERVAL)]
+    records += [writer.count(1, 8), *[writer.count(2, 0, 0, 0)] * zeros, writer.round(18, INTERVAL)]
+    lines, _ = report(saved(writer.file(writer.head() + records)))
+    found = [[count["value"] for count in line["counts"]] for line in lines if "counts" in line]
+    assert found == [[5, 7], [3, None], [8, None]]
+
+
 def test_one_name_adds_up_over_pmus_but_not_over_repeats():
     writer = StatWriter(*[counter("reads", id, type=20 + id % 2) for id in (1, 2, 3, 4)])
     records = [writer.count(id, 10**id) for id in (1, 2, 3, 4)]

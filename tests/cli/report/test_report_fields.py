@@ -260,6 +260,7 @@ def test_a_members_unit_and_scale_hold_in_each_form_and_in_a_copy():
     fields = "identifier ip tid time period read"
     leader = Event("clock", fields, (1,), read_format=12)
     writer = Writer(leader, Event("energy", fields, (2,), type=9, period=0, read_format=12))
+    writer.features[17] = writer.pack("I", 1) + writer.text("group") + writer.pack("II", 0, 2)
     updates = [writer.words([0, 2]) + b"Joules\0\0", writer.pack("QQd", 1, 2, 2.0**-32)]
     records = [writer.raw_record(78, update) for update in updates]
     records.append(writer.sample(ip=1, time=1, period=5, read=[2, 5, 1, 75 << 32, 2]))
