@@ -100,7 +100,8 @@ struct run_facts {
     uint64_t epoch_unix_ns; /* when the samples' clock was at 0 */
     bool is_clock_exact;
     size_t deepest_callchain; /* for events whose attr does not say */
-    size_t shallowest_limit;  /* no shorter callchain has been cut */
+    bool has_only_callchains;
+    size_t shallowest_limit; /* no shorter callchain has been cut */
 
     uint64_t examined; /* samples */
     uint64_t truncations[TRUNCATION_KINDS];

@@ -52,8 +52,10 @@ static bool parse_line(char *text, struct line *line)
     line->module = line->name + strcspn(line->name, " \t\r\n");
     if (*line->module)
         *line->module++ = '\0';
-    line->module += strspn(line->module, " \t\r\n");
-    line->module[strcspn(line->module, "\r\n")] = '\0';
+    if (*line->module) {
+        line->module += strspn(line->module, " \t\r\n");
+        line->module[strcspn(line->module, "\r\n")] = '\0';
+    }
     return true;
 }
 
@@ -80,14 +82,16 @@ static struct module *add_module(struct kallsyms *kallsyms, const char *label)
 static bool add_line(struct kallsyms *kallsyms, const struct line *line)
 {
     struct module *module = find_module(kallsyms, line->module);
-    bool is_code = strchr("tTwW", line->type) && strcmp(line->name, "_etext") != 0 &&
-                   strcmp(line->name, "_einittext") != 0;
+    /* The linker's marks start with one underscore. Half of all names start with two. */
+    bool may_be_mark = line->name[0] == '_' && line->name[1] != '_';
+    bool is_end =
+        may_be_mark && (!strcmp(line->name, "_etext") || !strcmp(line->name, "_einittext"));
+    bool is_code = !is_end && strchr("tTwW", line->type);
 
     if (!module && !(module = add_module(kallsyms, line->module)))
         return false;
 
-    for (size_t i = 0; line->name[0] == '_' && !*line->module && i < ARRAY_LENGTH(anchor_names);
-         i++)
+    for (size_t i = 0; may_be_mark && !*line->module && i < ARRAY_LENGTH(anchor_names); i++)
         if (!strcmp(line->name, anchor_names[i]))
             kallsyms->anchors[i] = line->address;
 

@@ -211,13 +211,13 @@ struct perfrig_error *symbols_stack(struct symbols *symbols, const struct perfri
 }
 
 /* Unwinding is dear, so it is not done again for a sample whose stack a sink has asked for. */
-static struct perfrig_error *count_unwound(struct symbols *symbols,
-                                           const struct perfrig_sample *sample)
+static struct perfrig_error *count_truncation(struct symbols *symbols,
+                                              const struct perfrig_sample *sample)
 {
     uint64_t *counter = map_get(&symbols->unwound, &sample, sizeof(sample));
-    enum truncation truncation = STACK_IS_WHOLE;
+    enum truncation truncation = truncation_of_list(&symbols->run, sample);
 
-    if (!counter)
+    if (!counter && (sample->fields & PERFRIG_FIELD_STACK_USER))
         TRY(build_stack(symbols, sample, &truncation));
     ++*(counter ?: &symbols->run.truncations[truncation]);
     return NULL;
@@ -226,17 +226,14 @@ static struct perfrig_error *count_unwound(struct symbols *symbols,
 struct perfrig_error *symbols_end_batch(struct symbols *symbols,
                                         const struct perfrig_sample *const *samples, size_t count)
 {
-    struct run_facts *run = &symbols->run;
-    struct perfrig_error *error = NULL;
+    size_t least = symbols->run.has_only_callchains ? symbols->run.shallowest_limit : 0;
 
-    for (size_t i = 0; !error && i < count; i++)
-        if (samples[i]->fields & PERFRIG_FIELD_STACK_USER)
-            error = count_unwound(symbols, samples[i]);
-        else if (samples[i]->callchain_length >= run->shallowest_limit || samples[i]->branch_count)
-            run->truncations[truncation_of_list(run, samples[i])]++;
-    run->examined += error ? 0 : count;
+    for (size_t i = 0; i < count; i++)
+        if (samples[i]->callchain_length >= least)
+            TRY(count_truncation(symbols, samples[i]));
+    symbols->run.examined += count;
     map_free(&symbols->unwound);
-    return error;
+    return NULL;
 }
 
 struct perfrig_error *symbols_source_line(struct symbols *symbols,

@@ -115,8 +115,8 @@ static void relate_clocks(struct run_facts *run, const struct perfrig_attr *attr
         run->epoch_unix_ns = clock_read_ns(CLOCK_REALTIME) - timespec_ns(now);
 }
 
-static struct perfrig_error *find_depth_limits(struct run_facts *run,
-                                               const struct perfrig_recording *recording)
+static struct perfrig_error *learn_stack_sources(struct run_facts *run,
+                                                 const struct perfrig_recording *recording)
 {
     LOCAL_BUFFER(text);
 
@@ -124,10 +124,16 @@ static struct perfrig_error *find_depth_limits(struct run_facts *run,
         TRY(check_reading(file_read(MAX_STACK_SETTING, 32, &text), MAX_STACK_SETTING));
     run->deepest_callchain = strtoul(buffer_text(&text), NULL, 10) ?: USUAL_DEEPEST_CALLCHAIN;
     run->shallowest_limit = MIN(run->deepest_callchain, USUAL_DEEPEST_CALLCHAIN);
-    for (size_t i = 0; i < recording->event_count; i++)
-        if (recording->events[i]->attr->sample_max_stack)
-            run->shallowest_limit =
-                MIN(run->shallowest_limit, recording->events[i]->attr->sample_max_stack);
+    run->has_only_callchains = true;
+    for (size_t i = 0; i < recording->event_count; i++) {
+        const struct perfrig_attr *attr = recording->events[i]->attr;
+
+        if (attr->sample_max_stack)
+            run->shallowest_limit = MIN(run->shallowest_limit, attr->sample_max_stack);
+        run->needs_frames |= !!(attr->sample_type & PERFRIG_FIELD_STACK_USER);
+        run->has_only_callchains &=
+            !(attr->sample_type & (PERFRIG_FIELD_STACK_USER | PERFRIG_FIELD_BRANCH_STACK));
+    }
     return NULL;
 }
 
@@ -149,11 +155,9 @@ struct perfrig_error *symbols_begin_run(struct symbols *symbols,
     TRY_ALLOC(run->arch = arena_strdup(&run->arena, *origin->arch ? origin->arch : here.machine));
     for (size_t i = 0; recording && i < recording->build_id_count; i++)
         TRY(list_build_id(run, recording->build_ids[i]));
-    for (size_t i = 0; recording && i < recording->event_count; i++)
-        run->needs_frames |= !!(recording->events[i]->attr->sample_type & PERFRIG_FIELD_STACK_USER);
     if (recording && recording->event_count) {
         relate_clocks(run, recording->events[0]->attr);
-        TRY(find_depth_limits(run, recording));
+        TRY(learn_stack_sources(run, recording));
     }
     /* Reading the kernel's names takes as long as a large report. In a live run it would be
      * measured. */

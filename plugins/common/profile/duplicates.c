@@ -1,6 +1,7 @@
 #include "common/profile/duplicates.h"
 
 #include <stdbool.h>
+#include <string.h>
 
 #define SLOT_BITS 8
 /* With any of these, each sample adds something of its own to a profile. */
@@ -20,13 +21,10 @@ static inline size_t slot_of(const struct perfrig_sample *sample)
 
 static inline bool are_duplicates(const struct perfrig_sample *a, const struct perfrig_sample *b)
 {
-    if (a->ip != b->ip || a->event != b->event || a->pid != b->pid || a->tid != b->tid ||
-        a->misc != b->misc || a->callchain_length != b->callchain_length)
-        return false;
-    for (size_t i = 0; i < a->callchain_length; i++)
-        if (a->callchain[i] != b->callchain[i])
-            return false;
-    return true;
+    return a->ip == b->ip && a->event == b->event && a->pid == b->pid && a->tid == b->tid &&
+           a->misc == b->misc && a->callchain_length == b->callchain_length &&
+           (!a->callchain_length ||
+            !memcmp(a->callchain, b->callchain, a->callchain_length * sizeof(uint64_t)));
 }
 
 size_t find_duplicates(const struct perfrig_sample *const *samples, size_t count,
