@@ -34,7 +34,7 @@ static void set_row_aside(struct progress_bar *bar, unsigned row)
     bar->row = row;
 }
 
-static void draw(struct progress_bar *bar, const struct session_progress *progress)
+static void draw(struct progress_bar *bar, const struct progress *progress)
 {
     unsigned long long seconds = (progress->left_ns + NS_PER_S - 1) / NS_PER_S;
     char cells[BAR_WIDTH + 1] = "", line[128];
@@ -54,7 +54,7 @@ static void draw(struct progress_bar *bar, const struct session_progress *progre
     bar->drawn_at_ns = clock_now_ns();
 }
 
-void progress_draw(void *context, const struct session_progress *progress)
+void progress_draw(void *context, const struct progress *progress)
 {
     struct progress_bar *bar = context;
 

@@ -11,6 +11,6 @@ struct progress_bar {
 };
 
 /* For session_options, with a bar as its context. NULL takes the bar away. */
-void progress_draw(void *context, const struct session_progress *progress);
+void progress_draw(void *context, const struct progress *progress);
 
 #endif

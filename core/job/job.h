@@ -71,7 +71,6 @@ struct job_workload {
     uint64_t timeout_ns;
     const char *stdin_path;
     const char *stdout_path;
-    bool spares_stdout; /* a sink has ours, so what would go there goes to standard error */
     const char *stderr_path;
     int expect_status;
 };

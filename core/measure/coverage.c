@@ -108,7 +108,7 @@ static void set_coverage(struct run *run, const struct sampled *sampled,
         !(samples->coverage < LEAST_COVERAGE || samples->coverage > MOST_COVERAGE) ||
         fmax(samples_due, (double)samples->count) < LEAST_SAMPLES_DUE)
         return;
-    notices_warn(run->rig->notices, "the samples of %s stand for %.3g %% of its true count: %s",
+    notices_warn(run->plan->notices, "the samples of %s stand for %.3g %% of its true count: %s",
                  event->name, 100 * samples->coverage,
                  likely_cause(sampled, counts->items[0], totals, samples->coverage, samples_due));
 }
@@ -121,13 +121,13 @@ static void check_losses(struct run *run, const struct job_sampling *policy,
                                                 : (double)policy->max_lost;
 
     if (!policy->has_max_lost && (double)totals->lost > UNREMARKED_LOSS * (double)taken)
-        notices_warn(run->rig->notices,
+        notices_warn(run->plan->notices,
                      "over %g %% of the samples were lost; lower the rate, enlarge `buffer`, or "
                      "allow it with max_lost",
                      100 * UNREMARKED_LOSS);
     if (!policy->has_max_lost || (double)totals->lost <= allowed)
         return;
-    notices_fail(run->rig->notices,
+    notices_fail(run->plan->notices,
                  error_at(error_remedy(error_new(PERFRIG_UNAVAILABLE,
                                                  "%" PRIu64 " of %" PRIu64
                                                  " samples were lost, more than max_lost allows",
@@ -152,7 +152,7 @@ struct perfrig_error *coverage_judge(struct run *run, const struct perfrig_sampl
 
         TRY_ALLOC(samples && (samples->name = arena_strdup(&run->arena, samples->name)));
         events[i] = samples;
-        if (!find_next(run->rig->plan, samples->name, &next, &sampled))
+        if (!find_next(run->plan, samples->name, &next, &sampled))
             continue;
         set_coverage(run, &sampled, totals, samples);
         check_losses(run, sampled.group->job->sampling, totals);

@@ -1,10 +1,8 @@
 #include "measure/gaps.h"
 
-#include <stdio.h>
 #include <string.h>
 
 #include "lib/clock.h"
-#include "lib/file.h"
 
 /* A CPU whose counters ran this much less than the run has been offline. */
 #define OFFLINE_SHARE 0.05
@@ -13,23 +11,25 @@
 #define UNCOUNTED_FACTOR 5
 #define UNCOUNTED_SLACK_NS (500 * NS_PER_MS)
 
-struct perfrig_error *gaps_warn(struct pass *pass)
+struct perfrig_error *gaps_warn(const struct counters *counters, struct target *target,
+                                uint64_t measured_ns)
 {
-    const struct job_run *settings = &pass->rig->job->run;
-    uint64_t slack_ns = OFFLINE_SLACK_NS + (uint64_t)((double)pass->measured_ns * OFFLINE_SHARE);
+    const struct job_run *settings = &counters->plan->job->run;
+    uint64_t slack_ns = OFFLINE_SLACK_NS + (uint64_t)((double)measured_ns * OFFLINE_SHARE);
     bool has_new = false;
 
-    VEC_FOREACH (slot, &pass->counters.slots)
+    VEC_FOREACH (slot, &counters->slots)
         if ((*slot)->group->reach == REACH_CPUS && ((*slot)->group->roles & ROLE_COUNT) &&
-            (*slot)->reading.count && (*slot)->reading.enabled_ns + slack_ns < pass->measured_ns)
-            notices_warn(pass->rig->notices,
+            (*slot)->reading.count && (*slot)->reading.enabled_ns + slack_ns < measured_ns)
+            notices_warn(counters->plan->notices,
                          "CPU %d went offline during the run, and was not counted from then on",
                          (*slot)->cpu);
     if (settings->target == TARGET_PID && settings->per == PER_THREAD)
-        TRY(target_list_threads(&pass->target, &has_new));
+        TRY(target_list_threads(target, &has_new));
     if (has_new)
-        notices_warn(pass->rig->notices, "threads that started after perfrig attached are in the "
-                                         "total, but have no counts of their own");
+        notices_warn(counters->plan->notices,
+                     "threads that started after perfrig attached are in the "
+                     "total, but have no counts of their own");
     return NULL;
 }
 
@@ -45,15 +45,12 @@ static bool has_gained_id(const char *status, const char *key, unsigned long our
     return strtoul(line, NULL, 10) != real || (real != ours && getuid() != 0);
 }
 
-bool gaps_gained_privileges(const struct pass *pass)
+bool gaps_gained_privileges(int pid)
 {
     LOCAL_BUFFER(status);
-    char path[64];
 
-    snprintf(path, sizeof(path), "/proc/%d/status", pass->target.pid);
-    return pass->rig->job->run.target == TARGET_WORKLOAD && !file_read(path, SIZE_MAX, &status) &&
-           (has_gained_id(status.data, "\nUid:", getuid()) ||
-            has_gained_id(status.data, "\nGid:", getgid()));
+    return procfs_read(pid, "status", &status) && (has_gained_id(status.data, "\nUid:", getuid()) ||
+                                                   has_gained_id(status.data, "\nGid:", getgid()));
 }
 
 uint64_t gaps_counted_ns(const struct counters *counters)
@@ -75,11 +72,20 @@ uint64_t gaps_counted_ns(const struct counters *counters)
     return seen_ns;
 }
 
-bool gaps_missed_cpu_time(const struct pass *pass, uint64_t used_ns)
+bool gaps_missed_cpu_time(const struct counters *counters, uint64_t used_ns)
 {
-    const struct job_run *settings = &pass->rig->job->run;
-    uint64_t seen_ns = gaps_counted_ns(&pass->counters);
+    const struct job_run *settings = &counters->plan->job->run;
+    uint64_t seen_ns = gaps_counted_ns(counters);
 
     return settings->target == TARGET_WORKLOAD && !settings->cpus && seen_ns &&
            used_ns > seen_ns * UNCOUNTED_FACTOR + UNCOUNTED_SLACK_NS;
+}
+
+void gaps_withhold_detached(struct counters *counters)
+{
+    VEC_FOREACH (totals, &counters->tallies)
+        if ((*totals)->follows_task)
+            (*totals)->failure =
+                "the kernel stops counting a task when it executes a setuid, setcap or "
+                "unreadable program; run perfrig itself with those privileges";
 }

@@ -5,10 +5,13 @@ subdir('regions')
 core_sources += files(
   'coverage.c',
   'gaps.c',
+  'instruments.c',
   'loop.c',
   'own_files.c',
   'pass.c',
+  'reporter.c',
   'run.c',
+  'runner.c',
   'schedule.c',
   'session.c',
   'usage_meter.c',

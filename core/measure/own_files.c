@@ -133,11 +133,3 @@ struct perfrig_error *own_files_check(const struct job *job)
         TRY(error_at(check_outputs(job, helper, true), helper->place));
     return NULL;
 }
-
-void own_files_spare_stdout(const struct job *own)
-{
-    VEC_FOREACH (workload, &own->workloads)
-        workload->spares_stdout = true;
-    VEC_FOREACH (helper, &own->helpers)
-        helper->spares_stdout = true;
-}

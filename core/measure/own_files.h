@@ -9,7 +9,5 @@ struct perfrig_error *own_files_choose(struct arena *arena, struct notices *noti
                                        const struct job *job, const struct job **own);
 /* Refuses a command whose output would replace one of the job's inputs. */
 struct perfrig_error *own_files_check(const struct job *job);
-/* Keeps the commands of that copy off our standard output. */
-void own_files_spare_stdout(const struct job *own);
 
 #endif

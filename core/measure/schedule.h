@@ -1,17 +1,19 @@
-/* Which workload runs when: warm-ups, then rounds of all of them in a seeded order. */
+/* What runs when: warm-ups, then rounds of all workloads in a seeded order, each run in passes. */
 #ifndef CORE_MEASURE_SCHEDULE_H
 #define CORE_MEASURE_SCHEDULE_H
 
-#include "measure/run.h"
-#include "measure/session.h"
+#include "measure/progress.h"
+#include "measure/reporter.h"
+#include "measure/runner.h"
 
 struct schedule {
-    struct rig *rig;
-    const struct session_options *options;
-    const struct commands **order; /* shuffled in place */
-    size_t workload_count;
-    uint64_t random;
+    struct planner *planner;
+    struct runner *runner;
+    struct reporter *reporter;
+    void (*show_progress)(void *context, const struct progress *progress); /* or NULL */
+    void *context;
     uint64_t start_ns;
+    uint64_t random; /* at first, the seed */
     uint64_t runs_done;
     bool is_cut_short;
 };

@@ -2,15 +2,10 @@
 #ifndef CORE_MEASURE_SESSION_H
 #define CORE_MEASURE_SESSION_H
 
+#include "measure/progress.h"
 #include "plan/plan.h"
 
 struct session;
-
-struct session_progress {
-    uint64_t runs_done; /* warm-ups included */
-    double share_done;
-    uint64_t left_ns;
-};
 
 struct session_options {
     const struct job *job;
@@ -18,7 +13,7 @@ struct session_options {
     const struct control *control; /* needed only to run */
     const char *sysroot;           /* only to plan */
     /* Called between runs, and with NULL before the results are written. May be NULL. */
-    void (*progress)(void *context, const struct session_progress *progress);
+    void (*progress)(void *context, const struct progress *progress);
     void *context;
 };
 

@@ -1,12 +1,12 @@
-/* The pass in which a backend runs the workload under a tool of its own. */
+#include "measure/wrapped.h"
+
 #include <errno.h>
 #include <stdio.h>
 
 #include "lib/file.h"
-#include "measure/run.h"
-#include "process/helpers.h"
 
 struct wrapping {
+    struct runner *runner;
     struct run *run;
     const struct backend *backend;
     VEC(const struct plan_event *) events;
@@ -18,7 +18,7 @@ static struct perfrig_error *gather(struct wrapping *wrapping)
 {
     struct arena *arena = &wrapping->run->arena;
 
-    VEC_FOREACH (event, &wrapping->run->rig->plan->events) {
+    VEC_FOREACH (event, &wrapping->run->plan->events) {
         if (!plan_event_is(*event, PERFRIG_EVENT_WRAPPED) ||
             (*event)->resolution.backend != wrapping->backend)
             continue;
@@ -62,18 +62,17 @@ static struct perfrig_error *run_wrapped(struct wrapping *wrapping, uint64_t *va
     const struct backend *backend = wrapping->backend;
     struct run *run = wrapping->run;
     CLEANUP(child_close) struct child child = {0};
-    struct launch launch = run->commands->main;
-    const char *title =
-        arena_printf(&run->arena, "%s, under %s,", run->commands->title, backend->name);
+    struct launch launch = run->workload->main;
 
-    TRY_ALLOC(title);
+    TRY_ALLOC(launch.title =
+                  arena_printf(&run->arena, "%s, under %s,", launch.title, backend->name));
     if (launch.account && chown(wrapping->pass.folder, launch.account->uid, launch.account->gid))
         return error_errno(PERFRIG_SYSTEM_ERROR, errno, "cannot hand over %s",
                            wrapping->pass.folder);
     TRY(backend->calls.wrap(backend->self, &wrapping->pass, &launch.argv));
     launch.is_quiet = true;
-    TRY(run_unmeasured(&child, &launch, &run->rig->input, title, launch.workload->expect_status));
-    if (run->rig->input.is_stopped)
+    TRY(child_run(&child, &launch, &wrapping->runner->input));
+    if (wrapping->runner->input.is_stopped)
         return NULL;
     return backend->calls.unwrap(backend->self, &wrapping->pass, values);
 }
@@ -83,8 +82,8 @@ static struct perfrig_error *run_in_new_folder(struct wrapping *wrapping, uint64
     char *folder = arena_printf(&wrapping->run->arena, "%s/perfrig-XXXXXX",
                                 secure_getenv("TMPDIR") ?: P_tmpdir);
 
-    TRY(run_prepare(wrapping->run));
-    if (wrapping->run->rig->input.is_stopped)
+    TRY(runner_prepare(wrapping->runner, wrapping->run->workload));
+    if (wrapping->runner->input.is_stopped)
         return NULL;
     TRY_ALLOC(folder);
     if (!mkdtemp(folder))
@@ -96,13 +95,15 @@ static struct perfrig_error *run_in_new_folder(struct wrapping *wrapping, uint64
     return error;
 }
 
-struct perfrig_error *wrapped_measure(struct run *run, const struct plan_event *first)
+struct perfrig_error *wrapped_measure(struct runner *runner, struct run *run,
+                                      const struct backend *backend)
 {
     uint32_t wants_retry = 0;
     struct wrapping wrapping = {
+        .runner = runner,
         .run = run,
-        .backend = first->resolution.backend,
-        .pass = {.argv = run->commands->main.argv, .wants_retry = &wants_retry}};
+        .backend = backend,
+        .pass = {.argv = run->workload->main.argv, .wants_retry = &wants_retry}};
     const char *failure = NULL;
 
     TRY(gather(&wrapping));
@@ -115,7 +116,7 @@ struct perfrig_error *wrapped_measure(struct run *run, const struct plan_event *
         wrapping.pass.is_retry = 1;
         error = run_in_new_folder(&wrapping, values);
     }
-    if (run->rig->input.is_stopped) {
+    if (runner->input.is_stopped) {
         run->result.flags |= PERFRIG_RUN_INTERRUPTED;
         failure = "its pass was interrupted";
     }

@@ -190,10 +190,10 @@ static struct perfrig_error *pass_on(int from, int usual_fd, const char *path, b
     return NULL;
 }
 
-static struct perfrig_error *pass_all_on(struct spool *spool, const struct job_workload *workload)
+static struct perfrig_error *pass_all_on(struct spool *spool, const struct launch *launch)
 {
-    const char *output = workload->stdout_path, *errors = workload->stderr_path;
-    int output_fd = workload->spares_stdout ? STDERR_FILENO : STDOUT_FILENO;
+    const char *output = launch->workload->stdout_path, *errors = launch->workload->stderr_path;
+    int output_fd = launch->spares_stdout ? STDERR_FILENO : STDOUT_FILENO;
 
     empty_pipes(spool);
     TRY(pass_on(spool->files[0], output_fd, output, false));
@@ -203,7 +203,7 @@ static struct perfrig_error *pass_all_on(struct spool *spool, const struct job_w
 }
 
 struct perfrig_error *capture_collect(const struct capture *capture, const struct job *job,
-                                      const struct job_workload *workload, bool was_killed,
+                                      const struct launch *launch, bool was_killed,
                                       struct control_input *input, struct arena *arena,
                                       metric_list *metrics)
 {
@@ -212,7 +212,7 @@ struct perfrig_error *capture_collect(const struct capture *capture, const struc
     if (!spool)
         return NULL;
     pthread_mutex_lock(&spool->lock);
-    struct perfrig_error *error = pass_all_on(spool, workload);
+    struct perfrig_error *error = pass_all_on(spool, launch);
     if (!error && metrics)
         error = extract_metrics(job, &(struct printed){spool->files, was_killed}, input, arena,
                                 metrics);

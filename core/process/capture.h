@@ -4,6 +4,7 @@
 
 #include "job/metrics.h"
 #include "process/control_input.h"
+#include "process/launch.h"
 
 struct capture {
     int fds[2];          /* for the workload to write to; -1 if the job has no such metric */
@@ -19,7 +20,7 @@ void capture_close(struct capture *capture);
  * input cuts that short.
  */
 struct perfrig_error *capture_collect(const struct capture *capture, const struct job *job,
-                                      const struct job_workload *workload, bool was_killed,
+                                      const struct launch *launch, bool was_killed,
                                       struct control_input *input, struct arena *arena,
                                       metric_list *metrics);
 

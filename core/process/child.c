@@ -72,7 +72,7 @@ static struct perfrig_error *fork_supervisor(struct child *child, const struct l
     return NULL;
 }
 
-static struct perfrig_error *lost_touch(void)
+struct perfrig_error *child_lost_touch(void)
 {
     return error_new(PERFRIG_SYSTEM_ERROR, "lost touch with the process that runs the commands");
 }
@@ -85,7 +85,7 @@ static struct perfrig_error *await(struct child *child, struct supervisor_messag
         ssize_t size = recv(child->socket, message, sizeof(*message), 0);
 
         if (size != sizeof(*message) && !(size < 0 && errno == EINTR))
-            return lost_touch();
+            return child_lost_touch();
         if (answer == SUPERVISOR_STARTED && message->verb == SUPERVISOR_EXITED)
             return error_new(PERFRIG_WORKLOAD_FAILED,
                              "the command was killed before it could start");
@@ -97,7 +97,7 @@ static struct perfrig_error *ask(struct child *child, struct supervisor_message 
                                  enum supervisor_verb answer)
 {
     if (send(child->socket, message, sizeof(*message), MSG_NOSIGNAL) < 0)
-        return lost_touch();
+        return child_lost_touch();
     return await(child, message, answer);
 }
 
@@ -117,7 +117,7 @@ struct perfrig_error *child_start(struct child *child, const struct launch *laun
 
 static struct perfrig_error *tell_gate(const struct child *child, char word)
 {
-    return send(child->gate, &word, 1, MSG_NOSIGNAL) < 0 ? lost_touch() : NULL;
+    return send(child->gate, &word, 1, MSG_NOSIGNAL) < 0 ? child_lost_touch() : NULL;
 }
 
 struct perfrig_error *child_empty_outputs(struct child *child)
@@ -155,13 +155,6 @@ struct perfrig_error *child_finish(struct child *child, int signal, struct child
     return NULL;
 }
 
-bool child_exited_with(const struct child *child, int status)
-{
-    const struct child_report *report = child->report;
-
-    return report->end_ns && !report->code && report->wait_status == W_EXITCODE(status, 0);
-}
-
 void child_dismiss(struct child *child)
 {
     if (child->launch)
@@ -183,10 +176,10 @@ void child_close(struct child *child)
     *child = (struct child){0};
 }
 
-struct perfrig_error *child_judge(const struct launch *launch, const struct child_report *report,
-                                  const char *what, int expected_status)
+struct perfrig_error *child_judge(const struct launch *launch, const struct child_report *report)
 {
-    int status = report->wait_status;
+    const char *what = launch->title;
+    int status = report->wait_status, expected_status = launch->expect_status;
     struct perfrig_error *error = NULL;
 
     if (report->code)
@@ -202,10 +195,36 @@ struct perfrig_error *child_judge(const struct launch *launch, const struct chil
     return error_at(error, launch->workload->place);
 }
 
-struct perfrig_error *child_timed_out(const struct launch *launch, const char *what,
-                                      uint64_t timeout_ns)
+struct perfrig_error *child_timed_out(const struct launch *launch)
 {
-    return error_at(error_new(PERFRIG_WORKLOAD_FAILED, "%s timed out after %g s", what,
-                              (double)timeout_ns / NS_PER_S),
+    return error_at(error_new(PERFRIG_WORKLOAD_FAILED, "%s timed out after %g s", launch->title,
+                              (double)launch->workload->timeout_ns / NS_PER_S),
                     launch->workload->place);
+}
+
+struct perfrig_error *child_run_until(struct child *child, const struct launch *launch,
+                                      struct control_input *input, uint64_t deadline_ns,
+                                      struct child_report *report, bool *has_exited)
+{
+    TRY(child_start(child, launch));
+    TRY(child_release(child));
+    TRY(control_input_wait(input, child->socket, deadline_ns, has_exited));
+    *has_exited &= !input->is_stopped;
+    return child_finish(child, *has_exited ? 0 : SIGTERM, report);
+}
+
+struct perfrig_error *child_run(struct child *child, const struct launch *launch,
+                                struct control_input *input)
+{
+    struct child_report report;
+    bool has_exited;
+
+    TRY(child_run_until(child, launch, input,
+                        deadline_after(clock_now_ns(), launch->workload->timeout_ns), &report,
+                        &has_exited));
+    if (report.input_code)
+        return input_feed_explain(report.input_code);
+    if (has_exited)
+        return child_judge(launch, &report);
+    return input->is_stopped ? NULL : child_timed_out(launch);
 }

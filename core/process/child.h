@@ -2,6 +2,7 @@
 #ifndef CORE_PROCESS_CHILD_H
 #define CORE_PROCESS_CHILD_H
 
+#include "process/control_input.h"
 #include "process/supervisor.h"
 
 struct child {
@@ -27,17 +28,21 @@ void child_signal(const struct child *child, int signal);
  * descendants, and SIGKILL to those that outlast a grace period.
  */
 struct perfrig_error *child_finish(struct child *child, int signal, struct child_report *report);
-/* Once its socket is readable: whether the command has exited with that status. */
-bool child_exited_with(const struct child *child, int status);
 /* Lets the supervisor end while we do something else. Close the child afterwards. */
 void child_dismiss(struct child *child);
 /* Kills a command that was not finished. A zeroed child is closed. */
 void child_close(struct child *child);
 
-/* PERFRIG_WORKLOAD_FAILED unless it ended with that status. `what` names it: "workload main". */
-struct perfrig_error *child_judge(const struct launch *launch, const struct child_report *report,
-                                  const char *what, int expected_status);
-struct perfrig_error *child_timed_out(const struct launch *launch, const char *what,
-                                      uint64_t timeout_ns);
+/* PERFRIG_WORKLOAD_FAILED unless it ended with the status that is expected. */
+struct perfrig_error *child_judge(const struct launch *launch, const struct child_report *report);
+struct perfrig_error *child_lost_touch(void);
+struct perfrig_error *child_timed_out(const struct launch *launch);
+/* Runs a command to its end, under its workload's timeout. A stop order ends it without error. */
+struct perfrig_error *child_run(struct child *child, const struct launch *launch,
+                                struct control_input *input);
+/* *has_exited is false if the deadline or a stop order came first; it has been ended then. */
+struct perfrig_error *child_run_until(struct child *child, const struct launch *launch,
+                                      struct control_input *input, uint64_t deadline_ns,
+                                      struct child_report *report, bool *has_exited);
 
 #endif

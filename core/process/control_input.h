@@ -33,6 +33,18 @@ bool control_input_has_stop(struct control_input *input);
 
 #define NO_DEADLINE UINT64_MAX
 
+/* A span of 0 is no limit. */
+static inline uint64_t deadline_after(uint64_t start_ns, uint64_t span_ns)
+{
+    return span_ns && span_ns < NO_DEADLINE - start_ns ? start_ns + span_ns : NO_DEADLINE;
+}
+
+/* Without waiting. False for -1. */
+static inline bool is_readable(int fd)
+{
+    return fd >= 0 && poll(&(struct pollfd){fd, POLLIN, 0}, 1, 0) > 0;
+}
+
 /* poll() with an absolute deadline; a signal just ends the wait. */
 struct perfrig_error *poll_until(struct pollfd *fds, size_t count, uint64_t deadline_ns);
 /* Until fd is readable (*is_ready), the deadline, or a stop. */

@@ -10,79 +10,30 @@
 #define STOP_ECHO_NS (100 * NS_PER_MS)
 
 struct helper {
-    const char *title;
-    const char *preparing;
+    struct launches launches;
+    struct child child;
     bool may_end; /* a workload was stopped while it ran */
     bool ran_with_workload;
-    struct launch main;
-    struct launch prepare;
-    struct launch ready;
-    struct child child;
 };
-
-/* *has_exited is false if the deadline or a stop order came first; it has been ended then. */
-static struct perfrig_error *run_until(struct child *child, const struct launch *launch,
-                                       struct control_input *input, uint64_t deadline_ns,
-                                       struct child_report *report, bool *has_exited)
-{
-    TRY(child_start(child, launch));
-    TRY(child_release(child));
-    TRY(control_input_wait(input, child->socket, deadline_ns, has_exited));
-    *has_exited &= !input->is_stopped;
-    return child_finish(child, *has_exited ? 0 : SIGTERM, report);
-}
-
-struct perfrig_error *run_unmeasured(struct child *child, const struct launch *launch,
-                                     struct control_input *input, const char *what,
-                                     int expected_status)
-{
-    uint64_t timeout_ns = launch->workload->timeout_ns;
-    struct child_report report;
-    bool has_exited;
-
-    TRY(run_until(child, launch, input, timeout_ns ? clock_now_ns() + timeout_ns : NO_DEADLINE,
-                  &report, &has_exited));
-    if (report.input_code)
-        return input_feed_explain(report.input_code);
-    if (has_exited)
-        return child_judge(launch, &report, what, expected_status);
-    if (input->is_stopped)
-        return NULL;
-    return child_timed_out(launch, what, timeout_ns);
-}
-
-struct perfrig_error *launch_prepare_aside(struct arena *arena, const struct job_workload *workload,
-                                           const char *const *argv, struct launch *launch)
-{
-    if (!argv)
-        return NULL;
-    TRY(launch_prepare(arena, workload, argv, launch));
-    launch->keeps_our_files = true;
-    return NULL;
-}
 
 static bool command_has_exited(const struct helper *helper)
 {
-    return !helper->child.launch ||
-           poll(&(struct pollfd){helper->child.socket, POLLIN, 0}, 1, 0) > 0;
+    return !helper->child.launch || is_readable(helper->child.socket);
 }
 
 /* A helper may end by itself, as a load generator does, or leave a daemon and end. */
-static struct perfrig_error *check_helper(struct helper *helper)
+static struct perfrig_error *check_helper(const struct helper *helper)
 {
-    struct child_report report;
+    const struct child *child = &helper->child;
 
-    if (!helper->child.launch || helper->may_end || !command_has_exited(helper))
+    if (!child->launch || helper->may_end || !command_has_exited(helper))
         return NULL;
-    if (child_exited_with(&helper->child, helper->main.workload->expect_status))
-        return NULL;
-    TRY(child_finish(&helper->child, SIGTERM, &report));
-    return child_judge(&helper->main, &report, helper->title, helper->main.workload->expect_status);
+    return child->report->end_ns ? child_judge(child->launch, child->report) : child_lost_touch();
 }
 
 static struct perfrig_error *await_ready(struct helper *helper, struct control_input *input)
 {
-    const struct job_workload *section = helper->main.workload;
+    const struct job_workload *section = helper->launches.main.workload;
     uint64_t patience_ns = section->timeout_ns ?: READY_PATIENCE_NS;
     uint64_t deadline_ns = clock_now_ns() + patience_ns;
     CLEANUP(child_close) struct child probe = {0};
@@ -91,49 +42,47 @@ static struct perfrig_error *await_ready(struct helper *helper, struct control_i
         struct child_report report;
         bool has_exited;
 
-        TRY(run_until(&probe, &helper->ready, input, deadline_ns, &report, &has_exited));
+        TRY(child_run_until(&probe, &helper->launches.ready, input, deadline_ns, &report,
+                            &has_exited));
         if (input->is_stopped)
             return NULL;
         TRY(check_helper(helper));
         if (report.code)
-            return child_judge(&helper->ready, &report, helper->title, 0);
+            return child_judge(&helper->launches.ready, &report);
         if (has_exited && report.wait_status == 0)
             return NULL;
         TRY(control_input_wait(input, -1, clock_now_ns() + READY_RETRY_NS, &has_exited));
     }
-    return error_at(error_remedy(error_new(PERFRIG_WORKLOAD_FAILED, "%s was not ready after %g s",
-                                           helper->title, (double)patience_ns / NS_PER_S),
-                                 "check its `ready` command, or give it a longer `timeout`"),
-                    section->place);
+    return error_at(
+        error_remedy(error_new(PERFRIG_WORKLOAD_FAILED, "%s was not ready after %g s",
+                               helper->launches.main.title, (double)patience_ns / NS_PER_S),
+                     "check its `ready` command, or give it a longer `timeout`"),
+        section->place);
 }
 
 static struct perfrig_error *start_helper(struct helper *helper, struct control_input *input)
 {
-    if (helper->prepare.argv)
-        TRY(run_unmeasured(&helper->child, &helper->prepare, input, helper->preparing, 0));
+    if (helper->launches.prepare.argv)
+        TRY(child_run(&helper->child, &helper->launches.prepare, input));
     if (input->is_stopped)
         return NULL;
-    TRY(child_start(&helper->child, &helper->main));
+    TRY(child_start(&helper->child, &helper->launches.main));
     if (helper->child.report->code)
-        return child_judge(&helper->main, helper->child.report, helper->title, 0);
+        return child_judge(&helper->launches.main, helper->child.report);
     TRY(child_empty_outputs(&helper->child));
     TRY(child_release(&helper->child));
-    return helper->ready.argv ? await_ready(helper, input) : NULL;
+    return helper->launches.ready.argv ? await_ready(helper, input) : NULL;
 }
 
 struct perfrig_error *helpers_start(struct helpers *helpers, const struct job *job,
-                                    struct control_input *input, struct arena *arena)
+                                    bool spares_stdout, struct control_input *input,
+                                    struct arena *arena)
 {
     VEC_FOREACH (section, &job->helpers) {
         struct helper *helper = ARENA_NEW(arena, struct helper);
 
-        TRY_ALLOC(helper && VEC_PUSH(arena, &helpers->started, helper) &&
-                  (helper->title = arena_printf(arena, "helper %s", section->label)) &&
-                  (helper->preparing = arena_printf(arena, "`prepare` of %s", helper->title)));
-        TRY(launch_prepare(arena, section, section->argv, &helper->main));
-        TRY(launch_prepare_aside(arena, section, section->prepare, &helper->prepare));
-        TRY(launch_prepare_aside(arena, section, section->ready, &helper->ready));
-        helper->ready.is_quiet = true;
+        TRY_ALLOC(helper && VEC_PUSH(arena, &helpers->started, helper));
+        TRY(launches_prepare(arena, "helper", section, spares_stdout, &helper->launches));
         TRY(start_helper(helper, input));
     }
     return NULL;
@@ -173,7 +122,7 @@ static struct perfrig_error *renew_helper(struct helper *helper, struct control_
     bool runs = !has_gone(helper);
     if (helper->ran_with_workload && !runs)
         notices_warn(input->notices, "%s has ended, so only the earlier runs had it",
-                     helper->title);
+                     helper->launches.main.title);
     helper->ran_with_workload = runs;
     return NULL;
 }
@@ -190,7 +139,7 @@ struct perfrig_error *helpers_renew(struct helpers *helpers, struct control_inpu
 const struct child *helpers_find(const struct helpers *helpers, const char *name)
 {
     VEC_FOREACH (helper, &helpers->started)
-        if (!strcmp((*helper)->main.workload->label, name))
+        if (!strcmp((*helper)->launches.main.workload->label, name))
             return &(*helper)->child;
     return NULL;
 }

@@ -69,21 +69,33 @@ static struct perfrig_error *find_account(struct arena *arena, const char *user,
     return set_named(arena, launch, "LOGNAME", entry.pw_name);
 }
 
-struct perfrig_error *launch_prepare(struct arena *arena, const struct job_workload *workload,
-                                     const char *const *argv, struct launch *launch)
+struct perfrig_error *launches_prepare(struct arena *arena, const char *kind,
+                                       const struct job_workload *workload, bool spares_stdout,
+                                       struct launches *launches)
 {
     static char *empty[] = {NULL};
+    struct launch *launch = &launches->main;
 
     *launch = (struct launch){.workload = workload,
-                              .argv = argv,
                               .environment = environ ?: empty,
+                              .spares_stdout = spares_stdout,
                               .capture_fds = {-1, -1}};
+    TRY_ALLOC(launch->title = arena_printf(arena, "%s %s", kind, workload->label));
     if (getrlimit(RLIMIT_NOFILE, &launch->descriptor_limit))
         return error_errno(PERFRIG_SYSTEM_ERROR, errno, "cannot read the limit on open files");
     if (workload->user)
         TRY(error_at(find_account(arena, workload->user, launch), workload->place));
     VEC_FOREACH (setting, &workload->env)
         TRY(launch_set_variable(arena, launch, *setting));
+
+    launches->prepare = launches->ready = *launch;
+    launch->argv = workload->argv;
+    launch->expect_status = workload->expect_status;
+    launches->prepare.argv = workload->prepare;
+    launches->ready.argv = workload->ready;
+    launches->prepare.keeps_our_files = launches->ready.is_quiet = launches->ready.keeps_our_files =
+        true;
+    TRY_ALLOC(launches->prepare.title = arena_printf(arena, "`prepare` of %s", launch->title));
     return NULL;
 }
 
@@ -96,7 +108,7 @@ static bool redirect(int fd, const char *path, int flags)
 
 static bool share_ours(const struct launch *launch, int fd)
 {
-    return fd != STDOUT_FILENO || !launch->workload->spares_stdout || dup2(STDERR_FILENO, fd) >= 0;
+    return fd != STDOUT_FILENO || !launch->spares_stdout || dup2(STDERR_FILENO, fd) >= 0;
 }
 
 static bool set_output(const struct launch *launch, int fd, const char *path)
@@ -144,14 +156,12 @@ static int check_program(const char *path)
 }
 
 /* As execvp will, so that a mistyped name is known before any output is touched. */
-static bool find_program(const struct launch *launch)
+static bool find_program(const char *name)
 {
-    const char *name = launch->argv[0];
+    const char *folder = getenv("PATH");
     char path[PATH_MAX];
     int code = ENOENT;
 
-    environ = launch->environment;
-    const char *folder = getenv("PATH");
     if (strchr(name, '/'))
         return !(errno = check_program(name));
     if (!folder)
@@ -172,6 +182,8 @@ int launch_set_up(const struct launch *launch, enum launch_step *step)
     const struct job_workload *workload = launch->workload;
     const char *input = launch->keeps_our_files ? NULL : workload->stdin_path;
 
+    /* Not given to execvpe, which would search our PATH rather than the workload's. */
+    environ = launch->environment;
     if (input && !redirect(STDIN_FILENO, input, O_RDONLY))
         *step = LAUNCH_STDIN;
     else if (!set_output(launch, STDOUT_FILENO, workload->stdout_path))
@@ -184,7 +196,7 @@ int launch_set_up(const struct launch *launch, enum launch_step *step)
         *step = LAUNCH_USER;
     else if (workload->cwd && chdir(workload->cwd))
         *step = LAUNCH_CWD;
-    else if (setrlimit(RLIMIT_NOFILE, &launch->descriptor_limit) || !find_program(launch))
+    else if (setrlimit(RLIMIT_NOFILE, &launch->descriptor_limit) || !find_program(launch->argv[0]))
         *step = LAUNCH_EXEC;
     else
         return 0;
@@ -212,8 +224,6 @@ int launch_empty_outputs(const struct launch *launch, enum launch_step *step)
 
 int launch_exec(const struct launch *launch)
 {
-    /* Not execvpe, which would search our PATH rather than the workload's. */
-    environ = launch->environment;
     execvp(launch->argv[0], (char *const *)launch->argv);
     return errno;
 }

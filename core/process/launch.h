@@ -2,7 +2,6 @@
 #ifndef CORE_PROCESS_LAUNCH_H
 #define CORE_PROCESS_LAUNCH_H
 
-#include <signal.h>
 #include <sys/resource.h>
 
 #include "job/job.h"
@@ -17,15 +16,25 @@ struct account {
 
 struct launch {
     const struct job_workload *workload; /* for its folder, CPUs and files */
+    const char *title;                   /* for messages: "workload main" */
     const char *const *argv;
+    int expect_status;
     char **environment;
     const struct account *account; /* NULL to stay the same user */
     bool keeps_our_files;          /* for `prepare` and `ready`, which are not the workload */
     bool is_quiet;                 /* its output goes nowhere */
-    bool is_measured;
+    bool spares_stdout; /* a sink has ours, so what would go there goes to standard error */
+    bool is_measured;   /* its usage is wanted */
     struct input_replay input;
     int capture_fds[2];             /* in place of standard output and error; or -1 */
     struct rlimit descriptor_limit; /* from before counters raised it */
+};
+
+/* The commands of a workload or a helper. One that it does not have has no argv. */
+struct launches {
+    struct launch main;
+    struct launch prepare;
+    struct launch ready;
 };
 
 enum launch_step {
@@ -40,8 +49,9 @@ enum launch_step {
 };
 
 /* Does in the parent, in the arena, whatever the child must not: look-ups and allocation. */
-struct perfrig_error *launch_prepare(struct arena *arena, const struct job_workload *workload,
-                                     const char *const *argv, struct launch *launch);
+struct perfrig_error *launches_prepare(struct arena *arena, const char *kind,
+                                       const struct job_workload *workload, bool spares_stdout,
+                                       struct launches *launches);
 /* Sets a "KEY=VALUE", which must last, in the environment. */
 struct perfrig_error *launch_set_variable(struct arena *arena, struct launch *launch,
                                           const char *setting);

@@ -2,6 +2,8 @@
 #ifndef CORE_PROCESS_SUPERVISOR_H
 #define CORE_PROCESS_SUPERVISOR_H
 
+#include <signal.h>
+
 #include "process/launch.h"
 #include "process/usage.h"
 
