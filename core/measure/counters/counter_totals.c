@@ -1,6 +1,7 @@
 #include "measure/counters/counter_totals.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "lib/clock.h"
 
@@ -14,6 +15,9 @@ const char count_never_ran[] =
 const char count_pushed_out[] = "its group is pinned, and the PMU had no room for it";
 const char count_of_mixed_kinds[] =
     "only each kind of core has a figure, since the target ran on kinds that do not count it alike";
+
+/* Counts a nanosecond that nothing reaches, for a counter that declares no rate. */
+#define HIGHEST_RATE 64
 
 static bool wraps(const struct perfrig_event *event)
 {
@@ -40,6 +44,14 @@ uint64_t counter_totals_read_period(const struct perfrig_event *event)
                : 0;
 }
 
+static bool may_have_lapped(const struct perfrig_event *event, uint64_t elapsed_ns)
+{
+    if (event->max_rate > 0)
+        return (double)elapsed_ns >= wrap_time_ns(event);
+    return elapsed_ns > 2 * counter_totals_read_period(event) &&
+           elapsed_ns > (UINT64_C(1) << event->width) / HIGHEST_RATE;
+}
+
 void counter_totals_add(struct counter_totals *tally, uint64_t raw, uint64_t elapsed_ns)
 {
     const struct perfrig_event *event = &tally->event->resolution.event;
@@ -56,12 +68,11 @@ void counter_totals_add(struct counter_totals *tally, uint64_t raw, uint64_t ela
     tally->open.value += delta;
     /* No counter gets halfway round 64 bits: this one went backwards. */
     tally->open.is_implausible |= delta > INT64_MAX;
-    if (event->max_rate > 0) {
+    if (event->max_rate > 0)
         tally->open.is_implausible |=
             (double)delta > event->max_rate * (double)(elapsed_ns + BURST_NS) / NS_PER_S;
-        if (wraps(event) && (double)elapsed_ns >= wrap_time_ns(event))
-            tally->failure = "perfrig was held up for so long that a wrap may have been missed";
-    }
+    if (wraps(event) && may_have_lapped(event, elapsed_ns))
+        tally->failure = "perfrig was held up for so long that a wrap may have been missed";
 }
 
 void counter_totals_add_time(struct counter_totals *tally, uint64_t enabled_ns, uint64_t running_ns)
@@ -135,24 +146,64 @@ static bool mixes_kinds(const struct counter_totals *const *tallies, size_t tall
     return false;
 }
 
+/* Intervals in which it never ran are made up for by those in which it did. */
+static long double without_gaps(const struct amount *amount)
+{
+    return amount->covered_ns && amount->covered_ns < amount->enabled_ns
+               ? amount->value * amount->enabled_ns / amount->covered_ns
+               : amount->value;
+}
+
+/* The same thing, or the same on another kind of core; not another part of a sum. */
+static bool count_alike(const struct perfrig_source *a, const struct perfrig_source *b)
+{
+    return a->weight == b->weight && (!memcmp(&a->attr, &b->attr, sizeof(a->attr)) ||
+                                      (a->cpus && b->cpus && strcmp(a->cpus, b->cpus) != 0));
+}
+
+/* What those that never ran would have counted, by the rate of like ones that did; or NaN. */
+static long double estimate_holes(const struct counter_totals *const *tallies, size_t tally_count,
+                                  enum count_span span)
+{
+    const struct perfrig_source *source = NULL;
+    long double estimate = 0, known = 0, known_ns = 0;
+
+    for (size_t i = 0; i < tally_count; i++) {
+        const struct amount *hole = &tallies[i]->spans[span];
+
+        if (!hole->enabled_ns || hole->covered_ns)
+            continue;
+        if (source != tallies[i]->source) {
+            source = tallies[i]->source;
+            known = known_ns = 0;
+            for (size_t j = 0; j < tally_count; j++) {
+                if (tallies[j]->spans[span].covered_ns && count_alike(source, tallies[j]->source)) {
+                    known += without_gaps(&tallies[j]->spans[span]);
+                    known_ns += tallies[j]->spans[span].enabled_ns;
+                }
+            }
+        }
+        if (!tallies[i]->follows_task || !known_ns)
+            return NAN;
+        estimate += known * hole->enabled_ns / known_ns;
+    }
+    return estimate;
+}
+
 void counter_totals_sum(const struct counter_totals *const *tallies, size_t tally_count,
                         enum count_span span, struct perfrig_count *count)
 {
     bool is_gauge = count->flags & PERFRIG_COUNT_GAUGE;
-    bool is_whole = true, is_implausible = false, has_hole = false;
+    bool is_whole = true, is_implausible = false;
     const char *failure = NULL;
-    uint64_t known_ns = 0; /* the enabled time of the tallies that ran at all */
-    long double value = 0;
+    long double value = estimate_holes(tallies, tally_count, span);
 
     for (size_t i = 0; i < tally_count; i++) {
         const struct amount *amount = &tallies[i]->spans[span];
-        bool has_gaps = !is_gauge && amount->covered_ns && amount->covered_ns < amount->enabled_ns;
 
-        value += has_gaps ? amount->value * amount->enabled_ns / amount->covered_ns : amount->value;
-        known_ns += amount->covered_ns ? amount->enabled_ns : 0;
+        value += is_gauge ? amount->value : without_gaps(amount);
         count->enabled_ns += amount->enabled_ns;
         count->running_ns += amount->running_ns;
-        has_hole |= amount->enabled_ns && !amount->covered_ns && !tallies[i]->follows_task;
         is_implausible |= amount->is_implausible;
         is_whole &= counts_whole_units(tallies[i]);
         failure = failure ?: tallies[i]->failure ?: amount->withheld;
@@ -168,12 +219,11 @@ void counter_totals_sum(const struct counter_totals *const *tallies, size_t tall
         count_withhold(count, PERFRIG_IMPLAUSIBLE,
                        is_gauge ? "the level is outside its valid range"
                                 : "the counter went backwards, or faster than it can");
-    } else if (has_hole || (count->enabled_ns && !known_ns)) {
+    } else if (isnan(value)) {
         count_withhold(count, PERFRIG_NOT_COUNTED, count_never_ran);
-    } else if (!is_gauge && count->running_ns < count->enabled_ns) {
-        count->status = PERFRIG_SCALED;
-        set_value(count, value * count->enabled_ns / known_ns, is_whole);
     } else {
+        if (!is_gauge && count->running_ns < count->enabled_ns)
+            count->status = PERFRIG_SCALED;
         set_value(count, value, is_whole);
     }
 }

@@ -6,6 +6,7 @@
 #include <sys/ioctl.h>
 
 #include "lib/clock.h"
+#include "lib/file.h"
 
 /*
  * Members are opened enabled and follow their leader. The group flag would turn them off one by
@@ -159,8 +160,28 @@ struct perfrig_error *counters_read(struct counters *counters)
     return counters->is_on ? polled_read(&counters->polled, true) : NULL;
 }
 
+/* The machine remembers the list that the plan was made for, so this reads it anew. */
+static bool has_new_cpu(const struct plan *plan)
+{
+    LOCAL_BUFFER(text);
+    struct cpuset now = {0};
+
+    if (!file_read("/sys/devices/system/cpu/online", SIZE_MAX, &text))
+        error_free(cpuset_parse(strsep(&(char *){text.data}, "\n") ?: "", &now));
+    CPUSET_FOREACH (cpu, &now)
+        if (!cpuset_has(&plan->cpus, cpu) &&
+            (!plan->job->run.cpus || cpuset_has(plan->job->run.cpus, cpu)))
+            return true;
+    return false;
+}
+
 void counters_end_interval(struct counters *counters)
 {
-    VEC_FOREACH (tally, &counters->tallies)
+    bool is_on_cpus = false;
+
+    VEC_FOREACH (tally, &counters->tallies) {
         counter_totals_end_interval(*tally);
+        is_on_cpus |= (*tally)->cpu >= 0;
+    }
+    counters->has_new_cpu |= is_on_cpus && has_new_cpu(counters->plan);
 }

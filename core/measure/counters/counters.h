@@ -38,6 +38,7 @@ struct counters {
     VEC(struct counter_totals *) tallies; /* those that make the results */
     uint64_t read_period_ns;              /* 0 if none of them wraps */
     const char *attach_doubt;             /* why the tasks' counts may miss a thread; or NULL */
+    bool has_new_cpu;                     /* one has come online that nothing was opened on */
     bool is_on;
 };
 

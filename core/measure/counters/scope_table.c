@@ -203,6 +203,16 @@ static struct perfrig_error *name_watchdog(struct machine *machine, struct arena
     return NULL;
 }
 
+static bool is_sum_over_cpus(const struct scope_sum *cell)
+{
+    const struct counter_totals *first = cell->tallies.items[0];
+
+    return first->cpu >= 0 && strncmp(cell->scope, "cpu:", strlen("cpu:")) != 0 &&
+           !plan_event_has(first->event, PERFRIG_EVENT_NO_TASK | PERFRIG_EVENT_PER_SOCKET |
+                                             PERFRIG_EVENT_GAUGE) &&
+           first->event->resolution.event.domain != PERFRIG_DOMAIN_SOCKET;
+}
+
 struct perfrig_error *scope_table_counts(const struct scope_table *scopes,
                                          const struct plan_event *event, enum count_span span,
                                          const char *withheld, struct arena *arena,
@@ -224,6 +234,9 @@ struct perfrig_error *scope_table_counts(const struct scope_table *scopes,
         counter_totals_sum((*cell)->tallies.items, (*cell)->tallies.count, span, count);
         if (withheld)
             count_withhold(count, PERFRIG_NOT_COUNTED, withheld);
+        else if (scopes->counters->has_new_cpu && is_sum_over_cpus(*cell))
+            count_withhold(count, PERFRIG_NOT_COUNTED,
+                           "a CPU came online after perfrig had started, and was not counted");
         else if (is_partial && !is_of_one_kind(count->scope))
             count_withhold(count, PERFRIG_NOT_COUNTED, count_of_mixed_kinds);
         else if (count->status == PERFRIG_SCALED && forbids_scaling)

@@ -209,3 +209,14 @@ def test_signals_end_it_wherever_it_is_stuck(place):
     assert process.returncode in (-signal.SIGTERM, 128 + signal.SIGTERM)
     wait_until(lambda: not any(map(is_running, family)))
     assert sorted(os.listdir()) == ["fifo", "results.json"]
+
+
+@pytest.mark.skipif(not {0, 1} <= os.sched_getaffinity(0), reason="needs CPUs 0 and 1")
+def test_a_cpu_that_comes_online_leaves_no_total_that_looks_whole():
+    Path("online").write_text("0\n")
+    prefix = in_private_mounts('mount --bind online /sys/devices/system/cpu/online; exec "$@"')
+    script = f"echo 0-1 > online; taskset -c 1 {program('touch-pages')} 1000"
+    options = ["-e", "page-faults", *settings("run", per="cpu"), "--", "sh", "-c", script]
+    total, first = first_run(results("run", *options, prefix=prefix, status=3))["counts"]
+    assert total["value"] is None and "came online" in total["reason"]
+    assert first["scope"] == "cpu:0" and first["value"] < 1000

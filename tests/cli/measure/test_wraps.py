@@ -1,9 +1,11 @@
 """Counters that wrap, levels, and multiplexing, through a backend whose truth is known."""
 
+import signal
+import time
 from pathlib import Path
 
 import pytest
-from live import PRETEND_PMU, TOUCH, new_cgroup, pretending, settings, value
+from live import PRETEND_PMU, TOUCH, live, new_cgroup, pretending, settings, value
 from rig import first_run, named, needs_counting, needs_root, perfrig, results, write_job
 
 
@@ -67,6 +69,17 @@ def test_wraps_between_reports_are_not_lost():
     (count,) = first_run(document)["counts"]
     steps = len(Path("counter").read_text().splitlines()) - 1
     assert steps >= 12 and (count["status"], count["value"]) == ("counted", steps * 3 * 2**46)
+
+
+def test_a_stall_costs_a_narrow_counter_its_value_though_its_rate_is_unknown():
+    options = settings("pmu.pretend", width=16, read_every=100000000)
+    with live("-e", "pretend/clock/", *options, "--", "cat", env=PRETEND_PMU) as running:
+        running.await_intervals()
+        running.process.send_signal(signal.SIGSTOP)
+        time.sleep(0.3)
+        running.process.send_signal(signal.SIGCONT)
+        (count,) = first_run(running.finish(status=3))["counts"]
+    assert count["value"] is None and "held up" in count["reason"]
 
 
 def shared(kernel, *args, status=0):
