@@ -166,6 +166,15 @@ static struct deadlines first_deadlines(const struct counters *counters, const s
     };
 }
 
+/* Such counts stop when the workload does, however late we hear of that, and so must their time. */
+static bool counts_only_workload(const struct plan *plan)
+{
+    VEC_FOREACH (event, &plan->events)
+        if ((*event)->is_machine_wide && !(*event)->is_unsupported)
+            return false;
+    return plan->job->run.target == TARGET_WORKLOAD;
+}
+
 static void restore_timer_slack(const int *usual_ns)
 {
     if (*usual_ns > 0)
@@ -211,5 +220,8 @@ struct perfrig_error *loop_run(struct instruments *instruments, struct control_i
         TRY(threads_collect(&instruments->threads));
     }
     time->end_ns = clock_now_ns();
+    if (child && time->end == END_EXIT && counts_only_workload(counters->plan) &&
+        child->report->end_ns)
+        time->end_ns = MAX(child->report->end_ns, time->on_since_ns);
     return apply_state(counters, time, time->end_ns);
 }

@@ -12,7 +12,17 @@ import time
 from pathlib import Path
 
 import pytest
-from live import cued, live, new_cgroup, settings, started, value
+from live import (
+    cued,
+    is_running,
+    lines_of,
+    live,
+    new_cgroup,
+    settings,
+    started,
+    value,
+    wait_for_number,
+)
 from rig import (
     PERFRIG,
     TIMEOUT,
@@ -257,3 +267,18 @@ def test_a_target_that_ends_is_mentioned_and_its_number_is_not_used_again():
     assert len(document["workloads"][0]["runs"]) == 1 and not document["complete"]
     assert "ended before the workload did" in document["warnings"][0]
     assert is_withheld(first_run(document), "ended")
+
+
+def test_measured_time_ends_with_the_workload_though_perfrig_hears_of_it_late():
+    options = ["-e", "page-faults", *settings("run", delay="1ms")]
+    with live(*options, "--", "sh", "-c", "echo $$ > pid; read line") as running:
+        running.await_intervals()
+        pid = wait_for_number("pid")
+        running.process.send_signal(signal.SIGSTOP)
+        print(file=running.process.stdin, flush=True)
+        wait_until(lambda: not is_running(pid))
+        time.sleep(0.5)
+        run = first_run(running.finish(signal.SIGCONT))
+    assert run["measured_ns"] < run["wall_ns"] + 250 * MS
+    intervals = lines_of("interval")
+    assert sum(interval["measured_ns"] for interval in intervals) == run["measured_ns"]
