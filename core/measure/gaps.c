@@ -83,7 +83,7 @@ bool gaps_missed_cpu_time(const struct counters *counters, uint64_t used_ns)
 
 void gaps_withhold_detached(struct counters *counters)
 {
-    VEC_FOREACH (totals, &counters->tallies)
+    VEC_FOREACH (totals, &counters->totals)
         if ((*totals)->follows_task)
             (*totals)->failure =
                 "the kernel stops counting a task when it executes a setuid, setcap or "

@@ -144,7 +144,7 @@ static uint64_t next_deadline(const struct instruments *instruments, const struc
     const uint64_t all[] = {due->delay,    due->duration, due->timeout,
                             due->interval, due->read,     sampler_deadline(instruments->sampler)};
     uint64_t next =
-        instruments->threads.ledgers.count ? clock_now_ns() + THREAD_COLLECT_NS : NO_DEADLINE;
+        instruments->threads.exit_rings.count ? clock_now_ns() + THREAD_COLLECT_NS : NO_DEADLINE;
 
     for (size_t i = 0; i < ARRAY_LENGTH(all); i++)
         next = MIN(next, all[i]);

@@ -14,13 +14,13 @@ struct pass {
     bool gives_times;
     struct target target;
     struct instruments instruments;
-    struct region_board board;
+    struct region_segment segment;
     struct usage_meter usage;
     struct timeline time;
     struct child_report report;
 };
 
-static struct perfrig_error *offer_regions(struct region_board *board, struct region_link *link,
+static struct perfrig_error *offer_regions(struct region_segment *segment, struct region_link *link,
                                            struct run *run, size_t number)
 {
     const struct plan *plan = run->plan;
@@ -28,8 +28,8 @@ static struct perfrig_error *offer_regions(struct region_board *board, struct re
 
     if (plan->job->run.multiplex == MULTIPLEX_PASSES && !plan->interval_ns)
         share = number < plan->pass_count ? SHARE_WITHOUT_COUNTERS : SHARE_WITH_COUNTERS;
-    return region_board_open(board, link, &run->workload->main, plan, number % plan->pass_count,
-                             share, &run->arena);
+    return region_segment_open(segment, link, &run->workload->main, plan, number % plan->pass_count,
+                               share, &run->arena);
 }
 
 static struct perfrig_error *open_pass(struct pass *pass, struct planner *planner,
@@ -44,7 +44,7 @@ static struct perfrig_error *open_pass(struct pass *pass, struct planner *planne
     TRY(instruments_open(&pass->instruments, planner, &pass->target, pass->number, run->is_warm_up,
                          &run->arena));
     if (run->workload)
-        TRY(offer_regions(&pass->board, &runner->region_link, run, pass->number));
+        TRY(offer_regions(&pass->segment, &runner->region_link, run, pass->number));
 
     TRY(reporter_begin(reporter, run, sampler_recording(pass->instruments.sampler)));
     if (run->workload)
@@ -163,7 +163,7 @@ static struct perfrig_error *record_counts(struct pass *pass, bool is_detached, 
     TRY(loop_end_interval(instruments, &pass->time, pass->time.end_ns));
     if (instruments->sampler)
         TRY(sampler_finish(instruments->sampler));
-    if (instruments->threads.ledgers.count)
+    if (instruments->threads.exit_rings.count)
         TRY(scope_table_build(counters, &instruments->scopes));
 
     VEC_FOREACH (event, &run->plan->events)
@@ -171,10 +171,10 @@ static struct perfrig_error *record_counts(struct pass *pass, bool is_detached, 
             TRY(scope_table_counts(&instruments->scopes, *event, SPAN_RUN,
                                    why_nothing_counted(pass), &run->arena,
                                    &run->counts[(*event)->index]));
-    if (run->is_warm_up || !region_board_was_used(&pass->board))
+    if (run->is_warm_up || !region_segment_was_used(&pass->segment))
         return NULL;
-    run->needs_region_pass = pass->board.has_left_groups;
-    return region_collect(&pass->board, &run->arena, &run->regions);
+    run->needs_region_pass = pass->segment.has_left_groups;
+    return region_collect(&pass->segment, &run->arena, &run->regions);
 }
 
 static struct perfrig_error *finish_pass(struct pass *pass, struct runner *runner,
@@ -219,7 +219,7 @@ struct perfrig_error *pass_measure(struct planner *planner, struct runner *runne
     error = error_worst(error, sink_thread_stop(pass.instruments.sink_thread));
     if (sampler && !error)
         error = coverage_judge(run, sampler_totals(sampler), sampler_new_tasks(sampler));
-    region_board_close(&pass.board);
+    region_segment_close(&pass.segment);
     usage_meter_close(&pass.usage);
     instruments_close(&pass.instruments);
     target_close(&pass.target);

@@ -38,18 +38,18 @@ static struct perfrig_error *add_counts(struct wrapping *wrapping, const uint64_
 
     VEC_FOREACH (event, &wrapping->events) {
         struct perfrig_count *count = count_for_event(*event, "total", &run->arena);
-        VEC(const struct counter_totals *) tallies = {0};
+        VEC(const struct counter_totals *) parts = {0};
 
         TRY_ALLOC(count && VEC_PUSH(&run->arena, &run->counts[(*event)->index], count));
         VEC_FOREACH (source, &(*event)->resolution.sources) {
-            struct counter_totals *tally = ARENA_NEW(&run->arena, struct counter_totals);
+            struct counter_totals *totals = ARENA_NEW(&run->arena, struct counter_totals);
 
-            TRY_ALLOC(tally && VEC_PUSH(&run->arena, &tallies, tally));
-            *tally = (struct counter_totals){
+            TRY_ALLOC(totals && VEC_PUSH(&run->arena, &parts, totals));
+            *totals = (struct counter_totals){
                 .event = *event, .source = source, .failure = failure, .open.value = *values++};
-            counter_totals_end_interval(tally);
+            counter_totals_end_interval(totals);
         }
-        counter_totals_sum(tallies.items, tallies.count, SPAN_RUN, count);
+        counter_totals_sum(parts.items, parts.count, SPAN_RUN, count);
         if (!count->reason)
             count->status = PERFRIG_SIMULATED;
     }

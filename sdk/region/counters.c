@@ -39,7 +39,7 @@ static int open_member(struct member *member, const char *wanted, int leader_fd,
 {
     union {
         struct perf_event_attr fields;
-        char bytes[BOARD_ATTR_SIZE];
+        char bytes[SEGMENT_ATTR_SIZE];
     } attr;
 
     memcpy(attr.bytes, wanted, sizeof(attr.bytes));
@@ -104,7 +104,7 @@ static int try_group(struct group *group, const char *attrs, uint32_t mode, bool
     int code = 0;
 
     for (size_t i = 0; !code && i < group->member_count; i++)
-        code = open_member(&group->members[i], attrs + i * BOARD_ATTR_SIZE,
+        code = open_member(&group->members[i], attrs + i * SEGMENT_ATTR_SIZE,
                            i ? group->members[0].fd : -1, mode, maps);
     group->is_mapped = !code && maps && map_pages(group);
     if (!code && ioctl(group->members[0].fd, PERF_EVENT_IOC_ENABLE, 0))
@@ -124,37 +124,37 @@ static int open_in_mode(struct group *group, const char *attrs, uint32_t mode, b
 }
 
 /* The program may have fewer rights than perfrig, which planned for its own. */
-static struct board_outcome open_group(struct group *group, const char *attrs, bool maps)
+static struct segment_outcome open_group(struct group *group, const char *attrs, bool maps)
 {
     int code = open_in_mode(group, attrs, MODE_AS_ASKED, maps);
 
     if (!code)
-        return (struct board_outcome){.modes = MODE_AS_ASKED};
+        return (struct segment_outcome){.modes = MODE_AS_ASKED};
     if ((code == EACCES || code == EPERM) && !open_in_mode(group, attrs, MODE_USER_ONLY, maps))
-        return (struct board_outcome){.modes = MODE_USER_ONLY};
-    return (struct board_outcome){.error = (uint32_t)code};
+        return (struct segment_outcome){.modes = MODE_USER_ONLY};
+    return (struct segment_outcome){.error = (uint32_t)code};
 }
 
 void perfrig_region_open(struct thread *thread)
 {
-    const struct board *board = &perfrig_region_board;
-    const char *base = (const char *)board->shared;
-    const struct board_group *wanted = (const void *)(base + board->header.groups_offset);
+    const struct segment *segment = &perfrig_region_segment;
+    const char *base = (const char *)segment->shared;
+    const struct segment_group *wanted = (const void *)(base + segment->header.groups_offset);
     uint32_t first = 0;
 
-    for (uint32_t i = 0; i < board->header.group_count; i++) {
+    for (uint32_t i = 0; i < segment->header.group_count; i++) {
         struct group *group = &thread->groups[i];
         uint32_t count = wanted[i].member_count;
 
         *group = (struct group){.outcome.error = EINVAL};
-        if (!count || count > board->header.member_count - first)
+        if (!count || count > segment->header.member_count - first)
             continue;
         group->members = thread->members + first;
         group->member_count = count;
         group->word = READING_GROUPS + i * GROUP_VALUES + first;
-        group->outcome =
-            open_group(group, base + board->header.attrs_offset + (size_t)first * BOARD_ATTR_SIZE,
-                       HAS_USER_READ && wanted[i].tries_user_read);
+        group->outcome = open_group(
+            group, base + segment->header.attrs_offset + (size_t)first * SEGMENT_ATTR_SIZE,
+            HAS_USER_READ && wanted[i].tries_user_read);
         first += count;
     }
     thread->epoch++;
@@ -201,7 +201,7 @@ static inline __attribute__((always_inline)) bool read_groups(struct thread *thr
 {
     bool is_whole = true;
 
-    for (size_t i = 0; i < perfrig_region_board.shape.groups; i++) {
+    for (size_t i = 0; i < perfrig_region_segment.sizes.groups; i++) {
         const struct group *group = &thread->groups[i];
         uint64_t *words = reading + group->word;
 
@@ -216,10 +216,10 @@ static __attribute__((noinline)) void reopen(struct thread *thread, uint64_t *re
 {
     int usual = errno;
 
-    perfrig_region_close(thread->members, perfrig_region_board.header.member_count, true);
+    perfrig_region_close(thread->members, perfrig_region_segment.header.member_count, true);
     perfrig_region_open(thread);
     if (!read_groups(thread, reading, false) || !read_groups(thread, reading, true))
-        for (size_t i = 0; i < perfrig_region_board.shape.groups; i++)
+        for (size_t i = 0; i < perfrig_region_segment.sizes.groups; i++)
             thread->groups[i].outcome.error = EIO;
     errno = usual;
 }

@@ -8,7 +8,7 @@
 
 #include "layout.h"
 
-#define NAME_SLOTS (2 * BOARD_NAMES_PER_PROCESS)
+#define NAME_SLOTS (2 * SEGMENT_NAMES_PER_PROCESS)
 /* What read() gives for a group: these words, then a value and an id for each member. */
 enum {
     KERNEL_COUNT,
@@ -18,10 +18,10 @@ enum {
 };
 
 /* The segment, as this process found it. */
-struct board {
-    struct board_header *shared;
-    struct board_header header;
-    struct board_shape shape;
+struct segment {
+    struct segment_header *shared;
+    struct segment_header header;
+    struct segment_sizes sizes;
 };
 
 struct member {
@@ -34,7 +34,7 @@ struct group {
     struct member *members;
     uint32_t member_count;
     uint32_t word; /* where it starts in a reading */
-    struct board_outcome outcome;
+    struct segment_outcome outcome;
     bool is_mapped;
 };
 
@@ -53,19 +53,19 @@ struct thread {
     uint64_t *from_kernel;
     uint64_t *excluded; /* what the library's set-up has cost, as a reading */
     uint64_t *readings[2];
-    struct board_entry *rehearsal;
+    struct segment_entry *warm_up_entry;
     uint32_t names[NAME_SLOTS]; /* a hash table of entries' numbers, from 1 */
 };
 
-extern struct board perfrig_region_board;
+extern struct segment perfrig_region_segment;
 extern __thread struct thread *perfrig_region_thread __attribute__((tls_model("initial-exec")));
 
-/* Fills in the board, if perfrig offers a segment that is within reach. */
+/* Maps the segment, if perfrig offers one that is within reach. */
 bool perfrig_region_map(void);
 bool perfrig_region_has_miss(void);
 /* Tells perfrig, or else the user, that the segment is out of reach. Only once. */
 void perfrig_region_report_miss(void);
-void perfrig_region_complain(enum board_trouble trouble);
+void perfrig_region_complain(enum segment_trouble trouble);
 
 /* Whether perfrig measures this process, or has yet to hear that it cannot. */
 bool perfrig_region_attach(void);

@@ -15,18 +15,19 @@
 #include <sys/un.h>
 
 /* Its value is the segment's id and its token in hexadecimal, with a colon between. */
-#define BOARD_VARIABLE "PERFRIG_REGIONS"
-#define BOARD_MAGIC UINT64_C(0x6e6f696765727270)
-#define BOARD_VERSION 1
-#define BOARD_NAME_SIZE 128
-#define BOARD_ATTR_SIZE 256
-#define BOARD_NAMES_PER_PROCESS 1024
+#define SEGMENT_VARIABLE "PERFRIG_REGIONS"
+#define SEGMENT_MAGIC UINT64_C(0x6e6f696765727270)
+#define SEGMENT_VERSION 1
+#define SEGMENT_NAME_SIZE 128
+#define SEGMENT_ATTR_SIZE 256
+#define SEGMENT_NAMES_PER_PROCESS 1024
 
 /*
  * A process that marks a region and cannot reach the segment sends the token to this abstract
  * datagram socket. Returns the length of the address.
  */
-static inline socklen_t board_complaint_address(int id, uint64_t token, struct sockaddr_un *address)
+static inline socklen_t segment_complaint_address(int id, uint64_t token,
+                                                  struct sockaddr_un *address)
 {
     *address = (struct sockaddr_un){.sun_family = AF_UNIX};
     /* Anyone can list the name, so it has only half of the token. */
@@ -36,11 +37,11 @@ static inline socklen_t board_complaint_address(int id, uint64_t token, struct s
     return (socklen_t)(offsetof(struct sockaddr_un, sun_path) + 1 + (size_t)length);
 }
 
-enum board_flag {
-    BOARD_PER_THREAD = 1 << 0, /* no thread may take over the entries of one that has ended */
+enum segment_flag {
+    SEGMENT_PER_THREAD = 1 << 0, /* no thread may take over the entries of one that has ended */
 };
 
-enum board_trouble {
+enum segment_trouble {
     TROUBLE_BAD_NAME = 1 << 0,
     TROUBLE_FULL = 1 << 1,
     TROUBLE_TOO_MANY_NAMES = 1 << 2,
@@ -48,24 +49,24 @@ enum board_trouble {
 };
 
 /* Offsets are from its start. The library writes only entries_taken and troubles. */
-struct board_header {
+struct segment_header {
     uint64_t magic;
     uint64_t token; /* tells it from a segment with the same id, later or on another host */
     uint32_t version;
-    uint32_t flags; /* enum board_flag */
+    uint32_t flags; /* enum segment_flag */
     uint32_t group_count;
     uint32_t member_count; /* of all groups */
     uint32_t groups_offset;
-    uint32_t attrs_offset; /* a perf_event_attr for each member, in BOARD_ATTR_SIZE bytes */
+    uint32_t attrs_offset; /* a perf_event_attr for each member, in SEGMENT_ATTR_SIZE bytes */
     uint32_t entries_offset;
     uint32_t entry_size;
     uint32_t entry_limit;
     uint32_t entries_taken;
-    uint32_t troubles; /* enum board_trouble */
+    uint32_t troubles; /* enum segment_trouble */
     uint32_t reserved;
 };
 
-struct board_group {
+struct segment_group {
     uint32_t member_count;
     uint32_t tries_user_read;
 };
@@ -87,28 +88,28 @@ enum {
     TOTAL_READING
 };
 
-enum board_mode {
+enum segment_mode {
     MODE_AS_ASKED = 1 << 0,
     MODE_USER_ONLY = 1 << 1, /* for want of permission */
 };
 
 /* How a group fared in an entry's calls. */
-struct board_outcome {
+struct segment_outcome {
     uint32_t error; /* an errno, if it missed any */
-    uint32_t modes; /* enum board_mode */
+    uint32_t modes; /* enum segment_mode */
 };
 
 /*
  * One region, written by one thread at a time. It has two totals, and `commits` modulo 2 says which
  * holds: the other is written first, so a thread may die at any point.
  */
-struct board_entry {
+struct segment_entry {
     uint32_t is_ready;
     uint32_t tid;
     uint32_t commits;
     uint32_t unended;
     uint64_t stray_ends;
-    char name[BOARD_NAME_SIZE];
+    char name[SEGMENT_NAME_SIZE];
     /* The library's own. */
     uint32_t owner;
     uint32_t counted_owner;
@@ -120,42 +121,42 @@ struct board_entry {
     uint64_t words[];
 };
 
-_Static_assert(sizeof(struct board_header) == 64 && sizeof(struct board_entry) == 184,
+_Static_assert(sizeof(struct segment_header) == 64 && sizeof(struct segment_entry) == 184,
                "programs that are already built depend on the layout");
 
-struct board_shape {
+struct segment_sizes {
     size_t groups;
     size_t reading_words;
 };
 
-static inline struct board_shape board_shape(size_t group_count, size_t member_count)
+static inline struct segment_sizes segment_sizes(size_t group_count, size_t member_count)
 {
-    return (struct board_shape){group_count,
-                                READING_GROUPS + GROUP_VALUES * group_count + member_count};
+    return (struct segment_sizes){group_count,
+                                  READING_GROUPS + GROUP_VALUES * group_count + member_count};
 }
 
-static inline struct board_outcome *board_outcomes(struct board_entry *entry)
+static inline struct segment_outcome *segment_outcomes(struct segment_entry *entry)
 {
-    return (struct board_outcome *)entry->words;
+    return (struct segment_outcome *)entry->words;
 }
 
-static inline uint64_t *board_totals(struct board_entry *entry, struct board_shape shape,
-                                     uint32_t commits)
+static inline uint64_t *segment_totals(struct segment_entry *entry, struct segment_sizes sizes,
+                                       uint32_t commits)
 {
-    return entry->words + shape.groups + (commits % 2) * (TOTAL_READING + shape.reading_words);
+    return entry->words + sizes.groups + (commits % 2) * (TOTAL_READING + sizes.reading_words);
 }
 
-static inline uint64_t *board_start(struct board_entry *entry, struct board_shape shape)
+static inline uint64_t *segment_start(struct segment_entry *entry, struct segment_sizes sizes)
 {
-    return entry->words + shape.groups + 2 * (TOTAL_READING + shape.reading_words);
+    return entry->words + sizes.groups + 2 * (TOTAL_READING + sizes.reading_words);
 }
 
 /* In whole cache lines, so that threads share none. */
-static inline size_t board_entry_size(struct board_shape shape)
+static inline size_t segment_entry_size(struct segment_sizes sizes)
 {
-    size_t words = shape.groups + 3 * shape.reading_words + 2 * (size_t)TOTAL_READING;
+    size_t words = sizes.groups + 3 * sizes.reading_words + 2 * (size_t)TOTAL_READING;
 
-    return (sizeof(struct board_entry) + words * sizeof(uint64_t) + 63) / 64 * 64;
+    return (sizeof(struct segment_entry) + words * sizeof(uint64_t) + 63) / 64 * 64;
 }
 
 #endif

@@ -7,9 +7,9 @@
 #include "internal.h"
 
 /* What a child of fork needs in order to let go of a state, which it finds zeroed. */
-struct seat {
-    struct seat *next;
-    struct seat *next_free;
+struct holder {
+    struct holder *next;
+    struct holder *next_free;
     struct thread *thread;
     struct member members[];
 };
@@ -18,27 +18,28 @@ __thread struct thread *perfrig_region_thread;
 
 static __thread bool is_joining __attribute__((tls_model("initial-exec")));
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static pthread_key_t seat_key;
-static struct seat *seats, *free_seats;
+static pthread_key_t holder_key;
+static struct holder *holders, *free_holders;
 static uint32_t last_serial;
 static bool is_unloaded;
 
-static size_t seat_size(void)
+static size_t holder_size(void)
 {
-    return sizeof(struct seat) + perfrig_region_board.header.member_count * sizeof(struct member);
+    return sizeof(struct holder) +
+           perfrig_region_segment.header.member_count * sizeof(struct member);
 }
 
 static size_t kernel_words(void)
 {
-    return KERNEL_VALUES + 2 * (size_t)perfrig_region_board.header.member_count;
+    return KERNEL_VALUES + 2 * (size_t)perfrig_region_segment.header.member_count;
 }
 
 static size_t thread_size(void)
 {
-    struct board_shape shape = perfrig_region_board.shape;
+    struct segment_sizes sizes = perfrig_region_segment.sizes;
 
-    return sizeof(struct thread) + board_entry_size(shape) + shape.groups * sizeof(struct group) +
-           (kernel_words() + 3 * shape.reading_words) * sizeof(uint64_t);
+    return sizeof(struct thread) + segment_entry_size(sizes) + sizes.groups * sizeof(struct group) +
+           (kernel_words() + 3 * sizes.reading_words) * sizeof(uint64_t);
 }
 
 /* Not malloc, which may itself have regions. */
@@ -50,28 +51,28 @@ static void *allocate(size_t size)
     return memory == MAP_FAILED ? NULL : memory;
 }
 
-static struct seat *new_seat(void)
+static struct holder *new_holder(void)
 {
-    struct board_shape shape = perfrig_region_board.shape;
-    struct seat *seat = allocate(seat_size());
-    struct thread *thread = seat ? allocate(thread_size()) : NULL;
+    struct segment_sizes sizes = perfrig_region_segment.sizes;
+    struct holder *holder = allocate(holder_size());
+    struct thread *thread = holder ? allocate(thread_size()) : NULL;
 
     if (!thread) {
-        if (seat)
-            munmap(seat, seat_size());
+        if (holder)
+            munmap(holder, holder_size());
         return NULL;
     }
     madvise(thread, thread_size(), MADV_WIPEONFORK);
-    thread->members = seat->members;
-    thread->rehearsal = (void *)(thread + 1);
-    thread->from_kernel = (void *)((char *)thread->rehearsal + board_entry_size(shape));
+    thread->members = holder->members;
+    thread->warm_up_entry = (void *)(thread + 1);
+    thread->from_kernel = (void *)((char *)thread->warm_up_entry + segment_entry_size(sizes));
     thread->excluded = thread->from_kernel + kernel_words();
-    thread->readings[0] = thread->excluded + shape.reading_words;
-    thread->readings[1] = thread->readings[0] + shape.reading_words;
-    thread->groups = (void *)(thread->readings[1] + shape.reading_words);
-    seat->thread = thread;
-    seat->next = seats;
-    return seats = seat;
+    thread->readings[0] = thread->excluded + sizes.reading_words;
+    thread->readings[1] = thread->readings[0] + sizes.reading_words;
+    thread->groups = (void *)(thread->readings[1] + sizes.reading_words);
+    holder->thread = thread;
+    holder->next = holders;
+    return holders = holder;
 }
 
 static void forget_names(struct thread *thread)
@@ -84,37 +85,37 @@ static void forget_names(struct thread *thread)
 /* The next thread takes over its entries, so that short threads do not use up the segment. */
 static void leave(void *value)
 {
-    struct seat *seat = value;
+    struct holder *holder = value;
 
     is_joining = true;
     perfrig_region_thread = NULL;
-    perfrig_region_close(seat->members, perfrig_region_board.header.member_count,
-                         seat->thread->serial);
-    if (perfrig_region_board.header.flags & BOARD_PER_THREAD)
-        forget_names(seat->thread);
+    perfrig_region_close(holder->members, perfrig_region_segment.header.member_count,
+                         holder->thread->serial);
+    if (perfrig_region_segment.header.flags & SEGMENT_PER_THREAD)
+        forget_names(holder->thread);
     pthread_mutex_lock(&lock);
-    seat->next_free = free_seats;
-    free_seats = seat;
+    holder->next_free = free_holders;
+    free_holders = holder;
     pthread_mutex_unlock(&lock);
     is_joining = false;
 }
 
-static struct seat *take_seat(void)
+static struct holder *take_holder(void)
 {
     pthread_mutex_lock(&lock);
-    /* A fork that ran no handlers has left the parent's seats here, zeroed. */
-    while (free_seats && !free_seats->thread->serial)
-        free_seats = free_seats->next_free;
+    /* A fork that ran no handlers has left the parent's holders here, zeroed. */
+    while (free_holders && !free_holders->thread->serial)
+        free_holders = free_holders->next_free;
 
-    struct seat *seat = free_seats ?: new_seat();
-    if (seat) {
-        free_seats = seat->next_free;
-        seat->thread->serial = ++last_serial ?: ++last_serial;
-        seat->thread->open_count = 0;
-        seat->thread->is_busy = false;
+    struct holder *holder = free_holders ?: new_holder();
+    if (holder) {
+        free_holders = holder->next_free;
+        holder->thread->serial = ++last_serial ?: ++last_serial;
+        holder->thread->open_count = 0;
+        holder->thread->is_busy = false;
     }
     pthread_mutex_unlock(&lock);
-    return seat;
+    return holder;
 }
 
 struct thread *perfrig_region_join(void)
@@ -124,13 +125,13 @@ struct thread *perfrig_region_join(void)
     is_joining = true;
     __atomic_signal_fence(__ATOMIC_SEQ_CST);
 
-    struct seat *seat = take_seat();
-    if (seat) {
+    struct holder *holder = take_holder();
+    if (holder) {
         /* Should this fail, the counters just stay open until the process ends. */
         if (!is_unloaded)
-            pthread_setspecific(seat_key, seat);
-        perfrig_region_open(seat->thread);
-        perfrig_region_thread = seat->thread;
+            pthread_setspecific(holder_key, holder);
+        perfrig_region_open(holder->thread);
+        perfrig_region_thread = holder->thread;
     } else {
         perfrig_region_complain(TROUBLE_NO_MEMORY);
         perfrig_region_thread = NULL;
@@ -159,27 +160,27 @@ static void after_fork_in_child(void)
     int usual = errno;
 
     perfrig_region_thread = NULL;
-    pthread_setspecific(seat_key, NULL);
-    while (seats) {
-        struct seat *seat = seats;
+    pthread_setspecific(holder_key, NULL);
+    while (holders) {
+        struct holder *holder = holders;
 
-        seats = seat->next;
-        perfrig_region_close(seat->members, perfrig_region_board.header.member_count, false);
-        munmap(seat->thread, thread_size());
-        munmap(seat, seat_size());
+        holders = holder->next;
+        perfrig_region_close(holder->members, perfrig_region_segment.header.member_count, false);
+        munmap(holder->thread, thread_size());
+        munmap(holder, holder_size());
     }
-    free_seats = NULL;
+    free_holders = NULL;
     after_fork();
     errno = usual;
 }
 
 static void attach(void)
 {
-    if (perfrig_region_map() && (pthread_key_create(&seat_key, leave) ||
+    if (perfrig_region_map() && (pthread_key_create(&holder_key, leave) ||
                                  pthread_atfork(before_fork, after_fork, after_fork_in_child))) {
         perfrig_region_complain(TROUBLE_NO_MEMORY);
-        shmdt(perfrig_region_board.shared);
-        perfrig_region_board.shared = NULL;
+        shmdt(perfrig_region_segment.shared);
+        perfrig_region_segment.shared = NULL;
     }
 }
 
@@ -192,13 +193,13 @@ bool perfrig_region_attach(void)
     is_joining = true;
     pthread_once(&once, attach);
     is_joining = false;
-    return perfrig_region_board.shared || perfrig_region_has_miss();
+    return perfrig_region_segment.shared || perfrig_region_has_miss();
 }
 
 /* For a copy in a module that is unloaded: ending threads must not call into it. */
 __attribute__((destructor)) static void unload(void)
 {
     is_unloaded = true;
-    if (perfrig_region_board.shared)
-        pthread_key_delete(seat_key);
+    if (perfrig_region_segment.shared)
+        pthread_key_delete(holder_key);
 }

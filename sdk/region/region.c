@@ -11,22 +11,22 @@
 #define EXPORTED __attribute__((visibility("default")))
 #define OUT_OF_LINE __attribute__((noinline))
 
-_Static_assert(PERFRIG_REGION_NAME_MAX < BOARD_NAME_SIZE, "an entry must hold any name");
+_Static_assert(PERFRIG_REGION_NAME_MAX < SEGMENT_NAME_SIZE, "an entry must hold any name");
 
 static bool is_unmeasured;
 
-static struct board_entry *entry_numbered(uint32_t number)
+static struct segment_entry *entry_numbered(uint32_t number)
 {
-    const struct board *board = &perfrig_region_board;
+    const struct segment *segment = &perfrig_region_segment;
 
-    return (void *)((char *)board->shared + board->header.entries_offset +
-                    (size_t)(number - 1) * board->header.entry_size);
+    return (void *)((char *)segment->shared + segment->header.entries_offset +
+                    (size_t)(number - 1) * segment->header.entry_size);
 }
 
-static OUT_OF_LINE void begin(struct thread *thread, struct board_entry *entry)
+static OUT_OF_LINE void begin(struct thread *thread, struct segment_entry *entry)
 {
-    struct board_shape shape = perfrig_region_board.shape;
-    uint64_t *start = board_start(entry, shape);
+    struct segment_sizes sizes = perfrig_region_segment.sizes;
+    uint64_t *start = segment_start(entry, sizes);
 
     if (entry->depth++) {
         entry->calls++;
@@ -37,20 +37,20 @@ static OUT_OF_LINE void begin(struct thread *thread, struct board_entry *entry)
     thread->open_count++;
     perfrig_region_read(thread, start, false);
     entry->epoch = thread->epoch;
-    for (size_t i = 0; i < shape.reading_words; i++)
+    for (size_t i = 0; i < sizes.reading_words; i++)
         start[i] -= thread->excluded[i];
 }
 
-static void commit(struct thread *thread, struct board_entry *entry, const uint64_t *now)
+static void commit(struct thread *thread, struct segment_entry *entry, const uint64_t *now)
 {
-    struct board_shape shape = perfrig_region_board.shape;
-    struct board_outcome *outcomes = board_outcomes(entry);
-    const uint64_t *start = board_start(entry, shape);
-    const uint64_t *old = board_totals(entry, shape, entry->commits);
-    uint64_t *new = board_totals(entry, shape, entry->commits + 1);
+    struct segment_sizes sizes = perfrig_region_segment.sizes;
+    struct segment_outcome *outcomes = segment_outcomes(entry);
+    const uint64_t *start = segment_start(entry, sizes);
+    const uint64_t *old = segment_totals(entry, sizes, entry->commits);
+    uint64_t *new = segment_totals(entry, sizes, entry->commits + 1);
 
-    for (size_t i = 0; i < shape.groups; i++) {
-        struct board_outcome outcome = thread->groups[i].outcome;
+    for (size_t i = 0; i < sizes.groups; i++) {
+        struct segment_outcome outcome = thread->groups[i].outcome;
 
         outcomes[i].modes |= outcome.modes;
         if (outcome.error || entry->epoch != thread->epoch)
@@ -58,13 +58,13 @@ static void commit(struct thread *thread, struct board_entry *entry, const uint6
     }
     new[TOTAL_CALLS] = old[TOTAL_CALLS] + entry->calls;
     new[TOTAL_THREADS] = old[TOTAL_THREADS] + (entry->counted_owner != thread->serial);
-    for (size_t i = 0; i < shape.reading_words; i++)
+    for (size_t i = 0; i < sizes.reading_words; i++)
         new[TOTAL_READING + i] = old[TOTAL_READING + i] + now[i] - thread->excluded[i] - start[i];
     entry->counted_owner = thread->serial;
     __atomic_store_n(&entry->commits, entry->commits + 1, __ATOMIC_RELEASE);
 }
 
-static OUT_OF_LINE void end(struct thread *thread, struct board_entry *entry)
+static OUT_OF_LINE void end(struct thread *thread, struct segment_entry *entry)
 {
     if (!entry->depth) {
         entry->stray_ends++;
@@ -98,24 +98,24 @@ static OUT_OF_LINE uint32_t *find_slot(struct thread *thread, const char *name, 
 
 static void add_entry(struct thread *thread, const char *name, uint32_t hash, uint32_t *slot)
 {
-    const struct board *board = &perfrig_region_board;
-    uint32_t *taken = &board->shared->entries_taken;
+    const struct segment *segment = &perfrig_region_segment;
+    uint32_t *taken = &segment->shared->entries_taken;
     uint32_t number = 0;
 
-    if (thread->name_count == BOARD_NAMES_PER_PROCESS) {
+    if (thread->name_count == SEGMENT_NAMES_PER_PROCESS) {
         perfrig_region_complain(TROUBLE_TOO_MANY_NAMES);
         return;
     }
-    if (__atomic_load_n(taken, __ATOMIC_RELAXED) < board->header.entry_limit)
+    if (__atomic_load_n(taken, __ATOMIC_RELAXED) < segment->header.entry_limit)
         number = __atomic_add_fetch(taken, 1, __ATOMIC_RELAXED);
-    if (!number || number > board->header.entry_limit) {
+    if (!number || number > segment->header.entry_limit) {
         perfrig_region_complain(TROUBLE_FULL);
         return;
     }
 
-    struct board_entry *entry = entry_numbered(number);
+    struct segment_entry *entry = entry_numbered(number);
     /* It is zero already, but its pages must be there before they are needed. */
-    memset(entry, 0, board->header.entry_size);
+    memset(entry, 0, segment->header.entry_size);
     memcpy(entry->name, name, strlen(name) + 1);
     entry->hash = hash;
     entry->tid = (uint32_t)syscall(SYS_gettid);
@@ -138,11 +138,11 @@ static OUT_OF_LINE void add_entry_unseen(struct thread *thread, const char *name
     if (!thread->open_count)
         return;
     perfrig_region_read(thread, after, false);
-    for (size_t i = 0; i < perfrig_region_board.shape.reading_words; i++)
+    for (size_t i = 0; i < perfrig_region_segment.sizes.reading_words; i++)
         thread->excluded[i] += after[i] - before[i];
 }
 
-static inline struct board_entry *find_entry(struct thread *thread, const char *name)
+static inline struct segment_entry *find_entry(struct thread *thread, const char *name)
 {
     uint32_t hash;
     uint32_t *slot = find_slot(thread, name, &hash);
@@ -156,7 +156,7 @@ static inline struct board_entry *find_entry(struct thread *thread, const char *
     if (!*slot)
         return NULL;
 
-    struct board_entry *entry = entry_numbered(*slot);
+    struct segment_entry *entry = entry_numbered(*slot);
     if (entry->owner != thread->serial) {
         entry->owner = thread->serial;
         entry->depth = 0;
@@ -187,18 +187,18 @@ static OUT_OF_LINE struct thread *set_up_thread(void)
 {
     int usual = errno;
 
-    if (!perfrig_region_board.shared)
+    if (!perfrig_region_segment.shared)
         find_perfrig();
-    if (!perfrig_region_board.shared)
+    if (!perfrig_region_segment.shared)
         perfrig_region_report_miss();
 
-    struct thread *thread = perfrig_region_board.shared ? perfrig_region_join() : NULL;
+    struct thread *thread = perfrig_region_segment.shared ? perfrig_region_join() : NULL;
     if (thread) {
         /* A pair that nobody sees takes the page faults of the code, the clock and the counters. */
         thread->is_busy = true;
         touch_stack();
-        begin(thread, thread->rehearsal);
-        end(thread, thread->rehearsal);
+        begin(thread, thread->warm_up_entry);
+        end(thread, thread->warm_up_entry);
     }
     errno = usual;
     return thread;
@@ -217,7 +217,7 @@ static OUT_OF_LINE void mark(const char *name, bool is_end)
     thread->is_busy = true;
     __atomic_signal_fence(__ATOMIC_SEQ_CST);
 
-    struct board_entry *entry = find_entry(thread, name);
+    struct segment_entry *entry = find_entry(thread, name);
     if (entry)
         (is_end ? end : begin)(thread, entry);
     __atomic_signal_fence(__ATOMIC_SEQ_CST);

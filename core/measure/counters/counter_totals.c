@@ -52,48 +52,49 @@ static bool may_have_lapped(const struct perfrig_event *event, uint64_t elapsed_
            elapsed_ns > (UINT64_C(1) << event->width) / HIGHEST_RATE;
 }
 
-void counter_totals_add(struct counter_totals *tally, uint64_t raw, uint64_t elapsed_ns)
+void counter_totals_add(struct counter_totals *totals, uint64_t raw, uint64_t elapsed_ns)
 {
-    const struct perfrig_event *event = &tally->event->resolution.event;
+    const struct perfrig_event *event = &totals->event->resolution.event;
     uint64_t mask = wraps(event) ? (UINT64_C(1) << event->width) - 1 : UINT64_MAX;
 
     if (event->flags & PERFRIG_EVENT_GAUGE) {
-        tally->open.value = (int64_t)raw;
-        tally->open.is_implausible = raw > mask;
+        totals->open.value = (int64_t)raw;
+        totals->open.is_implausible = raw > mask;
         return;
     }
 
-    uint64_t delta = (raw - tally->last_raw) & mask;
-    tally->last_raw = raw;
-    tally->open.value += delta;
+    uint64_t delta = (raw - totals->last_raw) & mask;
+    totals->last_raw = raw;
+    totals->open.value += delta;
     /* No counter gets halfway round 64 bits: this one went backwards. */
-    tally->open.is_implausible |= delta > INT64_MAX;
+    totals->open.is_implausible |= delta > INT64_MAX;
     if (event->max_rate > 0)
-        tally->open.is_implausible |=
+        totals->open.is_implausible |=
             (double)delta > event->max_rate * (double)(elapsed_ns + BURST_NS) / NS_PER_S;
     if (wraps(event) && may_have_lapped(event, elapsed_ns))
-        tally->failure = "perfrig was held up for so long that a wrap may have been missed";
+        totals->failure = "perfrig was held up for so long that a wrap may have been missed";
 }
 
-void counter_totals_add_time(struct counter_totals *tally, uint64_t enabled_ns, uint64_t running_ns)
+void counter_totals_add_time(struct counter_totals *totals, uint64_t enabled_ns,
+                             uint64_t running_ns)
 {
-    tally->open.enabled_ns += enabled_ns;
-    tally->open.running_ns += running_ns;
+    totals->open.enabled_ns += enabled_ns;
+    totals->open.running_ns += running_ns;
 }
 
-void counter_totals_end_interval(struct counter_totals *tally)
+void counter_totals_end_interval(struct counter_totals *totals)
 {
-    bool is_gauge = plan_event_has(tally->event, PERFRIG_EVENT_GAUGE);
-    struct amount *run = &tally->spans[SPAN_RUN];
-    struct amount now = tally->open;
+    bool is_gauge = plan_event_has(totals->event, PERFRIG_EVENT_GAUGE);
+    struct amount *run = &totals->spans[SPAN_RUN];
+    struct amount now = totals->open;
 
-    tally->open = (struct amount){.value = is_gauge ? now.value : 0,
-                                  .is_implausible = is_gauge && now.is_implausible};
-    now.value *= (long double)tally->source->weight * tally->event->resolution.event.scale;
+    totals->open = (struct amount){.value = is_gauge ? now.value : 0,
+                                   .is_implausible = is_gauge && now.is_implausible};
+    now.value *= (long double)totals->source->weight * totals->event->resolution.event.scale;
     now.covered_ns = now.running_ns ? now.enabled_ns : 0;
     if (!is_gauge && now.running_ns && now.running_ns < now.enabled_ns)
         now.value = now.value * now.enabled_ns / now.running_ns;
-    tally->spans[SPAN_INTERVAL] = now;
+    totals->spans[SPAN_INTERVAL] = now;
 
     run->value = is_gauge ? now.value : run->value + now.value;
     run->is_implausible = now.is_implausible || (!is_gauge && run->is_implausible);
@@ -113,9 +114,9 @@ void count_withhold(struct perfrig_count *count, enum perfrig_count_status statu
     count->flags &= ~(uint32_t)PERFRIG_COUNT_INTEGER;
 }
 
-static bool counts_whole_units(const struct counter_totals *tally)
+static bool counts_whole_units(const struct counter_totals *totals)
 {
-    double step = tally->source->weight * tally->event->resolution.event.scale;
+    double step = totals->source->weight * totals->event->resolution.event.scale;
 
     return step == floor(step);
 }
@@ -130,18 +131,18 @@ static void set_value(struct perfrig_count *count, long double value, bool is_wh
     count->value = (double)value;
 }
 
-static bool mixes_kinds(const struct counter_totals *const *tallies, size_t tally_count,
+static bool mixes_kinds(const struct counter_totals *const *parts, size_t part_count,
                         enum count_span span)
 {
     const struct perfrig_source *kind = NULL;
 
-    for (size_t i = 0; i < tally_count; i++) {
-        if (!plan_event_has(tallies[i]->event, PERFRIG_EVENT_PER_KIND) ||
-            !tallies[i]->spans[span].enabled_ns)
+    for (size_t i = 0; i < part_count; i++) {
+        if (!plan_event_has(parts[i]->event, PERFRIG_EVENT_PER_KIND) ||
+            !parts[i]->spans[span].enabled_ns)
             continue;
-        if (kind && kind != tallies[i]->source)
+        if (kind && kind != parts[i]->source)
             return true;
-        kind = tallies[i]->source;
+        kind = parts[i]->source;
     }
     return false;
 }
@@ -162,58 +163,58 @@ static bool count_alike(const struct perfrig_source *a, const struct perfrig_sou
 }
 
 /* What those that never ran would have counted, by the rate of like ones that did; or NaN. */
-static long double estimate_holes(const struct counter_totals *const *tallies, size_t tally_count,
+static long double estimate_holes(const struct counter_totals *const *parts, size_t part_count,
                                   enum count_span span)
 {
     const struct perfrig_source *source = NULL;
     long double estimate = 0, known = 0, known_ns = 0;
 
-    for (size_t i = 0; i < tally_count; i++) {
-        const struct amount *hole = &tallies[i]->spans[span];
+    for (size_t i = 0; i < part_count; i++) {
+        const struct amount *hole = &parts[i]->spans[span];
 
         if (!hole->enabled_ns || hole->covered_ns)
             continue;
-        if (source != tallies[i]->source) {
-            source = tallies[i]->source;
+        if (source != parts[i]->source) {
+            source = parts[i]->source;
             known = known_ns = 0;
-            for (size_t j = 0; j < tally_count; j++) {
-                if (tallies[j]->spans[span].covered_ns && count_alike(source, tallies[j]->source)) {
-                    known += without_gaps(&tallies[j]->spans[span]);
-                    known_ns += tallies[j]->spans[span].enabled_ns;
+            for (size_t j = 0; j < part_count; j++) {
+                if (parts[j]->spans[span].covered_ns && count_alike(source, parts[j]->source)) {
+                    known += without_gaps(&parts[j]->spans[span]);
+                    known_ns += parts[j]->spans[span].enabled_ns;
                 }
             }
         }
-        if (!tallies[i]->follows_task || !known_ns)
+        if (!parts[i]->follows_task || !known_ns)
             return NAN;
         estimate += known * hole->enabled_ns / known_ns;
     }
     return estimate;
 }
 
-void counter_totals_sum(const struct counter_totals *const *tallies, size_t tally_count,
+void counter_totals_sum(const struct counter_totals *const *parts, size_t part_count,
                         enum count_span span, struct perfrig_count *count)
 {
     bool is_gauge = count->flags & PERFRIG_COUNT_GAUGE;
     bool is_whole = true, is_implausible = false;
     const char *failure = NULL;
-    long double value = estimate_holes(tallies, tally_count, span);
+    long double value = estimate_holes(parts, part_count, span);
 
-    for (size_t i = 0; i < tally_count; i++) {
-        const struct amount *amount = &tallies[i]->spans[span];
+    for (size_t i = 0; i < part_count; i++) {
+        const struct amount *amount = &parts[i]->spans[span];
 
         value += is_gauge ? amount->value : without_gaps(amount);
         count->enabled_ns += amount->enabled_ns;
         count->running_ns += amount->running_ns;
         is_implausible |= amount->is_implausible;
-        is_whole &= counts_whole_units(tallies[i]);
-        failure = failure ?: tallies[i]->failure ?: amount->withheld;
+        is_whole &= counts_whole_units(parts[i]);
+        failure = failure ?: parts[i]->failure ?: amount->withheld;
     }
 
     if (failure) {
         count_withhold(count, PERFRIG_NOT_COUNTED, failure);
-    } else if (mixes_kinds(tallies, tally_count, span)) {
+    } else if (mixes_kinds(parts, part_count, span)) {
         count_withhold(count, PERFRIG_NOT_COUNTED, count_of_mixed_kinds);
-    } else if (is_gauge && tally_count > 1) {
+    } else if (is_gauge && part_count > 1) {
         count_withhold(count, PERFRIG_NOT_COUNTED, "several levels cannot be added into one");
     } else if (is_implausible) {
         count_withhold(count, PERFRIG_IMPLAUSIBLE,

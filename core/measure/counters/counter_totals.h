@@ -39,14 +39,14 @@ struct counter_totals {
 uint64_t counter_totals_read_period(const struct perfrig_event *event);
 
 /* Takes a reading, elapsed_ns after the one before. For a gauge, the reading replaces the last. */
-void counter_totals_add(struct counter_totals *tally, uint64_t raw, uint64_t elapsed_ns);
-void counter_totals_add_time(struct counter_totals *tally, uint64_t enabled_ns,
+void counter_totals_add(struct counter_totals *totals, uint64_t raw, uint64_t elapsed_ns);
+void counter_totals_add_time(struct counter_totals *totals, uint64_t enabled_ns,
                              uint64_t running_ns);
 /* Moves what was read since the last call into both spans. */
-void counter_totals_end_interval(struct counter_totals *tally);
+void counter_totals_end_interval(struct counter_totals *totals);
 
-/* Fills in the count's value, times, status and reason with the sum of the tallies. */
-void counter_totals_sum(const struct counter_totals *const *tallies, size_t tally_count,
+/* Fills in the count's value, times, status and reason with the sum of the parts. */
+void counter_totals_sum(const struct counter_totals *const *parts, size_t part_count,
                         enum count_span span, struct perfrig_count *count);
 /* Takes away a count's value. */
 void count_withhold(struct perfrig_count *count, enum perfrig_count_status status,

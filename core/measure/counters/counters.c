@@ -117,7 +117,7 @@ static void check_cgroup_time(struct slot *slot, uint64_t elapsed_ns, uint64_t *
     }
     for (size_t i = 0; slot->has_false_times && slot->waited_ns && i < slot->group->members.count;
          i++)
-        slot->tallies[i].failure =
+        slot->totals[i].failure =
             "it was multiplexed, and the kernel's times for the cgroup are false";
 }
 
@@ -132,7 +132,7 @@ static struct perfrig_error *read_slot(struct slot *slot)
                            slot->group->members.items[0].event->name);
     if (!now.count) {
         for (size_t i = 0; i < slot->group->members.count; i++)
-            slot->tallies[i].failure = count_pushed_out;
+            slot->totals[i].failure = count_pushed_out;
         return NULL;
     }
 
@@ -144,9 +144,9 @@ static struct perfrig_error *read_slot(struct slot *slot)
     if (slot->group->reach == REACH_CGROUP)
         check_cgroup_time(slot, read_at_ns - slot->read_at_ns, &ran_ns);
     for (size_t i = 0; i < slot->group->members.count; i++) {
-        counter_totals_add(&slot->tallies[i], slot->values[i].raw,
+        counter_totals_add(&slot->totals[i], slot->values[i].raw,
                            MAX(ran_ns, read_at_ns - slot->read_at_ns));
-        counter_totals_add_time(&slot->tallies[i], ran_ns + waited_ns, ran_ns);
+        counter_totals_add_time(&slot->totals[i], ran_ns + waited_ns, ran_ns);
     }
     slot->reading = now;
     slot->read_at_ns = read_at_ns;
@@ -179,9 +179,9 @@ void counters_end_interval(struct counters *counters)
 {
     bool is_on_cpus = false;
 
-    VEC_FOREACH (tally, &counters->tallies) {
-        counter_totals_end_interval(*tally);
-        is_on_cpus |= (*tally)->cpu >= 0;
+    VEC_FOREACH (totals, &counters->totals) {
+        counter_totals_end_interval(*totals);
+        is_on_cpus |= (*totals)->cpu >= 0;
     }
     counters->has_new_cpu |= is_on_cpus && has_new_cpu(counters->plan);
 }

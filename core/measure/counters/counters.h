@@ -17,7 +17,7 @@ struct slot {
     bool is_held; /* kept off by a rate budget */
     int *fds;     /* one for each member, like those below */
     struct perf_value *values;
-    struct counter_totals *tallies;
+    struct counter_totals *totals;
     struct perf_reading reading;
     uint64_t read_at_ns;
     const struct slot *clock; /* how long its task ran on its CPU; or NULL */
@@ -35,10 +35,10 @@ struct counters {
     size_t pass;
     VEC(struct slot *) slots;
     struct polled_set polled;
-    VEC(struct counter_totals *) tallies; /* those that make the results */
-    uint64_t read_period_ns;              /* 0 if none of them wraps */
-    const char *attach_doubt;             /* why the tasks' counts may miss a thread; or NULL */
-    bool has_new_cpu;                     /* one has come online that nothing was opened on */
+    VEC(struct counter_totals *) totals; /* those that make the results */
+    uint64_t read_period_ns;             /* 0 if none of them wraps */
+    const char *attach_doubt;            /* why the tasks' counts may miss a thread; or NULL */
+    bool has_new_cpu;                    /* one has come online that nothing was opened on */
     bool is_on;
 };
 
@@ -65,7 +65,7 @@ struct perfrig_error *counters_switch(struct counters *counters, bool on);
 /* Keeps a policy's sampling groups off, or lets them follow the others again. */
 struct perfrig_error *counters_hold(struct counters *counters, const struct job_sampling *sampling,
                                     bool held);
-/* Brings the tallies up to date. */
+/* Brings the totals up to date. */
 struct perfrig_error *counters_read(struct counters *counters);
 void counters_end_interval(struct counters *counters);
 

@@ -2,20 +2,20 @@
 #include "lib/map.h"
 #include "measure/counters/attach.h"
 
-static struct perfrig_error *add_tallies(struct counters *counters, struct slot *slot)
+static struct perfrig_error *add_totals(struct counters *counters, struct slot *slot)
 {
     VEC_FOREACH (member, &slot->group->members) {
-        struct counter_totals *tally = &slot->tallies[member - slot->group->members.items];
+        struct counter_totals *totals = &slot->totals[member - slot->group->members.items];
 
-        *tally = (struct counter_totals){.event = member->event,
-                                         .sum = member->sum,
-                                         .source = member->source,
-                                         .cpu = slot->cpu,
-                                         .tid = slot->is_own_share ? slot->tid : 0,
-                                         .follows_task = slot->group->reach != REACH_CPUS,
-                                         .failure = slot->tid ? counters->attach_doubt : NULL};
+        *totals = (struct counter_totals){.event = member->event,
+                                          .sum = member->sum,
+                                          .source = member->source,
+                                          .cpu = slot->cpu,
+                                          .tid = slot->is_own_share ? slot->tid : 0,
+                                          .follows_task = slot->group->reach != REACH_CPUS,
+                                          .failure = slot->tid ? counters->attach_doubt : NULL};
         if ((slot->group->roles & ROLE_COUNT) && member->event->job)
-            TRY_ALLOC(VEC_PUSH(counters->arena, &counters->tallies, tally));
+            TRY_ALLOC(VEC_PUSH(counters->arena, &counters->totals, totals));
     }
     return NULL;
 }
@@ -38,7 +38,7 @@ static struct perfrig_error *open_all(struct attempt *attempt)
                 ? attach_threads(attempt, &counters->attach_doubt)
                 : slots_open_on_thread(attempt, attempt->target->pid, false));
     VEC_FOREACH (slot, &counters->slots)
-        TRY(add_tallies(counters, *slot));
+        TRY(add_totals(counters, *slot));
     VEC_FOREACH (event, &counters->plan->events) {
         if (!plan_event_is(*event, PERFRIG_EVENT_POLLED) ||
             !counters_has_pass(counters, (*event)->pass))
@@ -50,7 +50,7 @@ static struct perfrig_error *open_all(struct attempt *attempt)
             TRY(error_context(attempt_refuse(attempt, refusal), "%s", (*event)->name));
     }
     VEC_FOREACH (polled, &counters->polled.counters)
-        TRY_ALLOC(VEC_PUSH(counters->arena, &counters->tallies, polled->tally));
+        TRY_ALLOC(VEC_PUSH(counters->arena, &counters->totals, polled->totals));
     return NULL;
 }
 
@@ -112,8 +112,8 @@ struct perfrig_error *counters_open(struct planner *planner, struct target *targ
         notices_warn(plan->notices,
                      "process %d kept starting threads, so some may be missed or met twice",
                      target->pid);
-    VEC_FOREACH (tally, &counters->tallies) {
-        uint64_t period = counter_totals_read_period(&(*tally)->event->resolution.event);
+    VEC_FOREACH (totals, &counters->totals) {
+        uint64_t period = counter_totals_read_period(&(*totals)->event->resolution.event);
 
         if (period && (!counters->read_period_ns || period < counters->read_period_ns))
             counters->read_period_ns = period;

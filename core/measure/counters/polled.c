@@ -12,7 +12,7 @@
 
 static const struct backend *backend_of(const struct polled *polled)
 {
-    return polled->tally->event->resolution.backend;
+    return polled->totals->event->resolution.backend;
 }
 
 static bool is_per_thread(const struct plan_event *event)
@@ -63,10 +63,10 @@ static struct perfrig_error *open_one(struct polled_set *set, const struct plan_
                                       const struct perfrig_place *place)
 {
     const struct backend *backend = event->resolution.backend;
-    struct polled polled = {.tally = ARENA_NEW(set->arena, struct counter_totals)};
+    struct polled polled = {.totals = ARENA_NEW(set->arena, struct counter_totals)};
 
-    TRY_ALLOC(polled.tally && VEC_PUSH(set->arena, &set->counters, polled));
-    *polled.tally = (struct counter_totals){.event = event, .source = source, .cpu = place->cpu};
+    TRY_ALLOC(polled.totals && VEC_PUSH(set->arena, &set->counters, polled));
+    *polled.totals = (struct counter_totals){.event = event, .source = source, .cpu = place->cpu};
 
     void **counter = &set->counters.items[set->counters.count - 1].counter;
     struct perfrig_error *error = backend->calls.open_counter(backend->self, place, counter);
@@ -141,43 +141,44 @@ static void check_look_alikes(struct polled *first)
 
     error_free(backend->calls.read_counter(backend->self, first->counter, &later));
     for (size_t i = 1; i <= first->look_alikes; i++)
-        if (first[i].tally->last_raw < first->tally->last_raw || first[i].tally->last_raw > later)
+        if (first[i].totals->last_raw < first->totals->last_raw ||
+            first[i].totals->last_raw > later)
             first->look_alikes = 0;
-    if (first->look_alikes && first->tally->open.value != 0)
-        first->tally->open.withheld = SAME_FOR_ALL;
+    if (first->look_alikes && first->totals->open.value != 0)
+        first->totals->open.withheld = SAME_FOR_ALL;
 }
 
 struct perfrig_error *polled_read(struct polled_set *set, bool counts)
 {
     VEC_FOREACH (polled, &set->counters) {
         const struct backend *backend = backend_of(polled);
-        struct counter_totals *tally = polled->tally;
+        struct counter_totals *totals = polled->totals;
         uint64_t raw = 0;
 
-        if (tally->failure)
+        if (totals->failure)
             continue;
 
         struct perfrig_error *error =
             backend->calls.read_counter(backend->self, polled->counter, &raw);
         uint64_t now = clock_now_ns();
         if (error) {
-            tally->failure = arena_printf(set->arena, "reading it failed: %s", error->cause);
+            totals->failure = arena_printf(set->arena, "reading it failed: %s", error->cause);
             error_free(error);
-            TRY_ALLOC(tally->failure);
+            TRY_ALLOC(totals->failure);
         } else if (counts) {
-            counter_totals_add(tally, raw, now - polled->read_at_ns);
-            counter_totals_add_time(tally, now - polled->read_at_ns, now - polled->read_at_ns);
+            counter_totals_add(totals, raw, now - polled->read_at_ns);
+            counter_totals_add_time(totals, now - polled->read_at_ns, now - polled->read_at_ns);
         } else {
-            tally->last_raw = raw;
+            totals->last_raw = raw;
         }
         polled->read_at_ns = now;
     }
     VEC_FOREACH (watch, &set->fork_watches)
         set->has_new_tasks |= has_forked(watch);
     VEC_FOREACH (polled, &set->counters) {
-        if (set->has_new_tasks && is_per_thread(polled->tally->event))
-            polled->tally->failure = NEW_TASKS;
-        if (polled->look_alikes && !polled->tally->failure)
+        if (set->has_new_tasks && is_per_thread(polled->totals->event))
+            polled->totals->failure = NEW_TASKS;
+        if (polled->look_alikes && !polled->totals->failure)
             check_look_alikes(polled);
     }
     return NULL;

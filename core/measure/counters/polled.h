@@ -7,7 +7,7 @@
 #include "measure/counters/target.h"
 
 struct polled {
-    struct counter_totals *tally;
+    struct counter_totals *totals;
     void *counter;
     uint64_t read_at_ns;
     size_t look_alikes; /* how many after it are other threads', and have always read the same */

@@ -13,85 +13,85 @@ struct builder {
     struct scope_table *scopes;
     struct arena *arena;
     const struct plan *plan;
-    struct map cells;
+    struct map sums;
     const struct perfrig_source *known_source; /* what per_socket was found for */
     bool per_socket;
 };
 
 static struct perfrig_error *add_to_row(struct builder *builder, const struct plan_event *event,
-                                        const struct counter_totals *tally, const char *scope)
+                                        const struct counter_totals *totals, const char *scope)
 {
     char key[SCOPE_SIZE + 32];
     int length = snprintf(key, sizeof(key), "%zu %s", event->index, scope);
-    void **entry = map_slot(&builder->cells, key, (size_t)length);
+    void **entry = map_slot(&builder->sums, key, (size_t)length);
 
     TRY_ALLOC(entry);
     if (!*entry) {
-        struct scope_sum *cell = ARENA_NEW(builder->arena, struct scope_sum);
+        struct scope_sum *sum = ARENA_NEW(builder->arena, struct scope_sum);
 
-        TRY_ALLOC(cell && (cell->scope = arena_strdup(builder->arena, scope)) &&
-                  VEC_PUSH(builder->arena, &builder->scopes->rows[event->index], cell));
-        *entry = cell;
+        TRY_ALLOC(sum && (sum->scope = arena_strdup(builder->arena, scope)) &&
+                  VEC_PUSH(builder->arena, &builder->scopes->rows[event->index], sum));
+        *entry = sum;
     }
-    TRY_ALLOC(VEC_PUSH(builder->arena, &((struct scope_sum *)*entry)->tallies, tally));
+    TRY_ALLOC(VEC_PUSH(builder->arena, &((struct scope_sum *)*entry)->totals, totals));
     return NULL;
 }
 
-static struct perfrig_error *add_to_cell(struct builder *builder,
-                                         const struct counter_totals *tally, const char *scope)
+static struct perfrig_error *add_to_sum(struct builder *builder,
+                                        const struct counter_totals *totals, const char *scope)
 {
-    TRY(add_to_row(builder, tally->event, tally, scope));
-    return tally->sum ? add_to_row(builder, tally->sum, tally, scope) : NULL;
+    TRY(add_to_row(builder, totals->event, totals, scope));
+    return totals->sum ? add_to_row(builder, totals->sum, totals, scope) : NULL;
 }
 
 /* A socket's counter is never passed off as that of the CPU that it is read on. */
 static struct perfrig_error *name_cpu_scope(struct builder *builder,
-                                            const struct counter_totals *tally, enum job_per per,
+                                            const struct counter_totals *totals, enum job_per per,
                                             char scope[static SCOPE_SIZE])
 {
     const struct perfrig_cpu *place;
     struct cpuset cpus;
 
-    if (builder->known_source != tally->source)
-        TRY(plan_source_cpus(builder->plan, tally->event, tally->source, &cpus,
+    if (builder->known_source != totals->source)
+        TRY(plan_source_cpus(builder->plan, totals->event, totals->source, &cpus,
                              &builder->per_socket));
-    builder->known_source = tally->source;
-    TRY(machine_cpu(builder->plan->machine, tally->cpu, &place));
+    builder->known_source = totals->source;
+    TRY(machine_cpu(builder->plan->machine, totals->cpu, &place));
     if (per == PER_SOCKET || builder->per_socket)
         snprintf(scope, SCOPE_SIZE, "socket:%d", place->socket);
     else if (per == PER_CORE)
         snprintf(scope, SCOPE_SIZE, "core:%d.%d", place->socket, place->core);
     else
-        snprintf(scope, SCOPE_SIZE, "cpu:%d", tally->cpu);
+        snprintf(scope, SCOPE_SIZE, "cpu:%d", totals->cpu);
     return NULL;
 }
 
-/* Adds the tally to its scope under `per`, if it has one. */
-static struct perfrig_error *add_by(struct builder *builder, const struct counter_totals *tally,
+/* Adds a counter to its scope under `per`, if it has one. */
+static struct perfrig_error *add_by(struct builder *builder, const struct counter_totals *totals,
                                     enum job_per per)
 {
     char scope[SCOPE_SIZE] = "";
 
-    if (tally->tid)
-        snprintf(scope, sizeof(scope), "thread:%d", tally->tid);
+    if (totals->tid)
+        snprintf(scope, sizeof(scope), "thread:%d", totals->tid);
     else if (per == PER_INSTANCE)
-        snprintf(scope, sizeof(scope), "instance:%s", tally->source->instance);
-    else if ((per == PER_CPU || per == PER_CORE || per == PER_SOCKET) && tally->cpu >= 0)
-        TRY(name_cpu_scope(builder, tally, per, scope));
-    return scope[0] ? add_to_cell(builder, tally, scope) : NULL;
+        snprintf(scope, sizeof(scope), "instance:%s", totals->source->instance);
+    else if ((per == PER_CPU || per == PER_CORE || per == PER_SOCKET) && totals->cpu >= 0)
+        TRY(name_cpu_scope(builder, totals, per, scope));
+    return scope[0] ? add_to_sum(builder, totals, scope) : NULL;
 }
 
 /* Levels cannot be added, so where a gauge has several, each is shown where it was read. */
 static struct perfrig_error *add_levels(struct builder *builder, scope_sum_list *row)
 {
     const struct scope_sum *total = row->items[0];
-    const struct plan_event *event = total->tallies.items[0]->event;
+    const struct plan_event *event = total->totals.items[0]->event;
 
     row->count = 0;
-    VEC_FOREACH (tally, &total->tallies)
-        TRY(add_by(builder, *tally,
-                   event->resolution.sources.count > 1 || (*tally)->cpu < 0 ? PER_INSTANCE
-                                                                            : PER_CPU));
+    VEC_FOREACH (totals, &total->totals)
+        TRY(add_by(builder, *totals,
+                   event->resolution.sources.count > 1 || (*totals)->cpu < 0 ? PER_INSTANCE
+                                                                             : PER_CPU));
     return NULL;
 }
 
@@ -101,28 +101,28 @@ static struct perfrig_error *fill(struct builder *builder)
     enum job_per per = builder->plan->job->run.per;
     bool by_kind = false;
 
-    VEC_FOREACH (tally, &counters->tallies)
-        if (!(*tally)->tid)
-            TRY(add_to_cell(builder, *tally, TOTAL));
-    VEC_FOREACH (tally, &counters->tallies)
-        if (!plan_event_has((*tally)->event, PERFRIG_EVENT_GAUGE))
-            TRY(add_by(builder, *tally, per));
+    VEC_FOREACH (totals, &counters->totals)
+        if (!(*totals)->tid)
+            TRY(add_to_sum(builder, *totals, TOTAL));
+    VEC_FOREACH (totals, &counters->totals)
+        if (!plan_event_has((*totals)->event, PERFRIG_EVENT_GAUGE))
+            TRY(add_by(builder, *totals, per));
 
     /* Where one event has no sum, the others are given for each kind too, so that metrics are. */
     VEC_FOREACH (event, &builder->plan->events)
         by_kind |= per != PER_INSTANCE && plan_event_is_of_cores(*event) &&
                    plan_event_has(*event, PERFRIG_EVENT_PER_KIND);
-    VEC_FOREACH (tally, &counters->tallies)
-        if (by_kind && !(*tally)->tid && plan_event_is_of_cores((*tally)->event))
-            TRY(add_by(builder, *tally, PER_INSTANCE));
+    VEC_FOREACH (totals, &counters->totals)
+        if (by_kind && !(*totals)->tid && plan_event_is_of_cores((*totals)->event))
+            TRY(add_by(builder, *totals, PER_INSTANCE));
 
     VEC_FOREACH (event, &builder->plan->events) {
         scope_sum_list *row = &builder->scopes->rows[(*event)->index];
 
         if (row->count && plan_event_has(*event, PERFRIG_EVENT_GAUGE))
-            TRY(row->items[0]->tallies.count > 1
+            TRY(row->items[0]->totals.count > 1
                     ? add_levels(builder, row)
-                    : add_by(builder, row->items[0]->tallies.items[0], per));
+                    : add_by(builder, row->items[0]->totals.items[0], per));
     }
     return NULL;
 }
@@ -136,7 +136,7 @@ struct perfrig_error *scope_table_build(const struct counters *counters, struct 
                   ARENA_ARRAY(counters->arena, scope_sum_list, counters->plan->events.count));
 
     struct perfrig_error *error = fill(&builder);
-    map_free(&builder.cells);
+    map_free(&builder.sums);
     return error;
 }
 
@@ -173,10 +173,10 @@ static bool ran_uncounted(const struct counters *counters, const struct scope_su
 {
     struct cpuset counted = {0};
 
-    VEC_FOREACH (tally, &total->tallies) {
-        if ((*tally)->cpu < 0)
+    VEC_FOREACH (totals, &total->totals) {
+        if ((*totals)->cpu < 0)
             return false;
-        cpuset_add(&counted, (*tally)->cpu);
+        cpuset_add(&counted, (*totals)->cpu);
     }
     if (!plan_targets_tasks(counters->plan))
         return !cpuset_equal(&counted, &counters->plan->cpus);
@@ -203,11 +203,11 @@ static struct perfrig_error *name_watchdog(struct machine *machine, struct arena
     return NULL;
 }
 
-static bool is_sum_over_cpus(const struct scope_sum *cell)
+static bool is_sum_over_cpus(const struct scope_sum *sum)
 {
-    const struct counter_totals *first = cell->tallies.items[0];
+    const struct counter_totals *first = sum->totals.items[0];
 
-    return first->cpu >= 0 && strncmp(cell->scope, "cpu:", strlen("cpu:")) != 0 &&
+    return first->cpu >= 0 && strncmp(sum->scope, "cpu:", strlen("cpu:")) != 0 &&
            !plan_event_has(first->event, PERFRIG_EVENT_NO_TASK | PERFRIG_EVENT_PER_SOCKET |
                                              PERFRIG_EVENT_GAUGE) &&
            first->event->resolution.event.domain != PERFRIG_DOMAIN_SOCKET;
@@ -228,13 +228,13 @@ struct perfrig_error *scope_table_counts(const struct scope_table *scopes,
 
     if (event->is_unsupported)
         TRY_ALLOC((count = count_for_event(event, TOTAL, arena)) && VEC_PUSH(arena, counts, count));
-    VEC_FOREACH (cell, row) {
-        TRY_ALLOC((count = count_for_event(event, (*cell)->scope, arena)) &&
+    VEC_FOREACH (sum, row) {
+        TRY_ALLOC((count = count_for_event(event, (*sum)->scope, arena)) &&
                   VEC_PUSH(arena, counts, count));
-        counter_totals_sum((*cell)->tallies.items, (*cell)->tallies.count, span, count);
+        counter_totals_sum((*sum)->totals.items, (*sum)->totals.count, span, count);
         if (withheld)
             count_withhold(count, PERFRIG_NOT_COUNTED, withheld);
-        else if (scopes->counters->has_new_cpu && is_sum_over_cpus(*cell))
+        else if (scopes->counters->has_new_cpu && is_sum_over_cpus(*sum))
             count_withhold(count, PERFRIG_NOT_COUNTED,
                            "a CPU came online after perfrig had started, and was not counted");
         else if (is_partial && !is_of_one_kind(count->scope))

@@ -1,4 +1,4 @@
-/* Sums a run's tallies into counts, one for each event and scope. */
+/* Sums a run's totals into counts, one for each event and scope. */
 #ifndef CORE_MEASURE_COUNTERS_SCOPE_TABLE_H
 #define CORE_MEASURE_COUNTERS_SCOPE_TABLE_H
 
@@ -8,7 +8,7 @@ typedef VEC(const struct perfrig_count *) count_list;
 
 struct scope_sum {
     const char *scope;
-    VEC(const struct counter_totals *) tallies;
+    VEC(const struct counter_totals *) totals;
 };
 
 typedef VEC(struct scope_sum *) scope_sum_list;

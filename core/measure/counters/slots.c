@@ -60,7 +60,7 @@ static struct perfrig_error *open_slot(struct attempt *attempt, struct slot want
 
     TRY_ALLOC(slot && (slot->fds = ARENA_ARRAY(counters->arena, int, count)) &&
               (slot->values = ARENA_ARRAY(counters->arena, struct perf_value, count)) &&
-              (slot->tallies = ARENA_ARRAY(counters->arena, struct counter_totals, count)));
+              (slot->totals = ARENA_ARRAY(counters->arena, struct counter_totals, count)));
     for (size_t i = 0; i < count; i++)
         slot->fds[i] = -1;
     TRY_ALLOC(VEC_PUSH(counters->arena, &counters->slots, slot));

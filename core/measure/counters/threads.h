@@ -5,7 +5,7 @@
 #include "measure/counters/counters.h"
 #include "measure/counters/ring.h"
 
-struct thread_ledger {
+struct exit_ring {
     struct slot *slot;
     size_t member;
 
@@ -17,16 +17,16 @@ struct thread_ledger {
 
 struct threads {
     struct counters *counters;
-    VEC(struct thread_ledger) ledgers;
+    VEC(struct exit_ring) exit_rings;
     /* An event that is not inherited, so the kernel never swaps the first thread's for a child's.
      */
     int anchor_fd;
 };
 
-/* There are no ledgers unless the plan asks for them. Close even after an error. */
+/* There are no rings unless the plan asks for them. Close even after an error. */
 struct perfrig_error *threads_open(struct counters *counters, struct threads *threads);
 void threads_close(struct threads *threads);
-/* Adds a tally for each thread that has ended. */
+/* Adds totals for each thread that has ended. */
 struct perfrig_error *threads_collect(struct threads *threads);
 /* After the last read: gives the first thread what is left, if no other can still be running. */
 struct perfrig_error *threads_finish(struct threads *threads, bool others_run);

@@ -1,4 +1,4 @@
-/* Sums what the workload's threads left on the board, trusting none of it. */
+/* Sums what the workload's threads left on the segment, trusting none of it. */
 #include <inttypes.h>
 #include <jansson.h>
 #include <stdio.h>
@@ -16,24 +16,24 @@
     "characters and no \"" THREAD_MARK "\""
 
 struct collector {
-    const struct region_board *board;
+    const struct region_segment *segment;
     struct notices *notices;
     struct arena *arena; /* of the results */
     struct arena scratch;
     struct map by_name;
     VEC(struct region_sum *) sums;
-    struct board_entry *entry; /* our copy of the one in hand */
-    const char *loss;          /* why the regions cannot be reported */
+    struct segment_entry *entry; /* our copy of the one in hand */
+    const char *loss;            /* why the regions cannot be reported */
     size_t warnings;
 };
 
 /* A process that has outlived the workload may still be writing. */
 static bool copy_entry(struct collector *collector, size_t index)
 {
-    const struct region_board *board = collector->board;
-    const struct board_entry *shared =
-        (const void *)((const char *)board->shared + board->header.entries_offset +
-                       index * board->header.entry_size);
+    const struct region_segment *segment = collector->segment;
+    const struct segment_entry *shared =
+        (const void *)((const char *)segment->shared + segment->header.entries_offset +
+                       index * segment->header.entry_size);
 
     collector->entry->is_ready = __atomic_load_n(&shared->is_ready, __ATOMIC_ACQUIRE);
     if (!collector->entry->is_ready)
@@ -41,7 +41,7 @@ static bool copy_entry(struct collector *collector, size_t index)
     for (int attempt = 0; attempt < COPY_ATTEMPTS; attempt++) {
         uint32_t commits = __atomic_load_n(&shared->commits, __ATOMIC_ACQUIRE);
 
-        memcpy(collector->entry, shared, board->header.entry_size);
+        memcpy(collector->entry, shared, segment->header.entry_size);
         __atomic_thread_fence(__ATOMIC_ACQUIRE);
         if (__atomic_load_n(&shared->commits, __ATOMIC_RELAXED) == commits)
             return true;
@@ -70,23 +70,23 @@ static bool is_good_name(const char *name)
 
 static struct region_sum *new_sum(struct collector *collector, const char *name)
 {
-    const struct region_board *board = collector->board;
+    const struct region_segment *segment = collector->segment;
     struct arena *scratch = &collector->scratch;
     struct region_sum *sum = ARENA_NEW(scratch, struct region_sum);
-    size_t groups = board->groups.count;
+    size_t groups = segment->groups.count;
 
     if (!sum || !(sum->scope = arena_printf(collector->arena, SCOPE_PREFIX "%s", name)) ||
-        !(sum->outcomes = ARENA_ARRAY(scratch, struct board_outcome, groups)) ||
+        !(sum->outcomes = ARENA_ARRAY(scratch, struct segment_outcome, groups)) ||
         !(sum->enabled_ns = ARENA_ARRAY(scratch, uint64_t, groups)) ||
         !(sum->running_ns = ARENA_ARRAY(scratch, uint64_t, groups)) ||
-        !(sum->tallies = ARENA_ARRAY(scratch, struct counter_totals, board->header.member_count)))
+        !(sum->totals = ARENA_ARRAY(scratch, struct counter_totals, segment->header.member_count)))
         return NULL;
     sum->region.name = sum->scope + strlen(SCOPE_PREFIX);
 
-    struct counter_totals *tally = sum->tallies;
-    VEC_FOREACH (group, &board->groups)
+    struct counter_totals *totals = sum->totals;
+    VEC_FOREACH (group, &segment->groups)
         VEC_FOREACH (member, &group->plan->members)
-            *tally++ = (struct counter_totals){
+            *totals++ = (struct counter_totals){
                 .event = member->event, .source = member->source, .cpu = -1, .follows_task = true};
     return VEC_PUSH(scratch, &collector->sums, sum) ? sum : NULL;
 }
@@ -104,16 +104,16 @@ static void add_group(struct region_sum *sum, const struct region_group *group, 
     sum->enabled_ns[index] += enabled_ns;
     sum->running_ns[index] += running_ns;
     for (size_t i = 0; i < group->plan->members.count; i++) {
-        struct counter_totals *tally = &sum->tallies[group->first_member + i];
+        struct counter_totals *totals = &sum->totals[group->first_member + i];
 
-        if (!tally->event->job)
+        if (!totals->event->job)
             continue;
-        tally->last_raw = 0;
-        counter_totals_add(tally, words[GROUP_VALUES + i], MAX(enabled_ns, reading[READING_WALL]));
+        totals->last_raw = 0;
+        counter_totals_add(totals, words[GROUP_VALUES + i], MAX(enabled_ns, reading[READING_WALL]));
         /* Time on another kind of core is no wait for counters. */
-        counter_totals_add_time(tally, group->is_on_some_cpus ? running_ns : enabled_ns,
+        counter_totals_add_time(totals, group->is_on_some_cpus ? running_ns : enabled_ns,
                                 running_ns);
-        counter_totals_end_interval(tally);
+        counter_totals_end_interval(totals);
     }
 }
 
@@ -125,9 +125,9 @@ static bool add_checked(uint64_t *sum, uint64_t more)
 static struct perfrig_error *add_to(struct collector *collector, const char *name,
                                     bool is_one_thread)
 {
-    const struct region_board *board = collector->board;
-    struct board_entry *entry = collector->entry;
-    const uint64_t *totals = board_totals(entry, board->shape, entry->commits);
+    const struct region_segment *segment = collector->segment;
+    struct segment_entry *entry = collector->entry;
+    const uint64_t *totals = segment_totals(entry, segment->sizes, entry->commits);
     void **slot = map_slot(&collector->by_name, name, strlen(name));
 
     TRY_ALLOC(slot && (*slot || (*slot = new_sum(collector, name))));
@@ -141,20 +141,20 @@ static struct perfrig_error *add_to(struct collector *collector, const char *nam
         !add_checked(&sum->unended, entry->unended) ||
         !add_checked(&sum->stray_ends, entry->stray_ends))
         collector->loss = DAMAGED;
-    for (size_t i = 0; totals[TOTAL_CALLS] && i < board->groups.count; i++) {
-        sum->outcomes[i].error = sum->outcomes[i].error ?: board_outcomes(entry)[i].error;
-        sum->outcomes[i].modes |= board_outcomes(entry)[i].modes;
-        add_group(sum, &board->groups.items[i], i, totals + TOTAL_READING);
+    for (size_t i = 0; totals[TOTAL_CALLS] && i < segment->groups.count; i++) {
+        sum->outcomes[i].error = sum->outcomes[i].error ?: segment_outcomes(entry)[i].error;
+        sum->outcomes[i].modes |= segment_outcomes(entry)[i].modes;
+        add_group(sum, &segment->groups.items[i], i, totals + TOTAL_READING);
     }
     return NULL;
 }
 
 static struct perfrig_error *add_entry(struct collector *collector)
 {
-    const struct board_entry *entry = collector->entry;
-    char name[BOARD_NAME_SIZE + sizeof(THREAD_MARK "4294967295")];
+    const struct segment_entry *entry = collector->entry;
+    char name[SEGMENT_NAME_SIZE + sizeof(THREAD_MARK "4294967295")];
 
-    if (entry->is_ready != 1 || !entry->name[0] || !memchr(entry->name, 0, BOARD_NAME_SIZE)) {
+    if (entry->is_ready != 1 || !entry->name[0] || !memchr(entry->name, 0, SEGMENT_NAME_SIZE)) {
         collector->loss = DAMAGED;
         return NULL;
     }
@@ -163,18 +163,18 @@ static struct perfrig_error *add_entry(struct collector *collector)
         return NULL;
     }
     TRY(add_to(collector, entry->name, false));
-    if (!(collector->board->header.flags & BOARD_PER_THREAD))
+    if (!(collector->segment->header.flags & SEGMENT_PER_THREAD))
         return NULL;
     snprintf(name, sizeof(name), "%s" THREAD_MARK "%" PRIu32, entry->name, entry->tid);
     return add_to(collector, name, true);
 }
 
-static const char *why_lost(const struct region_board *board, struct board_header found)
+static const char *why_lost(const struct region_segment *segment, struct segment_header found)
 {
     uint32_t troubles = found.troubles;
 
     found.entries_taken = found.troubles = 0;
-    if (memcmp(&found, &board->header, sizeof(found)) != 0 || troubles >= 2 * TROUBLE_NO_MEMORY)
+    if (memcmp(&found, &segment->header, sizeof(found)) != 0 || troubles >= 2 * TROUBLE_NO_MEMORY)
         return DAMAGED;
     if (troubles & TROUBLE_TOO_MANY_NAMES)
         return "a process used more than 1024 names";
@@ -183,16 +183,16 @@ static const char *why_lost(const struct region_board *board, struct board_heade
     return troubles & TROUBLE_NO_MEMORY ? "the workload had no memory left to count them" : NULL;
 }
 
-static struct perfrig_error *read_board(struct collector *collector)
+static struct perfrig_error *read_segment(struct collector *collector)
 {
-    const struct region_board *board = collector->board;
-    const struct board_header found = *board->shared;
+    const struct region_segment *segment = collector->segment;
+    const struct segment_header found = *segment->shared;
 
-    collector->loss = why_lost(board, found);
+    collector->loss = why_lost(segment, found);
     if (!collector->loss && (found.troubles & TROUBLE_BAD_NAME))
         notices_warn(collector->notices, BAD_NAME);
-    TRY_ALLOC(collector->entry = arena_alloc(&collector->scratch, 1, board->header.entry_size));
-    if (found.entries_taken > board->header.entry_limit && !collector->loss)
+    TRY_ALLOC(collector->entry = arena_alloc(&collector->scratch, 1, segment->header.entry_size));
+    if (found.entries_taken > segment->header.entry_limit && !collector->loss)
         collector->loss = DAMAGED;
     for (size_t i = 0; !collector->loss && i < found.entries_taken; i++) {
         if (!copy_entry(collector, i))
@@ -234,7 +234,7 @@ static struct perfrig_error *report_sum(struct collector *collector, const struc
                   VEC_PUSH(collector->arena, &findings->regions, *slot));
     else if (known->calls != sum->region.calls)
         warn_of(collector, sum, "was called more often in one pass than in another");
-    return region_counts(collector->board, sum, !known, collector->arena, &findings->counts);
+    return region_counts(collector->segment, sum, !known, collector->arena, &findings->counts);
 }
 
 /* Which thread came first is chance, so the order is by name. */
@@ -244,34 +244,35 @@ static int by_name(const void *a, const void *b)
                       (*(struct region_sum *const *)b)->scope);
 }
 
-static bool was_out_of_reach(const struct region_board *board)
+static bool was_out_of_reach(const struct region_segment *segment)
 {
     uint64_t token;
 
     /* Anyone may have written to the socket. Only a complaint is left in it. */
     for (int left = COPY_ATTEMPTS; left; left--) {
-        ssize_t size = recv(board->complaint_fd, &token, sizeof(token), MSG_PEEK);
+        ssize_t size = recv(segment->complaint_fd, &token, sizeof(token), MSG_PEEK);
 
-        if (size < 0 || (size == sizeof(token) && token == board->header.token))
+        if (size < 0 || (size == sizeof(token) && token == segment->header.token))
             return size > 0;
-        recv(board->complaint_fd, &token, sizeof(token), 0);
+        recv(segment->complaint_fd, &token, sizeof(token), 0);
     }
     return false;
 }
 
-bool region_board_was_used(const struct region_board *board)
+bool region_segment_was_used(const struct region_segment *segment)
 {
-    return board->shared &&
-           (board->shared->entries_taken || board->shared->troubles || was_out_of_reach(board));
+    return segment->shared && (segment->shared->entries_taken || segment->shared->troubles ||
+                               was_out_of_reach(segment));
 }
 
-struct perfrig_error *region_collect(const struct region_board *board, struct arena *arena,
+struct perfrig_error *region_collect(const struct region_segment *segment, struct arena *arena,
                                      struct region_findings *findings)
 {
-    struct collector collector = {.board = board, .notices = board->plan->notices, .arena = arena};
+    struct collector collector = {
+        .segment = segment, .notices = segment->plan->notices, .arena = arena};
 
     /* What the other processes left would be sums that look whole. */
-    if (was_out_of_reach(board)) {
+    if (was_out_of_reach(segment)) {
         findings->is_incomplete = true;
         notices_warn(collector.notices,
                      "no regions are reported: a process that marks some cannot reach perfrig's "
@@ -280,7 +281,7 @@ struct perfrig_error *region_collect(const struct region_board *board, struct ar
         return NULL;
     }
 
-    struct perfrig_error *error = read_board(&collector);
+    struct perfrig_error *error = read_segment(&collector);
     if (collector.loss) {
         findings->is_incomplete = true;
         notices_fail(collector.notices,

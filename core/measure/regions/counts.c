@@ -9,8 +9,8 @@
 
 /* What a region has of one event. */
 struct share {
-    VEC(const struct counter_totals *) tallies;
-    struct board_outcome outcome;
+    VEC(const struct counter_totals *) totals;
+    struct segment_outcome outcome;
     uint64_t wanted_ns; /* these two for groups that run on one kind of core only */
     uint64_t running_ns;
 };
@@ -25,19 +25,19 @@ static bool is_counted_plainly(const struct plan *plan, const struct plan_event 
     return false;
 }
 
-static struct perfrig_error *gather(const struct region_board *board, const struct region_sum *sum,
-                                    const struct plan_event *event, struct arena *arena,
-                                    struct share *share)
+static struct perfrig_error *gather(const struct region_segment *segment,
+                                    const struct region_sum *sum, const struct plan_event *event,
+                                    struct arena *arena, struct share *share)
 {
-    for (size_t i = 0; i < board->groups.count; i++) {
-        const struct region_group *group = &board->groups.items[i];
+    for (size_t i = 0; i < segment->groups.count; i++) {
+        const struct region_group *group = &segment->groups.items[i];
 
         if (!plan_group_has_event(group->plan, event) ||
-            (group->is_on_some_cpus && is_counted_plainly(board->plan, event)))
+            (group->is_on_some_cpus && is_counted_plainly(segment->plan, event)))
             continue;
         for (size_t m = 0; m < group->plan->members.count; m++)
             if (group->plan->members.items[m].event == event)
-                TRY_ALLOC(VEC_PUSH(arena, &share->tallies, &sum->tallies[group->first_member + m]));
+                TRY_ALLOC(VEC_PUSH(arena, &share->totals, &sum->totals[group->first_member + m]));
         share->outcome.error = share->outcome.error ?: sum->outcomes[i].error;
         share->outcome.modes |= sum->outcomes[i].modes;
         if (group->is_on_some_cpus) {
@@ -91,7 +91,7 @@ static struct perfrig_error *fill_count(const struct plan *plan, const struct pl
                                         const struct share *share, struct arena *arena,
                                         struct perfrig_count *count)
 {
-    counter_totals_sum(share->tallies.items, share->tallies.count, SPAN_RUN, count);
+    counter_totals_sum(share->totals.items, share->totals.count, SPAN_RUN, count);
     if (was_narrowed(event, share) && !needs_kernel_mode(event))
         TRY_ALLOC(count->event = plan_event_narrowed(event, arena));
 
@@ -103,18 +103,19 @@ static struct perfrig_error *fill_count(const struct plan *plan, const struct pl
     return NULL;
 }
 
-struct perfrig_error *region_counts(const struct region_board *board, const struct region_sum *sum,
-                                    bool is_new, struct arena *arena, count_list *counts)
+struct perfrig_error *region_counts(const struct region_segment *segment,
+                                    const struct region_sum *sum, bool is_new, struct arena *arena,
+                                    count_list *counts)
 {
-    VEC_FOREACH (item, &board->plan->events) {
+    VEC_FOREACH (item, &segment->plan->events) {
         const struct plan_event *event = *item;
-        const char *why_not = event->is_unsupported ? NULL : region_why_not(board->plan, event);
+        const char *why_not = event->is_unsupported ? NULL : region_why_not(segment->plan, event);
         bool is_left_out = event->is_unsupported || why_not;
         struct share share = {0};
 
         if (!is_left_out)
-            TRY(gather(board, sum, event, arena, &share));
-        if (is_left_out ? !is_new : !share.tallies.count)
+            TRY(gather(segment, sum, event, arena, &share));
+        if (is_left_out ? !is_new : !share.totals.count)
             continue;
 
         struct perfrig_count *count = count_for_event(event, sum->scope, arena);
@@ -122,7 +123,7 @@ struct perfrig_error *region_counts(const struct region_board *board, const stru
         if (why_not)
             count_withhold(count, PERFRIG_UNSUPPORTED, why_not);
         else if (!is_left_out)
-            TRY(fill_count(board->plan, event, &share, arena, count));
+            TRY(fill_count(segment->plan, event, &share, arena, count));
     }
     return NULL;
 }

@@ -35,23 +35,24 @@ struct region_group {
     bool is_on_some_cpus;
 };
 
-/* The segment of one pass. The workload can write to all of it. A zeroed board is closed. */
-struct region_board {
+/* The segment of one pass. The workload can write to all of it. A zeroed segment is closed. */
+struct region_segment {
     const struct plan *plan;
     struct region_link *link;
-    struct board_header *shared;
-    int complaint_fd;           /* for processes that cannot reach it; or -1 */
-    struct board_header header; /* as it was offered */
-    struct board_shape shape;
+    struct segment_header *shared;
+    int complaint_fd;             /* for processes that cannot reach it; or -1 */
+    struct segment_header header; /* as it was offered */
+    struct segment_sizes sizes;
     VEC(struct region_group) groups;
     bool has_left_groups; /* for a pass of their own */
 };
 
-/* Call it once the plan is settled. Where the kernel gives no segment, the board stays closed. */
-struct perfrig_error *region_board_open(struct region_board *board, struct region_link *link,
-                                        const struct launch *launch, const struct plan *plan,
-                                        size_t pass, enum region_share share, struct arena *arena);
-void region_board_close(struct region_board *board);
+/* Call it once the plan is settled. Where the kernel gives no segment, it stays closed. */
+struct perfrig_error *region_segment_open(struct region_segment *segment, struct region_link *link,
+                                          const struct launch *launch, const struct plan *plan,
+                                          size_t pass, enum region_share share,
+                                          struct arena *arena);
+void region_segment_close(struct region_segment *segment);
 
 /* Why no region can have a count of the event; or NULL. */
 const char *region_why_not(const struct plan *plan, const struct plan_event *event);
@@ -71,19 +72,21 @@ struct region_sum {
     bool is_one_thread;
     uint64_t unended;
     uint64_t stray_ends;
-    struct board_outcome *outcomes; /* for each group, like the two below */
+    struct segment_outcome *outcomes; /* for each group, like the two below */
     uint64_t *enabled_ns;
     uint64_t *running_ns;
-    struct counter_totals *tallies; /* for each member */
+    struct counter_totals *totals; /* for each member */
 };
 
 /* Whether the workload has marked a region, or tried to. */
-bool region_board_was_used(const struct region_board *board);
-/* Adds what the board holds to the findings, and warns of what is wrong with it. */
-struct perfrig_error *region_collect(const struct region_board *board, struct arena *arena,
+bool region_segment_was_used(const struct region_segment *segment);
+/* Adds what the segment holds to the findings, and warns of what is wrong with it. */
+struct perfrig_error *region_collect(const struct region_segment *segment, struct arena *arena,
                                      struct region_findings *findings);
-/* Appends the counts of the board's events; for a new region, also of those that it cannot have. */
-struct perfrig_error *region_counts(const struct region_board *board, const struct region_sum *sum,
-                                    bool is_new, struct arena *arena, count_list *counts);
+/* Appends the counts of the segment's events; for a new region, also of those that it cannot have.
+ */
+struct perfrig_error *region_counts(const struct region_segment *segment,
+                                    const struct region_sum *sum, bool is_new, struct arena *arena,
+                                    count_list *counts);
 
 #endif

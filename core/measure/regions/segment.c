@@ -10,7 +10,7 @@
 #include "measure/regions/region.h"
 
 /* Only the pages that are used take memory. */
-#define BOARD_SIZE (256 << 20)
+#define SEGMENT_SIZE (256 << 20)
 #define SETTING_SIZE 64
 #define NO_SEGMENT (-1)
 
@@ -18,12 +18,13 @@
     (PERFRIG_ATTR_EXCLUDE_USER | PERFRIG_ATTR_EXCLUDE_KERNEL | PERFRIG_ATTR_EXCLUDE_HV |           \
      PERFRIG_ATTR_EXCLUDE_IDLE | PERFRIG_ATTR_EXCLUDE_HOST | PERFRIG_ATTR_EXCLUDE_GUEST)
 
-_Static_assert(sizeof(struct perfrig_attr) <= BOARD_ATTR_SIZE, "a slot must hold any attr");
+_Static_assert(sizeof(struct perfrig_attr) <= SEGMENT_ATTR_SIZE, "a slot must hold any attr");
 
 /* Always as long, since the size of the environment moves the stack, and with it the results. */
 static void point_at(struct region_link *link, int id, uint64_t token)
 {
-    snprintf(link->setting, SETTING_SIZE, BOARD_VARIABLE "=%08x:%016" PRIx64, (unsigned)id, token);
+    snprintf(link->setting, SETTING_SIZE, SEGMENT_VARIABLE "=%08x:%016" PRIx64, (unsigned)id,
+             token);
 }
 
 struct perfrig_error *region_link_open(struct region_link *link)
@@ -71,51 +72,51 @@ static bool is_of_use(const struct plan *plan, const struct plan_group *group)
     return false;
 }
 
-static struct perfrig_error *choose_groups(struct region_board *board, size_t pass,
+static struct perfrig_error *choose_groups(struct region_segment *segment, size_t pass,
                                            enum region_share share, struct arena *arena)
 {
     size_t members = 0;
 
-    VEC_FOREACH (item, &board->plan->groups) {
+    VEC_FOREACH (item, &segment->plan->groups) {
         const struct plan_group *group = *item;
 
-        if (group->pass != pass || !is_of_use(board->plan, group))
+        if (group->pass != pass || !is_of_use(segment->plan, group))
             continue;
         if (share != SHARE_ALL && group->uses_counters != (share == SHARE_WITH_COUNTERS)) {
-            board->has_left_groups |= group->uses_counters;
+            segment->has_left_groups |= group->uses_counters;
             continue;
         }
 
         struct region_group chosen = {
             .plan = group,
             .first_member = members,
-            .word = board_shape(board->groups.count, members).reading_words,
+            .word = segment_sizes(segment->groups.count, members).reading_words,
             .is_on_some_cpus =
-                group->uses_counters && !cpuset_equal(&group->cpus, &board->plan->cpus)};
-        TRY_ALLOC(VEC_PUSH(arena, &board->groups, chosen));
+                group->uses_counters && !cpuset_equal(&group->cpus, &segment->plan->cpus)};
+        TRY_ALLOC(VEC_PUSH(arena, &segment->groups, chosen));
         members += group->members.count;
     }
-    board->shape = board_shape(board->groups.count, members);
-    board->header.group_count = (uint32_t)board->groups.count;
-    board->header.member_count = (uint32_t)members;
+    segment->sizes = segment_sizes(segment->groups.count, members);
+    segment->header.group_count = (uint32_t)segment->groups.count;
+    segment->header.member_count = (uint32_t)members;
     return NULL;
 }
 
-static void lay_out(struct region_board *board)
+static void lay_out(struct region_segment *segment)
 {
-    struct board_header *header = &board->header;
-    size_t attrs_offset = sizeof(*header) + board->groups.count * sizeof(struct board_group);
-    size_t attrs_end = attrs_offset + (size_t)header->member_count * BOARD_ATTR_SIZE;
+    struct segment_header *header = &segment->header;
+    size_t attrs_offset = sizeof(*header) + segment->groups.count * sizeof(struct segment_group);
+    size_t attrs_end = attrs_offset + (size_t)header->member_count * SEGMENT_ATTR_SIZE;
 
-    header->magic = BOARD_MAGIC;
+    header->magic = SEGMENT_MAGIC;
     header->token = clock_now_ns() ^ (uint64_t)getpid() << 40;
-    header->version = BOARD_VERSION;
-    header->flags = board->plan->job->run.per == PER_THREAD ? BOARD_PER_THREAD : 0;
+    header->version = SEGMENT_VERSION;
+    header->flags = segment->plan->job->run.per == PER_THREAD ? SEGMENT_PER_THREAD : 0;
     header->groups_offset = sizeof(*header);
     header->attrs_offset = (uint32_t)attrs_offset;
     header->entries_offset = (uint32_t)roundup(attrs_end, 64);
-    header->entry_size = (uint32_t)board_entry_size(board->shape);
-    header->entry_limit = (BOARD_SIZE - header->entries_offset) / header->entry_size;
+    header->entry_size = (uint32_t)segment_entry_size(segment->sizes);
+    header->entry_limit = (SEGMENT_SIZE - header->entries_offset) / header->entry_size;
 }
 
 /* What it counts, and nothing of how perfrig samples or follows it. */
@@ -131,22 +132,22 @@ static struct perfrig_attr counting_attr(const struct perfrig_attr *attr)
                                                        .config4 = attr->config4});
 }
 
-static void fill(const struct region_board *board)
+static void fill(const struct region_segment *segment)
 {
-    char *base = (char *)board->shared;
-    struct board_group *offered = (void *)(base + board->header.groups_offset);
-    char *slot = base + board->header.attrs_offset;
+    char *base = (char *)segment->shared;
+    struct segment_group *offered = (void *)(base + segment->header.groups_offset);
+    char *slot = base + segment->header.attrs_offset;
 
-    *board->shared = board->header;
-    VEC_FOREACH (group, &board->groups) {
+    *segment->shared = segment->header;
+    VEC_FOREACH (group, &segment->groups) {
         /* After a move to another kind of core, reading a register can kill the thread. */
-        *offered++ = (struct board_group){(uint32_t)group->plan->members.count,
-                                          group->plan->uses_counters && !group->is_on_some_cpus};
+        *offered++ = (struct segment_group){(uint32_t)group->plan->members.count,
+                                            group->plan->uses_counters && !group->is_on_some_cpus};
         VEC_FOREACH (member, &group->plan->members) {
             struct perfrig_attr attr = counting_attr(&member->attr);
 
             memcpy(slot, &attr, sizeof(attr));
-            slot += BOARD_ATTR_SIZE;
+            slot += SEGMENT_ATTR_SIZE;
         }
     }
 }
@@ -175,7 +176,7 @@ static struct perfrig_error *go_without(const struct plan *plan, int code)
 static int listen_for_complaints(int id, uint64_t token)
 {
     struct sockaddr_un address;
-    socklen_t length = board_complaint_address(id, token, &address);
+    socklen_t length = segment_complaint_address(id, token, &address);
     int fd = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
 
     if (fd >= 0 && bind(fd, (const struct sockaddr *)&address, length))
@@ -183,15 +184,15 @@ static int listen_for_complaints(int id, uint64_t token)
     return fd;
 }
 
-struct perfrig_error *region_board_open(struct region_board *board, struct region_link *link,
-                                        const struct launch *launch, const struct plan *plan,
-                                        size_t pass, enum region_share share, struct arena *arena)
+struct perfrig_error *region_segment_open(struct region_segment *segment, struct region_link *link,
+                                          const struct launch *launch, const struct plan *plan,
+                                          size_t pass, enum region_share share, struct arena *arena)
 {
-    *board = (struct region_board){.plan = plan, .link = link};
-    TRY(choose_groups(board, pass, share, arena));
-    lay_out(board);
+    *segment = (struct region_segment){.plan = plan, .link = link};
+    TRY(choose_groups(segment, pass, share, arena));
+    lay_out(segment);
 
-    int id = shmget(IPC_PRIVATE, BOARD_SIZE, SHM_NORESERVE | 0600);
+    int id = shmget(IPC_PRIVATE, SEGMENT_SIZE, SHM_NORESERVE | 0600);
     if (id < 0)
         return go_without(plan, errno);
 
@@ -201,22 +202,22 @@ struct perfrig_error *region_board_open(struct region_board *board, struct regio
     shmctl(id, IPC_RMID, NULL);
     if ((intptr_t)shared == -1)
         return go_without(plan, code);
-    board->shared = shared;
-    board->complaint_fd = listen_for_complaints(id, board->header.token);
+    segment->shared = shared;
+    segment->complaint_fd = listen_for_complaints(id, segment->header.token);
     if (launch->account && hand_over(id, launch->account->uid))
         return error_errno(PERFRIG_SYSTEM_ERROR, errno, "cannot share memory with user %s",
                            launch->workload->user);
-    fill(board);
-    point_at(link, id, board->header.token);
+    fill(segment);
+    point_at(link, id, segment->header.token);
     return NULL;
 }
 
-void region_board_close(struct region_board *board)
+void region_segment_close(struct region_segment *segment)
 {
-    if (board->shared) {
-        point_at(board->link, NO_SEGMENT, 0);
-        shmdt(board->shared);
-        close_fd(&board->complaint_fd);
+    if (segment->shared) {
+        point_at(segment->link, NO_SEGMENT, 0);
+        shmdt(segment->shared);
+        close_fd(&segment->complaint_fd);
     }
-    *board = (struct region_board){0};
+    *segment = (struct region_segment){0};
 }

@@ -69,7 +69,7 @@ struct perfrig_error *throttle_withhold(const sample_ring_list *rings, uint64_t 
             if (writer->stopped_until_ns <= since_ns)
                 writer->reason = NULL;
             for (size_t i = 0; writer->reason && i < writer->slot->group->members.count; i++)
-                writer->slot->tallies[i].open.withheld = writer->reason;
+                writer->slot->totals[i].open.withheld = writer->reason;
         }
     }
     return NULL;

@@ -6,21 +6,21 @@
 struct counter {
     struct plan_event event;
     struct perfrig_source source;
-    struct counter_totals tally;
+    struct counter_totals totals;
 };
 
 static void set_up(struct counter *counter, struct perfrig_event event)
 {
     event.scale = event.scale ?: 1;
     *counter = (struct counter){.event.resolution.event = event, .source.weight = 1};
-    counter->tally = (struct counter_totals){.event = &counter->event, .source = &counter->source};
+    counter->totals = (struct counter_totals){.event = &counter->event, .source = &counter->source};
 }
 
 static void interval(struct counter *counter, uint64_t delta, uint64_t enabled, uint64_t running)
 {
-    counter_totals_add(&counter->tally, counter->tally.last_raw + delta, enabled);
-    counter_totals_add_time(&counter->tally, enabled, running);
-    counter_totals_end_interval(&counter->tally);
+    counter_totals_add(&counter->totals, counter->totals.last_raw + delta, enabled);
+    counter_totals_add_time(&counter->totals, enabled, running);
+    counter_totals_end_interval(&counter->totals);
 }
 
 static struct perfrig_count sum(const struct counter *a, const struct counter *b,
@@ -28,7 +28,7 @@ static struct perfrig_count sum(const struct counter *a, const struct counter *b
 {
     struct perfrig_count count = {0};
 
-    counter_totals_sum((const struct counter_totals *[]){&a->tally, b ? &b->tally : NULL},
+    counter_totals_sum((const struct counter_totals *[]){&a->totals, b ? &b->totals : NULL},
                        b ? 2 : 1, span, &count);
     return count;
 }
@@ -43,15 +43,15 @@ UNIT_TEST(any_width_and_start_gives_the_true_total)
         struct counter counter;
 
         set_up(&counter, (struct perfrig_event){.width = width});
-        counter.tally.last_raw = raw & mask;
+        counter.totals.last_raw = raw & mask;
         for (int read = 0; read < 20; read++) {
             uint64_t step = unit_random(&seed) & mask;
 
             total += step;
-            counter_totals_add(&counter.tally, (raw += step) & mask, 1);
-            counter_totals_add_time(&counter.tally, 1, 1);
+            counter_totals_add(&counter.totals, (raw += step) & mask, 1);
+            counter_totals_add_time(&counter.totals, 1, 1);
             if (unit_random(&seed) % 3 == 0 || read == 19)
-                counter_totals_end_interval(&counter.tally);
+                counter_totals_end_interval(&counter.totals);
         }
         assert_int_equal(sum(&counter, NULL, SPAN_RUN).integer, total);
     }
@@ -90,7 +90,7 @@ UNIT_TEST(one_cpu_cannot_stand_in_for_another_but_a_task_is_the_same_on_both)
     interval(&ran, 300, 3000, 3000);
     interval(&waited, 0, 1000, 0);
     assert_int_equal(sum(&ran, &waited, SPAN_RUN).status, PERFRIG_NOT_COUNTED);
-    ran.tally.follows_task = waited.tally.follows_task = true;
+    ran.totals.follows_task = waited.totals.follows_task = true;
     assert_int_equal(sum(&ran, &waited, SPAN_RUN).integer, 400);
 }
 
