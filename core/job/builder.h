@@ -1,8 +1,75 @@
-/* Turns a document into a job. */
+/* What the parser of a value works with: its key, its entry, and the job that is being built. */
 #ifndef CORE_JOB_BUILDER_H
 #define CORE_JOB_BUILDER_H
 
-#include "job/document.h"
+#include "job/bounds.h"
+#include "job/job.h"
+#include "job/text.h"
+
+struct builder;
+struct key;
+
+enum key_flag {
+    KEY_REPEATS = 1 << 0,   /* may be given again, and appends */
+    KEY_CONTINUES = 1 << 1, /* goes on after a final comma */
+    KEY_SPLITS = 1 << 2,    /* is parsed item by item */
+    KEY_LIST = KEY_REPEATS | KEY_CONTINUES | KEY_SPLITS,
+    KEY_OF_EVENTS = 1 << 3, /* commas between slashes split nothing */
+    KEY_COMMAND = 1 << 4,   /* has a shell's quoting, and expands its own variables */
+    KEY_KEEPS_QUOTES = 1 << 5,
+    KEY_KEEPS_DOLLARS = 1 << 6, /* $NAME is text, and no mistake for ${NAME} */
+    KEY_REQUIRED = 1 << 7,      /* it or its rival must be given */
+    KEY_HELPER_ONLY = 1 << 8,
+    KEY_HAS_CONSTANTS = 1 << 9, /* #name is no comment where an operand is due */
+    KEY_EXPRESSION = KEY_KEEPS_QUOTES | KEY_HAS_CONSTANTS,
+};
+
+typedef struct perfrig_error *key_parser(struct builder *builder, const struct key *key,
+                                         const char *text, void *field);
+
+struct key {
+    const char *name; /* NULL ends a table */
+    const char *form; /* what to write: the choices, "a|b/alias", or a word in capitals */
+    key_parser *parse;
+    size_t offset;        /* of its field in the section's draft */
+    const char *fallback; /* the default, as a user would write it */
+    const char *help;
+    unsigned flags;
+    const char *rival; /* a key that it cannot stand beside */
+    uint64_t min;
+    uint64_t max; /* 0 for no limit */
+};
+
+enum origin {
+    FROM_FILE,
+    FROM_SETTING,  /* -s */
+    FROM_ARGUMENT, /* -e, -o or --: a shell has already dealt with quotes and variables */
+    FROM_RESULTS,
+};
+
+struct entry {
+    const struct key *key;
+    const char *name; /* in lower case */
+    const char *value;
+    const char *place;
+    const char *folder; /* of its file, with a final slash; or NULL */
+    enum origin origin;
+};
+
+typedef VEC(struct entry) entry_list;
+
+/* What the keys of a section are parsed into, where the job's own struct is not enough. */
+struct workload_draft {
+    struct job_workload workload;
+    bool shell;
+    unsigned used_params; /* a bit for each */
+};
+
+struct group_draft {
+    struct job_group group;
+    string_list events;
+    const char *sampling;
+};
 
 struct builder {
     struct arena *arena;
@@ -17,49 +84,5 @@ struct builder {
     struct machine *machine;           /* NULL until an expression uses a constant */
     entry_list constants;              /* those used, with their values */
 };
-
-/* section.c */
-/* Parses every key into the draft of the section's kind, with the defaults of those not given. */
-struct perfrig_error *builder_read(struct builder *builder, const struct section *section,
-                                   void *draft);
-/* Appends an entry's value, or its list items, with variables expanded and quotes taken off. */
-struct perfrig_error *builder_items(struct builder *builder, const struct entry *entry,
-                                    string_list *items);
-
-/* variables.c */
-struct reference {
-    size_t length;    /* of all of "${NAME:-default}" or "$NAME"; 0 if there is neither */
-    const char *name; /* not terminated */
-    size_t name_length;
-    const char *value;    /* NULL if it is unset */
-    const char *fallback; /* the default's text, if it applies; not terminated */
-    size_t fallback_length;
-    bool is_param; /* of `vary` */
-    bool has_braces;
-};
-
-/* Reads what follows a dollar sign. */
-struct reference variables_scan(struct builder *builder, const char *dollar);
-/* Appends the reference's value or its default; with neither, it is an error. */
-struct perfrig_error *variables_append(struct builder *builder, const struct reference *reference,
-                                       struct buffer *out);
-struct perfrig_error *variables_expand(struct builder *builder, const char *text,
-                                       const char **expanded);
-/* Counts bytes against the limit for all of a job's values. */
-struct perfrig_error *variables_spend(struct builder *builder, size_t bytes);
-
-/* workloads.c, groups.c, checks.c */
-struct perfrig_error *build_workloads(struct builder *builder);
-struct perfrig_error *build_groups(struct builder *builder);
-struct perfrig_error *build_checks(struct builder *builder);
-
-/* sampling.c: the policies, and then which groups follow them. */
-struct perfrig_error *build_policies(struct builder *builder);
-struct perfrig_error *find_policy(struct builder *builder, const char *name,
-                                  const struct job_sampling **policy);
-struct perfrig_error *assign_policies(struct builder *builder);
-
-/* names.c: every name in an expression or a comparison exists, and means one thing. */
-struct perfrig_error *check_names(struct builder *builder);
 
 #endif

@@ -1,6 +1,6 @@
 /* Metrics and checks. */
-#include "job/builder.h"
 #include "job/selector.h"
+#include "job/steps.h"
 
 static struct perfrig_error *build_metric(struct builder *builder, const struct section *section)
 {

@@ -4,8 +4,8 @@
  */
 #include <glob.h>
 
-#include "job/builder.h"
 #include "job/values.h"
+#include "job/variables.h"
 
 #define SHELL_HINT "quote it, or set shell = yes"
 

@@ -2,27 +2,7 @@
 #ifndef CORE_JOB_DOCUMENT_H
 #define CORE_JOB_DOCUMENT_H
 
-#include "job/bounds.h"
 #include "job/keys.h"
-#include "job/text.h"
-
-enum origin {
-    FROM_FILE,
-    FROM_SETTING,  /* -s */
-    FROM_ARGUMENT, /* -e, -o or --: a shell has already dealt with quotes and variables */
-    FROM_RESULTS,
-};
-
-struct entry {
-    const struct key *key;
-    const char *name; /* in lower case */
-    const char *value;
-    const char *place;
-    const char *folder; /* of its file, with a final slash; or NULL */
-    enum origin origin;
-};
-
-typedef VEC(struct entry) entry_list;
 
 struct section {
     enum kind_id kind;
@@ -72,30 +52,5 @@ const struct entry *section_get(const struct section *section, const char *name)
 const char *section_place(const struct section *section, const char *name);
 struct perfrig_error *section_add(struct arena *arena, struct section *section, struct entry entry);
 void section_remove(struct section *section, const char *name);
-
-/* reader.c: one file's text. Its `include` keys are left as they are. */
-struct perfrig_error *document_read_text(struct document *document, const char *path,
-                                         const struct buffer *text);
-
-/* files.c */
-struct job_files {
-    VEC(struct job_file *) seen;
-    string_list paths; /* of those */
-    unsigned depth;
-};
-
-/* Reads a file, or an installed job, with all that it includes. */
-struct perfrig_error *document_read_file(struct document *document, struct job_files *files,
-                                         const char *path);
-/* Replaces its `include` keys with what the files hold. */
-struct perfrig_error *document_include(struct document *document, struct job_files *files);
-/* Gives a document that has no events those of the installed default job, and its metrics. */
-struct perfrig_error *document_add_default_events(struct document *document);
-
-/* request.c: the job file with the command line's changes. */
-struct perfrig_error *document_from_request(struct document *document,
-                                            const struct job_request *request);
-/* Adds a section as `-o TEXT` does. */
-struct perfrig_error *document_add_sink(struct document *document, const char *text);
 
 #endif

@@ -1,11 +1,13 @@
-/* Finds job files, and follows their includes. */
+#include "job/files.h"
+
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/stat.h>
 
 #include "base/install.h"
-#include "job/builder.h"
+#include "job/reader.h"
+#include "job/section.h"
 #include "job/values.h"
 #include "lib/file.h"
 

@@ -1,5 +1,6 @@
 /* Groups, and the events in them. */
-#include "job/builder.h"
+#include "job/steps.h"
+#include "job/variables.h"
 #include "lib/map.h"
 
 struct named_event {

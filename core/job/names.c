@@ -1,5 +1,5 @@
 /* The names that expressions and comparisons may use. */
-#include "job/builder.h"
+#include "job/steps.h"
 #include "lib/map.h"
 #include "lib/results/measures.h"
 

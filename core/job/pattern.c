@@ -1,7 +1,6 @@
 /* The regular expression of `extract`. */
 #include <regex.h>
 
-#include "job/builder.h"
 #include "job/values.h"
 
 #define DEPTH_LIMIT 16

@@ -3,6 +3,8 @@
  * keys for continuations and knows no quotes, and upstream's build cannot be told otherwise. So it
  * is fed each key line up to the separator, and headers and values are taken from the text here.
  */
+#include "job/reader.h"
+
 #include <ini.h>
 #include <stdio.h>
 

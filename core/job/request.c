@@ -1,5 +1,6 @@
-/* Applies -e, -o, -s and -- COMMAND to a job's document. */
-#include "job/document.h"
+#include "job/request.h"
+
+#include "job/files.h"
 
 #define SETTING_HINT "write SECTION.KEY=VALUE or SECTION.NAME.KEY=VALUE, such as run.repeat=5"
 

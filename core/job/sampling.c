@@ -1,7 +1,7 @@
 /* Sampling policies, and the groups that follow them. */
 #include <perfrig/sample.h>
 
-#include "job/builder.h"
+#include "job/steps.h"
 #include "lib/clock.h"
 
 #define TRIGGER_INTERVAL_NS (100 * NS_PER_MS)

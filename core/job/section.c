@@ -1,5 +1,6 @@
-/* Reads a section by the key table. */
-#include "job/builder.h"
+#include "job/section.h"
+
+#include "job/variables.h"
 
 static struct perfrig_error *split_list(struct builder *builder, const struct key *key,
                                         const char *text, string_list *items)

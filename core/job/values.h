@@ -2,7 +2,7 @@
 #ifndef CORE_JOB_VALUES_H
 #define CORE_JOB_VALUES_H
 
-#include "job/keys.h"
+#include "job/builder.h"
 
 key_parser value_bool;
 key_parser value_integer; /* uint64_t */

@@ -1,5 +1,4 @@
-/* ${NAME} and ${NAME:-default}: from `vary`, then the workload's `env`, then the environment. */
-#include "job/builder.h"
+#include "job/variables.h"
 
 static const char *value_in(const char *assignment, const struct reference *reference)
 {

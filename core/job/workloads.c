@@ -1,7 +1,8 @@
 /* Workloads and helpers: one for each combination of `vary`. */
 #include <sys/stat.h>
 
-#include "job/builder.h"
+#include "job/steps.h"
+#include "job/variables.h"
 
 struct axis {
     const char *name;

@@ -1,6 +1,6 @@
-#include "job/job.h"
-
-#include "job/builder.h"
+/* Turns a request into a job, section by section. */
+#include "job/request.h"
+#include "job/steps.h"
 #include "job/values.h"
 #include "lib/clock.h"
 #include "machine/machine.h"
