@@ -1,7 +1,9 @@
 /*
- * Reads a job file's text. inih cuts lines at 199 bytes and section names at 49, takes indented
- * keys for continuations and knows no quotes, and upstream's build cannot be told otherwise. So it
- * is fed each key line up to the separator, and headers and values are taken from the text here.
+ * inih parses the headers and keys, and is fed whole lines with no indentation, which it would take
+ * for a continuation. Two things are done here, since it would get them silently wrong and
+ * upstream's build cannot be told otherwise. It cuts a line at 199 bytes and knows no quotes around
+ * a " ;", so a value is taken from the text. And it cuts a header at 49 bytes or at a " ;",
+ * so such a header is taken from the text too.
  */
 #include "job/reader.h"
 
@@ -11,6 +13,7 @@
 #include "job/constants.h"
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
+#define INIH_HEADER_BYTES 49
 #define CONTINUATION_HINT                                                                          \
     "to go on with the line above, end that with \\ or, in a list, with a comma and indent this "  \
     "one"
@@ -29,7 +32,8 @@ struct reader {
     const char *path;
     const char *folder;
     struct line line;
-    const char *value; /* in the line that inih has now */
+    bool is_pending;   /* inih has the line, and has made nothing of it yet */
+    const char *value; /* where it starts in the line */
     struct section *section;
     size_t key_indent; /* of the section's latest key */
     struct perfrig_error *error;
@@ -214,12 +218,20 @@ static struct perfrig_error *read_entry(struct reader *reader, const char *name,
     return section_add(arena, reader->section, entry);
 }
 
-static struct perfrig_error *read_header(struct reader *reader)
+static bool would_cut_header(const struct line *line)
+{
+    size_t length = strcspn(line->text + 1, "];\r\n");
+
+    return *line->text == '[' && (length > INIH_HEADER_BYTES || line->text[1 + length] != ']');
+}
+
+static struct perfrig_error *read_header(struct reader *reader, const char *header,
+                                         const char *place)
 {
     struct arena *arena = reader->document->arena;
     const struct line *line = &reader->line;
     const char *close = memchr(line->text, ']', (size_t)(line->end - line->text));
-    struct section model = {.place = place_of(reader)};
+    struct section model = {.place = place};
 
     if (!close)
         return bad_input("the section header lacks its ]");
@@ -229,10 +241,11 @@ static struct perfrig_error *read_header(struct reader *reader)
         return error_remedy(bad_input("there is text after the section header"),
                             "put each key on a line of its own");
 
-    const char *word = line->text + 1 + strspn(line->text + 1, " \t");
-    const char *name = word + strcspn(word, " \t]");
-    TRY_ALLOC(model.place && (word = arena_strndup(arena, word, (size_t)(name - word))));
-    TRY_ALLOC(model.name = text_unquote(arena, text_trim(arena, name, (size_t)(close - name))));
+    char *name = text_trim(arena, would_cut_header(line) ? line->text + 1 : header,
+                           (size_t)(close - line->text) - 1);
+    TRY_ALLOC(name);
+    const char *word = strsep(&name, " \t");
+    TRY_ALLOC(model.name = text_unquote(arena, name ? name + strspn(name, " \t") : ""));
     TRY(kind_find(word, &model.kind));
     TRY(kind_check_name(model.kind, &model.name));
     return document_add(reader->document, model, &reader->section);
@@ -248,38 +261,49 @@ static struct perfrig_error *not_a_key(const struct reader *reader)
                                                                : "start a comment with #");
 }
 
-static char *give_key_to_inih(char *out, int size, void *context)
+static char *feed_line(char *out, int size, void *context)
 {
     struct reader *reader = context;
     struct line *line = &reader->line;
 
-    while (!reader->error && next_content(line)) {
-        int length = (int)strcspn(line->text, " \t=:;\r\n");
-        const char *separator = line->text + length + strspn(line->text + length, " \t");
-        /* In "cycles:u", left over from a list, the colon separates nothing. */
-        bool is_key = *separator == '=' || (*separator == ':' && is_among(separator[1], " \t"));
+    /* inih tells of a section only with its keys, so a header gets an empty one. */
+    if (reader->is_pending && *line->text == '[')
+        return strcpy(out, "=\n");
+    if (reader->is_pending)
+        reader->error = not_a_key(reader);
+    if (reader->error || !next_content(line))
+        return NULL;
+    snprintf(out, (size_t)size - 1, "%.*s", (int)(line->end - line->text), line->text);
+    if (would_cut_header(line))
+        strcpy(out, "[]");
 
-        if (*line->text == '[') {
-            reader->error = read_header(reader);
-        } else if (!is_key || !length || length > MIN(size - 8, 100)) {
-            reader->error = not_a_key(reader);
-        } else {
-            reader->value = separator + 1;
-            snprintf(out, (size_t)size, "%.*s %c\n", length, line->text, *separator);
-            return out;
-        }
-    }
-    return NULL;
+    /* Blanks that fill the buffer would hide the separator. */
+    const char *after_key = line->text + strcspn(line->text, " \t=:\r\n");
+    if (!strpbrk(out, "=:[") && is_among(after_key[strspn(after_key, " \t")], "=:"))
+        out[strlen(out) - 1] = after_key[strspn(after_key, " \t")];
+    reader->is_pending = true;
+    return out;
 }
 
-static int take_key_from_inih(void *context, const char *section, const char *name,
-                              const char *value)
+static int take_entry(void *context, const char *section, const char *name, const char *value)
 {
     struct reader *reader = context;
-    const char *place = place_of(reader);
+    const char *text = reader->line.text, *place = place_of(reader);
+    const char *separator = text + strcspn(text, "=:");
 
-    (void)section, (void)value;
-    reader->error = place ? error_at(read_entry(reader, name, place), place) : error_no_memory();
+    (void)value;
+    reader->value = separator + 1;
+    reader->is_pending = false;
+    if (!place)
+        reader->error = error_no_memory();
+    else if (*text == '[')
+        reader->error = read_header(reader, section, place);
+    /* In "cycles:u", left over from a list, the colon separates nothing. */
+    else if (!*name || strpbrk(name, " \t;") ||
+             (*separator == ':' && !is_among(separator[1], " \t")))
+        reader->error = not_a_key(reader);
+    else
+        reader->error = error_at(read_entry(reader, name, place), place);
     return !reader->error;
 }
 
@@ -336,7 +360,7 @@ struct perfrig_error *document_read_text(struct document *document, const char *
     if (slash)
         TRY_ALLOC(reader.folder = arena_strndup(document->arena, path, (size_t)(slash - path) + 1));
     if (!(reader.error = check_lines(&reader))) {
-        int status = ini_parse_stream(give_key_to_inih, &reader, take_key_from_inih, &reader);
+        int status = ini_parse_stream(feed_line, &reader, take_entry, &reader);
 
         if (status && !reader.error)
             reader.error = status < 0 ? error_no_memory() : bad_input("this is not an INI file");

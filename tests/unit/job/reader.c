@@ -22,6 +22,13 @@ UNIT_TEST(long_lines_and_names_arrive_whole)
     assert_int_equal(strlen(job->groups.items[1].name), 100);
     assert_int_equal(job->groups.items[1].events.count, 2000);
     assert_string_equal(event_at(1, 1999)->alternatives.items[0].body, "event=1999,umask=1");
+
+    buffer_clear(&text);
+    buffer_printf(&text, "[group \"a ;b\"]\nevents%300s= c\n[group %0255d]\nevents = d", "", 1);
+    LOAD(buffer_text(&text));
+    assert_string_equal(job->groups.items[0].name, "a ;b");
+    assert_string_equal(event_at(0, 0)->name, "c");
+    assert_int_equal(strlen(job->groups.items[1].name), 255);
 }
 
 UNIT_TEST(comments_respect_quotes_and_commands)
