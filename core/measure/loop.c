@@ -112,28 +112,28 @@ static struct perfrig_error *serve_deadlines(struct instruments *instruments, st
     return NULL;
 }
 
-static bool is_for_recorder(struct sampler *sampler, struct control_message order)
+static bool is_for_recorder(struct sampler *sampler, struct control_message message)
 {
-    return order.command == PERFRIG_COMMAND_SNAPSHOT &&
-           sampler_ask_for_dump(sampler, order.signal ? "signal" : "command");
+    return message.command == PERFRIG_COMMAND_SNAPSHOT &&
+           sampler_ask_for_dump(sampler, message.signal ? "signal" : "command");
 }
 
 static struct perfrig_error *serve_control(struct instruments *instruments,
                                            struct control_input *input, const struct child *child,
                                            struct timeline *time)
 {
-    struct control_message order;
+    struct control_message message;
 
-    while (control_input_next(input, &order)) {
-        if (order.command == PERFRIG_COMMAND_STOP) {
+    while (control_input_next(input, &message)) {
+        if (message.command == PERFRIG_COMMAND_STOP) {
             time->end = END_STOP;
-        } else if (order.command == PERFRIG_COMMAND_PAUSE ||
-                   order.command == PERFRIG_COMMAND_RESUME) {
-            time->is_paused = order.command == PERFRIG_COMMAND_PAUSE;
+        } else if (message.command == PERFRIG_COMMAND_PAUSE ||
+                   message.command == PERFRIG_COMMAND_RESUME) {
+            time->is_paused = message.command == PERFRIG_COMMAND_PAUSE;
             time->was_paused |= time->is_paused;
             TRY(apply_state(&instruments->counters, time, clock_now_ns()));
-        } else if (!is_for_recorder(instruments->sampler, order) && order.signal && child) {
-            child_signal(child, order.signal);
+        } else if (!is_for_recorder(instruments->sampler, message) && message.signal && child) {
+            kill(child->pid, message.signal);
         }
     }
     return NULL;

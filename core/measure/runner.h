@@ -11,7 +11,7 @@ struct runner {
     struct launches *workloads; /* one for each of the job's */
     struct control_input input;
     struct child child;
-    struct helpers helpers;
+    helper_list helpers;
     int target_exit_fd; /* readable once the process that the job names has ended; or -1 */
     struct input_replay stdin_replay;
     struct capture capture;

@@ -50,10 +50,8 @@ void session_close(struct session *session)
         return;
     planner_close(session->planner);
     stream_close(session->reporter.stream);
-    if (session->registry)
-        registry_close(session->registry);
-    if (session->services.machine)
-        machine_close(session->services.machine);
+    registry_close(session->registry);
+    machine_close(session->services.machine);
     arena_free(&session->arena);
     free(session);
 }

@@ -95,7 +95,8 @@ static void read_processes(struct usage_meter *meter, struct usage_reading *read
     const struct target *target = meter->target;
     pid_list descendants = {0};
 
-    reading->is_known = !procfs_list_descendants(target->supervisor ?: target->pid, &descendants);
+    reading->is_known =
+        !procfs_list_descendants(target->supervisor ?: target->pid, false, &descendants);
     VEC_FOREACH (pid, &descendants)
         reading->family += (uint64_t)*pid << 32;
     VEC_FREE(&descendants);

@@ -1,7 +1,6 @@
 #include "process/child.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <pthread.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -10,35 +9,21 @@
 
 #include "lib/clock.h"
 
-/* Sockets rather than pipes, so that writing to a dead process raises no SIGPIPE. */
-struct link {
-    int ours;
-    int its;
-};
-
-static struct perfrig_error *link_open(struct link *link)
+static void close_pair(int (*fds)[2])
 {
-    int pair[2];
-
-    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, pair))
-        return error_errno(PERFRIG_SYSTEM_ERROR, errno, "cannot prepare to run a command");
-    *link = (struct link){pair[0], pair[1]};
-    return NULL;
-}
-
-static void link_close(struct link *link)
-{
-    close_fd(&link->ours);
-    close_fd(&link->its);
+    close_fd(&(*fds)[0]);
+    close_fd(&(*fds)[1]);
 }
 
 static struct perfrig_error *fork_supervisor(struct child *child, const struct launch *launch)
 {
-    CLEANUP(link_close) struct link orders = {-1, -1}, gate = {-1, -1};
+    CLEANUP(close_pair) int messages[2] = {-1, -1}, gate[2] = {-1, -1};
     sigset_t all, usual;
 
-    TRY(link_open(&orders));
-    TRY(link_open(&gate));
+    /* Sockets rather than pipes, so that writing to a dead process raises no SIGPIPE. */
+    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, messages) ||
+        socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, gate))
+        return error_errno(PERFRIG_SYSTEM_ERROR, errno, "cannot prepare to run a command");
 
     struct child_report *report =
         mmap(NULL, sizeof(*report), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
@@ -49,16 +34,9 @@ static struct perfrig_error *fork_supervisor(struct child *child, const struct l
     pid_t owner = getpid();
     pid_t pid = fork();
     if (pid == 0) {
-        const struct supervisor_links links = {
-            orders.its,
-            gate.its,
-            {launch->capture_fds[0], launch->capture_fds[1], launch->input.kept_fd},
-            report,
-            owner};
-
-        close(orders.ours);
-        close(gate.ours);
-        supervisor_main(&links, &usual);
+        close(messages[0]);
+        close(gate[0]);
+        supervisor_main(messages[1], gate[1], report, launch, owner, &usual);
     }
     int code = errno;
     pthread_sigmask(SIG_SETMASK, &usual, NULL);
@@ -66,9 +44,9 @@ static struct perfrig_error *fork_supervisor(struct child *child, const struct l
         munmap(report, sizeof(*report));
         return launch_explain(launch, LAUNCH_FORK, code);
     }
-    *child = (struct child){
-        .supervisor = pid, .socket = orders.ours, .gate = gate.ours, .report = report};
-    orders.ours = gate.ours = -1;
+    *child =
+        (struct child){.supervisor = pid, .socket = messages[0], .gate = gate[0], .report = report};
+    messages[0] = gate[0] = -1;
     return NULL;
 }
 
@@ -132,14 +110,6 @@ struct perfrig_error *child_empty_outputs(struct child *child)
 struct perfrig_error *child_release(struct child *child)
 {
     return tell_gate(child, GATE_GO);
-}
-
-void child_signal(const struct child *child, int signal)
-{
-    struct supervisor_message message = {.verb = SUPERVISOR_SIGNAL, .number = signal};
-
-    if (child->launch)
-        send(child->socket, &message, sizeof(message), MSG_NOSIGNAL);
 }
 
 struct perfrig_error *child_finish(struct child *child, int signal, struct child_report *report)

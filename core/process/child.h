@@ -22,7 +22,6 @@ struct perfrig_error *child_start(struct child *child, const struct launch *laun
 /* Once it is sure to be released, and before any clock starts: a large file takes time. */
 struct perfrig_error *child_empty_outputs(struct child *child);
 struct perfrig_error *child_release(struct child *child);
-void child_signal(const struct child *child, int signal);
 /*
  * Collects a command that has exited. With a signal, first sends that to it and all its
  * descendants, and SIGKILL to those that outlast a grace period.
@@ -37,10 +36,10 @@ void child_close(struct child *child);
 struct perfrig_error *child_judge(const struct launch *launch, const struct child_report *report);
 struct perfrig_error *child_lost_touch(void);
 struct perfrig_error *child_timed_out(const struct launch *launch);
-/* Runs a command to its end, under its workload's timeout. A stop order ends it without error. */
+/* Runs a command to its end, under its workload's timeout. A stop ends it without error. */
 struct perfrig_error *child_run(struct child *child, const struct launch *launch,
                                 struct control_input *input);
-/* *has_exited is false if the deadline or a stop order came first; it has been ended then. */
+/* *has_exited is false if the deadline or a stop came first; it has been ended then. */
 struct perfrig_error *child_run_until(struct child *child, const struct launch *launch,
                                       struct control_input *input, uint64_t deadline_ns,
                                       struct child_report *report, bool *has_exited);

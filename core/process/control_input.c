@@ -69,7 +69,7 @@ static size_t next_word(struct control_input *input)
     }
 }
 
-static bool next_from_fifo(struct control_input *input, struct control_message *order)
+static bool next_from_fifo(struct control_input *input, struct control_message *message)
 {
     static const struct {
         const char *word;
@@ -80,42 +80,43 @@ static bool next_from_fifo(struct control_input *input, struct control_message *
         {"snapshot", PERFRIG_COMMAND_SNAPSHOT},
     };
 
-    *order = (struct control_message){0};
-    for (size_t length; !order->command && (length = next_word(input));) {
+    *message = (struct control_message){0};
+    for (size_t length; !message->command && (length = next_word(input));) {
         for (size_t i = 0; i < ARRAY_LENGTH(words); i++)
             if (length == strlen(words[i].word) && !strncasecmp(input->text, words[i].word, length))
-                order->command = words[i].command;
-        if (!order->command)
+                message->command = words[i].command;
+        if (!message->command)
             notices_warn(input->notices,
                          "the control FIFO takes enable, disable and snapshot, not '%.*s'",
                          (int)length, input->text);
         input->length -= length;
         memmove(input->text, input->text + length, input->length);
     }
-    return order->command;
+    return message->command;
 }
 
-static bool next_from_channel(struct control_input *input, struct control_message *order)
+static bool next_from_channel(struct control_input *input, struct control_message *message)
 {
-    if (!control_receive(input->control, order))
+    if (!control_receive(input->control, message))
         return false;
-    if (order->command == PERFRIG_COMMAND_STOP) {
+    if (message->command == PERFRIG_COMMAND_STOP) {
         input->is_stopped = true;
-        input->stop_signal = input->stop_signal ?: order->signal;
+        input->stop_signal = input->stop_signal ?: message->signal;
     }
     return true;
 }
 
-bool control_input_next(struct control_input *input, struct control_message *order)
+bool control_input_next(struct control_input *input, struct control_message *message)
 {
-    return next_from_channel(input, order) || (input->fifo_fd >= 0 && next_from_fifo(input, order));
+    return next_from_channel(input, message) ||
+           (input->fifo_fd >= 0 && next_from_fifo(input, message));
 }
 
 bool control_input_has_stop(struct control_input *input)
 {
-    struct control_message order;
+    struct control_message message;
 
-    while (next_from_channel(input, &order))
+    while (next_from_channel(input, &message))
         ;
     return input->is_stopped;
 }

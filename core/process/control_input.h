@@ -27,7 +27,7 @@ void control_input_close(struct control_input *input);
 void control_input_fill_poll(const struct control_input *input,
                              struct pollfd fds[static CONTROL_INPUT_POLL_COUNT]);
 /* False if none waits. A stop is also noted in is_stopped. */
-bool control_input_next(struct control_input *input, struct control_message *order);
+bool control_input_next(struct control_input *input, struct control_message *message);
 /* Between runs, where only a stop matters. The FIFO's words stay there for the next run. */
 bool control_input_has_stop(struct control_input *input);
 

@@ -74,23 +74,22 @@ static struct perfrig_error *start_helper(struct helper *helper, struct control_
     return helper->launches.ready.argv ? await_ready(helper, input) : NULL;
 }
 
-struct perfrig_error *helpers_start(struct helpers *helpers, const struct job *job,
-                                    bool spares_stdout, struct control_input *input,
-                                    struct arena *arena)
+struct perfrig_error *helpers_start(helper_list *helpers, const struct job *job, bool spares_stdout,
+                                    struct control_input *input, struct arena *arena)
 {
     VEC_FOREACH (section, &job->helpers) {
         struct helper *helper = ARENA_NEW(arena, struct helper);
 
-        TRY_ALLOC(helper && VEC_PUSH(arena, &helpers->started, helper));
+        TRY_ALLOC(helper && VEC_PUSH(arena, helpers, helper));
         TRY(launches_prepare(arena, "helper", section, spares_stdout, &helper->launches));
         TRY(start_helper(helper, input));
     }
     return NULL;
 }
 
-void helpers_expect_stop(struct helpers *helpers)
+void helpers_expect_stop(helper_list *helpers)
 {
-    VEC_FOREACH (helper, &helpers->started)
+    VEC_FOREACH (helper, helpers)
         (*helper)->may_end = !command_has_exited(*helper);
 }
 
@@ -99,7 +98,8 @@ static bool has_gone(const struct helper *helper)
 {
     pid_list running = {0};
     bool is_empty = command_has_exited(helper) &&
-                    !procfs_list_running(helper->child.supervisor, &running) && !running.count;
+                    !procfs_list_descendants(helper->child.supervisor, true, &running) &&
+                    !running.count;
 
     VEC_FREE(&running);
     return is_empty;
@@ -127,34 +127,34 @@ static struct perfrig_error *renew_helper(struct helper *helper, struct control_
     return NULL;
 }
 
-struct perfrig_error *helpers_renew(struct helpers *helpers, struct control_input *input)
+struct perfrig_error *helpers_renew(helper_list *helpers, struct control_input *input)
 {
     uint64_t deadline_ns = clock_now_ns() + STOP_ECHO_NS;
 
-    VEC_FOREACH (helper, &helpers->started)
+    VEC_FOREACH (helper, helpers)
         TRY(renew_helper(*helper, input, deadline_ns));
     return NULL;
 }
 
-const struct child *helpers_find(const struct helpers *helpers, const char *name)
+const struct child *helpers_find(const helper_list *helpers, const char *name)
 {
-    VEC_FOREACH (helper, &helpers->started)
+    VEC_FOREACH (helper, helpers)
         if (!strcmp((*helper)->launches.main.workload->label, name))
             return &(*helper)->child;
     return NULL;
 }
 
-struct perfrig_error *helpers_check(struct helpers *helpers)
+struct perfrig_error *helpers_check(helper_list *helpers)
 {
-    VEC_FOREACH (helper, &helpers->started)
+    VEC_FOREACH (helper, helpers)
         TRY(check_helper(*helper));
     return NULL;
 }
 
-void helpers_stop(struct helpers *helpers)
+void helpers_stop(helper_list *helpers)
 {
-    for (; helpers->started.count; helpers->started.count--) {
-        struct helper *helper = helpers->started.items[helpers->started.count - 1];
+    for (; helpers->count; helpers->count--) {
+        struct helper *helper = helpers->items[helpers->count - 1];
         struct child_report report;
 
         if (helper->child.launch)

@@ -4,23 +4,20 @@
 
 #include "process/child.h"
 
-struct helpers {
-    VEC(struct helper *) started;
-};
+typedef VEC(struct helper *) helper_list;
 
 /* Starts each helper, and waits until it is ready. Stop them even after an error. */
-struct perfrig_error *helpers_start(struct helpers *helpers, const struct job *job,
-                                    bool spares_stdout, struct control_input *input,
-                                    struct arena *arena);
+struct perfrig_error *helpers_start(helper_list *helpers, const struct job *job, bool spares_stdout,
+                                    struct control_input *input, struct arena *arena);
 /* Before a workload is stopped: a helper that ends from now on, as its client may, has not failed.
  */
-void helpers_expect_stop(struct helpers *helpers);
+void helpers_expect_stop(helper_list *helpers);
 /* Before a workload is started: starts those again that ended so. Warns of others that have gone.
  */
-struct perfrig_error *helpers_renew(struct helpers *helpers, struct control_input *input);
-const struct child *helpers_find(const struct helpers *helpers, const char *name);
+struct perfrig_error *helpers_renew(helper_list *helpers, struct control_input *input);
+const struct child *helpers_find(const helper_list *helpers, const char *name);
 /* An error if one has failed. */
-struct perfrig_error *helpers_check(struct helpers *helpers);
-void helpers_stop(struct helpers *helpers);
+struct perfrig_error *helpers_check(helper_list *helpers);
+void helpers_stop(helper_list *helpers);
 
 #endif

@@ -149,7 +149,7 @@ bool procfs_descends_from(int pid, int ancestor)
     return false;
 }
 
-static int list_descendants(int ancestor, bool only_running, pid_list *pids)
+int procfs_list_descendants(int ancestor, bool only_running, pid_list *pids)
 {
     struct procfs_stat stat;
     int code = procfs_list("/proc", pids);
@@ -161,16 +161,6 @@ static int list_descendants(int ancestor, bool only_running, pid_list *pids)
             (!only_running || (procfs_read_stat(pids->items[i], &stat) && !stat.has_ended)))
             pids->items[pids->count++] = pids->items[i];
     return code;
-}
-
-int procfs_list_descendants(int ancestor, pid_list *pids)
-{
-    return list_descendants(ancestor, false, pids);
-}
-
-int procfs_list_running(int ancestor, pid_list *pids)
-{
-    return list_descendants(ancestor, true, pids);
 }
 
 void procfs_signal_descendants(int signal)

@@ -39,9 +39,8 @@ uint64_t procfs_cpu_ns(int pid);
 /* The time that interrupts and the hypervisor have taken from all CPUs. */
 uint64_t procfs_interrupted_ns(void);
 
-/* Fill an empty list. The second leaves out those that have ended, and wait to be reaped. */
-int procfs_list_descendants(int ancestor, pid_list *pids);
-int procfs_list_running(int ancestor, pid_list *pids);
+/* Fills an empty list. Those that have ended, and wait to be reaped, are not running. */
+int procfs_list_descendants(int ancestor, bool only_running, pid_list *pids);
 bool procfs_descends_from(int pid, int ancestor);
 /* Sends the signal to every descendant of this process. */
 void procfs_signal_descendants(int signal);

@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/capability.h>
-#include <poll.h>
 #include <sys/auxv.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
@@ -21,7 +20,11 @@
 #define RECHECK_MS 20
 
 struct supervisor {
-    const struct supervisor_links *links;
+    int socket;
+    int gate;
+    struct child_report *report;
+    pid_t owner;
+    const sigset_t *child_mask;
     int signal_fd;
     pid_t child; /* 0 once it is reaped */
     bool is_measured;
@@ -29,19 +32,19 @@ struct supervisor {
     struct input_feed feed;
 };
 
-static void tell(const struct supervisor_links *links, enum supervisor_verb verb, int number)
+static void tell(const struct supervisor *supervisor, enum supervisor_verb verb, int number)
 {
     struct supervisor_message message = {.verb = verb, .number = number};
 
     /* perfrig would wait for ever for a message that was not sent. Closing is noticed. */
-    if (send(links->socket, &message, sizeof(message), MSG_NOSIGNAL) < 0)
-        shutdown(links->socket, SHUT_RDWR);
+    if (send(supervisor->socket, &message, sizeof(message), MSG_NOSIGNAL) < 0)
+        shutdown(supervisor->socket, SHUT_RDWR);
 }
 
-static _Noreturn void become_child(const struct supervisor_links *links,
-                                   const struct launch *launch, int input_fd, const sigset_t *mask)
+static _Noreturn void become_child(const struct supervisor *supervisor, const struct launch *launch,
+                                   int input_fd)
 {
-    struct child_report *report = links->report;
+    struct child_report *report = supervisor->report;
     struct rusage so_far = {0};
     char word = GATE_EMPTY;
 
@@ -49,13 +52,13 @@ static _Noreturn void become_child(const struct supervisor_links *links,
         report->input_code = errno;
     /* Set-up comes before the gate, so that none of it is measured. */
     report->code = launch_set_up(launch, &report->step);
-    tell(links, SUPERVISOR_STARTED, getpid());
-    while (read(links->gate, &word, 1) == 1 && word == GATE_EMPTY) {
+    tell(supervisor, SUPERVISOR_STARTED, getpid());
+    while (read(supervisor->gate, &word, 1) == 1 && word == GATE_EMPTY) {
         report->code = report->code ?: launch_empty_outputs(launch, &report->step);
-        tell(links, SUPERVISOR_STARTED, getpid());
+        tell(supervisor, SUPERVISOR_STARTED, getpid());
     }
     if (word == GATE_GO && !report->code) {
-        sigprocmask(SIG_SETMASK, mask, NULL);
+        sigprocmask(SIG_SETMASK, supervisor->child_mask, NULL);
         getrusage(RUSAGE_SELF, &so_far);
         report->faults_before_exec = (uint64_t)so_far.ru_minflt;
         report->start_ns = clock_now_ns();
@@ -65,9 +68,9 @@ static _Noreturn void become_child(const struct supervisor_links *links,
     _exit(COULD_NOT_START);
 }
 
-static void start(struct supervisor *supervisor, const struct launch *launch, const sigset_t *mask)
+static void start(struct supervisor *supervisor, const struct launch *launch)
 {
-    struct child_report *report = supervisor->links->report;
+    struct child_report *report = supervisor->report;
     AUTO_CLOSE int input_fd = -1;
 
     *report = (struct child_report){0};
@@ -78,18 +81,18 @@ static void start(struct supervisor *supervisor, const struct launch *launch, co
     supervisor->told_of_exit = false;
     supervisor->child = fork();
     if (supervisor->child == 0)
-        become_child(supervisor->links, launch, input_fd, mask);
+        become_child(supervisor, launch, input_fd);
     if (supervisor->child < 0) {
         *report = (struct child_report){.code = errno, .step = LAUNCH_FORK};
         supervisor->child = 0;
-        tell(supervisor->links, SUPERVISOR_STARTED, 0);
+        tell(supervisor, SUPERVISOR_STARTED, 0);
     }
 }
 
 /* Returns as wait4 does. */
 static pid_t reap_one(struct supervisor *supervisor, pid_t which)
 {
-    struct child_report *report = supervisor->links->report;
+    struct child_report *report = supervisor->report;
     struct rusage usage;
     int status;
     pid_t pid = wait4(which, &status, WNOHANG, &usage);
@@ -112,11 +115,11 @@ static void notice_exits(struct supervisor *supervisor)
         if (waitid(P_ALL, 0, &info, WEXITED | WNOHANG | WNOWAIT) || !info.si_pid)
             return;
         if (info.si_pid == supervisor->child) {
-            supervisor->links->report->end_ns = clock_now_ns();
-            supervisor->links->report->wait_status =
+            supervisor->report->end_ns = clock_now_ns();
+            supervisor->report->wait_status =
                 info.si_code == CLD_EXITED ? W_EXITCODE(info.si_status, 0) : info.si_status;
             supervisor->told_of_exit = true;
-            tell(supervisor->links, SUPERVISOR_EXITED, 0);
+            tell(supervisor, SUPERVISOR_EXITED, 0);
         } else {
             reap_one(supervisor, info.si_pid);
         }
@@ -141,10 +144,10 @@ static void take_signals(const struct supervisor *supervisor)
     while (read(supervisor->signal_fd, &info, sizeof(info)) == sizeof(info))
         if (info.ssi_signo == SIGCHLD &&
             (info.ssi_code == CLD_STOPPED || info.ssi_code == CLD_CONTINUED))
-            supervisor->links->report->was_suspended |= (pid_t)info.ssi_pid == supervisor->child;
-        else if (info.ssi_code == SI_USER && getppid() == supervisor->links->owner &&
+            supervisor->report->was_suspended |= (pid_t)info.ssi_pid == supervisor->child;
+        else if (info.ssi_code == SI_USER && getppid() == supervisor->owner &&
                  procfs_descends_from((int)info.ssi_pid, getpid()))
-            kill(supervisor->links->owner, (int)info.ssi_signo);
+            kill(supervisor->owner, (int)info.ssi_signo);
 }
 
 static void await_signal(const struct supervisor *supervisor)
@@ -172,7 +175,7 @@ static void end_all(struct supervisor *supervisor, int signal)
 
 static void finish(struct supervisor *supervisor, int signal)
 {
-    struct child_report *report = supervisor->links->report;
+    struct child_report *report = supervisor->report;
     bool some_run = reap(supervisor);
     uint64_t linger_end_ns = clock_now_ns() + LINGER_NS;
 
@@ -195,18 +198,19 @@ static void finish(struct supervisor *supervisor, int signal)
         report->reaped.minor_faults >= report->usage.minor_faults)
         report->usage = report->reaped;
     report->usage.max_rss_bytes = report->reaped.max_rss_bytes;
+    tell(supervisor, SUPERVISOR_FINISHED, 0);
 }
 
 /* Our copies would keep pipes, counters and other supervisors' sockets open. */
-static void close_inherited(const struct supervisor_links *links)
+static void close_inherited(const struct supervisor *supervisor, const struct launch *launch)
 {
     pid_list fds = {0};
 
     procfs_list("/proc/self/fd", &fds);
     VEC_FOREACH (fd, &fds)
-        if (*fd > STDERR_FILENO && *fd != links->socket && *fd != links->gate &&
-            *fd != links->kept_fds[0] && *fd != links->kept_fds[1] && *fd != links->kept_fds[2] &&
-            fcntl(*fd, F_GETFD) == FD_CLOEXEC)
+        if (*fd > STDERR_FILENO && *fd != supervisor->socket && *fd != supervisor->gate &&
+            *fd != launch->capture_fds[0] && *fd != launch->capture_fds[1] &&
+            *fd != launch->input.kept_fd && fcntl(*fd, F_GETFD) == FD_CLOEXEC)
             close(*fd);
     VEC_FREE(&fds);
 }
@@ -234,30 +238,15 @@ static bool drop_privileges(void)
            !syscall(SYS_capset, &header, none);
 }
 
-static bool obey(struct supervisor *supervisor, const sigset_t *child_mask)
-{
-    struct supervisor_message order;
-
-    if (recv(supervisor->links->socket, &order, sizeof(order), 0) != sizeof(order))
-        return false;
-    if (order.verb == SUPERVISOR_START) {
-        start(supervisor, order.launch, child_mask);
-    } else if (order.verb == SUPERVISOR_SIGNAL && supervisor->child) {
-        kill(supervisor->child, order.number);
-    } else if (order.verb == SUPERVISOR_FINISH) {
-        finish(supervisor, order.number);
-        tell(supervisor->links, SUPERVISOR_FINISHED, 0);
-    }
-    return true;
-}
-
 /* All signals are blocked on entry, and stay so: those from the terminal are for the others. */
-_Noreturn void supervisor_main(const struct supervisor_links *links, const sigset_t *child_mask)
+_Noreturn void supervisor_main(int socket, int gate, struct child_report *report,
+                               const struct launch *first, pid_t owner, const sigset_t *child_mask)
 {
-    struct supervisor supervisor = {.links = links, .feed.pipe_fd = -1};
+    struct supervisor supervisor = {socket, gate, report, owner, child_mask, .feed.pipe_fd = -1};
+    struct supervisor_message message;
     sigset_t wanted;
 
-    close_inherited(links);
+    close_inherited(&supervisor, first);
     reset_handlers();
     sigemptyset(&wanted);
     sigaddset(&wanted, SIGCHLD);
@@ -272,7 +261,7 @@ _Noreturn void supervisor_main(const struct supervisor_links *links, const sigse
 
     for (;;) {
         struct pollfd fds[] = {{supervisor.signal_fd, POLLIN, 0},
-                               {links->socket, POLLIN, 0},
+                               {socket, POLLIN, 0},
                                input_feed_wait(&supervisor.feed)};
 
         poll(fds, ARRAY_LENGTH(fds), -1);
@@ -281,10 +270,16 @@ _Noreturn void supervisor_main(const struct supervisor_links *links, const sigse
             notice_exits(&supervisor);
         }
         if (fds[2].revents)
-            links->report->input_code =
-                input_feed_serve(&supervisor.feed, fds[2].revents) ?: links->report->input_code;
-        if (fds[1].revents && !obey(&supervisor, child_mask))
+            report->input_code =
+                input_feed_serve(&supervisor.feed, fds[2].revents) ?: report->input_code;
+        if (!fds[1].revents)
+            continue;
+        if (recv(socket, &message, sizeof(message), 0) != sizeof(message))
             break;
+        if (message.verb == SUPERVISOR_START)
+            start(&supervisor, message.launch);
+        else
+            finish(&supervisor, message.number);
     }
     if (supervisor.child)
         end_all(&supervisor, SIGKILL);

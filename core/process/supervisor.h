@@ -15,13 +15,12 @@
  * itself is killed. It times them without waiting for perfrig's loop. And it stays small, since a
  * child's peak memory starts from that of the process that forked it.
  *
- * The orders of one child: START, answered by STARTED; on the gate perhaps GATE_EMPTY, answered
- * likewise, and GATE_GO; any SIGNALs; FINISH, answered by FINISHED. EXITED comes by itself in
- * between, with the child not yet reaped.
+ * The messages for one child: START, answered by STARTED; on the gate perhaps GATE_EMPTY, answered
+ * likewise, and GATE_GO; FINISH, answered by FINISHED. EXITED comes by itself in
+ * between, with the child not yet reaped, so its pid stays its own until FINISH.
  */
 enum supervisor_verb {
     SUPERVISOR_START,
-    SUPERVISOR_SIGNAL,
     SUPERVISOR_FINISH, /* with a signal, after ending every descendant */
     SUPERVISOR_STARTED,
     SUPERVISOR_EXITED,
@@ -59,15 +58,8 @@ struct child_report {
     uint64_t faults_before_exec;
 };
 
-struct supervisor_links {
-    int socket;
-    int gate;
-    int kept_fds[3]; /* all other descriptors that close on exec are closed */
-    struct child_report *report;
-    pid_t owner;
-};
-
-/* Serves until the socket closes. */
-_Noreturn void supervisor_main(const struct supervisor_links *links, const sigset_t *child_mask);
+/* Serves until the socket closes. Of the descriptors that close on exec, it keeps the launch's. */
+_Noreturn void supervisor_main(int socket, int gate, struct child_report *report,
+                               const struct launch *first, pid_t owner, const sigset_t *child_mask);
 
 #endif

@@ -57,7 +57,7 @@ bool usage_add_descendants(struct usage *usage, uint64_t *rounding_ns)
 {
     const struct usage before = *usage;
     pid_list pids = {0};
-    int code = procfs_list_descendants(getpid(), &pids);
+    int code = procfs_list_descendants(getpid(), false, &pids);
 
     /* One that is waited for meanwhile would be missed, or be in its parent's figures as well. */
     do {

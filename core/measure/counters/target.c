@@ -70,7 +70,8 @@ static int list_threads(struct target *target, pid_list *tids)
 {
     target->processes.count = 0;
 
-    int code = target->supervisor ? procfs_list_running(target->supervisor, &target->processes)
+    int code = target->supervisor
+                   ? procfs_list_descendants(target->supervisor, true, &target->processes)
                : VEC_PUSH(NULL, &target->processes, target->pid) ? 0
                                                                  : ENOMEM;
     VEC_FOREACH (pid, &target->processes)

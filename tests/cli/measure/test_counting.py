@@ -4,6 +4,7 @@ import os
 import re
 import signal
 import subprocess
+import time
 from pathlib import Path
 
 import pytest
@@ -46,7 +47,8 @@ def test_20000_more_pages_are_20000_more_faults():
 @needs_tool("perf")
 def test_agrees_with_perf_stat():
     command = ["perf", "stat", "-x,", "-e", "page-faults", "--", TOUCH, "20000"]
-    theirs = int(subprocess.run(command, capture_output=True, text=True).stderr.split(",")[0])
+    done = subprocess.run(command, capture_output=True, text=True, check=True)
+    theirs = int(done.stderr.split(",")[0])
     assert faults(TOUCH, 20000) == pytest.approx(theirs, abs=NOISE)
 
 
@@ -129,9 +131,10 @@ def test_per_cpu_of_a_pinned_workload():
 @needs_cpu_wide
 @pytest.mark.parametrize("per", ["cpu", "core", "socket", "instance"])
 def test_scopes_of_the_system_add_up(per):
+    before = time.monotonic_ns()
     run = first_run(results("run", "-e", "cpu-clock", *settings("run", per=per, duration="20ms")))
     assert sum(scopes(run, "cpu-clock", f"{per}:").values()) == value(run, "cpu-clock")
-    assert value(run, "cpu-clock") >= 0.99 * 20e6 * os.cpu_count()
+    assert 0.99 * 20e6 <= value(run, "cpu-clock") / os.cpu_count() <= time.monotonic_ns() - before
 
 
 @needs_cpu_wide
@@ -256,12 +259,13 @@ def test_a_workload_that_ends_within_the_delay_has_no_count():
     assert (run["counts"][0]["status"], run["counts"][0]["value"]) == ("not_counted", None)
 
 
-@pytest.mark.parametrize("script", ["exec sleep 600", "trap '' TERM; echo; sleep 600"])
-def test_duration_ends_a_workload_and_that_is_no_failure(script):
-    document = results(
-        "run", "-e", "task-clock", "-s", "run.duration=50ms", "--", "sh", "-c", script
-    )
-    assert document["complete"] and first_run(document)["wall_ns"] >= 50e6
+@pytest.mark.parametrize("ignoring, number", [([], 15), (["env", "--ignore-signal=TERM"], 9)])
+def test_duration_ends_a_workload_and_that_is_no_failure(ignoring, number):
+    """One that ignores SIGTERM is killed 2 s later, which is no part of its time."""
+    options = ["-e", "task-clock", "-s", "run.duration=500ms", "--", *ignoring, "sleep", 600]
+    document = results("run", *options)
+    run = first_run(document)
+    assert document["complete"] and run["signal"] == number and 500e6 <= run["wall_ns"] < 2.5e9
 
 
 def test_warm_ups_run_but_are_not_reported():
