@@ -170,8 +170,9 @@ static bool find_program(const char *name)
         length = (int)strcspn(folder, ":");
         snprintf(path, sizeof(path), "%.*s%s%s", length, folder, length ? "/" : "", name);
 
-        int found = check_program(path);
-        code = !found || found == EACCES ? found : code;
+        /* A folder that we may not search is no reason to call a missing program forbidden. */
+        if (!access(path, F_OK))
+            code = check_program(path);
         if (!code || !folder[length])
             return !(errno = code);
     }

@@ -170,6 +170,13 @@ def test_a_commands_output_does_not_replace_an_input(keys, words):
     assert (Path("job.ini").read_text(), Path("data").read_text()) == (text, "precious\n")
 
 
+@pytest.mark.skipif(os.geteuid() == 0, reason="root may search any folder")
+def test_a_closed_folder_in_the_path_does_not_hide_that_a_command_is_mistyped():
+    Path("closed").mkdir(mode=0o600)
+    path = {"PATH": f"{Path('closed').resolve()}:{os.environ['PATH']}"}
+    assert "not in PATH" in perfrig("run", "--", "no-such-program", env=path, status=4).stderr
+
+
 def test_a_mistyped_command_leaves_an_earlier_recording_alone():
     Path("perf.data").write_text("yesterday's\n")
     done = perfrig("run", "-e", "cpu-clock:S", "-o", "perfdata:perf.data", "--", "typo", status=4)
