@@ -40,28 +40,15 @@ static struct perfrig_error *explain(struct machine *machine, enum machine_acces
     return error_errno(PERFRIG_UNAVAILABLE, code, "the kernel refuses it");
 }
 
-/* The first online CPU of a list, or of all if that is NULL. */
-static struct perfrig_error *first_cpu(struct machine *machine, const char *list, int *cpu)
-{
-    const struct cpuset *online;
-    struct cpuset cpus;
-
-    TRY(machine_online(machine, &online));
-    cpus = *online;
-    if (list)
-        TRY(cpuset_parse(list, &cpus));
-    cpuset_intersect(&cpus, online);
-    *cpu = cpuset_next(&cpus, -1);
-    return *cpu < 0 ? error_new(PERFRIG_UNAVAILABLE, "none of its CPUs is online") : NULL;
-}
-
 struct perfrig_error *probe_access(struct machine *machine, enum machine_access access)
 {
     const struct perfrig_attr nothing = {.type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_DUMMY};
-    int cpu = -1;
+    const struct cpuset *online = NULL;
 
     if (access == ACCESS_CPU_WIDE)
-        TRY(first_cpu(machine, NULL, &cpu));
+        TRY(machine_online(machine, &online));
+
+    int cpu = online ? cpuset_next(online, -1) : -1;
     return explain(machine, access,
                    try_open(NULL, &nothing, cpu, access == ACCESS_USER_MODE ? USER_MODE : 0));
 }
@@ -103,19 +90,22 @@ static struct perfrig_error *try_perf(struct machine *machine,
     CLEANUP(arena_free) struct arena arena = {0};
     uint32_t flags = resolution->event.flags;
     const struct perfrig_attr *leader = NULL;
-    int cpu = -1;
+    struct perfrig_attr attr = source->attr;
+    struct perfrig_place place;
 
     TRY(find_leader(resolution->backend, source, &arena, &leader));
-    if (flags & PERFRIG_EVENT_NO_TASK) {
-        TRY(first_cpu(machine, source->cpus, &cpu));
-        return explain(machine, ACCESS_CPU_WIDE, try_open(leader, &source->attr, cpu, 0));
-    }
+    TRY(backend_trial_place(
+        machine, flags & PERFRIG_EVENT_NO_TASK ? PERFRIG_DOMAIN_CPU : PERFRIG_DOMAIN_TASK, source,
+        &place));
+    TRY(backend_before_open(resolution, source, place.pid, place.cpu, &attr));
 
-    int code = try_open(leader, &source->attr, cpu, 0);
+    int code = try_open(leader, &attr, place.cpu, 0);
+    if (flags & PERFRIG_EVENT_NO_TASK)
+        return explain(machine, ACCESS_CPU_WIDE, code);
     if (code != EACCES || flags & (PERFRIG_EVENT_NO_EXCLUDE | PERFRIG_EVENT_KERNEL_ONLY))
         return explain(machine, ACCESS_KERNEL_MODE, code);
     *is_narrowed = !(flags & PERFRIG_EVENT_COUNTS_ALL_MODES);
-    return explain(machine, ACCESS_USER_MODE, try_open(leader, &source->attr, cpu, USER_MODE));
+    return explain(machine, ACCESS_USER_MODE, try_open(leader, &attr, place.cpu, USER_MODE));
 }
 
 static struct perfrig_error *try_polled(struct machine *machine,
@@ -123,20 +113,11 @@ static struct perfrig_error *try_polled(struct machine *machine,
                                         const struct perfrig_source *source)
 {
     const struct backend *backend = resolution->backend;
-    struct perfrig_place place = {.cookie = source->cookie, .pid = -1, .cpu = -1, .socket = -1};
-    uint32_t domain = resolution->event.domain;
+    struct perfrig_place place;
     void *counter = NULL;
     uint64_t value;
 
-    if (domain == PERFRIG_DOMAIN_TASK)
-        place.pid = getpid();
-    if (domain == PERFRIG_DOMAIN_CPU || domain == PERFRIG_DOMAIN_SOCKET) {
-        const struct perfrig_cpu *cpu;
-
-        TRY(first_cpu(machine, source->cpus, &place.cpu));
-        TRY(machine_cpu(machine, place.cpu, &cpu));
-        place.socket = cpu->socket;
-    }
+    TRY(backend_trial_place(machine, resolution->event.domain, source, &place));
     TRY(backend->calls.open_counter(backend->self, &place, &counter));
 
     struct perfrig_error *error = backend->calls.read_counter(backend->self, counter, &value);

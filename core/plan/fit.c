@@ -167,7 +167,7 @@ static bool is_machine_wide(const struct plan *plan, const struct plan_event *ev
     if (plan->job->run.target == TARGET_SYSTEM || plan_event_is(event, PERFRIG_EVENT_WRAPPED))
         return false;
     if (plan_event_is(event, PERFRIG_EVENT_POLLED))
-        return event->resolution.event.domain != PERFRIG_DOMAIN_TASK;
+        return !plan_event_polls_tasks(event);
     /* The kernel would add up a gauge over the tasks that inherit it. */
     return plan_event_has(event,
                           PERFRIG_EVENT_NO_TASK | PERFRIG_EVENT_GAUGE | PERFRIG_EVENT_PER_SOCKET);
@@ -198,8 +198,7 @@ struct perfrig_error *fit_event(struct planner *planner, struct plan_event *even
     TRY(fit_cpus(&planner->plan, event));
 
     if (plan_event_is(event, PERFRIG_EVENT_POLLED)) {
-        if (event->resolution.event.domain == PERFRIG_DOMAIN_TASK &&
-            !plan_targets_tasks(&planner->plan))
+        if (plan_event_polls_tasks(event) && !plan_targets_tasks(&planner->plan))
             return error_new(PERFRIG_UNAVAILABLE,
                              "it counts for a process, and the target is none");
         return NULL;

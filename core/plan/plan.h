@@ -136,6 +136,11 @@ static inline bool plan_event_is_of_cores(const struct plan_event *event)
            !plan_event_has(event, PERFRIG_EVENT_ANY_GROUP | PERFRIG_EVENT_NO_TASK);
 }
 
+static inline bool plan_event_polls_tasks(const struct plan_event *event)
+{
+    return event->resolution.event.domain >= PERFRIG_DOMAIN_TASK;
+}
+
 static inline bool plan_targets_tasks(const struct plan *plan)
 {
     return plan->job->run.target == TARGET_WORKLOAD || plan->job->run.target == TARGET_PID;

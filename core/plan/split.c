@@ -129,8 +129,8 @@ static bool take_as_sum(const struct planner *planner, const struct plan_event *
     struct plan_member *first = NULL, *member;
 
     if (!plan_event_has(event, PERFRIG_EVENT_NO_TASK) ||
-        plan_event_has(event, PERFRIG_EVENT_GAUGE) || event->resolution.sources.count < 2 ||
-        event->group->sampling || event->group->pinned)
+        plan_event_has(event, PERFRIG_EVENT_GAUGE | PERFRIG_EVENT_HOOKED) ||
+        event->resolution.sources.count < 2 || event->group->sampling || event->group->pinned)
         return false;
     VEC_FOREACH (source, &event->resolution.sources) {
         member = find_same_counter(planner, event, source);

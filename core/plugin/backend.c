@@ -6,7 +6,7 @@
 #include "base/cpuset.h"
 #include "plugin/load.h"
 
-#define KNOWN_EVENT_FLAGS (2 * PERFRIG_EVENT_PER_KIND - 1)
+#define KNOWN_EVENT_FLAGS (2 * PERFRIG_EVENT_HOOKED - 1)
 
 static struct perfrig_error *refuse(const struct perfrig_resolution *resolution, const char *fault)
 {
@@ -26,7 +26,7 @@ static const char *fault_in_event(const struct perfrig_event *event)
 {
     if (event->kind < PERFRIG_EVENT_PERF || event->kind > PERFRIG_EVENT_WRAPPED)
         return "its event has no size, or no kind that this perfrig knows";
-    if ((event->flags & ~KNOWN_EVENT_FLAGS) || event->domain > PERFRIG_DOMAIN_TASK ||
+    if ((event->flags & ~KNOWN_EVENT_FLAGS) || event->domain > PERFRIG_DOMAIN_PROCESS ||
         event->reserved)
         return "its event has a flag or a domain that this perfrig does not know";
     if (event->width > 64)
@@ -114,4 +114,62 @@ struct perfrig_error *backend_resolve(const struct backend *backend,
     if (!resolution->event.kind && resolution->sources.count)
         return refuse(resolution, "it added a source, but set no event");
     return NULL;
+}
+
+const struct backend *backend_hooks(const struct perfrig_resolution *resolution)
+{
+    static const struct backend none;
+
+    return resolution->event.flags & PERFRIG_EVENT_HOOKED ? resolution->backend : &none;
+}
+
+struct perfrig_error *backend_before_open(const struct perfrig_resolution *resolution,
+                                          const struct perfrig_source *source, int pid, int cpu,
+                                          struct perfrig_attr *attr)
+{
+    const struct backend *hooks = backend_hooks(resolution);
+    struct perfrig_attr theirs = *attr;
+
+    if (!hooks->calls.before_open)
+        return NULL;
+    TRY(hooks->calls.before_open(
+        hooks->self, &(struct perfrig_place){source->cookie, pid ?: getpid(), cpu, -1, 0},
+        &theirs));
+    attr_copy_event(attr, &theirs);
+    return NULL;
+}
+
+struct perfrig_error *backend_trial_place(struct machine *machine, uint32_t domain,
+                                          const struct perfrig_source *source,
+                                          struct perfrig_place *place)
+{
+    const struct perfrig_cpu *topology = NULL;
+    const struct cpuset *online;
+    struct cpuset cpus;
+
+    *place = (struct perfrig_place){source->cookie, domain >= PERFRIG_DOMAIN_TASK ? getpid() : -1,
+                                    -1, -1, 0};
+    if (domain != PERFRIG_DOMAIN_CPU && domain != PERFRIG_DOMAIN_SOCKET)
+        return NULL;
+    TRY(machine_online(machine, &online));
+    cpus = *online;
+    if (source->cpus)
+        TRY(cpuset_parse(source->cpus, &cpus));
+    cpuset_intersect(&cpus, online);
+    if ((place->cpu = cpuset_next(&cpus, -1)) < 0)
+        return error_new(PERFRIG_UNAVAILABLE, "none of its CPUs is online");
+    TRY(machine_cpu(machine, place->cpu, &topology));
+    place->socket = topology->socket;
+    return NULL;
+}
+
+void attr_copy_event(struct perfrig_attr *to, const struct perfrig_attr *from)
+{
+    to->type = from->type;
+    to->bp_type = from->bp_type;
+    to->config = from->config;
+    to->config1 = from->config1;
+    to->config2 = from->config2;
+    to->config3 = from->config3;
+    to->config4 = from->config4;
 }

@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "lib/vec.h"
+#include "machine/machine.h"
 
 struct backend {
     const char *name;
@@ -27,6 +28,20 @@ struct perfrig_resolution {
 struct perfrig_error *backend_resolve(const struct backend *backend,
                                       const struct perfrig_spec *spec, struct arena *arena,
                                       struct perfrig_resolution *resolution);
+
+/* The backend's callbacks for a hooked event; for any other, a table without any. */
+const struct backend *backend_hooks(const struct perfrig_resolution *resolution);
+/* Lets the backend complete a perf event's attr. A pid of 0 is this process. */
+struct perfrig_error *backend_before_open(const struct perfrig_resolution *resolution,
+                                          const struct perfrig_source *source, int pid, int cpu,
+                                          struct perfrig_attr *attr);
+/* Where a source can be tried: on this process, or on the first of its CPUs. */
+struct perfrig_error *backend_trial_place(struct machine *machine, uint32_t domain,
+                                          const struct perfrig_source *source,
+                                          struct perfrig_place *place);
+
+/* Copies what an attr counts, and nothing of how. */
+void attr_copy_event(struct perfrig_attr *to, const struct perfrig_attr *from);
 
 extern const struct perfrig_resolve_api host_resolve_api;
 

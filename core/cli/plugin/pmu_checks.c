@@ -178,32 +178,6 @@ struct watched {
 };
 typedef VEC(struct watched) watched_list;
 
-static struct perfrig_error *place_for(struct harness *harness, const struct perfrig_event *event,
-                                       const struct perfrig_source *source,
-                                       struct perfrig_place *place)
-{
-    const struct perfrig_cpu *const *cpus;
-    struct cpuset allowed;
-    size_t count, i = 0;
-
-    *place = (struct perfrig_place){.cookie = source->cookie, .pid = -1, .cpu = -1, .socket = -1};
-    if (event->domain == PERFRIG_DOMAIN_TASK)
-        place->pid = getpid();
-    if (event->domain != PERFRIG_DOMAIN_CPU && event->domain != PERFRIG_DOMAIN_SOCKET)
-        return NULL;
-    TRY(machine_cpus(harness->machine, &cpus, &count));
-    if (source->cpus) {
-        TRY(cpuset_parse(source->cpus, &allowed));
-        while (i < count && !cpuset_has(&allowed, cpus[i]->cpu))
-            i++;
-    }
-    if (i == count)
-        return error_new(PERFRIG_UNAVAILABLE, "none of its CPUs is online");
-    place->cpu = cpus[i]->cpu;
-    place->socket = cpus[i]->socket;
-    return NULL;
-}
-
 static struct perfrig_error *open_counters(struct listing *listing, const struct listed *event,
                                            watched_list *counters)
 {
@@ -219,7 +193,8 @@ static struct perfrig_error *open_counters(struct listing *listing, const struct
 
         if (counters->count == MOST_COUNTERS)
             break;
-        TRY(place_for(listing->harness, &resolution.event, source, &place));
+        TRY(backend_trial_place(listing->harness->machine, resolution.event.domain, source,
+                                &place));
         harness_step(listing->harness, "opening a counter of %s", event->text);
         TRY(backend->calls.open_counter(backend->self, &place, &watched.counter));
         TRY_ALLOC(VEC_PUSH(&listing->harness->arena, counters, watched));

@@ -31,6 +31,8 @@ static struct perfrig_error *pin_group(const struct plan_group *group, int cpu, 
 
         attr.flags &= ~(PERFRIG_ATTR_INHERIT | PERFRIG_ATTR_ENABLE_ON_EXEC);
         attr.flags |= place.group_fd < 0 ? PERFRIG_ATTR_PINNED : 0;
+        error_free(
+            backend_before_open(&member->event->resolution, member->source, place.pid, cpu, &attr));
         TRY_ALLOC(VEC_PUSH(NULL, fds, -1));
         if ((fds->items[fds->count - 1] = perf_open(&attr, place)) < 0)
             return NULL; /* the run itself will say why */

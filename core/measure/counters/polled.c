@@ -8,7 +8,7 @@
 #include "measure/counters/perf.h"
 
 #define NEW_TASKS "its backend counts thread by thread, and the target started threads or children"
-#define SAME_FOR_ALL "every thread read the same, so its backend may count for the whole process"
+#define SAME_FOR_ALL "every thread read the same, so its backend may need PERFRIG_DOMAIN_PROCESS"
 
 static const struct backend *backend_of(const struct polled *polled)
 {
@@ -105,9 +105,9 @@ static struct perfrig_error *open_source(struct polled_set *set, struct target *
 
     if (is_per_thread(event))
         return open_on_threads(set, target, event, source, place);
-    if (domain == PERFRIG_DOMAIN_TASK)
+    if (plan_event_polls_tasks(event))
         place.pid = target->pid;
-    if (domain == PERFRIG_DOMAIN_TASK || domain == PERFRIG_DOMAIN_MACHINE)
+    if (plan_event_polls_tasks(event) || domain == PERFRIG_DOMAIN_MACHINE)
         return open_one(set, event, source, &place);
 
     TRY(plan_source_cpus(set->plan, event, source, &cpus, &per_socket));

@@ -83,6 +83,8 @@ static size_t count_fitting(const struct plan_member *next, const struct plan_me
         return 0;
 
     struct perfrig_attr attr = next->attr;
+    error_free(backend_before_open(&next->event->resolution, next->source,
+                                   place.is_cgroup ? -1 : place.pid, place.cpu, &attr));
     attr.flags &= ~cleared;
     if (place.group_fd < 0)
         attr.flags |= PERFRIG_ATTR_ENABLE_ON_EXEC;

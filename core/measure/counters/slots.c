@@ -42,11 +42,43 @@ static struct perfrig_error *note_refusal(struct attempt *attempt, const struct 
     return attempt_refuse(attempt, report);
 }
 
+static struct perfrig_place place_of(const struct slot *slot, const struct plan_member *member)
+{
+    return (struct perfrig_place){member->source->cookie, slot->tid ?: -1, slot->cpu, -1, 0};
+}
+
 static void close_slot(struct slot *slot)
 {
     /* Members first: a leader that goes first turns each of them into a group of its own. */
-    for (size_t i = slot->group->members.count; i > 0; i--)
-        close_fd(&slot->fds[i - 1]);
+    for (size_t i = slot->group->members.count; i-- > 0;) {
+        const struct plan_member *member = &slot->group->members.items[i];
+        const struct backend *hooks = backend_hooks(&member->event->resolution);
+        struct perfrig_place place = place_of(slot, member);
+        bool was_open = slot->fds[i] >= 0;
+
+        close_fd(&slot->fds[i]);
+        if (was_open && hooks->calls.after_close)
+            hooks->calls.after_close(hooks->self, &place);
+    }
+}
+
+/* An error is the backend's. Where the kernel refuses, the descriptor stays -1 and errno is set. */
+static struct perfrig_error *open_member(struct slot *slot, size_t index, struct perfrig_attr *attr,
+                                         struct perf_place where)
+{
+    const struct plan_member *member = &slot->group->members.items[index];
+    const struct backend *hooks = backend_hooks(&member->event->resolution);
+    struct perfrig_place place = place_of(slot, member);
+
+    TRY(backend_before_open(&member->event->resolution, member->source, place.pid, place.cpu,
+                            attr));
+    if ((slot->fds[index] = perf_open(attr, where)) < 0 || !hooks->calls.after_open)
+        return NULL;
+
+    struct perfrig_error *error = hooks->calls.after_open(hooks->self, &place, slot->fds[index]);
+    if (error)
+        close_fd(&slot->fds[index]);
+    return error;
 }
 
 static struct perfrig_error *open_slot(struct attempt *attempt, struct slot wanted,
@@ -72,11 +104,16 @@ static struct perfrig_error *open_slot(struct attempt *attempt, struct slot want
 
         if (slot->is_own_share)
             attr.flags &= ~PERFRIG_ATTR_INHERIT;
-        if ((slot->fds[i] = perf_open(&attr, place)) >= 0)
-            continue;
 
+        struct perfrig_error *error = open_member(slot, i, &attr, place);
         struct refusal refusal = {counters->plan, group, &group->members.items[i],
                                   &attr,          place, errno};
+        if (error)
+            return attempt_refuse(
+                attempt, (struct plan_refusal){.event = event_to_blame(&refusal), .reason = error});
+        if (slot->fds[i] >= 0)
+            continue;
+
         bool cpu_is_gone = errno == ENODEV && slot->cpu >= 0 && cpuset_count(&group->cpus) > 1;
         bool may_be_swapped = errno == EINVAL && i && slot->tid && !is_anchored;
         if (errno != ESRCH && !cpu_is_gone && !may_be_swapped)

@@ -1,6 +1,7 @@
 /* Offers a pass's groups to the workload's threads. */
 #include <errno.h>
 #include <inttypes.h>
+#include <linux/perf_event.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -53,6 +54,8 @@ const char *region_why_not(const struct plan *plan, const struct plan_event *eve
         return "its backend counts whole programs, and knows no regions";
     if (plan_event_is(event, PERFRIG_EVENT_POLLED))
         return "it is polled by perfrig, and a region's thread cannot read it";
+    if (plan_event_has(event, PERFRIG_EVENT_HOOKED))
+        return "its backend takes part in opening it, which a region's thread cannot ask for";
     if (event->is_machine_wide || plan->job->run.target != TARGET_WORKLOAD)
         return "it does not count for the workload's threads, and a region is part of one";
     if (plan->job->run.cpus)
@@ -120,16 +123,15 @@ static void lay_out(struct region_segment *segment)
 }
 
 /* What it counts, and nothing of how perfrig samples or follows it. */
-static struct perfrig_attr counting_attr(const struct perfrig_attr *attr)
+static struct perfrig_attr counting_attr(const struct plan_member *member)
 {
-    return perf_attr_for_kernel(&(struct perfrig_attr){.type = attr->type,
-                                                       .config = attr->config,
-                                                       .flags = attr->flags & KEPT_FLAGS,
-                                                       .bp_type = attr->bp_type,
-                                                       .config1 = attr->config1,
-                                                       .config2 = attr->config2,
-                                                       .config3 = attr->config3,
-                                                       .config4 = attr->config4});
+    struct perfrig_attr attr = {.type = PERF_TYPE_SOFTWARE,
+                                .config = PERF_COUNT_SW_DUMMY,
+                                .flags = member->attr.flags & KEPT_FLAGS};
+
+    if (!plan_event_has(member->event, PERFRIG_EVENT_HOOKED))
+        attr_copy_event(&attr, &member->attr);
+    return perf_attr_for_kernel(&attr);
 }
 
 static void fill(const struct region_segment *segment)
@@ -144,7 +146,7 @@ static void fill(const struct region_segment *segment)
         *offered++ = (struct segment_group){(uint32_t)group->plan->members.count,
                                             group->plan->uses_counters && !group->is_on_some_cpus};
         VEC_FOREACH (member, &group->plan->members) {
-            struct perfrig_attr attr = counting_attr(&member->attr);
+            struct perfrig_attr attr = counting_attr(member);
 
             memcpy(slot, &attr, sizeof(attr));
             slot += SEGMENT_ATTR_SIZE;

@@ -36,6 +36,7 @@ enum perfrig_event_flag {
     PERFRIG_EVENT_NO_GROUP = 1 << 9, /* its PMU takes no groups, so each source is opened alone */
     /* Its sources are kinds of core that count unlike things, or not all kinds: no sum is given. */
     PERFRIG_EVENT_PER_KIND = 1 << 10,
+    PERFRIG_EVENT_HOOKED = 1 << 11, /* it needs before_open, after_open or after_close */
 };
 
 /* What one polled counter stands for. */
@@ -43,7 +44,8 @@ enum perfrig_domain {
     PERFRIG_DOMAIN_MACHINE = 0,
     PERFRIG_DOMAIN_SOCKET = 1,
     PERFRIG_DOMAIN_CPU = 2,
-    PERFRIG_DOMAIN_TASK = 3,
+    PERFRIG_DOMAIN_TASK = 3,    /* one thread */
+    PERFRIG_DOMAIN_PROCESS = 4, /* all of a process. Since ABI minor 1. */
 };
 
 /* value = scale * the sum over sources of weight * raw count. */
@@ -71,7 +73,7 @@ struct perfrig_source {
     const char *instance;     /* the PMU or device: "uncore_imc_3"; NULL for the backend's name */
     const char *cpus;         /* a CPU list of where it can be opened; NULL for anywhere */
     double weight;            /* 0 means 1 */
-    uint64_t cookie;          /* polled and wrapped events: handed back to the backend */
+    uint64_t cookie;          /* handed back to the backend */
     struct perfrig_attr attr; /* perf events: type and config words */
 };
 
@@ -96,7 +98,7 @@ struct perfrig_listing {
 typedef struct perfrig_error *(*perfrig_listing_fn)(void *context,
                                                     const struct perfrig_listing *listing);
 
-/* Where a polled counter is to count; -1 for what its domain leaves open. */
+/* Where a counter is to count; -1 for what is left open. */
 struct perfrig_place {
     uint64_t cookie;
     int32_t pid;
@@ -163,6 +165,19 @@ struct perfrig_pmu {
      * mine". The name stays valid until the next call to the instance.
      */
     const char *(*name_attr)(void *self, const struct perfrig_attr *attr);
+
+    /*
+     * Since ABI minor 1: around each descriptor of a perf event with PERFRIG_EVENT_HOOKED.
+     *
+     * before_open may change the attr's type, bp_type and config words. What those point to must
+     * last as long as the instance. It is also called for trials, which the other two never see.
+     */
+    struct perfrig_error *(*before_open)(void *self, const struct perfrig_place *place,
+                                         struct perfrig_attr *attr);
+    /* The event is not counting yet. The descriptor stays the host's. */
+    struct perfrig_error *(*after_open)(void *self, const struct perfrig_place *place, int fd);
+    /* Once for each descriptor that after_open did not refuse. */
+    void (*after_close)(void *self, const struct perfrig_place *place);
 };
 
 #ifdef __cplusplus

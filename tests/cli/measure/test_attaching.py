@@ -62,9 +62,9 @@ def test_without_the_descriptors_to_make_sure_the_count_is_withheld():
     assert counted is None and "starting threads" in named(run["counts"], "minor-faults")["reason"]
 
 
-def polled_on_four_threads(event):
+def polled_on_four_threads(event, *args):
     with cued(4) as target:
-        options = ["-e", event, *settings("run", target=f"pid:{target.pid}")]
+        options = ["-e", event, *args, *settings("run", target=f"pid:{target.pid}")]
         with live(*options, env=PRETEND_PMU) as running:
             running.await_intervals()
             target.touch(1000)
@@ -78,7 +78,12 @@ def test_a_polled_event_adds_up_all_threads():
 
 def test_a_backend_that_takes_each_thread_for_its_process_is_not_multiplied():
     count = polled_on_four_threads("pretend/whole/")
-    assert count["value"] is None and "whole process" in count["reason"]
+    assert count["value"] is None and "DOMAIN_PROCESS" in count["reason"]
+
+
+def test_a_backend_that_declares_whole_processes_is_read_once():
+    count = polled_on_four_threads("pretend/whole/", *settings("pmu.pretend", process=1))
+    assert 4000 <= count["value"] < 4020
 
 
 def polled_workload(event, *command, status=0):
