@@ -4,6 +4,8 @@
 
 #include "measure/counters/refusal.h"
 
+#define RETRIES 2
+
 struct perfrig_error *attempt_refuse(struct attempt *attempt, struct plan_refusal refusal)
 {
     if (refusal.reason && refusal.reason->status != PERFRIG_UNAVAILABLE)
@@ -81,8 +83,7 @@ static struct perfrig_error *open_member(struct slot *slot, size_t index, struct
     return error;
 }
 
-static struct perfrig_error *open_slot(struct attempt *attempt, struct slot wanted,
-                                       bool is_anchored)
+static struct perfrig_error *open_slot(struct attempt *attempt, struct slot wanted, int tries_left)
 {
     struct counters *counters = attempt->counters;
     const struct plan_group *group = wanted.group;
@@ -114,24 +115,26 @@ static struct perfrig_error *open_slot(struct attempt *attempt, struct slot want
         if (slot->fds[i] >= 0)
             continue;
 
-        bool cpu_is_gone = errno == ENODEV && slot->cpu >= 0 && cpuset_count(&group->cpus) > 1;
-        bool may_be_swapped = errno == EINVAL && i && slot->tid && !is_anchored;
-        if (errno != ESRCH && !cpu_is_gone && !may_be_swapped)
+        bool cpu_is_gone =
+            errno == ENODEV && !slot->tid && slot->cpu >= 0 && cpuset_count(&group->cpus) > 1;
+        bool may_be_race = (errno == EINVAL || errno == ENODEV) && i && slot->tid && tries_left;
+        if (errno != ESRCH && !cpu_is_gone && !may_be_race)
             return note_refusal(attempt, &refusal);
         if (cpu_is_gone)
             notices_warn(counters->plan->notices, "CPU %d has gone offline, and is left out",
                          slot->cpu);
         close_slot(slot);
         counters->slots.count--;
-        if (!may_be_swapped)
+        if (!may_be_race)
             return NULL;
 
         /*
-         * The kernel may swap a half-made group with a new thread's copy of it, unless the task
-         * also has an event that is not inherited.
+         * The thread may have ended since the leader was opened. Or the kernel has swapped the
+         * half-made group with a new thread's copy, which it cannot if the task also has an event
+         * that is not inherited.
          */
         AUTO_CLOSE int anchor = perf_open_dummy(PERFRIG_ATTR_DISABLED, slot->tid, -1);
-        return open_slot(attempt, wanted, true);
+        return open_slot(attempt, wanted, tries_left - 1);
     }
     return NULL;
 }
@@ -141,11 +144,11 @@ static struct perfrig_error *open_on_cpus(struct attempt *attempt, struct slot w
     size_t before = attempt->counters->slots.count;
 
     if (wanted.group->reach == REACH_TASK)
-        return open_slot(attempt, wanted, false);
+        return open_slot(attempt, wanted, RETRIES);
     CPUSET_FOREACH (cpu, &wanted.group->cpus) {
         wanted.cpu = cpu;
         if (!attempt->group_failed)
-            TRY(open_slot(attempt, wanted, false));
+            TRY(open_slot(attempt, wanted, RETRIES));
     }
     /* ENODEV is also how a PMU says that it lacks a feature. */
     if (!wanted.tid && !attempt->group_failed && attempt->counters->slots.count == before) {
