@@ -39,7 +39,7 @@ CURSOR_INLINE void code_number(struct codec *codec, void *number, size_t size)
 /* A length, which has 64 bits in a record. */
 CURSOR_INLINE void code_count(struct codec *codec, size_t *count)
 {
-    uint64_t word = *count;
+    uint64_t word = codec->is_writing ? *count : 0;
 
     CODE(codec, word);
     if (!codec->is_writing)

@@ -55,7 +55,7 @@ CURSOR_INLINE void code_common(struct codec *codec, const struct perfrig_attr *a
 CURSOR_INLINE void code_payload(struct codec *codec, size_t width, const void **bytes, size_t *size)
 {
     size_t padding = codec->is_writing ? padding_after(width + *size) : 0;
-    size_t padded = *size + padding;
+    size_t padded = codec->is_writing ? *size + padding : 0;
     uint32_t narrow = (uint32_t)padded;
 
     if (width == sizeof(narrow))
@@ -126,7 +126,7 @@ CURSOR_INLINE void code_branches(struct codec *codec, const struct layout *layou
 CURSOR_INLINE void code_registers(struct codec *codec, uint64_t mask,
                                   struct perfrig_registers *registers)
 {
-    uint64_t abi = registers->mask == mask ? registers->abi : 0;
+    uint64_t abi = codec->is_writing && registers->mask == mask ? registers->abi : 0;
 
     CODE(codec, abi);
     if (abi && !codec->is_writing)

@@ -224,13 +224,18 @@ static struct perfrig_error *take_record(struct intake *intake, struct record_he
     struct perfrig_record *record = queue->out.records;
     uint64_t *scratch = queue->out.scratch;
 
+    if (intake->is_inspection) {
+        arrive(&intake->arrivals, layout, intake->offset, layout->trailer_time_at,
+               layout_peek_time(layout, bytes));
+        return NULL;
+    }
     if (!decode_record(layout, bytes, &scratch, record))
         return skip_unparsed(intake, header);
-    if (!intake->is_inspection && !record_totals_add_record(&queue->totals, record))
+    if (!record_totals_add_record(&queue->totals, record))
         return NULL;
     if (!queue->wants_samples && !queue->out.wants_records)
         return NULL;
-    if (header.type == PERFRIG_RECORD_CALLCHAIN_DEFERRED && !intake->is_inspection)
+    if (header.type == PERFRIG_RECORD_CALLCHAIN_DEFERRED)
         TRY_ALLOC(deferred_add(&queue->out.chains, record));
     arrive(&intake->arrivals, layout, intake->offset, layout->trailer_time_at, record->time_ns);
     return NULL;
