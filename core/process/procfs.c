@@ -149,28 +149,54 @@ bool procfs_descends_from(int pid, int ancestor)
     return false;
 }
 
+struct relation {
+    int parent; /* 0 if it is gone */
+    bool has_ended;
+};
+
+/* As procfs_descends_from, but from what was read once: the workload runs on while we look. */
+static bool descends_from(const pid_list *all, const struct relation *relations, size_t index,
+                          int ancestor)
+{
+    int pid = all->items[index];
+
+    for (int depth = 0; depth < DEEPEST_TREE && relations[index].parent > 1; depth++) {
+        int parent = relations[index].parent;
+        const int *found = bsearch(&parent, all->items, all->count, sizeof(parent), compare_pids);
+
+        if (parent == ancestor)
+            return true;
+        if (!found || !relations[found - all->items].parent)
+            return procfs_descends_from(pid, ancestor);
+        index = (size_t)(found - all->items);
+    }
+    return false;
+}
+
 int procfs_list_descendants(int ancestor, bool only_running, pid_list *pids)
 {
+    pid_list all = {0};
+    int code = procfs_list("/proc", &all);
+    AUTO_FREE struct relation *relations = calloc(all.count + 1, sizeof(*relations));
     struct procfs_stat stat;
-    int code = procfs_list("/proc", pids);
-    size_t all = pids->count;
 
-    pids->count = 0;
-    for (size_t i = 0; i < all; i++)
-        if (procfs_descends_from(pids->items[i], ancestor) &&
-            (!only_running || (procfs_read_stat(pids->items[i], &stat) && !stat.has_ended)))
-            pids->items[pids->count++] = pids->items[i];
-    return code;
+    for (size_t i = 0; relations && i < all.count; i++)
+        if (procfs_read_stat(all.items[i], &stat))
+            relations[i] = (struct relation){stat.parent ?: 1, stat.has_ended};
+    for (size_t i = 0; relations && i < all.count; i++)
+        if (!(only_running && relations[i].has_ended) &&
+            descends_from(&all, relations, i, ancestor) && !VEC_PUSH(NULL, pids, all.items[i]))
+            code = ENOMEM;
+    VEC_FREE(&all);
+    return relations ? code : ENOMEM;
 }
 
 void procfs_signal_descendants(int signal)
 {
     pid_list pids = {0};
-    int self = getpid();
 
-    procfs_list("/proc", &pids);
+    procfs_list_descendants(getpid(), false, &pids);
     VEC_FOREACH (pid, &pids)
-        if (procfs_descends_from(*pid, self))
-            kill(*pid, signal);
+        kill(*pid, signal);
     VEC_FREE(&pids);
 }
