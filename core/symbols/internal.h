@@ -160,6 +160,12 @@ static inline uint64_t timespec_ns(struct timespec time)
     return (uint64_t)time.tv_sec * NS_PER_S + (uint64_t)time.tv_nsec;
 }
 
+/* How far epoch_unix_ns may be off by then: two of the kernel's clocks agree to within 500 ppm. */
+static inline uint64_t most_drift_ns(const struct run_facts *run, uint64_t time_ns)
+{
+    return run->is_clock_exact ? 0 : time_ns / 2000;
+}
+
 static inline bool is_unchanged(const struct stat *before, const struct stat *now)
 {
     return now->st_dev == before->st_dev && now->st_ino == before->st_ino &&

@@ -9,6 +9,8 @@
 #define JIT_MAP_LIMIT ((size_t)1 << 30)
 /* A growing map is read again at most so often that this takes one part in so many of the time. */
 #define REREAD_SHARE 20
+/* The scheduler's clock starts earlier in a boot than the others. */
+#define MOST_HEAD_START_NS (60 * NS_PER_S)
 
 /* The id that a living process has in its own namespace, which is the one in the file's name. */
 static long inner_pid(int32_t pid)
@@ -24,7 +26,8 @@ static long inner_pid(int32_t pid)
     return strtol(strrchr(ids, '\t'), NULL, 10);
 }
 
-static int open_map(const struct symbols *symbols, int32_t pid, struct stat *status)
+static int open_map(const struct symbols *symbols, int32_t pid, struct stat *status,
+                    bool *is_trusted)
 {
     char path[PATH_MAX];
     int fd = -1;
@@ -33,6 +36,7 @@ static int open_map(const struct symbols *symbols, int32_t pid, struct stat *sta
         snprintf(path, sizeof(path), "%s/tmp/perf-%d.map", symbols->symfs, pid);
         fd = open_regular_file(path, status);
     }
+    *is_trusted = fd >= 0;
     if (fd < 0 && symbols->run.is_live) {
         snprintf(path, sizeof(path), "/proc/%d/root/tmp/perf-%ld.map", pid, inner_pid(pid));
         fd = open_regular_file(path, status);
@@ -62,13 +66,37 @@ static bool parse_map(char *text, size_t length, bool may_grow, struct table *ta
     return true;
 }
 
+/* Process ids are used again, in a container at every start. File times may be a second out. */
+static const char *objection(const struct run_facts *run, const struct process *process,
+                             const struct stat *status, bool is_trusted)
+{
+    uint64_t changed_ns = timespec_ns(status->st_mtim),
+             written_ns = run->written_unix_ns ?: UINT64_MAX - NS_PER_S;
+    uint64_t began_ns =
+        run->epoch_unix_ns + process->began_ns - most_drift_ns(run, process->began_ns);
+
+    if (!process->began_in_run)
+        return NULL;
+    /* The clocks are related as they are here and now, which a reboot makes wrong. */
+    if (!process->began_ns || !run->is_this_host || began_ns > written_ns)
+        began_ns = 0;
+    else if (!run->is_clock_exact)
+        began_ns -= MOST_HEAD_START_NS;
+    if (changed_ns + NS_PER_S < MAX(began_ns, run->start_unix_ns))
+        return "its perf-PID.map was left by an earlier process";
+    if (!is_trusted && changed_ns > written_ns + NS_PER_S)
+        return "its perf-PID.map has been written since the recording (symfs=/ trusts it)";
+    return NULL;
+}
+
 static struct perfrig_error *read_map(const struct symbols *symbols, struct process *process)
 {
     LOCAL_BUFFER(text);
     const struct run_facts *run = &symbols->run;
     struct jit_map *map = &process->jit;
     struct stat status;
-    AUTO_CLOSE int fd = open_map(symbols, process->link.id, &status);
+    bool is_trusted;
+    AUTO_CLOSE int fd = open_map(symbols, process->link.id, &status, &is_trusted);
 
     if (fd < 0) {
         if (!map->file_size)
@@ -77,11 +105,8 @@ static struct perfrig_error *read_map(const struct symbols *symbols, struct proc
     }
     if ((uint64_t)status.st_size == map->file_size)
         return NULL;
-    /* File times are coarse, hence the extra second. */
-    if (process->began_in_run && (uint64_t)status.st_mtime + 1 < run->start_unix_ns / NS_PER_S) {
-        map->reason = "its perf-PID.map was left by an earlier process";
+    if ((map->reason = objection(run, process, &status, is_trusted)))
         return NULL;
-    }
 
     int code =
         (uint64_t)status.st_size > JIT_MAP_LIMIT ? EFBIG : file_read_fd(fd, JIT_MAP_LIMIT, &text);

@@ -14,8 +14,6 @@
 #include "symbols/internal.h"
 
 #define DEBUG_FOLDER "/usr/lib/debug"
-/* Two of the kernel's clocks differ by less than one part in so many. */
-#define MOST_CLOCK_DRIFT 2000
 
 struct search {
     struct symbols *symbols;
@@ -119,8 +117,7 @@ const char *search_doubt(const struct run_facts *run, const struct dso *dso,
                    : NULL;
 
     /* perf listed this id when it ended, so only a change before then matters. */
-    uint64_t drift_ns = run->is_clock_exact ? 0 : region->time_ns / MOST_CLOCK_DRIFT;
-    return changed_ns > mapped_ns && changed_ns - mapped_ns > drift_ns &&
+    return changed_ns > mapped_ns && changed_ns - mapped_ns > most_drift_ns(run, region->time_ns) &&
                    changed_ns < run->written_unix_ns
                ? "the file was changed during the recording"
                : NULL;

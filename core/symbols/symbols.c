@@ -164,6 +164,17 @@ struct perfrig_error *symbols_begin_run(struct symbols *symbols,
     return !run->is_live && may_sample_kernel(recording) ? kernel_prepare(symbols) : NULL;
 }
 
+static uint64_t time_of(const struct perfrig_record *record)
+{
+    return record->fields & PERFRIG_FIELD_TIME ? record->time_ns : 0;
+}
+
+static void begin_process(struct process *process, const struct perfrig_record *record)
+{
+    process->began_in_run = true;
+    process->began_ns = time_of(record);
+}
+
 static struct perfrig_error *take_mapping(struct symbols *symbols,
                                           const struct perfrig_record *record)
 {
@@ -175,8 +186,7 @@ static struct perfrig_error *take_mapping(struct symbols *symbols,
 
     if (mode > PERFRIG_MODE_USER)
         return NULL;
-    if (record->fields & PERFRIG_FIELD_TIME)
-        region.time_ns = record->time_ns;
+    region.time_ns = time_of(record);
     if (!region.time_ns && symbols->run.is_live)
         region.time_ns = clock_now_ns();
     if (__builtin_add_overflow(mapping->start, mapping->length, &region.end))
@@ -200,7 +210,8 @@ static struct perfrig_error *take_comm(struct symbols *symbols, const struct per
         &symbols->tasks, record->as.comm.pid, record->as.comm.tid);
 
     TRY_ALLOC(thread && thread_rename(thread, record->as.comm.name));
-    thread->process->began_in_run |= is_exec;
+    if (is_exec)
+        begin_process(thread->process, record);
     return NULL;
 }
 
@@ -218,7 +229,7 @@ static struct perfrig_error *take_fork(struct symbols *symbols, const struct per
     struct thread *parent = tasks_get(&symbols->tasks, task->parent_pid, task->parent_tid);
     TRY_ALLOC(parent && (!parent->name || thread_rename(child, parent->name)));
     if (task->pid == task->tid && parent->process != child->process) {
-        child->process->began_in_run = true;
+        begin_process(child->process, record);
         space_copy(&child->process->space, &parent->process->space);
     }
     return NULL;

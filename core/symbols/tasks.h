@@ -32,6 +32,7 @@ struct process {
     struct task_link link;
     size_t thread_count;
     bool began_in_run;
+    uint64_t began_ns; /* then on the samples' clock; 0 if unknown */
     struct space space;
     struct jit_map jit;
 };

@@ -98,6 +98,7 @@ struct profile_series {
     uint64_t filtered_out;
     uint64_t truncated_weight; /* of the samples whose stack was cut short */
     bool has_namesakes;
+    bool lacks_periods; /* it was sampled at a frequency, without that field */
     bool has_stacks;
     struct profile_members members;
     struct pair_map rows;  /* struct profile_row */

@@ -106,6 +106,8 @@ static struct profile_series *series_for(struct profile *profile, struct map *la
         return NULL;
 
     struct profile_series *series = *latest_slot = *slot;
+    series->lacks_periods |= (event->attr->flags & PERFRIG_ATTR_FREQ) &&
+                             !(event->attr->sample_type & PERFRIG_FIELD_PERIOD);
     if (namesake)
         namesake->has_namesakes = series->has_namesakes = true;
     VEC_FOREACH (member, &series->members)

@@ -58,7 +58,9 @@ void profile_add_amount(struct buffer *text, const struct profile_series *series
     struct human_scale scale = human_scale(amount, series->unit.name);
 
     add_samples(text, series->samples);
-    if (*series->unit.name)
+    if (series->lacks_periods)
+        buffer_puts(text, " with no periods recorded, so each weighs the same");
+    else if (*series->unit.name)
         buffer_printf(text, " for %s %s", human_scaled(amount, scale).text, scale.unit);
     else if (series->period != series->samples)
         buffer_printf(text, " for %s events", human_number(amount).text);

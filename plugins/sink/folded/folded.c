@@ -1,4 +1,5 @@
 /* A line for each distinct stack, as flame graph tools read them. */
+#include <math.h>
 #include <stdlib.h>
 
 #include "common/profile/sink.h"
@@ -8,6 +9,7 @@
 #include "common/try.h"
 
 #define GAPS_TOLD 8
+#define MOST_SKEW_UNTOLD 0.1
 #define WRITE_SIZE 65536
 
 static const struct perfrig_option options[] = {
@@ -186,6 +188,20 @@ static struct perfrig_error *write_stacks(const struct perfrig_host *host,
     return error;
 }
 
+/* The share of the event that a count of samples puts on other stacks than their periods do. */
+static double skew_of(const struct profile_series *series)
+{
+    double skew = 0;
+
+    for (size_t i = 0; series->period && i < series->nodes.count; i++) {
+        const struct profile_node *node = pair_map_at(&series->nodes, i);
+
+        skew += fabs((double)node->weight / (double)series->weight -
+                     (double)node->period / (double)series->period);
+    }
+    return skew / 2;
+}
+
 /* The format has no room for any of this. */
 static struct perfrig_error *warn(const struct profile *profile, const struct profile_series *shown)
 {
@@ -200,6 +216,12 @@ static struct perfrig_error *warn(const struct profile *profile, const struct pr
             profile_add_title(&lines, profile, other);
             buffer_printf(&lines, "; the option `event` chooses%c", '\0');
         }
+    if (shown && skew_of(shown) > MOST_SKEW_UNTOLD)
+        buffer_printf(
+            &lines,
+            "the periods differ, so counting samples puts %.0f%% of %s on the wrong stacks; "
+            "the option `weight = period` does not%c",
+            100 * skew_of(shown), shown->name, '\0');
     if (!shown)
         buffer_printf(&lines, "there are no samples to fold%c", '\0');
     if (profile->totals.lost || profile->totals.throttled) {

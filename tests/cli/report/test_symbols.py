@@ -270,6 +270,28 @@ def test_a_jit_map_names_only_what_it_leaves_in_no_doubt():
         assert reason in done.stderr
 
 
+@pytest.fixture
+def jit_map():
+    """This test's own, since its process id is taken."""
+    path = Path(f"/tmp/perf-{os.getpid()}.map")
+    path.write_text("1000 10 compiled\n")
+    yield path
+    path.unlink()
+
+
+@pytest.mark.parametrize("age, reason", [(60, "earlier"), (0, None), (-60, "written since")])
+def test_a_jit_map_of_another_process_with_that_id_is_not_used(jit_map, age, reason):
+    recording = Recording()
+    recording.clock, recording.start = time.CLOCK_MONOTONIC, time.monotonic_ns() - 10**9
+    recording.comm(os.getpid(), "vm", is_exec=True)
+    recording.map(os.getpid(), "//anon", 0x1000, 0x1000)
+    recording.sample(os.getpid(), 0x1000)
+    os.utime(jit_map, (time.time() - age,) * 2)
+    done = report("folded", recording.save())
+    assert done.stdout == ("vm;[jit]+0x1000 1\n" if reason else "vm;compiled 1\n")
+    assert reason in done.stderr if reason else not done.stderr
+
+
 def kernel_recording(offsets, build_id, host=None):
     recording = Recording(host=host)
     recording.map(-1, "[kernel.kallsyms]_text", KERNEL_BASE, 1 << 26, KERNEL_BASE, build_id)

@@ -109,6 +109,23 @@ def test_stacks_can_add_up_periods_instead(calls):
     }
 
 
+def test_stacks_say_when_counting_samples_misleads(calls, app):
+    # Half of the samples have a fifth of the periods.
+    assert "puts 30% of cycles on the wrong stacks" in report("folded", calls).stderr
+    assert report("folded", calls, weight="period").stderr == ""
+    recording = started(app)
+    for name, period in ("inner", 10), ("inner", 90), ("outer", 50):
+        recording.sample(7, app.at(name), period=period)
+    assert report("folded", recording.save()).stderr == ""
+
+
+def test_no_amount_is_given_for_samples_whose_periods_are_unknown(app):
+    recording = started(app, fields=USUAL & ~made_up.PERIOD)
+    recording.is_frequency = True
+    recording.sample(7, app.at("inner"))
+    assert "1 sample with no periods recorded" in report("hotspots", recording.save()).stdout
+
+
 @pytest.mark.parametrize("by", ["symbol", "line"])
 def test_a_row_is_a_name_in_a_library_whichever_build_it_came_from(app, by):
     rebuilt = Binary(program("hot-paths-bare"))

@@ -65,6 +65,7 @@ def assert_paths_are_whole():
         assert any(re.search(f";{path}$", stack) for stack in stacks), path
     for stack in stacks:
         assert any(re.search(f";{path}$", stack) for path in PATHS), stack
+        assert "[truncated]" not in stack
 
 
 @needs_counting

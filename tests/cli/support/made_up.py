@@ -68,6 +68,7 @@ class Recording:
         self.start = 1000
         self.max_stack = 0
         self.clock = None
+        self.is_frequency = False
         self.build_ids = {}
         self.members_sample = False
 
@@ -140,7 +141,7 @@ class Recording:
 
     def attr(self, index):
         period = 0 if self.grouped and index and not self.members_sample else 1
-        flags = 1 << 18 | (self.clock is not None) << 25
+        flags = self.is_frequency << 10 | 1 << 18 | (self.clock is not None) << 25
         head = struct.pack("<II", 4, 128) + words(index, period, self.fields, 12, flags)
         tail = struct.pack("<QQIiQIH", self.branches, 0, 0, self.clock or 0, 0, 0, self.max_stack)
         return (head + bytes(24) + tail).ljust(128, b"\0")
