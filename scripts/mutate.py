@@ -101,7 +101,12 @@ def stages(unit_patterns: list[str], cli_paths: list[str]) -> Iterator[Stage]:
         if any(fnmatch.fnmatch(test["name"], pattern) for pattern in unit_patterns):
             yield Stage([os.path.relpath(test["cmd"][0], COPY / "build")], test["cmd"])
     if cli_paths:
-        yield Stage([], [sys.executable, "-m", "pytest", "-x", *cli_paths])
+        # Linking every unit test again would take longer than the tests themselves.
+        targets = json.loads((COPY / "build/meson-info/intro-targets.json").read_text())
+        files = [os.path.relpath(file, COPY / "build")
+                 for target in targets if target["build_by_default"] for file in target["filename"]]
+        yield Stage([file for file in files if not file.startswith(("tests/unit", "tests/fuzz"))],
+                    [sys.executable, "-m", "pytest", "-x", *cli_paths])
 
 
 def judge(mutant: Mutant, tests: list[Stage]) -> str:
