@@ -19,12 +19,20 @@ from .host import CACHE, run
 
 X86_FLAVOURS = {"6.1": "amd64", "6.12": "6.12-amd64"}
 X86_MODULES = ("msr", "intel-uncore")
+# To mount a folder of the host, with the guest's changes in memory. In the order of loading.
+ROOT_MODULES = ("netfs", "9pnet", "9pnet_virtio", "9p", "overlay")
+
+
+def _extract(deb, root, *patterns):
+    with subprocess.Popen(["dpkg-deb", "--fsys-tarfile", deb], stdout=subprocess.PIPE) as archive:
+        run("tar", "-x", "-C", root, "--keep-directory-symlink", "--wildcards", *patterns,
+            stdin=archive.stdout)
 
 
 class Apt:
     """apt with the machine's sources, but its own lists and nothing installed."""
 
-    def __init__(self, architecture):
+    def __init__(self, architecture, suite=None):
         self._folder = tempfile.TemporaryDirectory(prefix="perfrig-apt-")
         self.state = Path(self._folder.name)
         for folder in ("lists/partial", "archives/partial"):
@@ -38,9 +46,19 @@ class Apt:
             "-oDebug::NoLocking=true", "-oAcquire::Retries=3", "-oAcquire::Languages=none",
             "-oAPT::Sandbox::User=root",
         ]
+        if suite:
+            self._use_suite(suite)
         # An unrelated source may be broken. If one that matters is, the download says so.
         with contextlib.suppress(RuntimeError):
             run("apt-get", *self.options, "update")
+
+    def _use_suite(self, suite):
+        """Another suite, from the mirror that the machine has for Debian."""
+        mirror = run("apt-get", "indextargets", "--format", "$(REPO_URI)", "Label: Debian").split()
+        keyring = "signed-by=/usr/share/keyrings/debian-archive-keyring.gpg"
+        (self.state / "sources.list").write_text(f"deb [{keyring}] {mirror[0]} {suite} main\n")
+        self.options += [f"-oDir::Etc::SourceList={self.state}/sources.list",
+                         "-oDir::Etc::SourceParts=-"]
 
     def dependency(self, package, pattern):
         """The first direct dependency of `package` whose name matches `pattern`."""
@@ -55,15 +73,13 @@ class Apt:
         with tempfile.TemporaryDirectory(dir=self.state) as folder:
             run("apt-get", *self.options, "download", package, cwd=folder)
             deb, = Path(folder).iterdir()
-            with subprocess.Popen(["dpkg-deb", "--fsys-tarfile", deb],
-                                  stdout=subprocess.PIPE) as archive:
-                run("tar", "-x", "-C", root, "--wildcards", *patterns, stdin=archive.stdout)
+            _extract(deb, root, *patterns)
 
     def unpack_with_dependencies(self, packages, root):
         run("apt-get", *self.options, "install", "-y", "--download-only",
             "--no-install-recommends", *packages)
         for deb in sorted((self.state / "archives").glob("*.deb")):
-            run("dpkg-deb", "-x", deb, root)
+            _extract(deb, root)
             deb.unlink()
 
 
@@ -160,6 +176,33 @@ def arm64_sysroot(packages):
 
     digest = hashlib.sha256(" ".join(sorted(packages)).encode()).hexdigest()
     return cached(f"sysroot-arm64-{digest[:8]}", fill)
+
+
+def system_root(suite, packages, finish=lambda source, root: None):
+    """A whole x86 system to chroot into, as far as unpacking makes one."""
+    def fill(root):
+        for folder in ("bin", "sbin", "lib", "lib64"):
+            (root / "usr" / folder).mkdir(parents=True)
+            (root / folder).symlink_to(f"usr/{folder}")
+        source = Apt("amd64", suite)
+        source.unpack_with_dependencies(["?essential", "mawk", *packages], root)
+        (root / "usr/bin/awk").symlink_to("mawk")
+        finish(source, root)
+
+    digest = hashlib.sha256(" ".join(sorted(packages)).encode()).hexdigest()
+    return cached(f"root-{suite or 'stable'}-{digest[:8]}", fill)
+
+
+def stable_system():
+    """With systemd, DKMS, perfrig's libraries and a kernel that can mount it from the host."""
+    def add_kernel(source, root):
+        image = source.dependency(f"linux-image-{X86_FLAVOURS['6.12']}", r"linux-image-\S+")
+        source.unpack(image, root, "./boot/vmlinuz-*", *(f"*/{m}.ko*" for m in ROOT_MODULES))
+        run("xz", "-d", *root.glob("usr/lib/modules/*/kernel/**/*.ko.xz"))
+
+    packages = ["dkms", "systemd", f"linux-headers-{X86_FLAVOURS['6.12']}",
+                "libinih1", "libjansson4", "libmicrohttpd12"]
+    return Kernel(system_root(None, packages, add_kernel))
 
 
 def dkms():
