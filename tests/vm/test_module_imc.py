@@ -74,17 +74,13 @@ def test_refuses_what_it_cannot_count(pc):
 def test_keeps_counting_when_its_cpu_goes_offline(pc):
     pc.require_unpluggable_cpu0()
     pc.load(bridge=SKYLAKE)
-    peek = f"devmem {pc.registers + 0x5050:#x} 32"
-    pc.run(f"{peek} 0")
-    # The counter also runs while the events are between the two CPUs.
+    pc.run(f"insmod /modules/migration_gap.ko address={pc.registers + 0x5050:#x}")
     pc.write("unplug.sh", f"""
-        {play(2**31, 0, mmio(0x5050, 32, 1), cpu=1)} &
-        until [ $({peek}) != 0x00000000 ]; do :; done
+        {play(1, 0, mmio(0x5050, 32, 20), cpu=1)}
+        echo 300 > /sys/module/migration_gap/parameters/step
         {set_online(0, False)}
-        kill $!; wait $! || true
-        {peek} > meanwhile
         {play(4, 200, mmio(0x5050, 32, 1_500_000_000), cpu=1)}
         {set_online(0, True)}""")
     counts = pc.perf_stat(["perfrig_imc/event=1/"], "sh -e unplug.sh")
-    assert counts == [(int(pc.run("cat meanwhile"), 16) + 6_000_000_000, "")]
+    assert counts == [(6_000_000_320, "")], "before, between the two CPUs, and after"
     assert pc.run(f"cat {PMUS}/perfrig_imc/cpumask") == "1"

@@ -20,7 +20,7 @@ def module_sources(folder):
 
 
 def modules(kernel, work, output):
-    """perfrig.ko, the same on a made-up CPU (fake_cpu.h), and the tests' own module."""
+    """perfrig.ko, the same on a made-up CPU (fake_cpu.h), and the tests' own modules."""
     product = module_sources(work / "kmod")
     kbuild(kernel, product)
     shutil.copy(product / "perfrig.ko", output)
@@ -32,7 +32,8 @@ def modules(kernel, work, output):
 
     helper = shutil.copytree(TESTS / "modules", work / "modules")
     kbuild(kernel, helper)
-    shutil.copy(helper / "bridge_id.ko", output)
+    for module in helper.glob("*.ko"):
+        shutil.copy(module, output)
     run("strip", "--strip-debug", *output.glob("perfrig*.ko"))
 
 
@@ -47,7 +48,7 @@ def arm64_compiler(sysroot):
 
 
 def cross_perfrig(sysroot, work):
-    """Gives the build folder. Of the optional libraries, only libpfm4 has work in the guest."""
+    """Gives the build folder. Of the optional libraries, libpfm4 and libdw have work there."""
     compiler = (["ccache"] if shutil.which("ccache") else []) + arm64_compiler(sysroot)
     cross_file = work / "arm64.ini"
     cross_file.write_text(f"""
@@ -69,7 +70,8 @@ endian = 'little'
 """)
     folder = work / "build"
     run("meson", "setup", folder, SOURCE, "--cross-file", cross_file, "-Dwerror=true",
-        "-Doptimization=1", "-Ddebug=false", "-Dauto_features=disabled", "-Dlibpfm=enabled")
+        "-Doptimization=1", "-Ddebug=false", "-Dauto_features=disabled", "-Dlibpfm=enabled",
+        "-Dlibdw=enabled")
     run("ninja", "-C", folder, "-j", JOBS)
     return folder
 

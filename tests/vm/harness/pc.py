@@ -55,7 +55,7 @@ class Pc(Guest):
             for cpu in /sys/devices/system/cpu/cpu*/online; do
                 [ "$(cat $cpu)" = 1 ] || echo 1 > $cpu
             done
-            for module in perfrig intel_uncore bridge_id; do
+            for module in perfrig intel_uncore bridge_id migration_gap; do
                 [ ! -d /sys/module/$module ] || rmmod $module
             done
             echo 2 > /proc/sys/kernel/perf_event_paranoid
