@@ -8,11 +8,14 @@ import pytest
 
 from harness import debian, guest, images
 from harness.pc import KERNEL_COMPLAINT, Pc
+from harness.system import System
 
 
 def guest_of(item):
     if "arm" in item.fixturenames:
         return "arm64"
+    if "system" in item.fixturenames:
+        return "system"
     return item.callspec.params["booted_pc"] if "booted_pc" in item.fixturenames else None
 
 
@@ -26,7 +29,7 @@ def planned_images(request, tmp_path_factory):
     futures = {}
     for name in filter(None, map(guest_of, request.session.items)):
         if name not in futures:
-            recipe = (images.arm64,) if name == "arm64" else (images.x86, name)
+            recipe = (images.x86, name) if name in debian.X86_FLAVOURS else (getattr(images, name),)
             futures[name] = builder.submit(*recipe, folder / name)
     yield futures
     builder.shutdown(cancel_futures=True)
@@ -53,4 +56,12 @@ def pc(booted_pc):
 def arm(request, planned_images):
     machine = guest.Guest(guest.ARM64, *planned_images["arm64"].result())
     request.addfinalizer(machine.close)
+    return machine
+
+
+@pytest.fixture(scope="module")
+def system(request, planned_images):
+    machine = System(*planned_images["system"].result())
+    request.addfinalizer(machine.close)
+    machine.prepare()
     return machine

@@ -44,6 +44,18 @@ def test_cycle_samples_land_in_the_loop(arm):
     assert set(addresses) <= {entry + 8, entry + 12}
 
 
+def test_dwarf_unwinds_what_has_no_frame_pointers(arm):
+    def share_of_whole_stacks(callchain):
+        arm.perfrig(f"-e cycles:uS -s sampling.period=1000000 -s sampling.callchain={callchain} "
+                    "-o folded:stacks -- nested")
+        stacks = [line.rsplit(" ", 1) for line in arm.run("cat stacks").splitlines()]
+        whole = [int(n) for stack, n in stacks if stack.endswith(";main;outer;middle;leaf")]
+        return sum(whole) / sum(int(n) for _, n in stacks)
+
+    assert share_of_whole_stacks("dwarf") > 0.97
+    assert share_of_whole_stacks("fp") == 0
+
+
 def test_leader_samples_of_children_carry_their_instructions(arm):
     """All but what follows each child's last sample."""
     job = ("[group hot]\nevents = cycles:u, instructions:u\nsampling = p\n"

@@ -8,7 +8,8 @@ from rig import BUILD, SOURCE
 from . import build, debian, played_kernel
 from .initramfs import Initramfs
 
-ARM64_PACKAGES = ("busybox-static", "libc6-dev", "libinih-dev", "libjansson-dev", "libpfm4-dev")
+ARM64_PACKAGES = ("busybox-static", "libc6-dev", "libdw-dev", "libinih-dev", "libjansson-dev",
+                  "libpfm4-dev")
 
 
 def x86(version, work):
@@ -40,6 +41,17 @@ def played(work, extra_files=()):
     return kernel, files.pack(work / "initramfs")
 
 
+def system(work):
+    """Only what it takes to mount Debian from the host, and what is to be installed there."""
+    kernel = debian.stable_system()
+    files = Initramfs(work / "root", Path("/"), "x86_64-linux-gnu")
+    for module in debian.ROOT_MODULES:
+        files.add(next(kernel.root.glob(f"usr/lib/modules/*/kernel/**/{module}.ko")), "modules")
+    build.install_perfrig(BUILD, files.root)
+    build.module_sources(files.root / "kmod")
+    return kernel, files.pack(work / "initramfs")
+
+
 def arm64(work):
     sysroot = debian.arm64_sysroot(ARM64_PACKAGES)
     files = Initramfs(work / "root", sysroot, "aarch64-linux-gnu")
@@ -47,6 +59,7 @@ def arm64(work):
     build.install_perfrig(cross_build, files.root)
     compiler = build.arm64_compiler(sysroot)
     build.programs(compiler, ["loop"], files.root / "usr/bin", "-static", "-nostdlib")
+    build.programs(compiler, ["nested"], files.root / "usr/bin", "-fomit-frame-pointer")
     build.programs(compiler, ["region_loop"], files.root / "usr/bin", f"-I{SOURCE}/sdk/include",
                    cross_build / "sdk/region/libperfrig-region.a")
     return debian.arm64_kernel(), files.pack(work / "initramfs")
