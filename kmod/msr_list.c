@@ -2,6 +2,7 @@
 #define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
 
 #include <linux/bitfield.h>
+#include <linux/cpumask.h>
 #include <linux/math.h>
 #include <linux/module.h>
 #include <asm/cpufeature.h>
@@ -117,13 +118,15 @@ static int energy_exponent(const struct known_msr *msr)
 /* A hypervisor answers 0 for what it does not emulate, rather than faulting. */
 static bool works_here(const struct known_msr *msr)
 {
+	/* The platform's energy counts only on the first socket. */
+	unsigned int cpu = cpumask_first(cpu_online_mask);
 	unsigned int vendor = boot_cpu_data.x86_vendor;
 	u64 value;
 
 	if (msr->address == MSR_IA32_TSC)
 		return true;
 	if (vendor >= X86_VENDOR_NUM || !(msr->vendors & BIT(vendor)) ||
-	    rdmsrq_safe(msr->address, &value))
+	    rdmsrq_safe_on_cpu(cpu, msr->address, &value))
 		return false;
 	return value ||
 	       (msr->may_be_zero && !boot_cpu_has(X86_FEATURE_HYPERVISOR));
