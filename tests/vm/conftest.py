@@ -1,4 +1,8 @@
-"""Each guest boots once, and all the tests that need it run before the next one boots."""
+"""Each guest boots once.
+
+Tests drive the guests with Debian's kernels, one guest after the other. The played machines run
+the scripts of all their tests in one go, several machines at a time, and tests judge the output.
+"""
 
 import platform
 import shutil
@@ -6,7 +10,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from harness import debian, guest, images
+from harness import debian, guest, images, played
+from harness.host import JOBS
 from harness.pc import KERNEL_COMPLAINT, Pc
 from harness.system import System
 
@@ -65,3 +70,29 @@ def system(request, planned_images):
     request.addfinalizer(machine.close)
     machine.prepare()
     return machine
+
+
+@pytest.fixture(scope="session")
+def played_results(request, tmp_path_factory):
+    """By machine, the future results of the selected tests' scripts."""
+    machines, scripts = {}, {}
+    for item in request.session.items:
+        if "out" in item.fixturenames:
+            machine, texts = played.scripts_of(item)
+            machines[machine.name] = machine
+            scripts.setdefault(machine.name, {}).update(dict.fromkeys(texts.values()))
+    folder = tmp_path_factory.mktemp("played")
+    image = images.played(folder)
+    guests = ThreadPoolExecutor(max_workers=JOBS)
+    yield {name: guests.submit(played.run_all, machine, scripts[name], image)
+           for name, machine in machines.items()}
+    guests.shutdown(cancel_futures=True)
+    shutil.rmtree(folder)
+
+
+@pytest.fixture
+def out(request, machine, played_results):
+    """What the scripts of `on_machines` gave. A complaint of the kernel fails the test."""
+    results = played_results[machine.name].result()
+    assert not KERNEL_COMPLAINT.search(results["dmesg"].out), results["dmesg"].out
+    return played.outputs_of(request.node, results)

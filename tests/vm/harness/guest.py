@@ -37,6 +37,11 @@ class Result:
     out: str
     err: str
 
+    def as_run(self, status=0):
+        """Of a `perfrig_script`, which must have exited with `status`."""
+        assert self.status == status, self.err
+        return Run(json.loads(self.out) if self.out else None, self.err)
+
 
 @dataclass(frozen=True)
 class Run:
@@ -46,6 +51,12 @@ class Run:
     def count(self, name, scope="total"):
         return named(first_run(self.document)["counts"], name, scope)
 
+    def of_group(self, group):
+        """The first run, with only that group's counts."""
+        run = first_run(self.document)
+        counts = [count for count in run["counts"] if count["group"] == group]
+        return Run({"workloads": [{"runs": [{**run, "counts": counts}]}]}, self.messages)
+
     def metric(self, name, scope="total"):
         return named(first_run(self.document)["metrics"], name, scope)["value"]
 
@@ -54,6 +65,23 @@ class Run:
         count = self.count(name, scope)
         assert count["status"] == "counted", count
         return count["value"]
+
+    def rate(self, name, scope="total"):
+        """An event's value for each second that it was enabled."""
+        count = self.count(name, scope)
+        assert count["value"] is not None, count
+        return count["value"] / count["enabled_ns"] * 1e9
+
+
+def perfrig_script(arguments, job="", runner=""):
+    """`perfrig run`, with its results on standard output and all else on standard error."""
+    return f"""
+        rm -f results.json; printf %s {shlex.quote(job)} > job.ini
+        status=0
+        {runner} perfrig run {"job.ini" if job else ""} -o json:results.json -o table \\
+            {arguments} >&2 || status=$?
+        [ ! -e results.json ] || cat results.json
+        exit $status"""
 
 
 class Guest:
@@ -127,15 +155,7 @@ class Guest:
 
     def perfrig(self, arguments, job="", status=0, runner=""):
         """`perfrig run`, which must exit with `status`. `job` is a job file's text."""
-        result = self.attempt(f"""
-            rm -f results.json; printf %s {shlex.quote(job)} > job.ini
-            status=0
-            {runner} perfrig run {"job.ini" if job else ""} -o json:results.json -o table \\
-                {arguments} >&2 || status=$?
-            [ ! -e results.json ] || cat results.json
-            exit $status""")
-        assert result.status == status, result.err
-        return Run(json.loads(result.out) if result.out else None, result.err)
+        return self.attempt(perfrig_script(arguments, job, runner)).as_run(status)
 
     def results(self, path):
         return Run(json.loads(self.run(f"cat {path}")), "")

@@ -32,12 +32,16 @@ def played(work, extra_files=()):
     kernel = played_kernel.kernel()
     files = Initramfs(work / "root", Path("/"), "x86_64-linux-gnu")
     build.install_perfrig(BUILD, files.root)
+    module = build.module_sources(work / "kmod")
+    build.kbuild(kernel, module)
+    files.add(module / "perfrig.ko", "modules")
     build.programs(["gcc"], ["region_spin"], files.root / "usr/bin", f"-I{SOURCE}/sdk/include",
                    BUILD / "sdk/region/libperfrig-region.a")
     for program in (*map(shutil.which, ("perf", "setpriv", "strace")), *extra_files,
                     BUILD / "tests/fixtures/spin", BUILD / "tests/fixtures/touch-pages"):
         files.add(program, "usr/bin")
-    files.add_library("libpfm.so.4")
+    for library in ("libpfm.so.4", "libmicrohttpd.so.12"):
+        files.add_library(library)
     return kernel, files.pack(work / "initramfs")
 
 

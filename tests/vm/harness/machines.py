@@ -32,6 +32,9 @@ SKYLAKE_RATES = {
     "UOPS_RETIRED.RETIRE_SLOTS": 1600 * M, "IDQ_UOPS_NOT_DELIVERED.CORE": 800 * M,
     "INT_MISC.RECOVERY_CYCLES": 40 * M, "INT_MISC.RECOVERY_CYCLES_ANY": 70 * M,
 }
+# The driver's own spellings: the last two with a counter mask of 1, and precise cycles.
+SKYLAKE_ALIASES = {Event("core", 0x100010d): 40 * M, Event("core", 0x120010d): 70 * M,
+                   Event("core", 0x108001c0): 2 * G}
 ICE_LAKE_RATES = {**INTEL_RATES, "TOPDOWN.SLOTS": 10 * G, "TOPDOWN.SLOTS_P": 10 * G,
                   "INST_RETIRED.PREC_DIST": 3 * G}
 GOLDEN_COVE_RATES = {**ICE_LAKE_RATES, "TOPDOWN.SLOTS": 12 * G, "TOPDOWN.SLOTS_P": 12 * G,
@@ -47,6 +50,23 @@ ATOM_TOPDOWN = {"TOPDOWN_RETIRING.ALL": 1500 * M, "TOPDOWN_BAD_SPECULATION.ALL":
                 "TOPDOWN_FE_BOUND.ALL": 2250 * M, "TOPDOWN_BE_BOUND.ALL": 2625 * M}
 ZEN_RATES = {"LS_NOT_HALTED_CYC": 2 * G, "EX_RET_INSTR": 3 * G, "EX_RET_OPS": 3300 * M,
              "EX_RET_BRN": 600 * M, "EX_RET_BRN_MISP": 12 * M}
+
+# What the kernel's generic events are on Zen, where its tables have no name for them.
+ZEN_L2_REQUESTS, ZEN_L2_MISSES = Event("core", 0xff60), Event("core", 0x0964)
+ZEN_L1_ACCESSES = Event("core", 0x0040)
+ZEN_CACHE_RATES = {ZEN_L2_REQUESTS: 50 * M, ZEN_L2_MISSES: 15 * M, ZEN_L1_ACCESSES: 900 * M}
+
+# On a P-core, on an E-core if that differs, and on Zen.
+GENERIC_EVENTS = {
+    "cycles": ("CPU_CLK_UNHALTED.THREAD", "CPU_CLK_UNHALTED.CORE", "LS_NOT_HALTED_CYC"),
+    "instructions": ("INST_RETIRED.ANY", None, "EX_RET_INSTR"),
+    "branches": ("BR_INST_RETIRED.ALL_BRANCHES", None, "EX_RET_BRN"),
+    "branch-misses": ("BR_MISP_RETIRED.ALL_BRANCHES", None, "EX_RET_BRN_MISP"),
+    "cache-references": ("LONGEST_LAT_CACHE.REFERENCE", None, ZEN_L2_REQUESTS),
+    "cache-misses": ("LONGEST_LAT_CACHE.MISS", None, ZEN_L2_MISSES),
+    "L1-dcache-loads": ("MEM_INST_RETIRED.ALL_LOADS", "MEM_UOPS_RETIRED.ALL_LOADS",
+                        ZEN_L1_ACCESSES),
+}
 
 
 class Cpu(NamedTuple):
@@ -66,6 +86,8 @@ class Machine:
     # Rates of events that have no name in the tables, and those that a test wants otherwise.
     other_rates: dict = field(default_factory=dict, compare=False)
     smt: bool = False
+    # The kind of core that a test is about.
+    unit: str = "core"
 
     @property
     def name(self):
@@ -90,8 +112,28 @@ class Machine:
     def sockets(self):
         return self.cpus[-1].socket + 1
 
-    def event(self, name, unit="core"):
-        return vendor_events(self.tables)[unit, name.upper()]
+    @property
+    def kinds(self):
+        """This machine, once for each kind of core."""
+        return [replace(self, unit=unit) for unit in ("core", "atom")[:1 + self.hybrid]]
+
+    @property
+    def scope(self):
+        """Where results give that kind of core's own figures."""
+        return f"instance:{self.pmu}" if self.hybrid else "total"
+
+    @property
+    def pinned(self):
+        """What keeps a command to that kind of core."""
+        cpus = [str(number) for number, cpu in enumerate(self.cpus) if cpu.unit == self.unit]
+        return f"taskset -c {','.join(cpus)}"
+
+    @property
+    def pmu(self):
+        return f"cpu_{self.unit}" if self.hybrid else "cpu"
+
+    def event(self, name, unit=None):
+        return vendor_events(self.tables)[unit or self.unit, name.upper()]
 
     @functools.cached_property
     def set_rates(self):
@@ -100,10 +142,15 @@ class Machine:
                  for name, rate in rates.items()}
         return named | self.other_rates
 
-    def rate(self, event, unit="core"):
-        """Of an Event, or of a vendor's name on that kind of core, in user and kernel mode."""
-        event = self.event(event, unit) if isinstance(event, str) else event
+    def rate(self, event):
+        """Of an Event or a vendor's name, in user and kernel mode together."""
+        event = self.event(event) if isinstance(event, str) else event
         return self.set_rates.get(event, hashed_rate(event))
+
+    def generic_rate(self, name):
+        """Of one of the kernel's generic events."""
+        intel, atom, zen = GENERIC_EVENTS[name]
+        return self.rate(zen if self.amd else atom if atom and self.unit == "atom" else intel)
 
 
 def _cas(unit, reads, writes):
@@ -121,7 +168,7 @@ ZEN3_CHANNELS = {Event("df", (number & 0xff) | 0x38 << 8 | number >> 8 << 32):
 
 MODELS = (
     Machine("skylake-sp", "Skylake-SP", 6, 0x55, "skylakex", SKYLAKE_RATES,
-            other_rates=_cas("imc", [0x0304], [0x0c04])),
+            other_rates=SKYLAKE_ALIASES | _cas("imc", [0x0304], [0x0c04])),
     Machine("ice-lake-sp", "Ice Lake-SP", 6, 0x6a, "icelakex", ICE_LAKE_RATES,
             other_rates=_cas("imc", [0x0f04], [0x3004])),
     Machine("sapphire-rapids", "Sapphire Rapids", 6, 0x8f, "sapphirerapids", GOLDEN_COVE_RATES,
@@ -133,11 +180,12 @@ MODELS = (
     Machine("meteor-lake", "Meteor Lake", 6, 0xaa, "meteorlake", GOLDEN_COVE_RATES,
             ATOM_RATES | {f"{name}_P": rate for name, rate in ATOM_TOPDOWN.items()},
             _cas("imc", [0x22], [0x23])),
-    Machine("zen3", "Zen 3", 25, 0x01, "amdzen3", ZEN_RATES, other_rates=ZEN3_CHANNELS),
+    Machine("zen3", "Zen 3", 25, 0x01, "amdzen3", ZEN_RATES,
+            other_rates=ZEN_CACHE_RATES | ZEN3_CHANNELS),
     Machine("zen4", "Zen 4", 25, 0x11, "amdzen4", ZEN_RATES,
-            other_rates=_cas("umc", [0x10a], [0x20a])),
+            other_rates=ZEN_CACHE_RATES | _cas("umc", [0x10a], [0x20a])),
     Machine("zen5", "Zen 5", 26, 0x02, "amdzen5", ZEN_RATES,
-            other_rates=_cas("umc", [0x10a], [0x20a])),
+            other_rates=ZEN_CACHE_RATES | _cas("umc", [0x10a], [0x20a])),
 )
 
 MACHINES = {machine.name: machine

@@ -37,11 +37,8 @@ SETUP_CALL = "\t{ void played_setup(void); played_setup(); }\n"
 
 @dataclass(frozen=True)
 class Kernel:
-    root: Path
-
-    @property
-    def image(self):
-        return self.root / "vmlinux"
+    image: Path
+    headers: Path
 
 
 def _digest(files):
@@ -99,7 +96,8 @@ def kernel():
 
     def fill(root):
         _copy_played(source)
-        _make(source, "vmlinux")
+        _make(source, "vmlinux", "modules")
         shutil.copy(source / "vmlinux", root)
 
-    return Kernel(debian.cached(f"linux-played-{_digest(sorted(PLAYED.iterdir()))}", fill))
+    folder = debian.cached(f"linux-played-{_digest(sorted(PLAYED.iterdir()))}", fill)
+    return Kernel(folder / "vmlinux", source)

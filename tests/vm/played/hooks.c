@@ -231,6 +231,8 @@ void __init played_setup(void)
 
     read_description(text, sizeof(text));
     played_describe(text);
+    /* QEMU's APIC timer counts nanoseconds. Measuring that would take half of the boot. */
+    lapic_timer_period = NSEC_PER_SEC / HZ;
     pv_ops.cpu.cpuid = cpuid_hook;
     pv_ops.cpu.read_msr = read_msr_hook;
     pv_ops.cpu.write_msr = write_msr_hook;
