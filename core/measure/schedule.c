@@ -118,7 +118,11 @@ static struct perfrig_error *run_round(struct schedule *schedule, const struct l
 
     shuffle(order, round_length(plan->job), &schedule->random);
     for (size_t i = 0; i < round_length(plan->job); i++) {
-        schedule->is_cut_short |= control_input_has_stop(&schedule->runner->input) ||
+        struct control_input *input = &schedule->runner->input;
+
+        /* A stop sent before the job began interrupts its first run, so that there are results. */
+        schedule->is_cut_short |= input->is_stopped ||
+                                  (schedule->runs_done && control_input_has_stop(input)) ||
                                   (reporter->has_begun && !stream_has_sinks(reporter->stream));
         if (!schedule->is_cut_short)
             TRY(run_one(schedule, &(struct run){.plan = plan,
