@@ -15,7 +15,7 @@ pytestmark = [needs_counting, pytest.mark.once]
 
 def run_examples(page):
     """Gives what each line of the page's shell examples printed."""
-    (script,) = re.findall(r"```sh\n(.*?)```", (SOURCE / page).read_text(), re.DOTALL)
+    script = "".join(re.findall(r"```sh\n(.*?)```", (SOURCE / page).read_text(), re.DOTALL))
     options = {"env": {**os.environ, "PATH": f"{BUILD}:{os.environ['PATH']}"}, "text": True}
     options |= {"shell": True, "stderr": subprocess.STDOUT, "timeout": TIMEOUT}
     return [subprocess.check_output(line, **options) for line in script.splitlines()]
@@ -36,13 +36,14 @@ def test_the_readme():
 
 
 def test_the_page_on_counting():
-    group, threads, intervals, plan = run_examples("docs/counting.md")
+    group, threads, intervals, plan, piped = run_examples("docs/counting.md")
     assert "task-clock" in group and count_in(group, "page-faults") > 20
     assert len(set(re.findall(r"thread:\d+", threads))) >= 3
     rows = [row for row in csv.DictReader(intervals.splitlines()) if "task-clock" in row["name"]]
     *parts, whole = [int(row["value"] or 0) for row in rows]
     assert parts and sum(parts) == whole > 0
     assert "cycles" in plan or "task-clock" in plan
+    assert piped.splitlines().count("1000") == 3
 
 
 def test_the_page_on_sampling():
