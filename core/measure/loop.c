@@ -94,6 +94,8 @@ static struct perfrig_error *serve_deadlines(struct instruments *instruments, st
         time->is_delayed = false;
         TRY(apply_state(counters, time, now_ns));
     }
+    if (counters->switch_again_ns && now_ns >= counters->switch_again_ns)
+        TRY(counters_switch_again(counters));
     if (now_ns >= MIN(due->duration, due->timeout)) {
         time->end = due->duration <= due->timeout ? END_DURATION : END_TIMEOUT;
         return NULL;
@@ -148,7 +150,7 @@ static uint64_t next_deadline(const struct instruments *instruments, const struc
 
     for (size_t i = 0; i < ARRAY_LENGTH(all); i++)
         next = MIN(next, all[i]);
-    return next;
+    return MIN(next, instruments->counters.switch_again_ns ?: NO_DEADLINE);
 }
 
 static struct deadlines first_deadlines(const struct counters *counters, const struct child *child,

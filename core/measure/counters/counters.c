@@ -8,18 +8,43 @@
 #include "lib/clock.h"
 #include "lib/file.h"
 
+#define FIRST_SWITCH_AGAIN_NS NS_PER_MS
+#define LAST_SWITCH_AGAIN_NS (256 * NS_PER_MS)
+
 /*
  * Members are opened enabled and follow their leader. The group flag would turn them off one by
  * one, after which those of another PMU do not reliably come back.
  */
-static struct perfrig_error *switch_slot(struct slot *slot, bool on)
+static struct perfrig_error *tell_kernel(const struct slot *slot)
+{
+    if (ioctl(slot->fds[0], slot->is_on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0))
+        return error_errno(PERFRIG_SYSTEM_ERROR, errno, "cannot %s a counter",
+                           slot->is_on ? "start" : "stop");
+    return NULL;
+}
+
+static struct perfrig_error *switch_slot(struct counters *counters, struct slot *slot, bool on)
 {
     if (slot->is_on == on)
         return NULL;
-    if (ioctl(slot->fds[0], on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0))
-        return error_errno(PERFRIG_SYSTEM_ERROR, errno, "cannot %s a counter",
-                           on ? "start" : "stop");
     slot->is_on = on;
+    if (slot->tid && (slot->group->members.items[0].attr.flags & PERFRIG_ATTR_INHERIT)) {
+        slot->needs_switch_again = true;
+        counters->switch_gap_ns = FIRST_SWITCH_AGAIN_NS;
+        counters->switch_again_ns = clock_now_ns() + counters->switch_gap_ns;
+    }
+    return tell_kernel(slot);
+}
+
+struct perfrig_error *counters_switch_again(struct counters *counters)
+{
+    VEC_FOREACH (slot, &counters->slots)
+        if ((*slot)->needs_switch_again)
+            TRY(tell_kernel(*slot));
+    counters->switch_gap_ns *= 4;
+    counters->switch_again_ns = counters->switch_gap_ns <= LAST_SWITCH_AGAIN_NS
+                                    ? clock_now_ns() + counters->switch_gap_ns
+                                    : 0;
     return NULL;
 }
 
@@ -29,7 +54,7 @@ struct perfrig_error *counters_prepare(struct counters *counters)
         (*slot)->is_on = slot_starts_on_exec(*slot);
         (*slot)->read_at_ns = clock_now_ns();
         if ((*slot)->group->roles & ROLE_SIDE_BAND)
-            TRY(switch_slot(*slot, true));
+            TRY(switch_slot(counters, *slot, true));
     }
     return NULL;
 }
@@ -53,7 +78,7 @@ struct perfrig_error *counters_switch(struct counters *counters, bool on)
         struct slot *slot = counters->slots.items[on ? i : count - 1 - i];
 
         if (!(slot->group->roles & ROLE_SIDE_BAND))
-            TRY(switch_slot(slot, on && !slot->is_held));
+            TRY(switch_slot(counters, slot, on && !slot->is_held));
     }
     counters->is_on = on;
     return polled_read(&counters->polled, !on);
@@ -67,7 +92,7 @@ struct perfrig_error *counters_hold(struct counters *counters, const struct job_
 
         if ((slot->group->roles & ROLE_SAMPLE) && slot->group->job->sampling == sampling) {
             slot->is_held = held;
-            TRY(switch_slot(slot, counters->is_on && !held));
+            TRY(switch_slot(counters, slot, counters->is_on && !held));
         }
     }
     return NULL;

@@ -14,6 +14,7 @@ struct slot {
     bool is_own_share; /* an extra copy that counts this thread without its children */
     bool has_false_times;
     bool is_on;
+    bool needs_switch_again;
     bool is_held; /* kept off by a rate budget */
     int *fds;     /* one for each member, like those below */
     struct perf_value *values;
@@ -40,6 +41,8 @@ struct counters {
     const char *attach_doubt;            /* why the tasks' counts may miss a thread; or NULL */
     bool has_new_cpu;                    /* one has come online that nothing was opened on */
     bool is_on;
+    uint64_t switch_again_ns; /* when counters_switch_again() is due; or 0 */
+    uint64_t switch_gap_ns;
 };
 
 #define ALL_PASSES SIZE_MAX
@@ -62,6 +65,11 @@ struct perfrig_error *counters_prepare(struct counters *counters);
 /* Whether the workload's exec starts them all, so that they cover just its life. */
 bool counters_follow_exec(const struct counters *counters);
 struct perfrig_error *counters_switch(struct counters *counters, bool on);
+/*
+ * A task that is being made during a switch can keep the old state, and hands it on to all that it
+ * starts. The kernel does not tell, so a switch is repeated a few times at growing distances.
+ */
+struct perfrig_error *counters_switch_again(struct counters *counters);
 /* Keeps a policy's sampling groups off, or lets them follow the others again. */
 struct perfrig_error *counters_hold(struct counters *counters, const struct job_sampling *sampling,
                                     bool held);

@@ -5,7 +5,18 @@ import signal
 from pathlib import Path
 
 import pytest
-from live import PRETEND_PMU, TOUCH, Cued, cued, is_asleep, lines_of, live, settings, started
+from live import (
+    PRETEND_PMU,
+    TOUCH,
+    Cued,
+    cued,
+    is_asleep,
+    lines_of,
+    live,
+    pretending,
+    settings,
+    started,
+)
 from rig import first_run, named, needs_counting, program, results, wait_until
 
 pytestmark = needs_counting
@@ -53,6 +64,11 @@ def test_threads_that_hand_over_too_fast_to_be_caught_give_no_wrong_count():
     run, counted, truth = attached("relay", "-e", "minor-faults", interval="50ms")
     count = named(run["counts"], "minor-faults")
     assert counted == truth or (count["value"] is None and "starting threads" in count["reason"])
+
+
+def test_a_start_that_the_kernel_missed_is_made_up_for():
+    _, counted, truth = attached("main", "-e", "minor-faults", env=pretending("miss"))
+    assert counted == truth
 
 
 def test_without_the_descriptors_to_make_sure_the_count_is_withheld():
