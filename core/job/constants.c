@@ -5,20 +5,13 @@
 #include "base/units.h"
 #include "machine/constants.h"
 
-/* The one constant that depends on the job too. */
-static const struct machine_constant core_wide = {"core_wide", NULL};
-
 static const struct machine_constant *find(const char *name, size_t length)
 {
     const struct machine_constant *each = machine_constants;
 
     while (each->name && (strncasecmp(each->name, name, length) != 0 || each->name[length]))
         each++;
-    if (each->name)
-        return each;
-    return length == strlen(core_wide.name) && !strncasecmp(name, core_wide.name, length)
-               ? &core_wide
-               : NULL;
+    return each->name ? each : NULL;
 }
 
 bool constants_start(const char *text)
@@ -34,10 +27,10 @@ static struct perfrig_error *unknown(struct arena *arena, const char *name)
     TRY_ALLOC(spelling.word);
     for (const struct machine_constant *each = machine_constants; each->name; each++) {
         spelling_offer(&spelling, each->name);
-        buffer_printf(&all, "#%s, ", each->name);
+        buffer_printf(&all, "%s#%s", all.length ? ", " : "", each->name);
     }
     return text_suggest(error_remedy(bad_input("there is no constant '#%.80s'", name),
-                                     "the constants are %s#%s", buffer_text(&all), core_wide.name),
+                                     "the constants are %s", buffer_text(&all)),
                         &spelling);
 }
 
@@ -46,16 +39,14 @@ static struct perfrig_error *read_machine(struct builder *builder,
 {
     const struct job_run *run = &builder->job->run;
 
+    /* Counts on all CPUs cover whole cores on any machine. */
+    if (!strcmp(constant->name, "core_wide") && run->target == TARGET_SYSTEM && !run->cpus) {
+        *value = 1;
+        return NULL;
+    }
     if (!builder->machine)
         TRY(machine_open(builder->request->sysroot, &builder->machine));
-    if (constant != &core_wide)
-        return constant->read(builder->machine, value);
-
-    double smt_on = 0;
-    if (run->target != TARGET_SYSTEM || run->cpus)
-        TRY(find("smt_on", strlen("smt_on"))->read(builder->machine, &smt_on));
-    *value = 1 - smt_on;
-    return NULL;
+    return constant->read(builder->machine, value);
 }
 
 /* The machine that reads stored data says nothing about the one that measured it. */

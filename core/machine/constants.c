@@ -85,6 +85,13 @@ static struct perfrig_error *read_smt(struct machine *machine, double *value)
     return NULL;
 }
 
+static struct perfrig_error *read_core_wide(struct machine *machine, double *value)
+{
+    TRY(read_smt(machine, value));
+    *value = 1 - *value;
+    return NULL;
+}
+
 struct slots_search {
     struct machine *machine;
     double slots; /* 0 until a PMU tells, and NaN once two differ */
@@ -150,6 +157,7 @@ const struct machine_constant machine_constants[] = {
     {"num_cpus", read_present},
     {"num_cpus_online", read_online},
     {"smt_on", read_smt},
+    {"core_wide", read_core_wide},
     {"slots", read_slots},
     {"has_pmem", read_pmem},
     {"system_tsc_freq", read_tsc_rate},
