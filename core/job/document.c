@@ -39,11 +39,11 @@ size_t document_count(const struct document *document, enum kind_id kind)
 struct perfrig_error *document_add(struct document *document, struct section model,
                                    struct section **added)
 {
-    const struct section *twin = document_find(document, model.kind, model.name);
+    const struct section *earlier = document_find(document, model.kind, model.name);
 
-    if (twin)
+    if (earlier)
         return error_remedy(bad_input("[%s%s%s] is already at %s", job_kinds[model.kind].name,
-                                      *model.name ? " " : "", model.name, twin->place),
+                                      *model.name ? " " : "", model.name, earlier->place),
                             "join the two%s", *model.name ? ", or give each its own name" : "");
     if (document->sections.count == JOB_SECTIONS)
         return bad_input("the job has more than %d sections", JOB_SECTIONS);
@@ -83,10 +83,10 @@ struct perfrig_error *document_merge(struct document *document, const struct doc
                                      bool overrides)
 {
     VEC_FOREACH (each, &other->sections) {
-        struct section *twin = document_find(document, (*each)->kind, (*each)->name);
+        struct section *earlier = document_find(document, (*each)->kind, (*each)->name);
 
-        TRY(error_at(twin ? merge_section(document->arena, twin, *each, overrides)
-                          : document_add(document, **each, NULL),
+        TRY(error_at(earlier ? merge_section(document->arena, earlier, *each, overrides)
+                             : document_add(document, **each, NULL),
                      (*each)->place));
     }
     return NULL;
@@ -182,11 +182,11 @@ const char *section_place(const struct section *section, const char *name)
 struct perfrig_error *section_add(struct arena *arena, struct section *section, struct entry entry)
 {
     size_t limit = job_kinds[section->kind].has_options ? JOB_OPTIONS : JOB_SECTION_KEYS;
-    const struct entry *twin =
+    const struct entry *earlier =
         entry.key->flags & KEY_REPEATS ? NULL : section_get(section, entry.name);
 
-    if (twin)
-        return error_remedy(bad_input("'%s' is already set at %s", entry.name, twin->place),
+    if (earlier)
+        return error_remedy(bad_input("'%s' is already set at %s", entry.name, earlier->place),
                             "keep one of the two");
     if (section->entries.count == limit)
         return bad_input("the section has more than %zu keys", limit);

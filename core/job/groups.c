@@ -8,7 +8,7 @@ struct named_event {
     bool is_used;
 };
 
-struct grouper {
+struct group_builder {
     struct builder *builder;
     struct map named; /* [event] sections: struct named_event */
     size_t event_count;
@@ -70,33 +70,33 @@ static struct perfrig_error *read_event(struct arena *arena, const struct map *n
     return NULL;
 }
 
-static struct perfrig_error *read_named_event(struct grouper *grouper,
+static struct perfrig_error *read_named_event(struct group_builder *groups,
                                               const struct section *section)
 {
-    struct arena *arena = grouper->builder->arena;
+    struct arena *arena = groups->builder->arena;
     struct named_event *named = ARENA_NEW(arena, struct named_event);
-    void **slot = map_slot(&grouper->named, section->name, strlen(section->name));
+    void **slot = map_slot(&groups->named, section->name, strlen(section->name));
     const char *text = NULL;
 
     TRY_ALLOC(named && slot);
     *slot = named;
     named->event =
         (struct job_event){.place = section_place(section, "spec"), .name = section->name};
-    TRY(builder_read(grouper->builder, section, &text));
+    TRY(builder_read(groups->builder, section, &text));
     return error_at(read_event(arena, NULL, text, &named->event), named->event.place);
 }
 
-static struct perfrig_error *add_member(struct grouper *grouper, struct job_group *group,
+static struct perfrig_error *add_member(struct group_builder *groups, struct job_group *group,
                                         struct job_event event)
 {
-    if (++grouper->event_count > JOB_EVENTS)
+    if (++groups->event_count > JOB_EVENTS)
         return bad_input("the job has more than %d events", JOB_EVENTS);
     VEC_FOREACH (member, &group->events)
         if (!strcmp(member->name, event.name))
             return bad_input("'%s' is in the group twice", event.name);
     VEC_FOREACH (spec, &event.alternatives)
-        TRY(variables_spend(grouper->builder, strlen(spec->text)));
-    TRY_ALLOC(VEC_PUSH(grouper->builder->arena, &group->events, event));
+        TRY(variables_spend(groups->builder, strlen(spec->text)));
+    TRY_ALLOC(VEC_PUSH(groups->builder->arena, &group->events, event));
     return NULL;
 }
 
@@ -118,10 +118,10 @@ static struct perfrig_error *open_braces(struct arena *arena, string_list *event
     return text_split(arena, text, ',', true, events);
 }
 
-static struct perfrig_error *add_members(struct grouper *grouper, struct group_draft *draft,
+static struct perfrig_error *add_members(struct group_builder *groups, struct group_draft *draft,
                                          const char *place)
 {
-    struct arena *arena = grouper->builder->arena;
+    struct arena *arena = groups->builder->arena;
     const char *modifiers = "";
 
     if (draft->events.count)
@@ -132,22 +132,22 @@ static struct perfrig_error *add_members(struct grouper *grouper, struct group_d
         if (**text == '{')
             return error_remedy(bad_input("a group cannot hold the group %.80s", *text),
                                 "give each a [group] section of its own");
-        TRY(read_event(arena, &grouper->named, *text, &event));
+        TRY(read_event(arena, &groups->named, *text, &event));
         VEC_FOREACH (spec, &event.alternatives)
             TRY(spec_add_modifiers(arena, spec, modifiers));
-        TRY(add_member(grouper, &draft->group, event));
+        TRY(add_member(groups, &draft->group, event));
     }
     return NULL;
 }
 
-static struct perfrig_error *read_group(struct grouper *grouper, const struct section *section)
+static struct perfrig_error *read_group(struct group_builder *groups, const struct section *section)
 {
-    struct builder *builder = grouper->builder;
+    struct builder *builder = groups->builder;
     struct group_draft draft = {.group = {.place = section->place, .name = section->name}};
     const char *place = section_place(section, "events");
 
     TRY(builder_read(builder, section, &draft));
-    TRY(error_at(add_members(grouper, &draft, place), place));
+    TRY(error_at(add_members(groups, &draft, place), place));
     if (draft.sampling)
         TRY(error_at(find_policy(builder, draft.sampling, &draft.group.sampling),
                      section_place(section, "sampling")));
@@ -155,36 +155,36 @@ static struct perfrig_error *read_group(struct grouper *grouper, const struct se
     return NULL;
 }
 
-static struct perfrig_error *group_if_unused(struct grouper *grouper, const struct section *section)
+static struct perfrig_error *group_if_unused(struct group_builder *groups,
+                                             const struct section *section)
 {
-    struct builder *builder = grouper->builder;
-    const struct named_event *named =
-        map_get(&grouper->named, section->name, strlen(section->name));
+    struct builder *builder = groups->builder;
+    const struct named_event *named = map_get(&groups->named, section->name, strlen(section->name));
     struct job_group group = {.place = section->place, .name = section->name, .required = true};
 
     if (named->is_used)
         return NULL;
     if (document_find(builder->document, KIND_GROUP, group.name))
         TRY_ALLOC(group.name = arena_printf(builder->arena, "event %s", group.name));
-    TRY(add_member(grouper, &group, named->event));
+    TRY(add_member(groups, &group, named->event));
     TRY_ALLOC(VEC_PUSH(builder->arena, &builder->job->groups, group));
     return NULL;
 }
 
-static void grouper_free(struct grouper *grouper)
+static void group_builder_free(struct group_builder *groups)
 {
-    map_free(&grouper->named);
+    map_free(&groups->named);
 }
 
 struct perfrig_error *build_groups(struct builder *builder)
 {
-    CLEANUP(grouper_free) struct grouper grouper = {.builder = builder};
+    CLEANUP(group_builder_free) struct group_builder groups = {.builder = builder};
 
     SECTION_FOREACH (section, builder->document, KIND_EVENT)
-        TRY(read_named_event(&grouper, section));
+        TRY(read_named_event(&groups, section));
     SECTION_FOREACH (section, builder->document, KIND_GROUP)
-        TRY(read_group(&grouper, section));
+        TRY(read_group(&groups, section));
     SECTION_FOREACH (section, builder->document, KIND_EVENT)
-        TRY(error_at(group_if_unused(&grouper, section), section->place));
+        TRY(error_at(group_if_unused(&groups, section), section->place));
     return NULL;
 }

@@ -93,10 +93,10 @@ static struct perfrig_error *qualify_ambiguous_events(struct job *job)
 
     VEC_FOREACH (group, &job->groups) {
         VEC_FOREACH (event, &group->events) {
-            struct meaning *twin = find(&names, event->name);
+            struct meaning *earlier = find(&names, event->name);
 
-            if (twin)
-                twin->is_ambiguous |= !count_the_same(twin->event, event);
+            if (earlier)
+                earlier->is_ambiguous |= !count_the_same(earlier->event, event);
             else
                 TRY(define(&names, (struct meaning){event->name, .event = event}));
         }
