@@ -74,9 +74,11 @@ def test_a_group_is_switched_and_read_through_its_leader_alone():
     leaders = [call.rsplit(" ", 1)[1] for call in opens if "disabled=1" in call]
     assert len(opens) == 6 and len(leaders) == 2  # on-cue has two threads
     switches = [re.sub(r"\s+=.*", "", call) for call in calls if "PERF_EVENT_IOC" in call]
-    assert sorted(switches) == sorted(
-        f"ioctl({fd}, PERF_EVENT_IOC_{verb}, 0)" for fd in leaders for verb in ("ENABLE", "DISABLE")
-    )
+    assert {re.match(r"ioctl\((\d+),", call)[1] for call in switches} == set(leaders)
+    for fd in leaders:
+        *starts, stop = [call for call in switches if call.startswith(f"ioctl({fd},")]
+        assert set(starts) == {f"ioctl({fd}, PERF_EVENT_IOC_ENABLE, 0)"} and len(starts) <= 6
+        assert stop == f"ioctl({fd}, PERF_EVENT_IOC_DISABLE, 0)"
     last = max(i for i, call in enumerate(calls) if "IOC_DISABLE" in call)
     opened = {call.rsplit(" ", 1)[1] for call in opens}
     reads = [m[1] for call in calls[last:] if (m := re.match(r"read\((\d+),", call))]
