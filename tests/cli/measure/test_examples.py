@@ -61,3 +61,9 @@ def test_every_page_is_listed_and_every_link_leads_somewhere():
         assert page == readme or f"(docs/{page.name})" in readme.read_text()
         for link in re.findall(r"\]\((?!http)([^)#]+)[^)]*\)", page.read_text()):
             assert (page.parent / link).exists(), f"{page.name} links to {link}"
+
+
+def test_the_files_that_the_architecture_page_names_exist():
+    page = (SOURCE / "docs/architecture.md").read_text()
+    paths = re.findall(r"`((?:core|lib|plugins|tests|docs|sdk)/[\w./-]*)`", page)
+    assert len(paths) > 40 and [path for path in paths if not (SOURCE / path).exists()] == []
