@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/entry.h"
 #include "common/pmu/generic.h"
 #include "vendor.h"
 
@@ -230,19 +231,9 @@ static struct perfrig_error *open_backend(const struct perfrig_host *host, void 
     return error;
 }
 
-const struct perfrig_plugin *perfrig_plugin_entry(void)
-{
-    static const struct perfrig_pmu pmu = {
-        .size = sizeof(pmu), .list = list, .resolve = resolve, .group_leader = core_group_leader};
-    static const struct perfrig_plugin plugin = {
-        PERFRIG_PLUGIN_HEAD(PERFRIG_PLUGIN_PMU),
-        .name = "core",
-        .version = PERFRIG_VERSION,
-        .description = "The CPU cores' counters: generic, cache, raw and vendor events",
-        .open = open_backend,
-        .close = close_backend,
-        .pmu = &pmu,
-    };
+static const struct perfrig_pmu pmu = {
+    .size = sizeof(pmu), .list = list, .resolve = resolve, .group_leader = core_group_leader};
 
-    return &plugin;
-}
+PLUGIN_ENTRY(PMU, .name = "core",
+             .description = "The CPU cores' counters: generic, cache, raw and vendor events",
+             .open = open_backend, .close = close_backend, .pmu = &pmu)

@@ -2,6 +2,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "common/entry.h"
 #include "common/pmu/sysfs.h"
 #include "common/try.h"
 #include "families.h"
@@ -215,26 +216,17 @@ static struct perfrig_error *open_backend(const struct perfrig_host *host, void 
     return NULL;
 }
 
-const struct perfrig_plugin *perfrig_plugin_entry(void)
-{
-    static const struct perfrig_option options[] = {
-        {.name = "via",
-         .help = "Whose PMUs to use: the kernel's, or those of perfrig's module",
-         .fallback = "auto",
-         .choices = "auto|kernel|module",
-         .type = PERFRIG_OPTION_CHOICE},
-        {0},
-    };
-    static const struct perfrig_pmu pmu = {.size = sizeof(pmu), .list = list, .resolve = resolve};
-    static const struct perfrig_plugin plugin = {
-        PERFRIG_PLUGIN_HEAD(PERFRIG_PLUGIN_PMU),
-        .name = "imc",
-        .version = PERFRIG_VERSION,
-        .description = "DRAM traffic in bytes, from the memory controllers",
-        .options = options,
-        .open = open_backend,
-        .pmu = &pmu,
-    };
+static const struct perfrig_option options[] = {
+    {.name = "via",
+     .help = "Whose PMUs to use: the kernel's, or those of perfrig's module",
+     .fallback = "auto",
+     .choices = "auto|kernel|module",
+     .type = PERFRIG_OPTION_CHOICE},
+    {0},
+};
 
-    return &plugin;
-}
+static const struct perfrig_pmu pmu = {.size = sizeof(pmu), .list = list, .resolve = resolve};
+
+PLUGIN_ENTRY(PMU, .name = "imc",
+             .description = "DRAM traffic in bytes, from the memory controllers",
+             .options = options, .open = open_backend, .pmu = &pmu)

@@ -1,4 +1,5 @@
 /* pmu-kernel: software events, tracepoints, and any PMU in sysfs. */
+#include "common/entry.h"
 #include "events.h"
 
 #include <stdlib.h>
@@ -57,19 +58,9 @@ static struct perfrig_error *open_backend(const struct perfrig_host *host, void 
     return NULL;
 }
 
-const struct perfrig_plugin *perfrig_plugin_entry(void)
-{
-    static const struct perfrig_pmu pmu = {
-        .size = sizeof(pmu), .list = list, .resolve = resolve, .name_attr = name_attr};
-    static const struct perfrig_plugin plugin = {
-        PERFRIG_PLUGIN_HEAD(PERFRIG_PLUGIN_PMU),
-        .name = "kernel",
-        .version = PERFRIG_VERSION,
-        .description = "Software events, tracepoints, and any PMU in sysfs",
-        .open = open_backend,
-        .close = free,
-        .pmu = &pmu,
-    };
+static const struct perfrig_pmu pmu = {
+    .size = sizeof(pmu), .list = list, .resolve = resolve, .name_attr = name_attr};
 
-    return &plugin;
-}
+PLUGIN_ENTRY(PMU, .name = "kernel",
+             .description = "Software events, tracepoints, and any PMU in sysfs",
+             .open = open_backend, .close = free, .pmu = &pmu)

@@ -1,5 +1,6 @@
 /* pmu-msr: counters in x86 model-specific registers, by whichever way this machine offers. */
 #include "access.h"
+#include "common/entry.h"
 
 #include <ctype.h>
 #include <stdio.h>
@@ -240,33 +241,24 @@ static struct perfrig_error *open_backend(const struct perfrig_host *host, void 
     return NULL;
 }
 
-const struct perfrig_plugin *perfrig_plugin_entry(void)
-{
-    static const struct perfrig_option options[] = {
-        {.name = "via",
-         .help = "How to read: by the kernel's PMUs, perfrig's module, powercap or /dev/cpu/N/msr",
-         .fallback = "auto",
-         .choices = "auto|kernel|module|powercap|device",
-         .type = PERFRIG_OPTION_CHOICE},
-        {0},
-    };
-    static const struct perfrig_pmu pmu = {
-        .size = sizeof(pmu),
-        .list = list,
-        .resolve = resolve,
-        .open_counter = open_counter,
-        .read_counter = read_counter,
-        .close_counter = close_counter,
-    };
-    static const struct perfrig_plugin plugin = {
-        PERFRIG_PLUGIN_HEAD(PERFRIG_PLUGIN_PMU),
-        .name = "msr",
-        .version = PERFRIG_VERSION,
-        .description = "x86 registers: frequency, interrupts, temperature and energy",
-        .options = options,
-        .open = open_backend,
-        .pmu = &pmu,
-    };
+static const struct perfrig_option options[] = {
+    {.name = "via",
+     .help = "How to read: by the kernel's PMUs, perfrig's module, powercap or /dev/cpu/N/msr",
+     .fallback = "auto",
+     .choices = "auto|kernel|module|powercap|device",
+     .type = PERFRIG_OPTION_CHOICE},
+    {0},
+};
 
-    return &plugin;
-}
+static const struct perfrig_pmu pmu = {
+    .size = sizeof(pmu),
+    .list = list,
+    .resolve = resolve,
+    .open_counter = open_counter,
+    .read_counter = read_counter,
+    .close_counter = close_counter,
+};
+
+PLUGIN_ENTRY(PMU, .name = "msr",
+             .description = "x86 registers: frequency, interrupts, temperature and energy",
+             .options = options, .open = open_backend, .pmu = &pmu)

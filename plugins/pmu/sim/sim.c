@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "common/entry.h"
 #include "common/render/write.h"
 #include "common/try.h"
 #include "totals.h"
@@ -234,24 +235,14 @@ static struct perfrig_error *sim_unwrap(void *self, const struct perfrig_pass *p
     return NULL;
 }
 
-const struct perfrig_plugin *perfrig_plugin_entry(void)
-{
-    static const struct perfrig_pmu pmu = {
-        .size = sizeof(pmu),
-        .list = sim_list,
-        .resolve = sim_resolve,
-        .wrap = sim_wrap,
-        .unwrap = sim_unwrap,
-    };
-    static const struct perfrig_plugin plugin = {
-        PERFRIG_PLUGIN_HEAD(PERFRIG_PLUGIN_PMU),
-        .name = "sim",
-        .version = PERFRIG_VERSION,
-        .description = "exact, simulated counts from Valgrind's Cachegrind",
-        .open = sim_open,
-        .close = sim_close,
-        .pmu = &pmu,
-    };
+static const struct perfrig_pmu pmu = {
+    .size = sizeof(pmu),
+    .list = sim_list,
+    .resolve = sim_resolve,
+    .wrap = sim_wrap,
+    .unwrap = sim_unwrap,
+};
 
-    return &plugin;
-}
+PLUGIN_ENTRY(PMU, .name = "sim",
+             .description = "exact, simulated counts from Valgrind's Cachegrind", .open = sim_open,
+             .close = sim_close, .pmu = &pmu)

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "common/entry.h"
 #include "common/render/document.h"
 #include "common/render/escape.h"
 #include "common/results/facts.h"
@@ -84,17 +85,7 @@ static struct perfrig_error *bencher_end(void *self, const struct perfrig_result
     return document_finish(&document);
 }
 
-const struct perfrig_plugin *perfrig_plugin_entry(void)
-{
-    static const struct perfrig_sink sink = {.size = sizeof(sink), .end = bencher_end};
-    static const struct perfrig_plugin plugin = {
-        PERFRIG_PLUGIN_HEAD(PERFRIG_PLUGIN_SINK),
-        .name = "bencher",
-        .version = PERFRIG_VERSION,
-        .description = "medians in Bencher Metric Format",
-        .open = open_stateless,
-        .sink = &sink,
-    };
+static const struct perfrig_sink sink = {.size = sizeof(sink), .end = bencher_end};
 
-    return &plugin;
-}
+PLUGIN_ENTRY(SINK, .name = "bencher", .description = "medians in Bencher Metric Format",
+             .open = open_stateless, .sink = &sink)

@@ -2,6 +2,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "common/entry.h"
 #include "common/render/escape.h"
 #include "common/results/facts.h"
 #include "common/try.h"
@@ -228,26 +229,15 @@ static struct perfrig_error *csv_end(void *self, const struct perfrig_results *r
     return write_rows(csv);
 }
 
-const struct perfrig_plugin *perfrig_plugin_entry(void)
-{
-    static const struct perfrig_sink sink = {
-        .size = sizeof(sink),
-        .flags = PERFRIG_SINK_STREAM | PERFRIG_SINK_APPENDABLE,
-        .begin = csv_begin,
-        .begin_run = csv_begin_run,
-        .interval = csv_interval,
-        .end_run = csv_end_run,
-        .end = csv_end,
-    };
-    static const struct perfrig_plugin plugin = {
-        PERFRIG_PLUGIN_HEAD(PERFRIG_PLUGIN_SINK),
-        .name = "csv",
-        .version = PERFRIG_VERSION,
-        .description = "a row for each value of each interval and run",
-        .open = csv_open,
-        .close = csv_close,
-        .sink = &sink,
-    };
+static const struct perfrig_sink sink = {
+    .size = sizeof(sink),
+    .flags = PERFRIG_SINK_STREAM | PERFRIG_SINK_APPENDABLE,
+    .begin = csv_begin,
+    .begin_run = csv_begin_run,
+    .interval = csv_interval,
+    .end_run = csv_end_run,
+    .end = csv_end,
+};
 
-    return &plugin;
-}
+PLUGIN_ENTRY(SINK, .name = "csv", .description = "a row for each value of each interval and run",
+             .open = csv_open, .close = csv_close, .sink = &sink)

@@ -2,6 +2,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "common/entry.h"
 #include "common/profile/sink.h"
 #include "common/profile/text.h"
 #include "common/render/escape.h"
@@ -249,27 +250,15 @@ static struct perfrig_error *folded_end(void *self, const struct perfrig_results
     return warn(profile, series);
 }
 
-const struct perfrig_plugin *perfrig_plugin_entry(void)
-{
-    static const struct perfrig_sink sink = {
-        .size = sizeof(sink),
-        .flags = PERFRIG_SINK_APPENDABLE,
-        .needs = profile_sink_needs,
-        .begin_run = profile_sink_begin_run,
-        .samples = profile_sink_samples,
-        .end_run = profile_sink_end_run,
-        .end = folded_end,
-    };
-    static const struct perfrig_plugin plugin = {
-        PERFRIG_PLUGIN_HEAD(PERFRIG_PLUGIN_SINK),
-        .name = "folded",
-        .version = PERFRIG_VERSION,
-        .description = "stacks for flame graph tools",
-        .options = options,
-        .open = folded_open,
-        .close = profile_sink_close,
-        .sink = &sink,
-    };
+static const struct perfrig_sink sink = {
+    .size = sizeof(sink),
+    .flags = PERFRIG_SINK_APPENDABLE,
+    .needs = profile_sink_needs,
+    .begin_run = profile_sink_begin_run,
+    .samples = profile_sink_samples,
+    .end_run = profile_sink_end_run,
+    .end = folded_end,
+};
 
-    return &plugin;
-}
+PLUGIN_ENTRY(SINK, .name = "folded", .description = "stacks for flame graph tools",
+             .options = options, .open = folded_open, .close = profile_sink_close, .sink = &sink)

@@ -1,6 +1,7 @@
 /* For github-action-benchmark's customSmallerIsBetter and customBiggerIsBetter. */
 #include <math.h>
 
+#include "common/entry.h"
 #include "common/render/document.h"
 #include "common/results/facts.h"
 #include "common/results/figures.h"
@@ -81,27 +82,17 @@ static struct perfrig_error *benchmark_end(void *self, const struct perfrig_resu
     return document_finish(&document);
 }
 
-const struct perfrig_plugin *perfrig_plugin_entry(void)
-{
-    static const struct perfrig_option options[] = {
-        {
-            .name = "better",
-            .help = "write the measures that are better when lower (the default), or when higher",
-            .choices = "lower|higher", /* as enum perfrig_direction */
-            .type = PERFRIG_OPTION_CHOICE,
-        },
-        {0},
-    };
-    static const struct perfrig_sink sink = {.size = sizeof(sink), .end = benchmark_end};
-    static const struct perfrig_plugin plugin = {
-        PERFRIG_PLUGIN_HEAD(PERFRIG_PLUGIN_SINK),
-        .name = "github-benchmark",
-        .version = PERFRIG_VERSION,
-        .description = "medians for github-action-benchmark",
-        .options = options,
-        .open = open_stateless,
-        .sink = &sink,
-    };
+static const struct perfrig_option options[] = {
+    {
+        .name = "better",
+        .help = "write the measures that are better when lower (the default), or when higher",
+        .choices = "lower|higher", /* as enum perfrig_direction */
+        .type = PERFRIG_OPTION_CHOICE,
+    },
+    {0},
+};
 
-    return &plugin;
-}
+static const struct perfrig_sink sink = {.size = sizeof(sink), .end = benchmark_end};
+
+PLUGIN_ENTRY(SINK, .name = "github-benchmark", .description = "medians for github-action-benchmark",
+             .options = options, .open = open_stateless, .sink = &sink)

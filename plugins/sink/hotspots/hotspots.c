@@ -1,6 +1,7 @@
 /* Where the samples fell: a table for each event. */
 #include <stdlib.h>
 
+#include "common/entry.h"
 #include "common/profile/sink.h"
 #include "common/profile/text.h"
 #include "common/try.h"
@@ -100,27 +101,16 @@ static struct perfrig_error *hotspots_end(void *self, const struct perfrig_resul
     return buffer_write(&text, profile->host);
 }
 
-const struct perfrig_plugin *perfrig_plugin_entry(void)
-{
-    static const struct perfrig_sink sink = {
-        .size = sizeof(sink),
-        .flags = PERFRIG_SINK_FOR_PEOPLE | PERFRIG_SINK_APPENDABLE,
-        .needs = profile_sink_needs,
-        .begin_run = profile_sink_begin_run,
-        .samples = profile_sink_samples,
-        .end_run = profile_sink_end_run,
-        .end = hotspots_end,
-    };
-    static const struct perfrig_plugin plugin = {
-        PERFRIG_PLUGIN_HEAD(PERFRIG_PLUGIN_SINK),
-        .name = "hotspots",
-        .version = PERFRIG_VERSION,
-        .description = "where samples fell, by function, library, thread or source line",
-        .options = options,
-        .open = hotspots_open,
-        .close = profile_sink_close,
-        .sink = &sink,
-    };
+static const struct perfrig_sink sink = {
+    .size = sizeof(sink),
+    .flags = PERFRIG_SINK_FOR_PEOPLE | PERFRIG_SINK_APPENDABLE,
+    .needs = profile_sink_needs,
+    .begin_run = profile_sink_begin_run,
+    .samples = profile_sink_samples,
+    .end_run = profile_sink_end_run,
+    .end = hotspots_end,
+};
 
-    return &plugin;
-}
+PLUGIN_ENTRY(SINK, .name = "hotspots",
+             .description = "where samples fell, by function, library, thread or source line",
+             .options = options, .open = hotspots_open, .close = profile_sink_close, .sink = &sink)

@@ -1,6 +1,7 @@
 /* One page that needs nothing but itself. Only the flame graph is drawn in the browser. */
 #include "assets.h"
 #include "chart.h"
+#include "common/entry.h"
 #include "common/profile/sink.h"
 #include "common/render/escape.h"
 #include "common/results/overview.h"
@@ -172,28 +173,18 @@ static struct perfrig_error *html_end(void *self, const struct perfrig_results *
     return error;
 }
 
-const struct perfrig_plugin *perfrig_plugin_entry(void)
-{
-    static const struct perfrig_sink sink = {
-        .size = sizeof(sink),
-        .needs = profile_sink_needs,
-        .begin = html_begin,
-        .begin_run = html_begin_run,
-        .interval = html_interval,
-        .samples = profile_sink_samples,
-        .end_run = profile_sink_end_run,
-        .end = html_end,
-    };
-    static const struct perfrig_plugin plugin = {
-        PERFRIG_PLUGIN_HEAD(PERFRIG_PLUGIN_SINK),
-        .name = "html",
-        .version = PERFRIG_VERSION,
-        .description = "one offline page: checks, repeats, intervals, flame graph and hot spots",
-        .options = options,
-        .open = html_open,
-        .close = html_close,
-        .sink = &sink,
-    };
+static const struct perfrig_sink sink = {
+    .size = sizeof(sink),
+    .needs = profile_sink_needs,
+    .begin = html_begin,
+    .begin_run = html_begin_run,
+    .interval = html_interval,
+    .samples = profile_sink_samples,
+    .end_run = profile_sink_end_run,
+    .end = html_end,
+};
 
-    return &plugin;
-}
+PLUGIN_ENTRY(
+    SINK, .name = "html",
+    .description = "one offline page: checks, repeats, intervals, flame graph and hot spots",
+    .options = options, .open = html_open, .close = html_close, .sink = &sink)

@@ -1,6 +1,7 @@
 /* The results file. */
 #include <stdlib.h>
 
+#include "common/entry.h"
 #include "common/results/items.h"
 #include "common/try.h"
 #include "lib/arena.h"
@@ -175,35 +176,25 @@ static struct perfrig_error *json_end(void *self, const struct perfrig_results *
     return document_finish(document);
 }
 
-const struct perfrig_plugin *perfrig_plugin_entry(void)
-{
-    static const struct perfrig_option options[] = {
-        {
-            .name = "intervals",
-            .help = "keep intervals in the file; auto does if a workload or duration ends the run",
-            .fallback = "auto",
-            .choices = "auto|yes|no",
-            .type = PERFRIG_OPTION_CHOICE,
-        },
-        {0},
-    };
-    static const struct perfrig_sink sink = {
-        .size = sizeof(sink),
-        .begin = json_begin,
-        .interval = json_interval,
-        .end_run = json_end_run,
-        .end = json_end,
-    };
-    static const struct perfrig_plugin plugin = {
-        PERFRIG_PLUGIN_HEAD(PERFRIG_PLUGIN_SINK),
-        .name = "json",
-        .version = PERFRIG_VERSION,
-        .description = "all results as one document, which report, compare and merge read",
-        .options = options,
-        .open = json_open,
-        .close = json_close,
-        .sink = &sink,
-    };
+static const struct perfrig_option options[] = {
+    {
+        .name = "intervals",
+        .help = "keep intervals in the file; auto does if a workload or duration ends the run",
+        .fallback = "auto",
+        .choices = "auto|yes|no",
+        .type = PERFRIG_OPTION_CHOICE,
+    },
+    {0},
+};
 
-    return &plugin;
-}
+static const struct perfrig_sink sink = {
+    .size = sizeof(sink),
+    .begin = json_begin,
+    .interval = json_interval,
+    .end_run = json_end_run,
+    .end = json_end,
+};
+
+PLUGIN_ENTRY(SINK, .name = "json",
+             .description = "all results as one document, which report, compare and merge read",
+             .options = options, .open = json_open, .close = json_close, .sink = &sink)

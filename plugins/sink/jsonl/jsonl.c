@@ -1,6 +1,7 @@
 /* Everything as it happens, one JSON object a line. docs/recordings.md lists the lines. */
 #include <stdlib.h>
 
+#include "common/entry.h"
 #include "common/results/items.h"
 #include "common/try.h"
 #include "members.h"
@@ -200,47 +201,37 @@ static struct perfrig_error *jsonl_end(void *self, const struct perfrig_results 
     return put_line(jsonl, "end", json_object(), item);
 }
 
-const struct perfrig_plugin *perfrig_plugin_entry(void)
-{
-    static const struct perfrig_option options[] = {
-        {
-            .name = "symbols",
-            .help = "add each sample's task name, file and function",
-            .fallback = "no",
-            .type = PERFRIG_OPTION_BOOL,
-        },
-        {
-            .name = "payloads",
-            .help = "add each sample's raw, stack and AUX bytes, in hexadecimal",
-            .fallback = "no",
-            .type = PERFRIG_OPTION_BOOL,
-        },
-        PERFRIG_SYMBOL_OPTIONS,
-        {0},
-    };
-    static const struct perfrig_sink sink = {
-        .size = sizeof(sink),
-        .flags = PERFRIG_SINK_STREAM | PERFRIG_SINK_APPENDABLE,
-        .needs = jsonl_needs,
-        .begin = jsonl_begin,
-        .begin_run = jsonl_begin_run,
-        .interval = jsonl_interval,
-        .dump = jsonl_dump,
-        .samples = jsonl_samples,
-        .records = jsonl_records,
-        .end_run = jsonl_end_run,
-        .end = jsonl_end,
-    };
-    static const struct perfrig_plugin plugin = {
-        PERFRIG_PLUGIN_HEAD(PERFRIG_PLUGIN_SINK),
-        .name = "jsonl",
-        .version = PERFRIG_VERSION,
-        .description = "intervals, samples and totals as they come, one JSON object a line",
-        .options = options,
-        .open = jsonl_open,
-        .close = jsonl_close,
-        .sink = &sink,
-    };
+static const struct perfrig_option options[] = {
+    {
+        .name = "symbols",
+        .help = "add each sample's task name, file and function",
+        .fallback = "no",
+        .type = PERFRIG_OPTION_BOOL,
+    },
+    {
+        .name = "payloads",
+        .help = "add each sample's raw, stack and AUX bytes, in hexadecimal",
+        .fallback = "no",
+        .type = PERFRIG_OPTION_BOOL,
+    },
+    PERFRIG_SYMBOL_OPTIONS,
+    {0},
+};
 
-    return &plugin;
-}
+static const struct perfrig_sink sink = {
+    .size = sizeof(sink),
+    .flags = PERFRIG_SINK_STREAM | PERFRIG_SINK_APPENDABLE,
+    .needs = jsonl_needs,
+    .begin = jsonl_begin,
+    .begin_run = jsonl_begin_run,
+    .interval = jsonl_interval,
+    .dump = jsonl_dump,
+    .samples = jsonl_samples,
+    .records = jsonl_records,
+    .end_run = jsonl_end_run,
+    .end = jsonl_end,
+};
+
+PLUGIN_ENTRY(SINK, .name = "jsonl",
+             .description = "intervals, samples and totals as they come, one JSON object a line",
+             .options = options, .open = jsonl_open, .close = jsonl_close, .sink = &sink)

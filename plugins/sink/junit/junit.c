@@ -1,4 +1,5 @@
 /* JUnit XML: a test case for each check, and one for each workload, which passes if it ran well. */
+#include "common/entry.h"
 #include "common/render/escape.h"
 #include "common/results/facts.h"
 #include "common/results/overview.h"
@@ -163,17 +164,7 @@ static struct perfrig_error *junit_end(void *self, const struct perfrig_results 
     return buffer_write(&text, self);
 }
 
-const struct perfrig_plugin *perfrig_plugin_entry(void)
-{
-    static const struct perfrig_sink sink = {.size = sizeof(sink), .end = junit_end};
-    static const struct perfrig_plugin plugin = {
-        PERFRIG_PLUGIN_HEAD(PERFRIG_PLUGIN_SINK),
-        .name = "junit",
-        .version = PERFRIG_VERSION,
-        .description = "checks as JUnit XML test cases",
-        .open = open_stateless,
-        .sink = &sink,
-    };
+static const struct perfrig_sink sink = {.size = sizeof(sink), .end = junit_end};
 
-    return &plugin;
-}
+PLUGIN_ENTRY(SINK, .name = "junit", .description = "checks as JUnit XML test cases",
+             .open = open_stateless, .sink = &sink)

@@ -1,4 +1,5 @@
 /* For a CI job's summary or a comment on a pull request: the verdict first, then the figures. */
+#include "common/entry.h"
 #include "common/render/escape.h"
 #include "common/results/facts.h"
 #include "common/results/overview.h"
@@ -76,21 +77,12 @@ static struct perfrig_error *markdown_end(void *self, const struct perfrig_resul
     return error;
 }
 
-const struct perfrig_plugin *perfrig_plugin_entry(void)
-{
-    static const struct perfrig_sink sink = {
-        .size = sizeof(sink),
-        .flags = PERFRIG_SINK_APPENDABLE,
-        .end = markdown_end,
-    };
-    static const struct perfrig_plugin plugin = {
-        PERFRIG_PLUGIN_HEAD(PERFRIG_PLUGIN_SINK),
-        .name = "markdown",
-        .version = PERFRIG_VERSION,
-        .description = "checks and figures, for a job summary or a pull request comment",
-        .open = open_stateless,
-        .sink = &sink,
-    };
+static const struct perfrig_sink sink = {
+    .size = sizeof(sink),
+    .flags = PERFRIG_SINK_APPENDABLE,
+    .end = markdown_end,
+};
 
-    return &plugin;
-}
+PLUGIN_ENTRY(SINK, .name = "markdown",
+             .description = "checks and figures, for a job summary or a pull request comment",
+             .open = open_stateless, .sink = &sink)

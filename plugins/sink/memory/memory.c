@@ -2,6 +2,7 @@
 #include <linux/perf_event.h>
 #include <stdio.h>
 
+#include "common/entry.h"
 #include "common/profile/sink.h"
 #include "common/try.h"
 #include "tables.h"
@@ -161,27 +162,16 @@ static struct perfrig_error *memory_samples(void *self, const struct perfrig_sam
     return NULL;
 }
 
-const struct perfrig_plugin *perfrig_plugin_entry(void)
-{
-    static const struct perfrig_sink sink = {
-        .size = sizeof(sink),
-        .flags = PERFRIG_SINK_FOR_PEOPLE | PERFRIG_SINK_APPENDABLE,
-        .needs = profile_sink_needs,
-        .begin_run = profile_sink_begin_run,
-        .samples = memory_samples,
-        .end_run = profile_sink_end_run,
-        .end = memory_end,
-    };
-    static const struct perfrig_plugin plugin = {
-        PERFRIG_PLUGIN_HEAD(PERFRIG_PLUGIN_SINK),
-        .name = "memory",
-        .version = PERFRIG_VERSION,
-        .description = "latency and source of memory accesses, by function and page",
-        .options = options,
-        .open = memory_open,
-        .close = memory_close,
-        .sink = &sink,
-    };
+static const struct perfrig_sink sink = {
+    .size = sizeof(sink),
+    .flags = PERFRIG_SINK_FOR_PEOPLE | PERFRIG_SINK_APPENDABLE,
+    .needs = profile_sink_needs,
+    .begin_run = profile_sink_begin_run,
+    .samples = memory_samples,
+    .end_run = profile_sink_end_run,
+    .end = memory_end,
+};
 
-    return &plugin;
-}
+PLUGIN_ENTRY(SINK, .name = "memory",
+             .description = "latency and source of memory accesses, by function and page",
+             .options = options, .open = memory_open, .close = memory_close, .sink = &sink)

@@ -1,6 +1,7 @@
 /* A recording that perf and `perfrig report` read. */
 #include <stdlib.h>
 
+#include "common/entry.h"
 #include "common/try.h"
 #include "file.h"
 #include "wire.h"
@@ -276,30 +277,20 @@ static struct perfrig_error *perfdata_end(void *self, const struct perfrig_resul
     return file_finish(&((struct perfdata *)self)->file);
 }
 
-const struct perfrig_plugin *perfrig_plugin_entry(void)
-{
-    static const struct perfrig_sink sink = {
-        .size = sizeof(sink),
-        .flags = PERFRIG_SINK_STREAM,
-        .default_path = "perf.data",
-        .needs = perfdata_needs,
-        .begin = perfdata_begin,
-        .begin_run = perfdata_begin_run,
-        .samples = perfdata_samples,
-        .records = perfdata_records,
-        .end = perfdata_end,
-        .raw = perfdata_raw,
-        .end_round = perfdata_end_round,
-    };
-    static const struct perfrig_plugin plugin = {
-        PERFRIG_PLUGIN_HEAD(PERFRIG_PLUGIN_SINK),
-        .name = "perfdata",
-        .version = PERFRIG_VERSION,
-        .description = "samples as a perf.data file, which perf and `perfrig report` read",
-        .open = perfdata_open,
-        .close = perfdata_close,
-        .sink = &sink,
-    };
+static const struct perfrig_sink sink = {
+    .size = sizeof(sink),
+    .flags = PERFRIG_SINK_STREAM,
+    .default_path = "perf.data",
+    .needs = perfdata_needs,
+    .begin = perfdata_begin,
+    .begin_run = perfdata_begin_run,
+    .samples = perfdata_samples,
+    .records = perfdata_records,
+    .end = perfdata_end,
+    .raw = perfdata_raw,
+    .end_round = perfdata_end_round,
+};
 
-    return &plugin;
-}
+PLUGIN_ENTRY(SINK, .name = "perfdata",
+             .description = "samples as a perf.data file, which perf and `perfrig report` read",
+             .open = perfdata_open, .close = perfdata_close, .sink = &sink)

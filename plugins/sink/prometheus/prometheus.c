@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "collector.h"
+#include "common/entry.h"
 #include "common/results/facts.h"
 #include "common/try.h"
 #include "server.h"
@@ -153,37 +154,27 @@ static struct perfrig_error *prometheus_end(void *self, const struct perfrig_res
     return expose(sink, true);
 }
 
-const struct perfrig_plugin *perfrig_plugin_entry(void)
-{
-    static const struct perfrig_option options[] = {
-        {
-            .name = "listen",
-            .help = "serve /metrics at PORT on loopback, or at ADDRESS:PORT",
-        },
-        {0},
-    };
-    static const struct perfrig_sink sink = {
-        .size = sizeof(sink),
-        .flags = PERFRIG_SINK_PATH_OPTIONAL,
-        .needs = prometheus_needs,
-        .begin = prometheus_begin,
-        .begin_run = prometheus_begin_run,
-        .interval = prometheus_interval,
-        .samples = prometheus_samples,
-        .records = prometheus_records,
-        .end_run = prometheus_end_run,
-        .end = prometheus_end,
-    };
-    static const struct perfrig_plugin plugin = {
-        PERFRIG_PLUGIN_HEAD(PERFRIG_PLUGIN_SINK),
-        .name = "prometheus",
-        .version = PERFRIG_VERSION,
-        .description = "cumulative metrics, as a textfile or served at /metrics",
-        .options = options,
-        .open = prometheus_open,
-        .close = prometheus_close,
-        .sink = &sink,
-    };
+static const struct perfrig_option options[] = {
+    {
+        .name = "listen",
+        .help = "serve /metrics at PORT on loopback, or at ADDRESS:PORT",
+    },
+    {0},
+};
 
-    return &plugin;
-}
+static const struct perfrig_sink sink = {
+    .size = sizeof(sink),
+    .flags = PERFRIG_SINK_PATH_OPTIONAL,
+    .needs = prometheus_needs,
+    .begin = prometheus_begin,
+    .begin_run = prometheus_begin_run,
+    .interval = prometheus_interval,
+    .samples = prometheus_samples,
+    .records = prometheus_records,
+    .end_run = prometheus_end_run,
+    .end = prometheus_end,
+};
+
+PLUGIN_ENTRY(SINK, .name = "prometheus",
+             .description = "cumulative metrics, as a textfile or served at /metrics",
+             .options = options, .open = prometheus_open, .close = prometheus_close, .sink = &sink)

@@ -2,6 +2,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "common/entry.h"
 #include "common/results/matrix.h"
 #include "common/results/overview.h"
 #include "common/try.h"
@@ -164,25 +165,14 @@ static struct perfrig_error *table_end(void *self, const struct perfrig_results 
     return finish_page(table, &page);
 }
 
-const struct perfrig_plugin *perfrig_plugin_entry(void)
-{
-    static const struct perfrig_sink sink = {
-        .size = sizeof(sink),
-        .flags = PERFRIG_SINK_STREAM | PERFRIG_SINK_FOR_PEOPLE | PERFRIG_SINK_APPENDABLE,
-        .begin = table_begin,
-        .begin_run = table_begin_run,
-        .interval = table_interval,
-        .end = table_end,
-    };
-    static const struct perfrig_plugin plugin = {
-        PERFRIG_PLUGIN_HEAD(PERFRIG_PLUGIN_SINK),
-        .name = "table",
-        .version = PERFRIG_VERSION,
-        .description = "aligned tables in human units",
-        .open = table_open,
-        .close = table_close,
-        .sink = &sink,
-    };
+static const struct perfrig_sink sink = {
+    .size = sizeof(sink),
+    .flags = PERFRIG_SINK_STREAM | PERFRIG_SINK_FOR_PEOPLE | PERFRIG_SINK_APPENDABLE,
+    .begin = table_begin,
+    .begin_run = table_begin_run,
+    .interval = table_interval,
+    .end = table_end,
+};
 
-    return &plugin;
-}
+PLUGIN_ENTRY(SINK, .name = "table", .description = "aligned tables in human units",
+             .open = table_open, .close = table_close, .sink = &sink)

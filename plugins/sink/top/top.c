@@ -1,6 +1,7 @@
 /* A live view of the hot spots. Without a terminal, it prints a page for each snapshot. */
 #include <stdlib.h>
 
+#include "common/entry.h"
 #include "common/profile/sink.h"
 #include "common/render/escape.h"
 #include "common/results/facts.h"
@@ -247,31 +248,19 @@ static struct perfrig_error *top_end(void *self, const struct perfrig_results *r
     return buffer_write(&text, top->host);
 }
 
-const struct perfrig_plugin *perfrig_plugin_entry(void)
-{
-    static const struct perfrig_sink sink = {
-        .size = sizeof(sink),
-        .flags = PERFRIG_SINK_STREAM | PERFRIG_SINK_APPENDABLE,
-        .needs = top_needs,
-        .begin = top_begin,
-        .begin_run = top_begin_run,
-        .interval = top_interval,
-        .dump = top_dump,
-        .samples = top_samples,
-        .records = top_records,
-        .end_run = top_end_run,
-        .end = top_end,
-    };
-    static const struct perfrig_plugin plugin = {
-        PERFRIG_PLUGIN_HEAD(PERFRIG_PLUGIN_SINK),
-        .name = "top",
-        .version = PERFRIG_VERSION,
-        .description = "a live view of hot functions, in the terminal",
-        .options = options,
-        .open = top_open,
-        .close = top_close,
-        .sink = &sink,
-    };
+static const struct perfrig_sink sink = {
+    .size = sizeof(sink),
+    .flags = PERFRIG_SINK_STREAM | PERFRIG_SINK_APPENDABLE,
+    .needs = top_needs,
+    .begin = top_begin,
+    .begin_run = top_begin_run,
+    .interval = top_interval,
+    .dump = top_dump,
+    .samples = top_samples,
+    .records = top_records,
+    .end_run = top_end_run,
+    .end = top_end,
+};
 
-    return &plugin;
-}
+PLUGIN_ENTRY(SINK, .name = "top", .description = "a live view of hot functions, in the terminal",
+             .options = options, .open = top_open, .close = top_close, .sink = &sink)

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "common/entry.h"
 #include "common/render/escape.h"
 #include "common/results/facts.h"
 #include "common/try.h"
@@ -123,38 +124,29 @@ static struct perfrig_error *trace_end(void *self, const struct perfrig_results 
     return buffer_write(&trace->text, trace->host);
 }
 
-const struct perfrig_plugin *perfrig_plugin_entry(void)
-{
-    static const struct perfrig_option options[] = {
-        {
-            .name = "symbols",
-            .help = "name each sample after its function",
-            .fallback = "yes",
-            .type = PERFRIG_OPTION_BOOL,
-        },
-        {0},
-    };
-    static const struct perfrig_sink sink = {
-        .size = sizeof(sink),
-        .needs = trace_needs,
-        .begin = trace_begin,
-        .begin_run = trace_begin_run,
-        .interval = trace_interval,
-        .samples = trace_samples,
-        .records = trace_records,
-        .end_run = trace_end_run,
-        .end = trace_end,
-    };
-    static const struct perfrig_plugin plugin = {
-        PERFRIG_PLUGIN_HEAD(PERFRIG_PLUGIN_SINK),
-        .name = "trace",
-        .version = PERFRIG_VERSION,
-        .description = "intervals and samples on a timeline, as Chrome trace JSON for Perfetto",
-        .options = options,
-        .open = trace_open,
-        .close = trace_close,
-        .sink = &sink,
-    };
+static const struct perfrig_option options[] = {
+    {
+        .name = "symbols",
+        .help = "name each sample after its function",
+        .fallback = "yes",
+        .type = PERFRIG_OPTION_BOOL,
+    },
+    {0},
+};
 
-    return &plugin;
-}
+static const struct perfrig_sink sink = {
+    .size = sizeof(sink),
+    .needs = trace_needs,
+    .begin = trace_begin,
+    .begin_run = trace_begin_run,
+    .interval = trace_interval,
+    .samples = trace_samples,
+    .records = trace_records,
+    .end_run = trace_end_run,
+    .end = trace_end,
+};
+
+PLUGIN_ENTRY(
+    SINK, .name = "trace",
+    .description = "intervals and samples on a timeline, as Chrome trace JSON for Perfetto",
+    .options = options, .open = trace_open, .close = trace_close, .sink = &sink)
