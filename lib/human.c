@@ -130,19 +130,9 @@ struct human human_scaled(double value, struct human_scale scale)
     return scale.divisor == 1 ? human_number(value) : significant(value / scale.divisor);
 }
 
-static struct human with_unit(double value, const char *unit)
-{
-    struct human_scale scale = human_scale(value, unit);
-
-    return with_suffix(human_scaled(value, scale), " ", scale.unit);
-}
-
 struct human human_duration(double nanoseconds)
 {
-    return with_unit(nanoseconds, "ns");
-}
+    struct human_scale scale = human_scale(nanoseconds, "ns");
 
-struct human human_bytes(double bytes)
-{
-    return with_unit(bytes, "bytes");
+    return with_suffix(human_scaled(nanoseconds, scale), " ", scale.unit);
 }

@@ -20,7 +20,6 @@ struct human human_change(double ratio);
 /* "1.234 ms" */
 struct human human_duration(double nanoseconds);
 /* "1.500 MiB" */
-struct human human_bytes(double bytes);
 
 /* The multiple of a unit in which to show values of some size. Unknown units stay as they are. */
 struct human_scale {

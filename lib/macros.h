@@ -16,6 +16,14 @@
 #define NEVER_NULL __attribute__((returns_nonnull))
 #define CLEANUP(function) __attribute__((cleanup(function)))
 
+/* Returns from the calling function if the call fails. */
+#define TRY(call)                                                                                  \
+    do {                                                                                           \
+        struct perfrig_error *try_error = (call);                                                  \
+        if (try_error)                                                                             \
+            return try_error;                                                                      \
+    } while (0)
+
 static inline void free_pointer(void *pointer)
 {
     free(*(void **)pointer);

@@ -44,14 +44,6 @@ struct perfrig_error *error_context(struct perfrig_error *error, const char *for
 struct perfrig_error *error_worst(struct perfrig_error *first, struct perfrig_error *second);
 void error_free(struct perfrig_error *error);
 
-/* Returns from the calling function if the call fails. */
-#define TRY(call)                                                                                  \
-    do {                                                                                           \
-        struct perfrig_error *try_error = (call);                                                  \
-        if (try_error)                                                                             \
-            return try_error;                                                                      \
-    } while (0)
-
 /* Says for static analysers what returns_nonnull says for compilers. */
 static inline struct perfrig_error *error_never_null(struct perfrig_error *error)
 {

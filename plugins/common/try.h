@@ -5,13 +5,6 @@
 #include "common/render/utf8.h"
 #include "lib/macros.h"
 
-#define TRY(call)                                                                                  \
-    do {                                                                                           \
-        struct perfrig_error *try_error = (call);                                                  \
-        if (try_error)                                                                             \
-            return try_error;                                                                      \
-    } while (0)
-
 #define TRY_ALLOC(host, allocation)                                                                \
     do {                                                                                           \
         if (!(allocation))                                                                         \

@@ -1,6 +1,5 @@
 #include "common/render/escape.h"
 
-#include <math.h>
 
 #include "common/render/utf8.h"
 
@@ -66,14 +65,6 @@ void escape_json(struct buffer *text, const char *string)
 {
     if (string)
         escape_json_bytes(text, string, strlen(string));
-    else
-        buffer_puts(text, "null");
-}
-
-void escape_json_real(struct buffer *text, double value)
-{
-    if (isfinite(value))
-        buffer_real(text, value);
     else
         buffer_puts(text, "null");
 }

@@ -11,8 +11,6 @@ void escape_utf8(struct buffer *text, const char *string);
 /* With its quotes. NULL gives null. */
 void escape_json(struct buffer *text, const char *string);
 void escape_json_bytes(struct buffer *text, const char *bytes, size_t size);
-/* null unless it is finite. */
-void escape_json_real(struct buffer *text, double value);
 /* One line that moves no cursor and sets no mode or writing direction. */
 void escape_terminal(struct buffer *text, const char *string);
 /* For XML and HTML, in elements and quoted attributes. */

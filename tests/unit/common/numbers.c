@@ -98,7 +98,8 @@ UNIT_TEST(units_for_people)
     assert_human(human_duration(999), "999 ns");
     assert_human(human_duration(7901234), "7.901 ms");
     assert_human(human_duration(3.6e12), "3,600 s");
-    assert_human(human_bytes(1536), "1.500 KiB");
+    assert_human(human_scaled(1536, human_scale(1536, "bytes")), "1.500");
+    assert_string_equal(human_scale(1536, "bytes").unit, "KiB");
     assert_string_equal(human_scale(41014.75, "MiB").unit, "GiB");
     assert_string_equal(human_scale(1e9, "Joules").unit, "Joules");
 }
