@@ -18,7 +18,7 @@ TABLES = "tools/perf/pmu-events/arch/x86"
 
 # Two thirds of the source. Their Kconfig files are still read.
 UNUSED_CODE = ("sound", "tools/testing", *(f"drivers/{name}" for name in (
-    "accel", "crypto", "gpu/drm", "iio", "infiniband", "media", "net", "scsi", "staging")))
+    "accel", "crypto", "gpu/drm", "iio", "infiniband", "media", "scsi", "staging")))
 UNUSED = ("*.rst", "*.yaml", "*/boot/dts", *(f"*/{folder}/*.[ch]" for folder in UNUSED_CODE))
 
 ADDITIONS = {
