@@ -1,5 +1,7 @@
 #include "cli/verify.h"
 
+#include <string.h>
+
 #include "base/install.h"
 #include "cli/inventory.h"
 #include "cli/signals.h"
@@ -72,6 +74,15 @@ void verify_close(struct verification *verification)
     notices_free(&verification->notices);
 }
 
+/* Without the name of the count that lacks a value, so that checks can share a cause. */
+static const char *cause_of(const struct perfrig_check *check)
+{
+    static const char lead[] = " has no value: ";
+    const char *found = strstr(check->reason, lead);
+
+    return found ? found + strlen(lead) : check->reason;
+}
+
 void verify_put(const struct perfrig_results *results)
 {
     inventory_put_line(0, "\ncounts of workloads of known cost, by ", results->origin->tool);
@@ -79,7 +90,9 @@ void verify_put(const struct perfrig_results *results)
         const struct perfrig_check *check = results->checks[i];
 
         inventory_put_row(outcome_of(check)->label, LABEL_COLUMN, check->name);
-        inventory_put_line(4, "", check->reason);
+        if (i + 1 == results->check_count ||
+            strcmp(cause_of(check), cause_of(results->checks[i + 1])) != 0)
+            inventory_put_line(4, "", cause_of(check));
     }
     for (size_t i = 0; i < results->warning_count; i++)
         inventory_put_line(2, "note: ", results->warnings[i]);

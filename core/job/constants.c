@@ -29,9 +29,10 @@ static struct perfrig_error *unknown(struct arena *arena, const char *name)
         spelling_offer(&spelling, each->name);
         buffer_printf(&all, "%s#%s", all.length ? ", " : "", each->name);
     }
-    return text_suggest(error_remedy(bad_input("there is no constant '#%.80s'", name),
-                                     "the constants are %s", buffer_text(&all)),
-                        &spelling);
+
+    struct perfrig_error *error = bad_input("there is no constant '#%.80s'", name);
+    return spelling.best[0] ? error_remedy(error, "did you mean '#%s'?", spelling.best)
+                            : error_remedy(error, "the constants are %s", buffer_text(&all));
 }
 
 static struct perfrig_error *read_machine(struct builder *builder,

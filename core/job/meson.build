@@ -6,6 +6,7 @@ core_sources += files(
   'document.c',
   'files.c',
   'groups.c',
+  'inputs.c',
   'keys.c',
   'load.c',
   'metrics.c',

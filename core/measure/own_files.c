@@ -2,8 +2,8 @@
 
 #include <string.h>
 #include <strings.h>
-#include <sys/stat.h>
 
+#include "job/inputs.h"
 #include "machine/ranks.h"
 #include "plugin/output/path_codes.h"
 
@@ -85,14 +85,6 @@ struct perfrig_error *own_files_choose(struct arena *arena, struct notices *noti
     return make_outputs_own(&how, &copy->helpers.items, copy->helpers.count);
 }
 
-static bool leads_to(const char *path, const struct stat *file)
-{
-    struct stat status;
-
-    return path && !stat(path, &status) && status.st_dev == file->st_dev &&
-           status.st_ino == file->st_ino;
-}
-
 /* What the file is needed as; or NULL. A helper may well write what a workload reads. */
 static const char *use_as_input(const struct job *job, const char *output, bool is_helper)
 {
@@ -101,14 +93,17 @@ static const char *use_as_input(const struct job *job, const char *output, bool 
     if (!output || stat(output, &file) || !S_ISREG(file.st_mode) || !file.st_size)
         return NULL;
     VEC_FOREACH (path, &job->files)
-        if (leads_to(*path, &file))
+        if (path_leads_to(*path, &file))
             return "a job file";
     VEC_FOREACH (check, &job->checks)
-        if (leads_to(check->baseline, &file))
+        if (path_leads_to(check->baseline, &file))
             return "a baseline";
-    VEC_FOREACH (workload, &job->workloads)
-        if (!is_helper && leads_to(workload->stdin_path ?: "/dev/stdin", &file))
+    VEC_FOREACH (workload, &job->workloads) {
+        if (!is_helper && path_leads_to(workload->stdin_path ?: "/dev/stdin", &file))
             return "a workload's standard input";
+        if (!is_helper && workload_names_file(workload, &file))
+            return "a file that a workload's command names";
+    }
     return NULL;
 }
 

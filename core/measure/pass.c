@@ -57,11 +57,10 @@ static struct perfrig_error *open_pass(struct pass *pass, struct planner *planne
     return NULL;
 }
 
-/* As it does when the command that it was given is mistyped. */
-static bool shell_found_nothing(const struct launch *launch, int status)
+/* As a shell, `env` or `nice` does when the command that it was given is mistyped. */
+static bool says_not_found(const struct launch *launch, int status)
 {
-    return status == W_EXITCODE(COULD_NOT_START, 0) && launch->expect_status != COULD_NOT_START &&
-           launch->argv[1] && !strcmp(launch->argv[1], "-c");
+    return status == W_EXITCODE(COULD_NOT_START, 0) && launch->expect_status != COULD_NOT_START;
 }
 
 static void judge_workload(struct run *run, enum loop_end end, const struct child_report *report)
@@ -69,7 +68,7 @@ static void judge_workload(struct run *run, enum loop_end end, const struct chil
     const struct launch *launch = &run->workload->main;
 
     run->could_not_start = report->code || (!run->result.repeat && end == END_EXIT &&
-                                            shell_found_nothing(launch, report->wait_status));
+                                            says_not_found(launch, report->wait_status));
     if (report->input_code)
         run_fail(run, input_feed_explain(report->input_code));
     if (report->was_suspended)

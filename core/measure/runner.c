@@ -1,6 +1,7 @@
 #include "measure/runner.h"
 
 #include <string.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 
 static bool may_run_again(const struct plan *plan)
@@ -13,6 +14,21 @@ static bool may_run_again(const struct plan *plan)
     return settings->repeat != 1 || settings->warmup || settings->multiplex == MULTIPLEX_PASSES;
 }
 
+static struct perfrig_error *check_inputs_last(const struct plan *plan,
+                                               const struct job_workload *workload)
+{
+    struct stat status;
+
+    TRY(input_replay_check_path(workload->stdin_path));
+    for (const char *const *word = workload->argv; *word; word++)
+        TRY(input_replay_check_word(*word));
+    if (workload->stdin_path && !workload->prepare && !plan->job->helpers.count &&
+        !lstat(workload->stdin_path, &status) && S_ISFIFO(status.st_mode))
+        notices_warn(plan->notices, "%s is a FIFO, so each run waits for a new writer",
+                     workload->stdin_path);
+    return NULL;
+}
+
 static struct perfrig_error *add_workload(const struct runner *runner, const struct plan *plan,
                                           struct arena *arena, struct launches *launches)
 {
@@ -21,7 +37,7 @@ static struct perfrig_error *add_workload(const struct runner *runner, const str
     bool is_of_sweep = strcmp(workload->label, workload->name) != 0;
 
     if (may_run_again(plan) || is_of_sweep)
-        TRY(error_at(input_replay_check_path(workload->stdin_path), workload->place));
+        TRY(error_at(check_inputs_last(plan, workload), workload->place));
     main->is_measured = plan->job->run.target == TARGET_WORKLOAD;
     main->input = launches->prepare.input = runner->stdin_replay;
     for (size_t i = 0; i < ARRAY_LENGTH(runner->capture.fds); i++)

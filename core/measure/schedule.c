@@ -54,6 +54,11 @@ static struct perfrig_error *end_pass(struct runner *runner, struct run *run)
 {
     struct perfrig_error *error = runner_check(runner);
 
+    /* The fault is a helper's, so the workload's status, perhaps from our signal, is no cause. */
+    if (error && !(run->result.flags & PERFRIG_RUN_FAILED) && run->result.exit_status > 128) {
+        run->result.flags &= ~(uint32_t)PERFRIG_RUN_HAS_EXIT_STATUS;
+        run->result.signal = run->result.exit_status = 0;
+    }
     run->is_stopped = runner->input.is_stopped;
     return error;
 }

@@ -1,8 +1,8 @@
 #include "plugin/sink_paths.h"
 
-#include <stdio.h>
 #include <string.h>
 
+#include "job/inputs.h"
 #include "plugin/output/path_codes.h"
 
 static bool has_flag(const struct sink *sink, enum perfrig_sink_flag flag)
@@ -73,29 +73,7 @@ static struct perfrig_error *would_overwrite(const struct sink *sink, const char
 
 static bool leads_to(const char *path, const struct destination *destination)
 {
-    struct stat status;
-
-    return path && S_ISREG(destination->status.st_mode) && !stat(path, &status) &&
-           destination_is_file(destination, &status);
-}
-
-/* As in `./solve data.json`, `--input=data.json` or `if=data.json`. */
-static bool is_in_command(const struct job_workload *command, const struct destination *destination)
-{
-    for (const char *const *word = command->argv; word && *word; word++) {
-        const char *equals = strchr(*word, '='), *paths[] = {*word, equals ? equals + 1 : *word};
-
-        for (size_t i = 0; i < 1u + !!equals; i++) {
-            char path[PATH_MAX];
-            bool is_in_cwd = command->cwd && *paths[i] != '/';
-
-            snprintf(path, sizeof(path), "%s%s%s", is_in_cwd ? command->cwd : "",
-                     is_in_cwd ? "/" : "", paths[i]);
-            if (leads_to(path, destination))
-                return true;
-        }
-    }
-    return false;
+    return destination->exists && path_leads_to(path, &destination->status);
 }
 
 static bool is_output(const char *path, const struct destination *destination)
@@ -120,7 +98,7 @@ static struct perfrig_error *check_commands(const struct sink *sink,
         if (is_output(command->stdout_path, destination) ||
             is_output(command->stderr_path, destination))
             return would_overwrite(sink, "a command's output");
-        if (has_content && is_in_command(command, destination))
+        if (has_content && workload_names_file(command, &destination->status))
             return error_remedy(would_overwrite(sink, "named in a command"),
                                 "give it another path, or remove the file if it is no input");
     }

@@ -156,8 +156,11 @@ static void read_figure(struct search *search, const struct match *match, struct
 
     if (!numeral_read(text, figure, &finding->value))
         snprintf(finding->reason, sizeof(finding->reason),
-                 "the workload printed '%.*s', which is not a plain number", length,
-                 text + figure.start);
+                 "the workload printed '%.*s', which is not a plain number%s", length,
+                 text + figure.start,
+                 memchr(text + figure.start, ',', (size_t)length)
+                     ? ": its comma may group digits or start a fraction; have it printed without"
+                     : "");
     else if (lacks_head || lacks_tail)
         snprintf(finding->reason, sizeof(finding->reason),
                  "the pattern caught '%.*s', which is only a part of '%.*s'; put all of the number "

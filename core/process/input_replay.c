@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <linux/magic.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
@@ -49,6 +50,17 @@ struct perfrig_error *input_replay_check_path(const char *path)
     return error_remedy(
         error_new(PERFRIG_BAD_INPUT, "%s is a pipe, which only the first run could read", path),
         REMEDY);
+}
+
+struct perfrig_error *input_replay_check_word(const char *word)
+{
+    const char *path = strstr(word, "/dev/fd/") ?: strstr(word, "/proc/self/fd/");
+    int fd = path ? (int)strtol(strrchr(path, '/') + 1, NULL, 10) : -1;
+
+    /* The shell's >(command) is a pipe too, which every run can write to. */
+    if (fd <= STDERR_FILENO || (fcntl(fd, F_GETFL) & O_ACCMODE) != O_RDONLY)
+        return NULL;
+    return input_replay_check_path(path);
 }
 
 struct perfrig_error *input_feed_explain(int code)

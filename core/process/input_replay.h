@@ -25,6 +25,8 @@ struct perfrig_error *input_replay_open(struct input_replay *replay);
 void input_replay_close(struct input_replay *replay);
 /* Refuses a path that only the first run could read, such as the shell's <(command) gives. */
 struct perfrig_error *input_replay_check_path(const char *path);
+/* The same for a word of a command. */
+struct perfrig_error *input_replay_check_word(const char *word);
 
 /* One run's input, in its supervisor. These return 0 or an errno. */
 struct input_feed {

@@ -13,13 +13,15 @@
 #define GROUPED "[1-9][0-9]{0,2}(,[0-9]{2,3})*,[0-9]{3}"
 /* An apostrophe, an underscore, or in UTF-8 a space that does not break, or a curled apostrophe. */
 #define OTHER_MARK "('|_|\xc2\xa0|\xe2\x80[\x89\x99\xaf])"
+/* As C and Fortran write it, or as a power: 1.5x10^6, 2^10. */
+#define EXPONENT "((\\.?[eE][-+]?|\\.?[dD][-+]|((x|\\*|\xc3\x97)10)?\\^[-+]?)[0-9]+)"
 #define SIGN "(-|\xe2\x88\x92)?"
 
 /* All that is written as one number. A terminal's colour codes are there to be told from them. */
 static const char numeral[] =
     SIGN "([0-9]+((\\.[0-9]+)+|(\\.[0-9]{3})*,[0-9]+)?|\\.[0-9]+"
          "|" GROUPED "(\\.[0-9]+)?"
-         "|[0-9]{1,3}(" OTHER_MARK "[0-9]{3})+([.,][0-9]+)?)(\\.?[eE][-+]?[0-9]+)?"
+         "|[0-9]{1,3}(" OTHER_MARK "[0-9]{3})+([.,][0-9]+)?)" EXPONENT "?"
          "|0[xX][0-9a-fA-F]+|[0-9]+\\.[0-9]+[kKMGT]\\b"
          "|(0*[1-9][0-9]*(:[0-5][0-9])+|(0*[1-9][0-9]*[hm])+[0-9]+)([.,][0-9]+)?"
          "|\x1b\\[[0-9;]*[A-Za-z]";
@@ -95,7 +97,7 @@ static void part_labels(char *word)
             while (before > word && isdigit((unsigned char)*before))
                 before--;
 
-        bool is_exponent = *c == '-' && before > word && tolower((unsigned char)*before) == 'e' &&
+        bool is_exponent = *c == '-' && before > word && strchr("eEdD", *before) &&
                            strchr("0123456789.", before[-1]);
         /* A colour code ends in a letter too. */
         char *code = memrchr(word, '\x1b', (size_t)(c - word));

@@ -31,6 +31,21 @@ static struct perfrig_error *open_cgroup(struct target *target, const char *fold
     return NULL;
 }
 
+static void warn_of_children(struct notices *notices, int pid)
+{
+    pid_list running = {0};
+
+    procfs_list_descendants(pid, true, &running);
+    /* The target may be the shell that started us. */
+    VEC_FOREACH (child, &running)
+        if (*child != getpid() && !procfs_descends_from(*child, getpid()))
+            notices_warn(notices,
+                         "process %d has children already, which are not measured; make one of "
+                         "them the target, or their cgroup",
+                         pid);
+    VEC_FREE(&running);
+}
+
 struct perfrig_error *target_open(const struct plan *plan, int workload_pid, struct target *target)
 {
     const struct job_run *run = &plan->job->run;
@@ -42,6 +57,8 @@ struct perfrig_error *target_open(const struct plan *plan, int workload_pid, str
         TRY_ALLOC(VEC_PUSH(NULL, &target->threads, workload_pid));
         return NULL;
     case TARGET_PID:
+        if (!run->helper)
+            warn_of_children(plan->notices, run->pid);
         return error_at(attach(target, run->helper ? workload_pid : run->pid), run->place);
     case TARGET_CGROUP:
         return error_at(machine_cgroup_folder(plan->machine, run->cgroup, &folder)

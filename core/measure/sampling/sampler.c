@@ -242,6 +242,13 @@ static struct perfrig_error *dump(struct sampler *sampler, const char *cause)
 
     sampler->dump_cause = NULL;
     TRY(flight_dump(&sampler->flight, &sampler->rings, &records, &has_gap));
+    /* A flight recorder is meant to keep only the newest. A live view's other sinks are not. */
+    VEC_FOREACH (ring, &sampler->rings)
+        if (has_gap && (*ring)->policy && (*ring)->group->is_backward &&
+            !(*ring)->policy->overwrite)
+            notices_warn(sampler->counters->plan->notices,
+                         "a ring filled between two snapshots, so every sink has only the newest "
+                         "samples of that interval; enlarge `buffer`, or shorten `interval`");
     return send_copy(sampler, &records,
                      (struct perfrig_dump){cause, sampler->dump_count++,
                                            clock_now_ns() - sampler->recording.start_ns},

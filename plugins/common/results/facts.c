@@ -94,6 +94,9 @@ bool workload_may_be_published(const struct perfrig_host *host,
     if (defect)
         host->warn(host, "workload '%s' is left out of the benchmark figures: %s", workload->label,
                    defect);
+    else if (!results->complete && workload->run_count)
+        host->warn(host, "the job ended early, so the figures of '%s' rest on %zu whole %s",
+                   workload->label, workload->run_count, workload->run_count > 1 ? "runs" : "run");
     return !defect;
 }
 

@@ -125,3 +125,13 @@ def test_a_group_is_not_refused_because_a_thread_started_between_its_members():
         document = results("run", "-e", events, *options)
     runs = document["workloads"][0]["runs"]
     assert {count["status"] for run in runs for count in run["counts"]} == {"counted"}
+
+
+@pytest.mark.parametrize("script, has_child", [("cat; :", True), ("exec cat", False)])
+def test_children_that_the_target_had_already_are_mentioned(script, has_child):
+    with started(["sh", "-c", script]) as shell:
+        print("ready", file=shell.stdin, flush=True)
+        Cued(shell).await_ready()
+        options = settings("run", target=f"pid:{shell.pid}", duration="1ms")
+        warnings = results("run", "-e", "minor-faults", *options)["warnings"]
+    assert any("has children already" in warning for warning in warnings) == has_child

@@ -116,7 +116,7 @@ def test_a_constant_is_told_from_a_comment(written, factor):
 
 def test_an_unknown_constant_gets_the_nearest():
     job = write_job(f"{FAULTS}[metric m]\nexpr = 1 / #Num_Package")
-    assert "did you mean 'num_packages'" in perfrig("plan", job, status=2).stderr
+    assert "did you mean '#num_packages'" in perfrig("plan", job, status=2).stderr
 
 
 @needs_counting

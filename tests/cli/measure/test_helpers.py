@@ -112,3 +112,10 @@ def test_a_target_that_has_ended_is_not_counted_as_zero():
     job = "[helper]\nshell = yes\ncommand = echo $$ > pid\nready = sh ended\n"
     options = [write_job(job), "-s", "run.target=helper:main", "--", "true"]
     assert "ended before it could be measured" in perfrig("run", *options, status=4).stderr
+
+
+def test_our_own_signal_is_not_named_as_the_cause_of_a_helpers_failure():
+    job = ending_helper(7)
+    Path("workload").write_text(f"{Path('workload').read_text()}kill -TERM $$")
+    done = perfrig("run", job, "-e", "page-faults", "-s", "workload.expect_status=143", status=4)
+    assert "exited with status 7" in done.stderr and "signal 15" not in done.stderr

@@ -110,3 +110,22 @@ def test_a_pipe_that_the_job_names_is_refused_for_more_than_one_run():
     done = perfrig(*options, "-s", "run.repeat=2", pass_fds=[reading], status=2)
     os.close(reading)
     assert "only the first run" in done.stderr and "save the input to a file" in done.stderr
+
+
+@pytest.mark.parametrize("word", ["/dev/fd/{}", "--input=/proc/self/fd/{}"])
+def test_a_pipe_in_the_command_is_refused_unless_it_is_for_writing(word):
+    reading, writing = os.pipe()
+    options = [*RUN, "-s", "run.repeat=2", "--", "true"]
+    perfrig(*options, word.format(writing), pass_fds=[writing])
+    done = perfrig(*options, word.format(reading), pass_fds=[reading], status=2)
+    os.close(reading)
+    os.close(writing)
+    assert "only the first run" in done.stderr
+
+
+def test_a_fifo_that_nothing_in_the_job_feeds_is_mentioned():
+    os.mkfifo("fifo")
+    writer = os.open("fifo", os.O_RDWR)
+    done = perfrig(*RUN, "-s", "run.repeat=2", "-s", "workload.stdin=fifo", "--", "true")
+    os.close(writer)
+    assert "each run waits for a new writer" in done.stderr

@@ -129,3 +129,16 @@ def test_without_unnamed_files_the_next_run_removes_what_a_killed_one_left():
         kill(process)
     perfrig(*RUN, "-o", "json:other", "--", "true", env=environment)
     assert os.listdir() == ["other"]
+
+
+def test_a_workloads_output_does_not_empty_a_file_that_its_command_names():
+    Path("data").write_text("precious\n")
+    done = perfrig(*RUN, "-s", "workload.stdout=data", "--", "sort", "data", status=2)
+    assert "would empty" in done.stderr and Path("data").read_text() == "precious\n"
+
+
+@pytest.mark.parametrize("wrapper", [["env"], ["nice"], ["timeout", "9"]])
+def test_a_command_that_is_mistyped_behind_a_wrapper_leaves_earlier_results(wrapper):
+    Path("old.json").write_text("yesterday's\n")
+    perfrig(*RUN, "-o", "json:old.json", "--", *wrapper, "./typo", status=4)
+    assert Path("old.json").read_text() == "yesterday's\n"

@@ -75,3 +75,9 @@ def test_bencher_gets_names_that_fit_and_stay_distinct():
         f"{'日' * 15}-{fnv1a(names[3])}",
         "wall_time",
     ]
+
+
+@each_sink
+def test_a_job_that_ended_between_runs_says_how_many_it_made(sink):
+    stored = saved(document(repeated([1, 2], "whole"), complete=False))
+    assert "rest on 2 whole runs" in perfrig("report", stored, "-o", f"{sink}:out").stderr

@@ -10,7 +10,16 @@ from pathlib import Path
 import pytest
 from made_up import CALLCHAIN, USUAL, Binary, Recording
 from profiles import report, rows_of
-from rig import PERFRIG, needs_counting, needs_cpu_wide, needs_pmu, needs_tool, program, wait_until
+from rig import (
+    PERFRIG,
+    needs_counting,
+    needs_cpu_wide,
+    needs_pmu,
+    needs_tool,
+    perfrig,
+    program,
+    wait_until,
+)
 
 pytestmark = [needs_tool("tmux"), pytest.mark.threads]
 SAMPLED = "-e", "{cpu-clock,page-faults}:S", "-s", "run.interval=100ms"
@@ -146,3 +155,11 @@ def test_the_progress_bar_keeps_clear_of_the_workloads_output(terminal):
     history = terminal.tmux("capture-pane", "-p", "-S", "-").split()
     assert history == ["before", *map(str, [*range(1, 16)] * 2), "exit", "0"]
     assert terminal.tmux("display", "-p", "#{scroll_region_lower}") == "19\n"
+
+
+@needs_counting
+@pytest.mark.parametrize("buffer, is_too_small", [("4KiB", True), ("1MiB", False)])
+def test_a_ring_that_filled_between_snapshots_is_mentioned(buffer, is_too_small):
+    options = ["-e", "minor-faults", "-s", "sampling.period=1", "-s", f"sampling.buffer={buffer}"]
+    done = perfrig("run", *options, "-o", "top:page", "--", program("touch-pages"), 2000)
+    assert ("only the newest samples" in done.stderr) == is_too_small
