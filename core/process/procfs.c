@@ -6,11 +6,14 @@
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "lib/clock.h"
 #include "lib/file.h"
 
 #define DEEPEST_TREE 4096
+
+#define LISTING_TRIES 100
 
 static int compare_pids(const void *a, const void *b)
 {
@@ -41,12 +44,26 @@ int procfs_list(const char *folder, pid_list *pids)
     return code;
 }
 
+/* The kernel ends a listing early at a thread that is just ending. The folder's links tell. */
 int procfs_list_threads(int pid, pid_list *tids)
 {
     char folder[64];
+    pid_list own = {0};
+    struct stat status;
+    int code, tries = LISTING_TRIES;
 
     snprintf(folder, sizeof(folder), "/proc/%d/task", pid);
-    return procfs_list(folder, tids);
+    do {
+        own.count = 0;
+        code = stat(folder, &status) ? errno : procfs_list(folder, &own);
+    } while (!code && own.count + 2 < status.st_nlink && --tries);
+    VEC_FOREACH (tid, &own)
+        if (!VEC_PUSH(NULL, tids, *tid))
+            code = ENOMEM;
+    VEC_FREE(&own);
+    if (tids->count)
+        qsort(tids->items, tids->count, sizeof(*tids->items), compare_pids);
+    return code;
 }
 
 bool pid_list_has(const pid_list *sorted, int pid)

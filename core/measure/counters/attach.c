@@ -25,6 +25,7 @@ struct attach {
     struct inheritance inheritance;
     struct map opened; /* the threads that have events of their own */
     VEC(struct thread) fresh;
+    long last_pid;
     int code; /* why the markers cannot be trusted */
 };
 
@@ -180,6 +181,17 @@ static struct perfrig_error *list_threads(struct target *target, bool *has_new)
     return NULL;
 }
 
+/* A new thread could then have the number of one that was covered, and pass for it. */
+static bool have_pids_wrapped(struct attach *attach)
+{
+    LOCAL_BUFFER(load);
+    long before = attach->last_pid;
+
+    if (!file_read("/proc/loadavg", 4096, &load))
+        attach->last_pid = strtol(strrchr(buffer_text(&load), ' ') ?: "", NULL, 10);
+    return attach->last_pid < before;
+}
+
 /* Markers take descriptors on every CPU, so they are used only once a thread has been started. */
 static struct perfrig_error *cover_all(struct attach *attach, bool *is_sure)
 {
@@ -192,7 +204,8 @@ static struct perfrig_error *cover_all(struct attach *attach, bool *is_sure)
         TRY(list_threads(target, &has_new));
         if (clock_now_ns() > deadline_ns && (has_new || attach->inheritance.rings.count))
             return NULL;
-        if (attach->code == ENOBUFS || (has_new && !attach->inheritance.rings.count))
+        if (have_pids_wrapped(attach) || attach->code == ENOBUFS ||
+            (has_new && !attach->inheritance.rings.count))
             TRY(start_again_with_markers(attach));
         if (attach->code)
             return NULL;
