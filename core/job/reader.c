@@ -268,14 +268,14 @@ static char *feed_line(char *out, int size, void *context)
 
     /* inih tells of a section only with its keys, so a header gets an empty one. */
     if (reader->is_pending && *line->text == '[')
-        return strcpy(out, "=\n");
+        return memcpy(out, "=\n", sizeof("=\n"));
     if (reader->is_pending)
         reader->error = not_a_key(reader);
     if (reader->error || !next_content(line))
         return NULL;
     snprintf(out, (size_t)size - 1, "%.*s", (int)(line->end - line->text), line->text);
     if (would_cut_header(line))
-        strcpy(out, "[]");
+        memcpy(out, "[]", sizeof("[]"));
 
     /* Blanks that fill the buffer would hide the separator. */
     const char *after_key = line->text + strcspn(line->text, " \t=:\r\n");

@@ -41,18 +41,20 @@ int inheritance_mark(struct inheritance *inheritance, int tid, bool is_second)
     *marker =
         (struct marker){.tid = tid, .is_second = is_second, .number = inheritance->markers.count};
     VEC_FOREACH (ring, &inheritance->rings) {
-        AUTO_CLOSE int fd = perf_open_dummy(flags, tid, ring->cpu);
         uint64_t id;
 
+        if (!VEC_PUSH(&inheritance->arena, &marker->fds, -1))
+            return ENOMEM;
+
+        int fd = marker->fds.items[marker->fds.count - 1] = perf_open_dummy(flags, tid, ring->cpu);
         if (fd < 0 || ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, ring->fd) ||
             ioctl(fd, PERF_EVENT_IOC_ID, &id))
             return errno == ESRCH ? 0 : errno;
 
         void **entry = map_slot(&inheritance->by_id, &id, sizeof(id));
-        if (!entry || !VEC_PUSH(&inheritance->arena, &marker->fds, fd))
+        if (!entry)
             return ENOMEM;
         *entry = marker;
-        fd = -1;
     }
     return 0;
 }

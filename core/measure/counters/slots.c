@@ -133,8 +133,10 @@ static struct perfrig_error *open_slot(struct attempt *attempt, struct slot want
          * half-made group with a new thread's copy, which it cannot if the task also has an event
          * that is not inherited.
          */
-        AUTO_CLOSE int anchor = perf_open_dummy(PERFRIG_ATTR_DISABLED, slot->tid, -1);
-        return open_slot(attempt, wanted, tries_left - 1);
+        int anchor = perf_open_dummy(PERFRIG_ATTR_DISABLED, slot->tid, -1);
+        error = open_slot(attempt, wanted, tries_left - 1);
+        close_fd(&anchor);
+        return error;
     }
     return NULL;
 }

@@ -1,6 +1,5 @@
 #include "common/render/escape.h"
 
-
 #include "common/render/utf8.h"
 
 #define REPLACEMENT_CHARACTER "\xef\xbf\xbd"

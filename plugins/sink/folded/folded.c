@@ -120,6 +120,7 @@ static bool fold(struct folding *folding, const struct pair_map *nodes)
 /* Filled in from its end, since a stack knows only its parent. */
 static void add_line(struct buffer *text, const struct folding *folding, const struct stack *leaf)
 {
+    uint64_t weight = leaf->weight;
     size_t length = 0;
 
     for (const struct stack *stack = leaf; stack; stack = parent_of(folding, stack))
@@ -136,7 +137,7 @@ static void add_line(struct buffer *text, const struct folding *folding, const s
         end = memcpy(end - size, label_of(folding, stack), size);
     }
     buffer_set_length(text, text->length + length);
-    buffer_u64(text, leaf->weight);
+    buffer_u64(text, weight);
     buffer_putc(text, '\n');
 }
 

@@ -1,7 +1,7 @@
 /* What a sampling policy and the sinks' needs make of a group. */
 #include "planning.h"
 
-#define SAMPLING(setting) "-s", "sampling." setting
+#define SAMPLING(setting) "-s", ("sampling." setting)
 #define PERIOD SAMPLING("period=1000000")
 #define ONLY_IP PERIOD, SAMPLING("fields=ip")
 #define FIELDS(...) (PERFRIG_FIELD_IDENTIFIER | PERFRIG_FIELD_IP | (__VA_ARGS__))
