@@ -189,6 +189,41 @@ UNIT_TEST(a_part_that_never_ran_is_estimated_only_from_a_like_one)
     assert_withheld(sum(2, SPAN_RUN), PERFRIG_NOT_COUNTED, "never ran");
 }
 
+UNIT_TEST(several_parts_that_never_ran_are_estimated_from_all_that_did)
+{
+    struct counter_totals cpus[4];
+    struct perfrig_count count = {0};
+
+    set_up((struct perfrig_event){0});
+    for (size_t i = 0; i < ARRAY_LENGTH(cpus); i++) {
+        cpus[i] = (struct counter_totals){&event, .source = sources, .follows_task = true};
+        counter_totals_add(&cpus[i], (uint64_t[]){100, 900, 0, 0}[i], 1);
+        counter_totals_add_time(&cpus[i], 100 * (i + 1), i < 2 ? 100 * (i + 1) : 0);
+        counter_totals_end_interval(&cpus[i]);
+    }
+    counter_totals_sum((const struct counter_totals *[]){cpus, cpus + 1, cpus + 2, cpus + 3}, 4,
+                       SPAN_RUN, &count);
+    assert_count(count, PERFRIG_SCALED, 3333);
+}
+
+UNIT_TEST(kinds_of_core_that_count_unlike_things_are_added_only_while_one_is_idle)
+{
+    set_up((struct perfrig_event){.flags = PERFRIG_EVENT_PER_KIND});
+    interval(0, 5, 10, 10);
+    interval(2, 6, 10, 10);
+    assert_count(sum(3, SPAN_RUN), PERFRIG_COUNTED, 11);
+    interval(1, 7, 10, 10);
+    assert_withheld(sum(3, SPAN_RUN), PERFRIG_NOT_COUNTED, count_of_mixed_kinds);
+}
+
+UNIT_TEST(a_withheld_count_keeps_its_other_flags)
+{
+    struct perfrig_count count = {.flags = PERFRIG_COUNT_INTEGER | PERFRIG_COUNT_EXACT};
+
+    count_withhold(&count, PERFRIG_NOT_COUNTED, "why");
+    assert_int_equal(count.flags, PERFRIG_COUNT_EXACT);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -201,6 +236,9 @@ int main(void)
         cmocka_unit_test(a_level_is_the_last_reading_and_is_never_scaled_or_added),
         cmocka_unit_test(an_interval_that_was_withheld_costs_the_run_but_not_the_next),
         cmocka_unit_test(a_part_that_never_ran_is_estimated_only_from_a_like_one),
+        cmocka_unit_test(several_parts_that_never_ran_are_estimated_from_all_that_did),
+        cmocka_unit_test(kinds_of_core_that_count_unlike_things_are_added_only_while_one_is_idle),
+        cmocka_unit_test(a_withheld_count_keeps_its_other_flags),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);
