@@ -1,4 +1,4 @@
-"""Each guest boots once.
+"""The guests.
 
 Tests drive the guests with Debian's kernels, one guest after the other. The played machines run
 the scripts of all their tests in one go, several machines at a time, and tests judge the output.
@@ -57,8 +57,9 @@ def pc(booted_pc):
     assert not KERNEL_COMPLAINT.search(log), log
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def arm(request, planned_images):
+    """Not kept for the session, since it takes a whole CPU even while it is idle."""
     machine = guest.Guest(guest.ARM64, *planned_images["arm64"].result())
     request.addfinalizer(machine.close)
     return machine

@@ -197,6 +197,9 @@ def stable_system():
     """With systemd, DKMS, perfrig's libraries and a kernel that can mount it from the host."""
     def add_kernel(source, root):
         image = source.dependency(f"linux-image-{X86_FLAVOURS['6.12']}", r"linux-image-\S+")
+        # The headers bring all of its modules along, and depmod would read them for minutes.
+        for modules in root.glob("usr/lib/modules/*/kernel"):
+            shutil.rmtree(modules)
         source.unpack(image, root, "./boot/vmlinuz-*", *(f"*/{m}.ko*" for m in ROOT_MODULES))
         run("xz", "-d", *root.glob("usr/lib/modules/*/kernel/**/*.ko.xz"))
 

@@ -8,6 +8,7 @@ from .rates import UNITS
 
 MSR, PCI, MEMORY = 1 << 56, 2 << 56, 3 << 56
 FIRST_BUS = 0x40
+SUBLEAF_1 = 1 << 32
 
 ENERGY_UNIT_BITS = 14
 INTEL_ENERGY = {"pkg": 0x611, "cores": 0x639, "ram": 0x619, "gpu": 0x641, "psys": 0x64d}
@@ -197,10 +198,17 @@ def intel_leaves(machine, cpu):
         counters = (0x07300404, 0, 0, 0x603)
     else:
         counters = (0x08300805, 0, 0xf, 0x8604)
+    # From Meteor Lake on, each kind of core lists its own general and fixed counters.
+    by_kind = {
+        0x7 | SUBLEAF_1: (1 << 8, 0, 0, 0),
+        0x23: (0b11, 0, 0, 0),
+        0x23 | SUBLEAF_1: (0xff, 0x7 if cpu.unit == "atom" else 0xf, 0, 0),
+    } if machine.model_name == "meteor-lake" else {}
     return {
+        **by_kind,
         0x1: (0, 0, 1 << 2 | 1 << 15, 1 << 21),  # DTES64, PDCM; DS
         0x6: (1, 0, 1, 0),  # a thermal sensor; APERF and MPERF
-        0x7: (0, 0, 0, machine.hybrid << 15),
+        0x7: (len(by_kind) > 0, 0, 0, machine.hybrid << 15),
         0xa: counters,
         0x1a: (machine.hybrid * (0x20 if cpu.unit == "atom" else 0x40) << 24, 0, 0, 0),
         0x80000007: (0, 0, 0, 1 << 8),  # invariant TSC

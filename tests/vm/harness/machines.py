@@ -48,6 +48,9 @@ ATOM_RATES = {
 }
 ATOM_TOPDOWN = {"TOPDOWN_RETIRING.ALL": 1500 * M, "TOPDOWN_BAD_SPECULATION.ALL": 1125 * M,
                 "TOPDOWN_FE_BOUND.ALL": 2250 * M, "TOPDOWN_BE_BOUND.ALL": 2625 * M}
+# The driver's topdown-retiring is the count of retired micro-operations, which take a slot each.
+CRESTMONT_TOPDOWN = {**{f"{name}_P": rate for name, rate in ATOM_TOPDOWN.items()},
+                     "UOPS_RETIRED.ALL": ATOM_TOPDOWN["TOPDOWN_RETIRING.ALL"]}
 ZEN_RATES = {"LS_NOT_HALTED_CYC": 2 * G, "EX_RET_INSTR": 3 * G, "EX_RET_OPS": 3300 * M,
              "EX_RET_BRN": 600 * M, "EX_RET_BRN_MISP": 12 * M}
 
@@ -178,7 +181,7 @@ MODELS = (
     Machine("alder-lake", "Alder Lake", 6, 0x97, "alderlake", GOLDEN_COVE_RATES,
             ATOM_RATES | ATOM_TOPDOWN, _cas("imc", [0x22], [0x23])),
     Machine("meteor-lake", "Meteor Lake", 6, 0xaa, "meteorlake", GOLDEN_COVE_RATES,
-            ATOM_RATES | {f"{name}_P": rate for name, rate in ATOM_TOPDOWN.items()},
+            ATOM_RATES | CRESTMONT_TOPDOWN,
             _cas("imc", [0x22], [0x23])),
     Machine("zen3", "Zen 3", 25, 0x01, "amdzen3", ZEN_RATES,
             other_rates=ZEN_CACHE_RATES | ZEN3_CHANNELS),

@@ -18,6 +18,7 @@ class System(Guest):
             mkdir /lower /upper /work /debian
             mount -t 9p -o trans=virtio,version=9p2000.L,ro,cache=loose,msize=512000 root /lower
             mount -t overlay -o lowerdir=/lower,upperdir=/upper,workdir=/work overlay /debian
+            ln -s /proc/self/fd /dev/fd
             for folder in dev proc sys; do mount -o rbind /$folder /debian/$folder; done
             cp -a /usr/local /debian/usr; cp -a /kmod /debian/root
             cp /lower/usr/share/base-passwd/passwd.master /debian/etc/passwd

@@ -13,7 +13,7 @@
 #include "played.h"
 
 struct cpuid_bits {
-    u64 cpu, leaf, bits[4];
+    u64 cpu, leaf, bits[4]; /* the leaf's upper half is the subleaf */
 };
 
 struct rate {
@@ -80,7 +80,7 @@ void __init played_describe(char *text)
     }
 }
 
-void played_add_cpuid(u32 leaf, u32 *values[4])
+void played_add_cpuid(u64 leaf, u32 *values[4])
 {
     for (struct cpuid_bits *c = cpuids; c < cpuids + leaf_count; c++)
         if (c->leaf == leaf && c->cpu == raw_smp_processor_id())

@@ -29,8 +29,7 @@ static void cpuid_hook(u32 *eax, u32 *ebx, u32 *ecx, u32 *edx)
     u32 leaf = *eax, subleaf = *ecx;
 
     native_cpuid(eax, ebx, ecx, edx);
-    if (subleaf == 0)
-        played_add_cpuid(leaf, (u32 *[]){eax, ebx, ecx, edx});
+    played_add_cpuid(leaf | (u64)subleaf << 32, (u32 *[]){eax, ebx, ecx, edx});
 }
 
 /* The segment bases are written at times when a CPU cannot tell which one it is. */

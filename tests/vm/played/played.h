@@ -51,7 +51,7 @@ struct cpu_description {
 extern struct cpu_description played_cpus[NR_CPUS];
 
 void played_describe(char *text);
-void played_add_cpuid(u32 leaf, u32 *registers[4]);
+void played_add_cpuid(u64 leaf, u32 *registers[4]);
 u64 played_rate(u64 unit, u64 code, u64 extra);
 /* The MSR that says more about the event `code`, or 0. Equivalent codes become the same one. */
 u32 played_extra_msr(u64 unit, u64 *code);
