@@ -20,6 +20,7 @@ struct scope {
     VEC(const struct perfrig_count *) counts;
     metric_list brought;
     const struct perfrig_region *region;
+    bool is_untimed;
 };
 
 struct metrics {
@@ -168,6 +169,7 @@ static struct perfrig_error *sort_into_scopes(struct metrics *metrics,
     for (size_t i = 0; i < input->count_count; i++) {
         TRY_ALLOC(scope = scope_named(metrics, input->counts[i]->scope));
         TRY_ALLOC(VEC_PUSH(scratch, &scope->counts, input->counts[i]));
+        scope->is_untimed |= input->counts[i]->flags & PERFRIG_COUNT_UNTIMED;
     }
     for (size_t i = 0; run && i < run->metric_count; i++) {
         TRY_ALLOC(scope = scope_named(metrics, run->metrics[i]->scope));
@@ -296,6 +298,9 @@ static struct expr_value look_up(void *context, const char *name)
     const struct perfrig_count *count = find_count(metrics->scope, name, metrics->group);
     if (count)
         return operand(metrics, name, count->value, count->reason);
+    if (metrics->scope->is_untimed && !strcmp(name, "seconds"))
+        return operand(metrics, name, NAN,
+                       "starting or stopping the counters took a large part of so short a time");
     if (!strcmp(name, "seconds"))
         return operand(metrics, name, scope_seconds(metrics), "these counts span no known time");
     FOR_EACH_RUN_MEASURE (at) {

@@ -8,6 +8,7 @@
 #define THREAD_COLLECT_NS (10 * NS_PER_MS)
 #define READ_SLACK_DIVISOR 100
 #define READ_ATTEMPTS 4
+#define MOST_SWITCHING_PERCENT 2
 
 enum {
     POLL_END = CONTROL_INPUT_POLL_COUNT,
@@ -42,7 +43,16 @@ static struct perfrig_error *apply_state(struct counters *counters, struct timel
     add_measured_time(counters, time, now_ns);
     TRY(counters_switch(counters, on));
     time->on_since_ns = clock_now_ns();
+    time->switching_ns[SPAN_INTERVAL] += time->on_since_ns - now_ns;
+    time->switching_ns[SPAN_RUN] += time->on_since_ns - now_ns;
     return NULL;
+}
+
+static void judge_switching(struct counters *counters, const struct timeline *time,
+                            enum count_span span, uint64_t length_ns)
+{
+    counters->is_untimed[span] =
+        time->switching_ns[span] > length_ns / 100 * MOST_SWITCHING_PERCENT;
 }
 
 struct perfrig_error *loop_end_interval(struct instruments *instruments, struct timeline *time,
@@ -53,8 +63,11 @@ struct perfrig_error *loop_end_interval(struct instruments *instruments, struct 
     TRY(sampler_withhold_throttled(instruments->sampler, now_ns));
     counters_end_interval(&instruments->counters);
     add_measured_time(&instruments->counters, time, now_ns);
+    judge_switching(&instruments->counters, time, SPAN_RUN, time->measured_ns);
     if (!instruments->sink_thread || !instruments->counters.plan->interval_ns || time->is_delayed)
         return NULL;
+    judge_switching(&instruments->counters, time, SPAN_INTERVAL, time->measured_ns - before_ns);
+    time->switching_ns[SPAN_INTERVAL] = 0;
     time->reported_ns = time->measured_ns;
     return instruments_send_interval(instruments, now_ns - time->start_ns,
                                      time->measured_ns - before_ns);

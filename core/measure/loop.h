@@ -22,8 +22,9 @@ struct timeline {
     bool is_paused;
     bool was_paused;
     uint64_t on_since_ns;
-    uint64_t measured_ns; /* up to on_since_ns */
-    uint64_t reported_ns; /* the part of it that intervals have covered */
+    uint64_t measured_ns;     /* up to on_since_ns */
+    uint64_t reported_ns;     /* the part of it that intervals have covered */
+    uint64_t switching_ns[2]; /* by span: the time that starting and stopping counters took */
 };
 
 /*

@@ -32,7 +32,8 @@ static const char *direction_name(uint32_t better)
 TYPE(count_type, NAME, FIELD(event, TEXT), FIELD(group, TEXT, .text = ""), SCOPE, STATUS,
      FIELD(value, COUNT), UNIT, FIELD(enabled_ns, U64), FIELD(running_ns, U64),
      FLAG("gauge", PERFRIG_COUNT_GAUGE), FLAG("machine_wide", PERFRIG_COUNT_MACHINE_WIDE),
-     FLAG("exact", PERFRIG_COUNT_EXACT), FIELD(reason, TEXT));
+     FLAG("untimed", PERFRIG_COUNT_UNTIMED), FLAG("exact", PERFRIG_COUNT_EXACT),
+     FIELD(reason, TEXT));
 #undef OWNER
 
 #define OWNER perfrig_metric

@@ -11,7 +11,7 @@ from harness.jobs import CLOSE, JOBS, SLEEP, pinned
 from harness.machines import APERF, MPERF, READS, SMI, THERMAL_MARGIN, TSC, WATTS, WRITES
 from harness.perf import perf_rates, perf_stat
 from harness.played import on_machines
-from rig import first_run
+from rig import first_run, named
 
 POWER_METRICS = {"pkg": "package_power", "cores": "cores_power", "ram": "dram_power",
                  "gpu": "graphics_power", "psys": "platform_power"}
@@ -134,6 +134,21 @@ def test_membw(machine, out):
     for interval in first_run(run.document)["intervals"][:2]:
         assert {each["name"]: each["value"] for each in interval["metrics"]} == approx(
             wanted, rel=CLOSE)
+
+
+@on_machines(lambda machine: machine.sockets == 2 and machine.model_name != "zen3",
+             brief=pinned("membw -- true"), job=pinned("membw -s run.per=instance -- sleep 1"))
+def test_a_bandwidth_over_a_short_span_is_right_or_withheld(machine, out):
+    """The last interval is shorter than it takes to stop the counters. Zen 3's take turns,
+    and so do not all run in such a time."""
+    wanted = approx(machine.sockets * socket_bytes(machine, READS + WRITES) / 1e9, rel=0.02)
+    run = first_run(out.job.as_run().document)
+    whole, first, last, brief = (
+        named(span["metrics"], "total_bandwidth")["value"]
+        for span in (run, *run["intervals"], first_run(out.brief.as_run().document)))
+    assert whole == wanted and first == wanted
+    assert last in (None, wanted) and brief in (None, wanted)
+    assert named(run["intervals"][1]["counts"], "imc/total_bytes/")["value"] > 0
 
 
 @on_machines(lambda machine: machine.sockets == 2,

@@ -40,6 +40,7 @@ struct counters {
     uint64_t read_period_ns;             /* 0 if none of them wraps */
     const char *attach_doubt;            /* why the tasks' counts may miss a thread; or NULL */
     bool has_new_cpu;                    /* one has come online that nothing was opened on */
+    bool is_untimed[2];                  /* by span: switching took a large part of it */
     bool is_on;
     uint64_t switch_again_ns; /* when counters_switch_again() is due; or 0 */
     uint64_t switch_gap_ns;

@@ -220,10 +220,14 @@ struct perfrig_error *scope_table_counts(const struct scope_table *scopes,
 {
     static const char had_to_share[] =
         "it had to share its counters, and the job says multiplex = forbid";
-    bool forbids_scaling = scopes->counters->plan->job->run.multiplex == MULTIPLEX_FORBID;
+    const struct job_run *run = &scopes->counters->plan->job->run;
+    bool forbids_scaling = run->multiplex == MULTIPLEX_FORBID;
     const scope_sum_list *row = &scopes->rows[event->index];
     bool is_partial = row->count && plan_event_has(event, PERFRIG_EVENT_PER_KIND) &&
                       ran_uncounted(scopes->counters, row->items[0]);
+    bool is_untimed = scopes->counters->is_untimed[span] &&
+                      !plan_event_has(event, PERFRIG_EVENT_GAUGE) &&
+                      (event->is_machine_wide || run->target != TARGET_WORKLOAD);
     struct perfrig_count *count;
 
     if (event->is_unsupported)
@@ -232,6 +236,7 @@ struct perfrig_error *scope_table_counts(const struct scope_table *scopes,
         TRY_ALLOC((count = count_for_event(event, (*sum)->scope, arena)) &&
                   VEC_PUSH(arena, counts, count));
         counter_totals_sum((*sum)->totals.items, (*sum)->totals.count, span, count);
+        count->flags |= is_untimed ? PERFRIG_COUNT_UNTIMED : 0;
         if (withheld)
             count_withhold(count, PERFRIG_NOT_COUNTED, withheld);
         else if (scopes->counters->has_new_cpu && is_sum_over_cpus(*sum))

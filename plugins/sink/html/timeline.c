@@ -145,7 +145,8 @@ bool timeline_add(struct timeline *timeline, const struct perfrig_interval *inte
         if (!track)
             continue;
 
-        struct step step = step_of(interval, figure->value, plot->is_rate);
+        struct step step = step_of(
+            interval, figure->flags & PERFRIG_COUNT_UNTIMED ? NAN : figure->value, plot->is_rate);
         plot->is_scaled |= figure->status == PERFRIG_SCALED;
         plot->lacks_values |= step.seconds == 0;
         extend(track, &step);

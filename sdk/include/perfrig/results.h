@@ -24,6 +24,7 @@ enum perfrig_count_flag {
     PERFRIG_COUNT_GAUGE = 1 << 1,        /* the last level read; never to be summed */
     PERFRIG_COUNT_MACHINE_WIDE = 1 << 2, /* includes whatever else ran on the machine */
     PERFRIG_COUNT_EXACT = 1 << 3,        /* the same on every run */
+    PERFRIG_COUNT_UNTIMED = 1 << 4,      /* it may cover another time than measured_ns; no rates */
 };
 
 enum perfrig_direction {
