@@ -61,6 +61,7 @@ def test_an_ordinary_user_counts_user_mode(machine, out):
     assert run.count("instructions")["event"] == "instructions:u"
     assert run.rate("instructions") == approx(
         USER_SHARE * machine.generic_rate("instructions"), rel=CLOSE)
+    assert run.metric("ghz") is None, "user mode's cycles over all of the time are too few"
 
 
 @on_machines(each_kind=True, job=JOBS["branches"])
@@ -126,6 +127,17 @@ def test_topdown(machine, out):
         assert by_perf == approx(slots[metric], rel=CLOSE)
 
 
+@on_machines(lambda machine: machine.name == "ice-lake-sp",
+             mixed=pinned(f"-e '{{topdown-retiring:u,topdown-be-bound:k}}' -- {SPIN}"),
+             led=pinned(f"-e '{{slots,topdown-retiring:u}}' -- {SPIN}"),
+             alike=pinned(f"-e '{{slots:u,topdown-retiring:u,cycles:k}}' -- {SPIN}"))
+def test_topdown_events_count_in_the_modes_of_their_slots(machine, out):
+    for refused in (out.mixed, out.led):
+        assert "same modifiers" in refused.as_run(3).messages
+    assert out.alike.as_run().rate("topdown-retiring:u") == approx(
+        USER_SHARE * slots_of(machine)["retiring"], rel=CLOSE)
+
+
 def on_both_kinds(arguments):
     """The command spins for 20 ms on a P-core, and then as long on an E-core."""
     return lambda machine: perfrig_script(
@@ -149,7 +161,8 @@ def test_an_event_that_e_cores_lack_is_counted_on_p_cores(machine, out):
     assert misses / p_cycles == approx(
         machine.rate("L2_RQSTS.ALL_DEMAND_DATA_RD") / machine.generic_rate("cycles"), rel=CLOSE)
     assert run.value("cycles") == p_cycles + e_cycles
-    assert e_cycles >= 0.019 * machine.kinds[1].generic_rate("cycles")
+    atom = machine.kinds[1]
+    assert run.rate("cycles", atom.scope) == approx(atom.generic_rate("cycles"), rel=CLOSE)
     assert run.count("L1-dcache-load-misses")["value"] is None
     assert f"leaves out cpu_atom (CPUs {len(machine.cpus) - 1})" in run.messages
 

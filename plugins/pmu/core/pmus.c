@@ -1,5 +1,6 @@
 #include "pmus.h"
 
+#include <linux/perf_event.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -7,6 +8,7 @@
 
 #define INTEL_EVENT_AND_UMASK 0xffff
 #define INTEL_MEM_LOADS 0x01cd
+#define INTEL_SLOTS 0x0400
 #define INTEL_TOPDOWN_METRIC 0x8000
 #define INTEL_TOPDOWN_METRIC_INDEX 0x0700
 
@@ -174,16 +176,50 @@ static struct perfrig_error *leader_for(const struct core *core,
     return NULL;
 }
 
+/* The kernel takes any modes for a top-down metric, and gives it a share of its leader's slots. */
+static struct perfrig_error *require_modes_of_slots(const struct core *core,
+                                                    const struct perfrig_sysfs_pmu *pmu,
+                                                    const struct perfrig_group *group)
+{
+    const uint64_t modes = PERFRIG_ATTR_EXCLUDE_USER | PERFRIG_ATTR_EXCLUDE_KERNEL |
+                           PERFRIG_ATTR_EXCLUDE_HOST | PERFRIG_ATTR_EXCLUDE_GUEST;
+    /* Slots that the planner adds get the modes of the first event that needs a counter. */
+    const struct perfrig_attr *slots = NULL;
+
+    for (size_t i = 0; i < group->attr_count; i++) {
+        const struct perfrig_attr *attr = group->attrs[i];
+        bool is_hardware = attr->type == pmu->type || attr->type == PERF_TYPE_HARDWARE ||
+                           attr->type == PERF_TYPE_HW_CACHE;
+
+        if (is_hardware && (!slots || (attr->type == pmu->type && attr->config == INTEL_SLOTS)))
+            slots = attr;
+    }
+    for (size_t i = 0; slots && i < group->attr_count; i++) {
+        bool is_metric;
+
+        TRY(is_topdown_metric(core, pmu, group->attrs[i], &is_metric));
+        if (is_metric && ((group->attrs[i]->flags ^ slots->flags) & modes))
+            return core->host->error(
+                core->host, PERFRIG_UNAVAILABLE,
+                "give them the same modifiers, or put them in separate groups",
+                "top-down events can count only in the modes of their group's leader");
+    }
+    return NULL;
+}
+
 struct perfrig_error *core_group_leader(void *self, const struct perfrig_group *group,
                                         const char **spec)
 {
     struct core *core = self;
     const char *leader = NULL;
 
-    for (size_t i = 0; i < core->pmus.count; i++)
-        if (!strcmp(core->pmus.items[i]->name, group->instance))
-            for (size_t j = 0; j < group->attr_count; j++)
-                TRY(leader_for(core, core->pmus.items[i], group->attrs[j], &leader));
+    for (size_t i = 0; i < core->pmus.count; i++) {
+        if (strcmp(core->pmus.items[i]->name, group->instance) != 0)
+            continue;
+        TRY(require_modes_of_slots(core, core->pmus.items[i], group));
+        for (size_t j = 0; j < group->attr_count; j++)
+            TRY(leader_for(core, core->pmus.items[i], group->attrs[j], &leader));
+    }
     if (leader)
         snprintf(core->leader, sizeof(core->leader), "%s/%s/", group->instance, leader);
     *spec = leader ? core->leader : NULL;

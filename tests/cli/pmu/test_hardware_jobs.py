@@ -116,7 +116,7 @@ FORMULAS = {
         {"package_power": 45, "dram_power": 4},
     ),
     "ipc": (
-        {"cycles": 3e9, "instructions": 6e9, "task-clock": 1e9},
+        {"cycles:uk": 3e9, "cycles": 3e9, "instructions": 6e9, "task-clock": 1e9},
         {"ipc": 2, "cpi": 0.5, "ghz": 3},
     ),
     "cache": (
@@ -148,7 +148,7 @@ def test_formulas(job):
     text = (SOURCE / "conf" / f"{job}.ini").read_text()
     sections = [f"[metric {part}" for part in text.split("[metric ")[1:]]
     metrics = "".join(s for s in sections if s.split()[1][:-1] in [*expected, "total_slots"])
-    metrics = re.sub(r'"?([A-Za-z][\w/-]*)"?',
+    metrics = re.sub(r'"?([A-Za-z][\w/:-]*)"?',
                      lambda word: str(values.get(word[1], word[0])), metrics)
     document = results("run", write_job(metrics), "-e", "page-faults", "--", "true")
     computed = {metric["name"]: metric["value"] for metric in first_run(document)["metrics"]}
