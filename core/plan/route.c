@@ -84,7 +84,10 @@ struct perfrig_error *route_event(struct planner *planner, struct plan_event *ev
     const struct spec *spec = &event->spec;
     bool has_only_rate = spec->pmu && !strchr(spec->body, ',') &&
                          (!strncmp(spec->body, "period=", 7) || !strncmp(spec->body, "freq=", 5));
+    const struct perfrig_sysfs_pmu *pmu = NULL;
 
-    return (has_only_rate ? ask_for_name_with_rate : ask_backends)(planner, spec,
-                                                                   &event->resolution);
+    if (has_only_rate)
+        TRY(machine_pmu(planner->plan.machine, spec->pmu, &pmu));
+    return (has_only_rate && !pmu ? ask_for_name_with_rate : ask_backends)(planner, spec,
+                                                                           &event->resolution);
 }

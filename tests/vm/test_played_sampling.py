@@ -4,14 +4,15 @@ from collections import Counter
 
 from pytest import approx
 
-from harness.jobs import CLOSE, JOBS, SPIN, SPIN_SECONDS, sampled
+from harness.jobs import CLOSE, JOBS, SPIN, SPIN_SECONDS, pinned, sampled
 from harness.machines import APERF, MPERF
+from harness.pc import AS_USER
 from harness.played import on_machines, without_smt
 from harness.rates import LOADS
 from rig import json_lines
 
 PERIOD = 1_000_000
-NEED_AUX_LEADER = ("sapphire-rapids", "alder-lake", "meteor-lake")
+NEED_AUX_LEADER = ("sapphire-rapids", "alder-lake")
 
 
 def lines_of(result, kind):
@@ -107,3 +108,14 @@ def test_the_highest_precision_that_works_is_taken(machine, out):
     expect_spinning(sample["sym"] for sample in lines_of(out.job, "sample"))
     for name in ("cycles", "instructions"):
         assert total(out.job, name) == approx(SPIN_SECONDS * machine.generic_rate(name), rel=0.06)
+
+
+@on_machines(lambda machine: machine.name == "zen4",
+             by_period=sampled(f"-e ibs_op/period=1000000/S -- {SPIN}"),
+             counted=pinned("-e ibs_op// -- true"), user_mode=pinned("-e cycles:upS -- true"),
+             as_user=pinned("-e cycles:pS -- true", runner=AS_USER))
+def test_what_ibs_can_and_cannot_do_is_said(machine, out):
+    assert {sample["period"] for sample in lines_of(out.by_period, "sample")} == {1000000}
+    assert "only takes samples" in out.counted.as_run(3).messages
+    assert "while it leaves out a mode" in out.user_mode.as_run(3).messages
+    assert "in user mode alone" in out.as_user.as_run(3).messages

@@ -14,7 +14,7 @@ const char count_never_ran[] =
     "the kernel accepted its group but never ran it: the PMU had too few free counters";
 const char count_pushed_out[] = "its group is pinned, and the PMU had no room for it";
 const char count_of_mixed_kinds[] =
-    "only each kind of core has a figure, since the target ran on kinds that do not count it alike";
+    "only each kind of core has a figure, since the kinds do not all count it alike";
 
 /* Counts a nanosecond that nothing reaches, for a counter that declares no rate. */
 #define HIGHEST_RATE 64

@@ -202,17 +202,46 @@ static struct perfrig_error *explain_group(const struct refusal *refusal)
                         "split it; with multiplex = passes each part is still counted in full");
 }
 
+/* AMD's IBS is as precise as wanted, but on most kernels cannot leave out a mode. */
+static struct perfrig_error *explain_precision(const struct refusal *refusal)
+{
+    static const char remedy[] =
+        "use precise = max, or the modifier P, for the best that it can do";
+    struct perfrig_attr attr = *refusal->attr;
+
+    attr.flags &=
+        ~(PERFRIG_ATTR_EXCLUDE_USER | PERFRIG_ATTR_EXCLUDE_KERNEL | PERFRIG_ATTR_EXCLUDE_HV);
+
+    int code = try_alone(refusal, &attr);
+    return error_remedy(error_new(PERFRIG_UNAVAILABLE, "its PMU cannot sample so precisely%s",
+                                  code == EACCES
+                                      ? " in user mode alone, which is all that you may sample"
+                                  : code ? ""
+                                         : " while it leaves out a mode"),
+                        remedy);
+}
+
+static struct perfrig_error *explain_counting(const struct refusal *refusal)
+{
+    struct perfrig_attr attr = *refusal->attr;
+
+    attr.sample_period = 1 << 20;
+    if (try_alone(refusal, &attr))
+        return NULL;
+    return error_remedy(error_new(PERFRIG_UNAVAILABLE, "its PMU only takes samples"),
+                        "add the modifier S, or a [sampling] section");
+}
+
 /* Finds the part of a sampling policy that the PMU minds, by taking away one after another. */
 static struct perfrig_error *explain_policy(const struct refusal *refusal)
 {
     struct perfrig_attr attr = *refusal->attr;
 
     if (!attr.sample_period)
-        return NULL;
+        return try_alone(refusal, &attr) ? explain_counting(refusal) : NULL;
     attr.flags &= ~PERFRIG_ATTR_PRECISE_MASK;
     if (attr.flags != refusal->attr->flags && !try_alone(refusal, &attr))
-        return error_remedy(error_new(PERFRIG_UNAVAILABLE, "its PMU cannot sample so precisely"),
-                            "use precise = max for the best that it can do");
+        return explain_precision(refusal);
     attr.sample_type &= ~PERFRIG_FIELD_BRANCH_STACK;
     attr.branch_sample_type = 0;
     if (attr.sample_type != refusal->attr->sample_type && !try_alone(refusal, &attr))

@@ -11,9 +11,11 @@ void notes_add(struct notes *notes, const char *measure, struct buffer *remark)
     buffer_clear(remark);
 }
 
-static void set_remark(struct buffer *remark, uint32_t status, const char *reason)
+static void set_remark(struct buffer *remark, const char *where, uint32_t status,
+                       const char *reason)
 {
     buffer_clear(remark);
+    buffer_puts(remark, where);
     buffer_puts(remark,
                 status > PERFRIG_NOT_COUNTED ? perfrig_count_status_name(status) : "not counted");
     if (reason)
@@ -21,14 +23,15 @@ static void set_remark(struct buffer *remark, uint32_t status, const char *reaso
 }
 
 /* A metric's reason ends in that of the event which it lacks. It then joins that event's note. */
-static bool find_cause(const struct notes *notes, const char *reason, struct buffer *remark)
+static bool find_cause(const struct notes *notes, const char *where, const char *reason,
+                       struct buffer *remark)
 {
     const char *colon = reason;
 
     for (int tries = 0; tries < MOST_COLONS && colon && (colon = strstr(colon, ": "));
          tries++, colon++)
         for (uint32_t status = PERFRIG_NOT_COUNTED; status <= PERFRIG_IMPLAUSIBLE; status++) {
-            set_remark(remark, status, colon + 2);
+            set_remark(remark, where, status, colon + 2);
             if (names_find(&notes->remarks, buffer_text(remark)) != NO_NAME)
                 return true;
         }
@@ -36,14 +39,15 @@ static bool find_cause(const struct notes *notes, const char *reason, struct buf
     return false;
 }
 
-void notes_add_missing(struct notes *notes, const struct figure *figure)
+void notes_add_missing(struct notes *notes, const struct figure *figure, bool is_partly)
 {
+    const char *where = is_partly ? "where missing, " : "";
     LOCAL_BUFFER(remark);
 
     if (figure->kind == FIGURE_COUNT)
-        set_remark(&remark, figure->status, figure->reason);
-    else if (!find_cause(notes, figure->reason, &remark))
-        buffer_printf(&remark, "no value%s%s", figure->reason ? ": " : "",
+        set_remark(&remark, where, figure->status, figure->reason);
+    else if (!find_cause(notes, where, figure->reason, &remark))
+        buffer_printf(&remark, "%sno value%s%s", where, figure->reason ? ": " : "",
                       figure->reason ? figure->reason : "");
     notes_add(notes, figure->name, &remark);
 }

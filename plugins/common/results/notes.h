@@ -16,8 +16,8 @@ struct notes {
 
 /* Empties the remark. */
 void notes_add(struct notes *notes, const char *measure, struct buffer *remark);
-/* Why the figure has no value. */
-void notes_add_missing(struct notes *notes, const struct figure *figure);
+/* Why the figure has no value. is_partly: its measure has one in another scope or group. */
+void notes_add_missing(struct notes *notes, const struct figure *figure, bool is_partly);
 void notes_draw(struct notes *notes, struct page *page);
 void notes_free(struct notes *notes);
 

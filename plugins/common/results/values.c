@@ -183,16 +183,20 @@ static void draw_notes(struct page *page, const struct figures *figures,
 {
     LOCAL_NOTES(notes);
     LOCAL_NAMES(marked);
+    LOCAL_NAMES(shown);
     LOCAL_BUFFER(remark);
 
-    FOR_EACH_FIGURE (figure, figures)
-        if (is_listed(figure, contents) && !isnan(figure->value))
+    FOR_EACH_FIGURE (figure, figures) {
+        if (!isnan(figure->value))
+            names_add(&shown, figure->name);
+        if (!isnan(figure->value) && is_listed(figure, contents))
             names_add(&marked, figure->name);
+    }
     FOR_EACH_FIGURE (figure, figures) {
         struct figure unscaled = *figure;
 
         if (isnan(figure->value)) {
-            notes_add_missing(&notes, figure);
+            notes_add_missing(&notes, figure, names_find(&shown, figure->name) != NO_NAME);
             continue;
         }
         if (figure->status == PERFRIG_SCALED && !is_listed(figure, contents)) {
@@ -205,7 +209,7 @@ static void draw_notes(struct page *page, const struct figures *figures,
         if (remark.length)
             notes_add(&notes, figure->name, &remark);
     }
-    notes.failed |= marked.failed || remark.failed;
+    notes.failed |= marked.failed || shown.failed || remark.failed;
     notes_draw(&notes, page);
 }
 

@@ -41,7 +41,8 @@ static const struct traits {
     {"ibs_*", PERFRIG_EVENT_NO_EXCLUDE, .is_hardware = true, .why_absent = "only AMD CPUs have it"},
     {"ali_drw*", MACHINE_WIDE_FLAGS | PERFRIG_EVENT_NO_GROUP, .is_hardware = true,
      .why_absent = "only the Yitian 710 has it"},
-    {"cpu_*", .is_hardware = true, .why_absent = "only Intel's hybrid CPUs have such PMUs",
+    {"cpu_*", .is_hardware = true,
+     .why_absent = "only Intel's hybrid CPUs have cpu_core, cpu_atom and their like",
      .remedy = "write cpu/.../, which means the core PMUs of any machine"},
     {"*",
      .why_absent = "its name may be misspelt, its driver not loaded, or the hardware missing "

@@ -150,7 +150,7 @@ struct perfrig_error *ask_device(const struct request *request, struct answer *a
     size_t count;
 
     if (!request->by_address && !request->address)
-        return ANSWER_NO(answer, NULL, "this vendor's CPUs have no such register");
+        return ANSWER_NO(answer, NULL, "perfrig knows no address for it on this vendor's CPUs");
     if (!request->by_address && request->msr->reading == READING_ENERGY &&
         !rapl_units_address(request->model))
         return ANSWER_NO(answer, NULL, "this CPU's RAPL units are not understood");

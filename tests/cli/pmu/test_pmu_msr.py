@@ -84,7 +84,7 @@ def test_the_device_is_the_last_resort():
     [
         (roots.guest, "msr/aperf/", 3, "virtual machine"),
         (roots.yitian, "msr/tsc/", 3, "only x86"),
-        (lambda: roots.zen(0x19, 0x01), "msr/energy-ram/", 3, "no such register"),
+        (lambda: roots.zen(0x19, 0x01), "msr/energy-ram/", 3, "knows no address for it"),
         (roots.skylake, "msr/aprf/", 2, "aperf"),
         (roots.skylake, "msr/addr=0x100000000/", 2, "32 bits"),
         (roots.skylake, "msr/addr=e8/", 2, "addr=0x10"),

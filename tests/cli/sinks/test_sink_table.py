@@ -199,3 +199,16 @@ def test_colour_is_only_for_a_terminal():
     assert re.search(r"page-faults(:u)? +2,\d\d\d\n", plain.stderr)
     assert "\x1b[1m" in at_terminal(*job)
     assert "\x1b" not in at_terminal(*job, env={"NO_COLOR": "1"})
+
+
+def test_a_note_does_not_deny_a_value_that_is_shown():
+    idle = metric("share", None, scope="cpu:1", reason="division by zero")
+    text = table(one_run(count("faults", 3), metrics=[metric("share", 40.0), idle]))
+    assert "share: where missing, no value: division by zero" in text
+
+
+def test_a_count_of_unknown_time_gives_no_rate():
+    rate = "-s", "metric.rate.expr=reads / seconds"
+    assert "rate: no value" not in table(one_run(count("reads", 3)), *rate)
+    text = table(one_run(count("reads", 3, untimed=True)), *rate)
+    assert re.search(r"reads +3\n", text) and "rate: no value: seconds has no value" in text
