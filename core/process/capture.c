@@ -151,7 +151,8 @@ void capture_close(struct capture *capture)
     if (!spool)
         return;
     if (spool->has_thread) {
-        eventfd_write(spool->quit_fd, 1);
+        while (eventfd_write(spool->quit_fd, 1))
+            ;
         pthread_join(spool->thread, NULL);
     }
     for (size_t i = 0; i < STREAMS; i++) {

@@ -155,7 +155,7 @@ class Trial:
             outcome = self.run(allocation=number)
             # glibc cannot report this failure to a library that it has loaded, and exits.
             is_fatal = "memory for thread-local data" in outcome.messages
-            if is_fatal:  # as after kill -9, the shepherd then stays to end the workload
+            if is_fatal:  # as after kill -9, the supervisor then stays to end the workload
                 outcome.log = [line for line in outcome.log if line != "orphan"]
             flaw = self.flaw(outcome, [127] if is_fatal else ERRORS)
             return f"allocation {number}", outcome, flaw

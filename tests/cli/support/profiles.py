@@ -30,7 +30,7 @@ def stacks_of(path, **options):
 def rows_of(text):
     """The cells of every table row. Cells are two or more spaces apart; empty ones are missed."""
     lines = (line.strip() for line in text.splitlines())
-    return [re.split(r"  +", line) for line in lines if re.match(r"[<>]?[\d.]+%", line)]
+    return [re.split(r"  +", line) for line in lines if re.match(r"[<>]?[\d.]+%  ", line)]
 
 
 def number(cell):
