@@ -1,7 +1,7 @@
 #include "measure/session.h"
 
 #include "lib/clock.h"
-#include "measure/counters/passes.h"
+#include "measure/counters/pass_assignment.h"
 #include "measure/own_files.h"
 #include "measure/schedule.h"
 

@@ -1,6 +1,6 @@
 #include "replay/recordings.h"
 
-#include "stream/records.h"
+#include "stream/record_stream.h"
 
 static const char *label_of(const recording_list *recordings, const struct perf_data *data)
 {

@@ -3,7 +3,7 @@ subdir('analysis')
 
 core_sources += files(
   'dump_files.c',
-  'records.c',
+  'record_stream.c',
   'sideband.c',
   'sink_thread.c',
   'stream.c',

@@ -9,7 +9,7 @@
 #include "measure/sampling/recording.h"
 #include "measure/sampling/throttle.h"
 #include "records/decode.h"
-#include "stream/records.h"
+#include "stream/record_stream.h"
 
 /* Rings wake us at half full. These are the longest waits: for streams to keep up with the run, */
 #define USUAL_TICK_NS (100 * NS_PER_MS)

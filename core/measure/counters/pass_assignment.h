@@ -1,6 +1,6 @@
 /* Shares the hardware counters out, for `multiplex = passes` and `forbid`. */
-#ifndef CORE_MEASURE_COUNTERS_PASSES_H
-#define CORE_MEASURE_COUNTERS_PASSES_H
+#ifndef CORE_MEASURE_COUNTERS_PASS_ASSIGNMENT_H
+#define CORE_MEASURE_COUNTERS_PASS_ASSIGNMENT_H
 
 #include "plan/planner.h"
 

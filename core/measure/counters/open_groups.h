@@ -1,6 +1,6 @@
 /* Opens a plan's groups on tasks and CPUs. */
-#ifndef CORE_MEASURE_COUNTERS_SLOTS_H
-#define CORE_MEASURE_COUNTERS_SLOTS_H
+#ifndef CORE_MEASURE_COUNTERS_OPEN_GROUPS_H
+#define CORE_MEASURE_COUNTERS_OPEN_GROUPS_H
 
 #include "measure/counters/counters.h"
 

@@ -1,4 +1,4 @@
-#include "stream/records.h"
+#include "stream/record_stream.h"
 
 /* Large enough to write efficiently, and still in the cache from being checked. */
 #define RAW_PIECE_SIZE (256 << 10)

@@ -1,6 +1,6 @@
 /* Turns a run's record bytes into ordered samples and records for the stream. */
-#ifndef CORE_STREAM_RECORDS_H
-#define CORE_STREAM_RECORDS_H
+#ifndef CORE_STREAM_RECORD_STREAM_H
+#define CORE_STREAM_RECORD_STREAM_H
 
 #include "stream/queue/queue.h"
 #include "stream/stream.h"

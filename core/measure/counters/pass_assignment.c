@@ -1,4 +1,4 @@
-#include "measure/counters/passes.h"
+#include "measure/counters/pass_assignment.h"
 
 #include <linux/perf_event.h>
 #include <sched.h>

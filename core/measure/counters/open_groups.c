@@ -1,4 +1,4 @@
-#include "measure/counters/slots.h"
+#include "measure/counters/open_groups.h"
 
 #include <errno.h>
 
