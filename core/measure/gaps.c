@@ -18,12 +18,12 @@ struct perfrig_error *gaps_warn(const struct counters *counters, struct target *
     uint64_t slack_ns = OFFLINE_SLACK_NS + (uint64_t)((double)measured_ns * OFFLINE_SHARE);
     bool has_new = false;
 
-    VEC_FOREACH (slot, &counters->slots)
-        if ((*slot)->group->reach == REACH_CPUS && ((*slot)->group->roles & ROLE_COUNT) &&
-            (*slot)->reading.count && (*slot)->reading.enabled_ns + slack_ns < measured_ns)
+    VEC_FOREACH (opened, &counters->groups)
+        if ((*opened)->group->reach == REACH_CPUS && ((*opened)->group->roles & ROLE_COUNT) &&
+            (*opened)->reading.count && (*opened)->reading.enabled_ns + slack_ns < measured_ns)
             notices_warn(counters->plan->notices,
                          "CPU %d went offline during the run, and was not counted from then on",
-                         (*slot)->cpu);
+                         (*opened)->cpu);
     if (settings->target == TARGET_PID && settings->per == PER_THREAD)
         TRY(target_list_threads(target, &has_new));
     if (has_new)
@@ -58,15 +58,15 @@ uint64_t gaps_counted_ns(const struct counters *counters)
     const struct plan_group *group = NULL;
     uint64_t seen_ns = 0, group_ns = 0;
 
-    VEC_FOREACH (item, &counters->slots) {
-        const struct slot *slot = *item;
+    VEC_FOREACH (item, &counters->groups) {
+        const struct open_group *opened = *item;
 
-        if (!plan_group_follows_tasks(slot->group) || slot->is_own_share)
+        if (!plan_group_follows_tasks(opened->group) || opened->is_own_share)
             continue;
-        group_ns = slot->group == group ? group_ns : 0;
-        group = slot->group;
+        group_ns = opened->group == group ? group_ns : 0;
+        group = opened->group;
         group_ns +=
-            group->reach == REACH_TASK ? slot->reading.enabled_ns : slot->reading.running_ns;
+            group->reach == REACH_TASK ? opened->reading.enabled_ns : opened->reading.running_ns;
         seen_ns = MAX(seen_ns, group_ns);
     }
     return seen_ns;

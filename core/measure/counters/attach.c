@@ -95,7 +95,7 @@ static struct perfrig_error *open_thread(struct attach *attach, int tid)
     TRY_ALLOC(entry && VEC_PUSH(NULL, &attach->fresh, (struct thread){.tid = tid}));
     *entry = attach;
     mark(attach, tid, false);
-    TRY(slots_open_on_thread(attach->attempt, tid, false));
+    TRY(open_groups_add_on_thread(attach->attempt, tid, false));
     mark(attach, tid, true);
     return NULL;
 }
@@ -106,7 +106,7 @@ static struct perfrig_error *close_thread(struct attach *attach, int tid)
 
     TRY_ALLOC(entry);
     *entry = NULL;
-    slots_close_on_thread(attach->attempt->counters, tid);
+    open_groups_close_on_thread(attach->attempt->counters, tid);
     inheritance_unmark(&attach->inheritance, tid);
     return NULL;
 }
@@ -156,7 +156,7 @@ static struct perfrig_error *cover_listed(struct attach *attach, bool *is_clean)
 
 static void uncover_all(struct attach *attach)
 {
-    slots_close_on_thread(attach->attempt->counters, ALL_THREADS);
+    open_groups_close_on_thread(attach->attempt->counters, ALL_THREADS);
     map_free(&attach->opened);
     inheritance_close(&attach->inheritance);
     attach->code = 0;
@@ -250,6 +250,6 @@ struct perfrig_error *attach_threads(struct attempt *attempt, const char **doubt
     VEC_FOREACH (tid, &attempt->target->threads)
         if (!error && !attempt->refusals.count &&
             attempt->counters->plan->job->run.per == PER_THREAD)
-            error = slots_open_on_thread(attempt, *tid, true);
+            error = open_groups_add_on_thread(attempt, *tid, true);
     return error;
 }

@@ -7,7 +7,7 @@
 #include "plan/planner.h"
 
 /* One kernel group, open on one task or CPU. */
-struct slot {
+struct open_group {
     const struct plan_group *group;
     int tid; /* 0 unless it follows a task */
     int cpu;
@@ -21,20 +21,20 @@ struct slot {
     struct counter_totals *totals;
     struct perf_reading reading;
     uint64_t read_at_ns;
-    const struct slot *clock; /* how long its task ran on its CPU; or NULL */
-    uint64_t waited_ns;       /* the part of that in which it had no counters */
+    const struct open_group *clock; /* how long its task ran on its CPU; or NULL */
+    uint64_t waited_ns;             /* the part of that in which it had no counters */
 };
 
-static inline bool slot_starts_on_exec(const struct slot *slot)
+static inline bool open_group_starts_on_exec(const struct open_group *opened)
 {
-    return slot->group->members.items[0].attr.flags & PERFRIG_ATTR_ENABLE_ON_EXEC;
+    return opened->group->members.items[0].attr.flags & PERFRIG_ATTR_ENABLE_ON_EXEC;
 }
 
 struct counters {
     struct arena *arena;
     const struct plan *plan;
     size_t pass;
-    VEC(struct slot *) slots;
+    VEC(struct open_group *) groups;
     struct polled_set polled;
     VEC(struct counter_totals *) totals; /* those that make the results */
     uint64_t read_period_ns;             /* 0 if none of them wraps */

@@ -2,19 +2,19 @@
 #include "lib/map.h"
 #include "measure/counters/attach.h"
 
-static struct perfrig_error *add_totals(struct counters *counters, struct slot *slot)
+static struct perfrig_error *add_totals(struct counters *counters, struct open_group *opened)
 {
-    VEC_FOREACH (member, &slot->group->members) {
-        struct counter_totals *totals = &slot->totals[member - slot->group->members.items];
+    VEC_FOREACH (member, &opened->group->members) {
+        struct counter_totals *totals = &opened->totals[member - opened->group->members.items];
 
         *totals = (struct counter_totals){.event = member->event,
                                           .sum = member->sum,
                                           .source = member->source,
-                                          .cpu = slot->cpu,
-                                          .tid = slot->is_own_share ? slot->tid : 0,
-                                          .follows_task = slot->group->reach != REACH_CPUS,
-                                          .failure = slot->tid ? counters->attach_doubt : NULL};
-        if ((slot->group->roles & ROLE_COUNT) && member->event->job)
+                                          .cpu = opened->cpu,
+                                          .tid = opened->is_own_share ? opened->tid : 0,
+                                          .follows_task = opened->group->reach != REACH_CPUS,
+                                          .failure = opened->tid ? counters->attach_doubt : NULL};
+        if ((opened->group->roles & ROLE_COUNT) && member->event->job)
             TRY_ALLOC(VEC_PUSH(counters->arena, &counters->totals, totals));
     }
     return NULL;
@@ -32,13 +32,13 @@ static struct perfrig_error *open_all(struct attempt *attempt)
 {
     struct counters *counters = attempt->counters;
 
-    TRY(slots_open_on_cpus(attempt));
+    TRY(open_groups_add_on_cpus(attempt));
     if (follows_tasks(counters->plan))
         TRY(counters->plan->job->run.target == TARGET_PID
                 ? attach_threads(attempt, &counters->attach_doubt)
-                : slots_open_on_thread(attempt, attempt->target->pid, false));
-    VEC_FOREACH (slot, &counters->slots)
-        TRY(add_totals(counters, *slot));
+                : open_groups_add_on_thread(attempt, attempt->target->pid, false));
+    VEC_FOREACH (opened, &counters->groups)
+        TRY(add_totals(counters, *opened));
     VEC_FOREACH (event, &counters->plan->events) {
         if (!plan_event_is(*event, PERFRIG_EVENT_POLLED) ||
             !counters_has_pass(counters, (*event)->pass))
@@ -67,17 +67,17 @@ static struct perfrig_error *link_clocks(struct counters *counters)
     CLEANUP(map_free) struct map clocks = {0};
 
     /* The clocks are the plan's last groups, so going backwards meets them first. */
-    for (size_t i = counters->slots.count; i > 0; i--) {
-        struct slot *slot = counters->slots.items[i - 1];
-        const int key[] = {slot->tid, slot->cpu, slot->is_own_share};
+    for (size_t i = counters->groups.count; i > 0; i--) {
+        struct open_group *opened = counters->groups.items[i - 1];
+        const int key[] = {opened->tid, opened->cpu, opened->is_own_share};
 
-        if (slot->group->roles & ROLE_CLOCK) {
+        if (opened->group->roles & ROLE_CLOCK) {
             void **entry = map_slot(&clocks, key, sizeof(key));
 
             TRY_ALLOC(entry);
-            *entry = slot;
-        } else if (needs_clock(slot->group)) {
-            slot->clock = map_get(&clocks, key, sizeof(key));
+            *entry = opened;
+        } else if (needs_clock(opened->group)) {
+            opened->clock = map_get(&clocks, key, sizeof(key));
         }
     }
     return NULL;
@@ -123,7 +123,7 @@ struct perfrig_error *counters_open(struct planner *planner, struct target *targ
 
 void counters_close(struct counters *counters)
 {
-    slots_close(counters);
+    open_groups_close(counters);
     polled_close(&counters->polled);
     *counters = (struct counters){0};
 }

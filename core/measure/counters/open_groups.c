@@ -44,87 +44,89 @@ static struct perfrig_error *note_refusal(struct attempt *attempt, const struct 
     return attempt_refuse(attempt, report);
 }
 
-static struct perfrig_place place_of(const struct slot *slot, const struct plan_member *member)
+static struct perfrig_place place_of(const struct open_group *opened,
+                                     const struct plan_member *member)
 {
-    return (struct perfrig_place){member->source->cookie, slot->tid ?: -1, slot->cpu, -1, 0};
+    return (struct perfrig_place){member->source->cookie, opened->tid ?: -1, opened->cpu, -1, 0};
 }
 
-static void close_slot(struct slot *slot)
+static void close_group(struct open_group *opened)
 {
     /* Members first: a leader that goes first turns each of them into a group of its own. */
-    for (size_t i = slot->group->members.count; i-- > 0;) {
-        const struct plan_member *member = &slot->group->members.items[i];
+    for (size_t i = opened->group->members.count; i-- > 0;) {
+        const struct plan_member *member = &opened->group->members.items[i];
         const struct backend *hooks = backend_hooks(&member->event->resolution);
-        struct perfrig_place place = place_of(slot, member);
-        bool was_open = slot->fds[i] >= 0;
+        struct perfrig_place place = place_of(opened, member);
+        bool was_open = opened->fds[i] >= 0;
 
-        close_fd(&slot->fds[i]);
+        close_fd(&opened->fds[i]);
         if (was_open && hooks->calls.after_close)
             hooks->calls.after_close(hooks->self, &place);
     }
 }
 
 /* An error is the backend's. Where the kernel refuses, the descriptor stays -1 and errno is set. */
-static struct perfrig_error *open_member(struct slot *slot, size_t index, struct perfrig_attr *attr,
-                                         struct perf_place where)
+static struct perfrig_error *open_member(struct open_group *opened, size_t index,
+                                         struct perfrig_attr *attr, struct perf_place where)
 {
-    const struct plan_member *member = &slot->group->members.items[index];
+    const struct plan_member *member = &opened->group->members.items[index];
     const struct backend *hooks = backend_hooks(&member->event->resolution);
-    struct perfrig_place place = place_of(slot, member);
+    struct perfrig_place place = place_of(opened, member);
 
     TRY(backend_before_open(&member->event->resolution, member->source, place.pid, place.cpu,
                             attr));
-    if ((slot->fds[index] = perf_open(attr, where)) < 0 || !hooks->calls.after_open)
+    if ((opened->fds[index] = perf_open(attr, where)) < 0 || !hooks->calls.after_open)
         return NULL;
 
-    struct perfrig_error *error = hooks->calls.after_open(hooks->self, &place, slot->fds[index]);
+    struct perfrig_error *error = hooks->calls.after_open(hooks->self, &place, opened->fds[index]);
     if (error)
-        close_fd(&slot->fds[index]);
+        close_fd(&opened->fds[index]);
     return error;
 }
 
-static struct perfrig_error *open_slot(struct attempt *attempt, struct slot wanted, int tries_left)
+static struct perfrig_error *add_group(struct attempt *attempt, struct open_group wanted,
+                                       int tries_left)
 {
     struct counters *counters = attempt->counters;
     const struct plan_group *group = wanted.group;
     size_t count = group->members.count;
-    struct slot *slot = arena_copy(counters->arena, &wanted, sizeof(wanted));
+    struct open_group *opened = arena_copy(counters->arena, &wanted, sizeof(wanted));
     struct perf_place place = {wanted.tid ?: -1, wanted.cpu, -1, group->reach == REACH_CGROUP};
 
-    TRY_ALLOC(slot && (slot->fds = ARENA_ARRAY(counters->arena, int, count)) &&
-              (slot->values = ARENA_ARRAY(counters->arena, struct perf_value, count)) &&
-              (slot->totals = ARENA_ARRAY(counters->arena, struct counter_totals, count)));
+    TRY_ALLOC(opened && (opened->fds = ARENA_ARRAY(counters->arena, int, count)) &&
+              (opened->values = ARENA_ARRAY(counters->arena, struct perf_value, count)) &&
+              (opened->totals = ARENA_ARRAY(counters->arena, struct counter_totals, count)));
     for (size_t i = 0; i < count; i++)
-        slot->fds[i] = -1;
-    TRY_ALLOC(VEC_PUSH(counters->arena, &counters->slots, slot));
+        opened->fds[i] = -1;
+    TRY_ALLOC(VEC_PUSH(counters->arena, &counters->groups, opened));
     if (place.is_cgroup)
         place.pid = attempt->target->cgroup_fd;
 
-    for (size_t i = 0; i < count; i++, place.group_fd = slot->fds[0]) {
+    for (size_t i = 0; i < count; i++, place.group_fd = opened->fds[0]) {
         struct perfrig_attr attr = group->members.items[i].attr;
 
-        if (slot->is_own_share)
+        if (opened->is_own_share)
             attr.flags &= ~PERFRIG_ATTR_INHERIT;
 
-        struct perfrig_error *error = open_member(slot, i, &attr, place);
+        struct perfrig_error *error = open_member(opened, i, &attr, place);
         struct refusal refusal = {counters->plan, group, &group->members.items[i],
                                   &attr,          place, errno};
         if (error)
             return attempt_refuse(
                 attempt, (struct plan_refusal){.event = event_to_blame(&refusal), .reason = error});
-        if (slot->fds[i] >= 0)
+        if (opened->fds[i] >= 0)
             continue;
 
         bool cpu_is_gone =
-            errno == ENODEV && !slot->tid && slot->cpu >= 0 && cpuset_count(&group->cpus) > 1;
-        bool may_be_race = (errno == EINVAL || errno == ENODEV) && i && slot->tid && tries_left;
+            errno == ENODEV && !opened->tid && opened->cpu >= 0 && cpuset_count(&group->cpus) > 1;
+        bool may_be_race = (errno == EINVAL || errno == ENODEV) && i && opened->tid && tries_left;
         if (errno != ESRCH && !cpu_is_gone && !may_be_race)
             return note_refusal(attempt, &refusal);
         if (cpu_is_gone)
             notices_warn(counters->plan->notices, "CPU %d has gone offline, and is left out",
-                         slot->cpu);
-        close_slot(slot);
-        counters->slots.count--;
+                         opened->cpu);
+        close_group(opened);
+        counters->groups.count--;
         if (!may_be_race)
             return NULL;
 
@@ -133,27 +135,27 @@ static struct perfrig_error *open_slot(struct attempt *attempt, struct slot want
          * half-made group with a new thread's copy, which it cannot if the task also has an event
          * that is not inherited.
          */
-        int anchor = perf_open_dummy(PERFRIG_ATTR_DISABLED, slot->tid, -1);
-        error = open_slot(attempt, wanted, tries_left - 1);
+        int anchor = perf_open_dummy(PERFRIG_ATTR_DISABLED, opened->tid, -1);
+        error = add_group(attempt, wanted, tries_left - 1);
         close_fd(&anchor);
         return error;
     }
     return NULL;
 }
 
-static struct perfrig_error *open_on_cpus(struct attempt *attempt, struct slot wanted)
+static struct perfrig_error *open_on_cpus(struct attempt *attempt, struct open_group wanted)
 {
-    size_t before = attempt->counters->slots.count;
+    size_t before = attempt->counters->groups.count;
 
     if (wanted.group->reach == REACH_TASK)
-        return open_slot(attempt, wanted, RETRIES);
+        return add_group(attempt, wanted, RETRIES);
     CPUSET_FOREACH (cpu, &wanted.group->cpus) {
         wanted.cpu = cpu;
         if (!attempt->group_failed)
-            TRY(open_slot(attempt, wanted, RETRIES));
+            TRY(add_group(attempt, wanted, RETRIES));
     }
     /* ENODEV is also how a PMU says that it lacks a feature. */
-    if (!wanted.tid && !attempt->group_failed && attempt->counters->slots.count == before) {
+    if (!wanted.tid && !attempt->group_failed && attempt->counters->groups.count == before) {
         const struct plan_member *leader = wanted.group->members.items;
 
         return note_refusal(attempt, &(struct refusal){attempt->counters->plan,
@@ -166,7 +168,7 @@ static struct perfrig_error *open_on_cpus(struct attempt *attempt, struct slot w
     return NULL;
 }
 
-static struct perfrig_error *open_groups(struct attempt *attempt, struct slot wanted)
+static struct perfrig_error *open_groups(struct attempt *attempt, struct open_group wanted)
 {
     const struct counters *counters = attempt->counters;
 
@@ -190,31 +192,32 @@ static struct perfrig_error *open_groups(struct attempt *attempt, struct slot wa
     return NULL;
 }
 
-struct perfrig_error *slots_open_on_cpus(struct attempt *attempt)
+struct perfrig_error *open_groups_add_on_cpus(struct attempt *attempt)
 {
-    return open_groups(attempt, (struct slot){.cpu = -1});
+    return open_groups(attempt, (struct open_group){.cpu = -1});
 }
 
-struct perfrig_error *slots_open_on_thread(struct attempt *attempt, int tid, bool is_own_share)
+struct perfrig_error *open_groups_add_on_thread(struct attempt *attempt, int tid, bool is_own_share)
 {
-    return open_groups(attempt, (struct slot){.tid = tid, .cpu = -1, .is_own_share = is_own_share});
+    return open_groups(attempt,
+                       (struct open_group){.tid = tid, .cpu = -1, .is_own_share = is_own_share});
 }
 
-void slots_close_on_thread(struct counters *counters, int tid)
+void open_groups_close_on_thread(struct counters *counters, int tid)
 {
     size_t kept = 0;
 
-    VEC_FOREACH (slot, &counters->slots) {
-        if ((*slot)->tid && (tid == ALL_THREADS || (*slot)->tid == tid))
-            close_slot(*slot);
+    VEC_FOREACH (opened, &counters->groups) {
+        if ((*opened)->tid && (tid == ALL_THREADS || (*opened)->tid == tid))
+            close_group(*opened);
         else
-            counters->slots.items[kept++] = *slot;
+            counters->groups.items[kept++] = *opened;
     }
-    counters->slots.count = kept;
+    counters->groups.count = kept;
 }
 
-void slots_close(struct counters *counters)
+void open_groups_close(struct counters *counters)
 {
-    VEC_FOREACH (slot, &counters->slots)
-        close_slot(*slot);
+    VEC_FOREACH (opened, &counters->groups)
+        close_group(*opened);
 }

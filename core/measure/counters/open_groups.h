@@ -17,12 +17,13 @@ struct attempt {
 struct perfrig_error *attempt_refuse(struct attempt *attempt, struct plan_refusal refusal);
 
 /* The groups that count for CPUs or a cgroup. */
-struct perfrig_error *slots_open_on_cpus(struct attempt *attempt);
+struct perfrig_error *open_groups_add_on_cpus(struct attempt *attempt);
 /* The groups that follow tasks; or their copies that count the thread without its children. */
-struct perfrig_error *slots_open_on_thread(struct attempt *attempt, int tid, bool is_own_share);
+struct perfrig_error *open_groups_add_on_thread(struct attempt *attempt, int tid,
+                                                bool is_own_share);
 #define ALL_THREADS (-1)
 /* That also takes the groups away from the threads that have inherited them. */
-void slots_close_on_thread(struct counters *counters, int tid);
-void slots_close(struct counters *counters);
+void open_groups_close_on_thread(struct counters *counters, int tid);
+void open_groups_close(struct counters *counters);
 
 #endif

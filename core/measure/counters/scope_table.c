@@ -180,9 +180,9 @@ static bool ran_uncounted(const struct counters *counters, const struct scope_su
     }
     if (!plan_targets_tasks(counters->plan))
         return !cpuset_equal(&counted, &counters->plan->cpus);
-    VEC_FOREACH (slot, &counters->slots)
-        if (((*slot)->group->roles & ROLE_CLOCK) && (*slot)->cpu >= 0 &&
-            (*slot)->reading.running_ns && !cpuset_has(&counted, (*slot)->cpu))
+    VEC_FOREACH (opened, &counters->groups)
+        if (((*opened)->group->roles & ROLE_CLOCK) && (*opened)->cpu >= 0 &&
+            (*opened)->reading.running_ns && !cpuset_has(&counted, (*opened)->cpu))
             return true;
     return false;
 }

@@ -9,13 +9,13 @@
 /* Each event has a ring of its own: the kernel keeps only one event's reports from racing. */
 static struct perfrig_error *open_exit_ring(struct threads *threads, struct exit_ring *exits)
 {
-    const struct slot *slot = exits->slot;
+    const struct open_group *opened = exits->opened;
 
     if (threads->exit_rings.count == 1)
-        threads->anchor_fd = perf_open_dummy(PERFRIG_ATTR_DISABLED, slot->tid, -1);
+        threads->anchor_fd = perf_open_dummy(PERFRIG_ATTR_DISABLED, opened->tid, -1);
 
     int code = threads->anchor_fd < 0 ? errno
-                                      : ring_map(&exits->ring, slot->fds[exits->member],
+                                      : ring_map(&exits->ring, opened->fds[exits->member],
                                                  RING_PAGES * (size_t)sysconf(_SC_PAGESIZE), false);
     if (code == EPERM)
         return error_remedy(error_new(PERFRIG_UNAVAILABLE, "per = thread needs more locked memory "
@@ -27,15 +27,15 @@ static struct perfrig_error *open_exit_ring(struct threads *threads, struct exit
 struct perfrig_error *threads_open(struct counters *counters, struct threads *threads)
 {
     threads->counters = counters;
-    VEC_FOREACH (slot, &counters->slots) {
-        const struct plan_group *group = (*slot)->group;
+    VEC_FOREACH (opened, &counters->groups) {
+        const struct plan_group *group = (*opened)->group;
 
         for (size_t i = 0; i < group->members.count; i++) {
             if (!(group->members.items[i].attr.flags & PERFRIG_ATTR_INHERIT_STAT) ||
                 !group->members.items[i].event->job)
                 continue;
             TRY_ALLOC(VEC_PUSH(counters->arena, &threads->exit_rings,
-                               (struct exit_ring){.slot = *slot, .member = i}));
+                               (struct exit_ring){.opened = *opened, .member = i}));
             TRY(open_exit_ring(threads, &threads->exit_rings.items[threads->exit_rings.count - 1]));
         }
     }
@@ -56,14 +56,14 @@ static struct perfrig_error *add_share(struct threads *threads, const struct exi
                                        const char *failure)
 {
     struct counters *counters = threads->counters;
-    const struct slot *slot = exits->slot;
-    const struct counter_totals *whole = &slot->totals[exits->member];
+    const struct open_group *opened = exits->opened;
+    const struct counter_totals *whole = &opened->totals[exits->member];
     struct counter_totals *share = ARENA_NEW(counters->arena, struct counter_totals);
 
     TRY_ALLOC(share && VEC_PUSH(counters->arena, &counters->totals, share));
     *share = (struct counter_totals){.event = whole->event,
                                      .source = whole->source,
-                                     .cpu = slot->cpu,
+                                     .cpu = opened->cpu,
                                      .tid = tid,
                                      .follows_task = true,
                                      .failure = failure};
@@ -78,7 +78,7 @@ static struct perfrig_error *take_report(struct threads *threads, struct exit_ri
 {
     /* After the header: pid and tid, then the reading. */
     const uint32_t *task = (const uint32_t *)(words + 1);
-    uint64_t format = exits->slot->group->members.items[exits->member].attr.read_format;
+    uint64_t format = exits->opened->group->members.items[exits->member].attr.read_format;
     struct perf_value value = {0};
     struct perf_reading time = perf_parse(words + 2, word_count - 2, format, &value, 1);
 
@@ -86,7 +86,7 @@ static struct perfrig_error *take_report(struct threads *threads, struct exit_ri
     exits->ended_ns += time.running_ns;
     /* Every CPU reports every thread. One report of nothing is enough to give it a count. */
     if (!value.raw && !time.running_ns &&
-        exits->slot->cpu != cpuset_next(&exits->slot->group->cpus, -1))
+        exits->opened->cpu != cpuset_next(&exits->opened->group->cpus, -1))
         return NULL;
     return add_share(threads, exits, (int)task[1], value.raw, time.running_ns, NULL);
 }
@@ -118,7 +118,7 @@ struct perfrig_error *threads_collect(struct threads *threads)
 static void withhold_shares(struct counters *counters, const struct exit_ring *exits)
 {
     VEC_FOREACH (totals, &counters->totals)
-        if ((*totals)->tid && (*totals)->event == exits->slot->totals[exits->member].event)
+        if ((*totals)->tid && (*totals)->event == exits->opened->totals[exits->member].event)
             (*totals)->failure = "it was multiplexed, and cannot be scaled for one thread";
 }
 
@@ -126,9 +126,9 @@ struct perfrig_error *threads_finish(struct threads *threads, bool others_run)
 {
     TRY(threads_collect(threads));
     VEC_FOREACH (exits, &threads->exit_rings) {
-        const struct slot *slot = exits->slot;
+        const struct open_group *opened = exits->opened;
         uint64_t rest_ns =
-            slot->reading.running_ns - MIN(exits->ended_ns, slot->reading.running_ns);
+            opened->reading.running_ns - MIN(exits->ended_ns, opened->reading.running_ns);
         const char *failure =
             others_run ? "it cannot be told from children that were still running" : NULL;
 
@@ -136,11 +136,11 @@ struct perfrig_error *threads_finish(struct threads *threads, bool others_run)
             failure = "threads ended faster than their counts could be collected";
             notices_warn(threads->counters->plan->notices, "some threads are missing: %s", failure);
         }
-        TRY(add_share(threads, exits, slot->tid, slot->values[exits->member].raw - exits->ended_raw,
-                      rest_ns, failure));
+        TRY(add_share(threads, exits, opened->tid,
+                      opened->values[exits->member].raw - exits->ended_raw, rest_ns, failure));
     }
     VEC_FOREACH (exits, &threads->exit_rings)
-        if (exits->slot->clock && exits->slot->waited_ns)
+        if (exits->opened->clock && exits->opened->waited_ns)
             withhold_shares(threads->counters, exits);
     return NULL;
 }

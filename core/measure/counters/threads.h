@@ -6,7 +6,7 @@
 #include "measure/counters/ring.h"
 
 struct exit_ring {
-    struct slot *slot;
+    struct open_group *opened;
     size_t member;
 
     struct ring ring;

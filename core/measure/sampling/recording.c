@@ -15,12 +15,12 @@ static struct perfrig_error *collect_ids(const struct counters *counters,
 {
     VEC(uint64_t) ids = {0};
 
-    VEC_FOREACH (slot, &counters->slots) {
+    VEC_FOREACH (opened, &counters->groups) {
         uint64_t id = 0;
 
-        if ((*slot)->group != group)
+        if ((*opened)->group != group)
             continue;
-        if (ioctl((*slot)->fds[member], PERF_EVENT_IOC_ID, &id))
+        if (ioctl((*opened)->fds[member], PERF_EVENT_IOC_ID, &id))
             return error_errno(PERFRIG_SYSTEM_ERROR, errno, "cannot get the id of %s", event->name);
         TRY_ALLOC(VEC_PUSH(counters->arena, &ids, id));
     }

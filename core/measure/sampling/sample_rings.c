@@ -9,30 +9,30 @@
 #define SIZE_OF_NO_CONCERN (512 * 1024)
 
 static struct perfrig_error *add_writer(struct arena *arena, struct map *known,
-                                        sample_ring_list *rings, const struct slot *slot,
+                                        sample_ring_list *rings, const struct open_group *opened,
                                         size_t member)
 {
-    const struct job_sampling *policy = slot->group->job ? slot->group->job->sampling : NULL;
-    const intptr_t key[] = {(intptr_t)policy, slot->cpu};
+    const struct job_sampling *policy = opened->group->job ? opened->group->job->sampling : NULL;
+    const intptr_t key[] = {(intptr_t)policy, opened->cpu};
     void **entry = map_slot(known, key, sizeof(key));
 
     TRY_ALLOC(entry);
     if (!*entry) {
         struct sample_ring ring = {.policy = policy,
-                                   .group = slot->group,
-                                   .attr = &slot->group->members.items[member].attr,
-                                   .cpu = slot->cpu};
+                                   .group = opened->group,
+                                   .attr = &opened->group->members.items[member].attr,
+                                   .cpu = opened->cpu};
 
         TRY_ALLOC((*entry = arena_copy(arena, &ring, sizeof(ring))) &&
                   VEC_PUSH(arena, rings, *entry));
     }
 
     struct sample_ring *ring = *entry;
-    struct counting_writer writer = {.slot = slot};
-    TRY_ALLOC(VEC_PUSH(arena, &ring->fds, slot->fds[member]));
-    if (!(slot->group->roles & ROLE_COUNT) || slot->group->throttling == THROTTLED_NEVER)
+    struct counting_writer writer = {.opened = opened};
+    TRY_ALLOC(VEC_PUSH(arena, &ring->fds, opened->fds[member]));
+    if (!(opened->group->roles & ROLE_COUNT) || opened->group->throttling == THROTTLED_NEVER)
         return NULL;
-    if (ioctl(slot->fds[member], PERF_EVENT_IOC_ID, &writer.id))
+    if (ioctl(opened->fds[member], PERF_EVENT_IOC_ID, &writer.id))
         return error_errno(PERFRIG_SYSTEM_ERROR, errno, "cannot get the id of a sampled event");
     TRY_ALLOC(VEC_PUSH(arena, &ring->counting_writers, writer));
     return NULL;
@@ -94,7 +94,7 @@ struct perfrig_error *sample_rings_open(const struct counters *counters, sample_
 {
     CLEANUP(map_free) struct map known = {0};
 
-    VEC_FOREACH (item, &counters->slots) {
+    VEC_FOREACH (item, &counters->groups) {
         const struct plan_group *group = (*item)->group;
 
         for (size_t i = 0; i < group->members.count; i++)

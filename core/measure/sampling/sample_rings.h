@@ -9,7 +9,7 @@
 
 /* An event that writes to a ring, and whose group's counts throttling would stop. */
 struct counting_writer {
-    const struct slot *slot;
+    const struct open_group *opened;
     uint64_t id;
     uint64_t stopped_until_ns; /* at the latest */
     const char *reason;

@@ -285,11 +285,11 @@ struct perfrig_error *sampler_finish(struct sampler *sampler)
     TRY(drain_within_budgets(sampler, clock_now_ns()));
     if (sampler->has_backward)
         TRY(dump(sampler, "end"));
-    VEC_FOREACH (slot, &sampler->counters->slots) {
-        for (size_t i = 0; i < (*slot)->group->members.count; i++) {
-            if ((*slot)->group->roles & ROLE_SAMPLE)
-                lost += (*slot)->values[i].lost;
-            else if ((*slot)->values[i].lost)
+    VEC_FOREACH (opened, &sampler->counters->groups) {
+        for (size_t i = 0; i < (*opened)->group->members.count; i++) {
+            if ((*opened)->group->roles & ROLE_SAMPLE)
+                lost += (*opened)->values[i].lost;
+            else if ((*opened)->values[i].lost)
                 warn_of_lost_side_band(sampler);
         }
     }

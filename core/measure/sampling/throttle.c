@@ -29,7 +29,7 @@ static void suspect(struct sample_ring *ring, uint64_t id, const char *reason)
     uint64_t until_ns = clock_now_ns() + LONGEST_TICK_NS;
 
     VEC_FOREACH (writer, &ring->counting_writers) {
-        if (id ? writer->id != id : writer->slot->group->throttling != THROTTLED_IN_BURSTS)
+        if (id ? writer->id != id : writer->opened->group->throttling != THROTTLED_IN_BURSTS)
             continue;
         writer->stopped_until_ns = until_ns;
         if (id || !writer->reason)
@@ -68,8 +68,8 @@ struct perfrig_error *throttle_withhold(const sample_ring_list *rings, uint64_t 
         VEC_FOREACH (writer, &(*ring)->counting_writers) {
             if (writer->stopped_until_ns <= since_ns)
                 writer->reason = NULL;
-            for (size_t i = 0; writer->reason && i < writer->slot->group->members.count; i++)
-                writer->slot->totals[i].open.withheld = writer->reason;
+            for (size_t i = 0; writer->reason && i < writer->opened->group->members.count; i++)
+                writer->opened->totals[i].open.withheld = writer->reason;
         }
     }
     return NULL;

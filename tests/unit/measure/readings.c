@@ -15,16 +15,16 @@ static struct plan_member members[2];
 static struct plan_group group;
 static struct perf_value values[2];
 static struct counter_totals totals[2];
-static struct slot slot, clock_slot, *slots[] = {&slot};
-static struct counters counters = {.slots = {slots, 1, 1}};
+static struct open_group opened, clock_group, *groups[] = {&opened};
+static struct counters counters = {.groups = {groups, 1, 1}};
 static int fds[2], kernel_end;
 
 static void set_up(enum plan_reach reach, bool uses_counters)
 {
     group = (struct plan_group){
         .members = {members, 2, 2}, .reach = reach, .uses_counters = uses_counters};
-    slot = (struct slot){.group = &group, .fds = fds, .values = values, .totals = totals};
-    slot.read_at_ns = clock_now_ns();
+    opened = (struct open_group){.group = &group, .fds = fds, .values = values, .totals = totals};
+    opened.read_at_ns = clock_now_ns();
     for (size_t i = 0; i < 2; i++) {
         members[i] = (struct plan_member){.event = &event, .source = &source};
         members[i].attr.read_format = FORMAT | (i ? 0 : PERFRIG_READ_GROUP);
@@ -88,14 +88,14 @@ UNIT_TEST(a_wait_for_counters_is_counted_once_and_only_for_hardware)
 UNIT_TEST(time_on_other_cpus_is_no_wait_and_nor_is_a_thousandth)
 {
     set_up(REACH_TASK_ON_CPUS, true);
-    slot.clock = &clock_slot;
-    clock_slot.reading.running_ns = 100099;
+    opened.clock = &clock_group;
+    clock_group.reading.running_ns = 100099;
     read_group(10, 900000, 100000);
     assert_holds(10, 100000, 100000);
-    clock_slot.reading.running_ns = 200100;
+    clock_group.reading.running_ns = 200100;
     read_group(20, 990000, 200000);
     assert_holds(20, 200100, 200000);
-    clock_slot.reading.running_ns = 299000;
+    clock_group.reading.running_ns = 299000;
     read_group(30, 999000, 300000);
     assert_holds(30, 300100, 300000);
 }
@@ -115,7 +115,7 @@ UNIT_TEST(a_cgroups_time_cannot_far_exceed_the_time_that_has_passed)
     const uint64_t hour_ns = 3600 * NS_PER_S;
 
     set_up(REACH_CGROUP, true);
-    slot.read_at_ns -= hour_ns;
+    opened.read_at_ns -= hour_ns;
     read_group(10, 2 * hour_ns, 2 * hour_ns);
     assert_holds(10, 2 * hour_ns, 2 * hour_ns);
     read_group(20, 4 * hour_ns, 4 * hour_ns);
