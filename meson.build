@@ -24,7 +24,9 @@ add_project_arguments(
 )
 
 # Binding everything at the start is quicker than binding again in each process that we fork.
+# With fewer segments, each file loads and forks sooner.
 add_project_link_arguments('-Wl,-z,now', language: 'c')
+add_project_link_arguments(cc.get_supported_link_arguments('-Wl,-z,noseparate-code'), language: 'c')
 
 plugin_dir = get_option('libdir') / 'perfrig'
 module_dir = plugin_dir / 'private'
@@ -34,6 +36,7 @@ doc_dir = get_option('datadir') / 'doc' / 'perfrig'
 libm = cc.find_library('m')
 threads = dependency('threads')
 jansson = dependency('jansson')
+inih = dependency('inih')
 
 # meson lets a module have undefined symbols, which would hide a plugin's reach into the host.
 # A sanitizer's runtime is the one thing that they may take from it.
@@ -44,7 +47,14 @@ subdir('sdk')
 subdir('core')
 subdir('plugins')
 
-perfrig = executable('perfrig', cli_sources, dependencies: core, install: true)
+# Loading these two would add a twentieth to a short count. Without archives, they stay shared.
+parsers = [dependency('inih', static: true), dependency('jansson', static: true)]
+perfrig = executable(
+  'perfrig',
+  cli_sources,
+  dependencies: [core_without_parsers, parsers],
+  install: true,
+)
 
 # The command has the core linked in, since loading this library would slow its start.
 libperfrig = shared_library(

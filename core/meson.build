@@ -1,6 +1,6 @@
 core_include = include_directories('.')
 core_sources = []
-core_dependencies = [lib, sdk, region_layout, libm, threads, jansson]
+core_dependencies = [lib, sdk, region_layout, libm, threads]
 core_dependencies += cc.find_library('dl', required: false)
 
 # Private modules keep heavy libraries out of start-up: name -> {sources, dependencies}.
@@ -32,15 +32,20 @@ core_library = static_library(
     '-DINSTALL_LIBDIR="@0@"'.format(get_option('libdir')),
     '-DINSTALL_DATADIR="@0@"'.format(get_option('datadir')),
   ],
-  dependencies: core_dependencies,
+  dependencies: [
+    core_dependencies,
+    inih.partial_dependency(compile_args: true),
+    jansson.partial_dependency(compile_args: true),
+  ],
   gnu_symbol_visibility: 'hidden',
   pic: true,
 )
-core = declare_dependency(
+core_without_parsers = declare_dependency(
   link_with: core_library,
   include_directories: core_include,
   dependencies: core_dependencies,
 )
+core = declare_dependency(dependencies: [core_without_parsers, inih, jansson])
 
 module_targets = []
 foreach name, module : private_modules

@@ -1,4 +1,3 @@
-core_dependencies += dependency('inih')
 core_sources += files(
   'checks.c',
   'command.c',
