@@ -178,7 +178,7 @@ struct perfrig_error *spec_add_modifiers(struct arena *arena, struct spec *spec,
 {
     LOCAL_BUFFER(text);
     const char *own = find_modifiers(spec->text);
-    const char *colon = *own || own[-1] == '/' ? "" : ":";
+    const char *colon = *own || (own[-1] == '/' && !spec->prefix) ? "" : ":";
     unsigned written = 0;
 
     TRY(read_modifiers(spec, letters));
@@ -194,5 +194,11 @@ struct perfrig_error *spec_add_modifiers(struct arena *arena, struct spec *spec,
         }
     }
     TRY_ALLOC(!text.failed && (spec->text = arena_strdup(arena, buffer_text(&text))));
+
+    /* After a path alone, they would read as its symbol. */
+    if (spec->prefix && find_modifiers(spec->text) != spec->text + strlen(spec->body))
+        return error_remedy(
+            bad_input("event '%.200s' cannot take its group's modifiers", spec->body),
+            "name a symbol after the path, or take the event out of the group");
     return NULL;
 }

@@ -54,6 +54,7 @@ UNIT_TEST(malformed_events_are_refused)
         {"a b", "commas"},
         {"probe:/my lib/x:f", "double quotes"},
         {"probe:/x:\"f", "closing \""},
+        {"{probe:/x/}:u", "its group's modifiers"},
         {"p/x/z", "unknown modifier"},
         {"a:pppp", "ppp"},
         {"p/x=/", "not a term"},
