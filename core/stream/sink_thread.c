@@ -9,6 +9,7 @@ struct sink_thread {
     const struct control *control;
     pthread_t thread;
     struct perfrig_error *error; /* the thread's, until it is joined */
+    struct sink_work *current;   /* likewise; a plugin may end the thread in the middle of it */
 
     pthread_mutex_t lock;
     pthread_cond_t changed;
@@ -57,10 +58,10 @@ static void *deliver_all(void *context)
     bool has_asked_to_stop = false;
     size_t weight = 0;
 
-    for (struct sink_work *work; (work = take(self, weight)); sink_work_free(work)) {
-        weight = work->weight;
+    for (; (self->current = take(self, weight)); sink_work_free(self->current)) {
+        weight = self->current->weight;
         if (!self->error)
-            self->error = work->deliver(work);
+            self->error = self->current->deliver(self->current);
         if (!has_asked_to_stop && (self->error || !stream_has_sinks(self->stream))) {
             control_send(self->control, PERFRIG_COMMAND_STOP, 0);
             has_asked_to_stop = true;
@@ -126,6 +127,9 @@ struct perfrig_error *sink_thread_stop(struct sink_thread *self)
     struct perfrig_error *error = self->error;
     if (returned != self)
         error = error_new(PERFRIG_SYSTEM_ERROR, "a plugin ended the thread that feeds the sinks");
+    sink_work_free(self->current);
+    while ((self->current = take(self, 0)))
+        sink_work_free(self->current);
     free(self);
     return error;
 }

@@ -161,6 +161,7 @@ def test_a_rebuilt_binary_is_not_used(app):
 def test_without_a_build_id_the_inode_and_its_age_decide(app):
     path = one_sample(app, status=os.stat("app"))
     assert_named(path)
+    after_a_tick()
     os.utime("app", (time.time() + 5, time.time() + 5))
     assert_unnamed(path, "changed since")
     os.rename(shutil.copy(program("hot-paths"), "new"), "app")

@@ -92,7 +92,8 @@ def test_they_are_counted_with_no_sink_to_show_them_and_told_once():
 def test_those_that_perf_recorded_are_marked(how):
     record = "perf", "record", "-q", "-N", "--no-bpf-event", "-e", "cpu-clock:u", "-F", "300"
     depth = str(max(200, int(LIMIT.read_text()) + 10))
-    subprocess.run([*record, "--call-graph", how, program("deep"), depth], check=True)
+    subprocess.run([*record, "--all-user", "--user-callchains", "--call-graph", how,
+                    program("deep"), depth], check=True)
     stacks = stacks_of("perf.data")
     assert (roots(stacks, "near"), roots(stacks, "far")) == ({"main"}, {MARK})
 
