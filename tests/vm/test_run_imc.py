@@ -3,6 +3,7 @@
 import time
 
 from harness.pc import ALDER_LAKE, PERF_STAT, PMUS, SKYLAKE, mmio, play, set_online
+from rig import first_run
 
 LINE = 64
 READS, WRITES, TOTAL = (f"imc/{name}_bytes/" for name in ("read", "write", "total"))
@@ -98,7 +99,8 @@ def test_the_membw_job(pc):
     run = pc.perfrig(f"membw -- {play(2, 200, *TWELVE_STEPS)}")
     assert traffic(run) == in_bytes(3_000_000_000, 14)
     # 192 GB, in at least the player's pauses and at most the whole test.
-    assert 192 / (time.monotonic() - start) < run.metric("read_bandwidth") < 192 / 0.4
+    assert 0.4 < first_run(run.document)["measured_ns"] / 1e9 < time.monotonic() - start
+    run.expect_per_second("read_bandwidth", READS, 192)
 
 
 def test_without_a_driver_it_says_what_to_load(pc):

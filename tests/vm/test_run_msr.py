@@ -35,7 +35,7 @@ def test_energy_is_read_once_a_package(pc):
     run = pc.perfrig(f"energy -- sh -ec '{on_both_cpus}'")
     assert run.value("msr/energy-pkg/") == 3
     assert run.count("msr/energy-pkg/")["unit"] == "Joules"
-    assert run.metric("package_power") > 0
+    run.expect_per_second("package_power", "msr/energy-pkg/", 3)
     assert run.count("msr/energy-gpu/")["status"] == "unsupported"
 
 

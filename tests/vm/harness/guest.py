@@ -9,6 +9,8 @@ import subprocess
 import time
 from dataclasses import dataclass
 
+from pytest import approx
+
 from rig import first_run, json_lines, named
 
 # Only a hung guest should ever get here, however loaded the host is.
@@ -65,6 +67,12 @@ class Run:
         count = self.count(name, scope)
         assert count["status"] == "counted", count
         return count["value"]
+
+    def expect_per_second(self, metric, event, amount):
+        """These guests can take so long to start a counter that there is rightly no rate."""
+        seconds = first_run(self.document)["measured_ns"] / 1e9
+        is_untimed = self.count(event).get("untimed")
+        assert self.metric(metric) == (None if is_untimed else approx(amount / seconds))
 
     def rate(self, name, scope="total"):
         """An event's value for each second that it was enabled."""
