@@ -182,9 +182,11 @@ STUCK = {
 
 
 def family_of(pid):
-    children = Path(f"/proc/{pid}/task/{pid}/children")
-    below = map(int, children.read_text().split()) if children.exists() else []
-    return [pid, *(each for child in below for each in family_of(child))]
+    try:
+        below = Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
+    except (FileNotFoundError, ProcessLookupError):
+        below = []
+    return [pid, *(each for child in below for each in family_of(int(child)))]
 
 
 @pytest.mark.parametrize("place", STUCK)
