@@ -14,6 +14,7 @@ import json
 import os
 import random
 import re
+import shutil
 import signal
 import subprocess
 import sys
@@ -72,9 +73,13 @@ def passes(command: Sequence[str], seconds: float | None = None) -> bool:
 
 
 def make_copy() -> None:
-    COPY.mkdir(exist_ok=True)
-    subprocess.run(f"git ls-files -zco --exclude-standard | xargs -0 cp -p --parents -t '{COPY}'",
-                   shell=True, check=True)
+    """With a file's old time, the object of its last mutant would look up to date."""
+    listing = subprocess.check_output(["git", "ls-files", "-zco", "--exclude-standard"], text=True)
+    for name in filter(os.path.exists, listing.split("\0")):
+        copy = COPY / name
+        if not copy.exists() or copy.read_bytes() != Path(name).read_bytes():
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(name, copy)
     if not (COPY / "build").exists():
         passes(["meson", "setup", "build", "-Dtests=true", "-Doptimization=0", "-Ddebug=false"])
 

@@ -176,3 +176,36 @@ def test_a_live_gate_repeats_until_the_mean_is_known():
     )
     perfrig("run", "job.ini", "-o", "json:out.json", status=1)
     assert json.loads(Path("out.json").read_text())["checks"][0]["verdict"] == "fail"
+
+
+def test_the_reason_gives_the_interval_and_the_limit():
+    check = by_compare(costs(), [1.5 * each for each in costs()], status=1, tolerance="7%")
+    low, high = (100 * (check[end] - 1) for end in ("ci_low", "ci_high"))
+    assert check["reason"].endswith(
+        f" is 50.00 % higher ({low:+.2f} to {high:+.2f} %); the limit is +7 %")
+
+
+def test_a_tail_within_the_tolerance_has_not_grown():
+    slow = costs(slow_share=0.1, factor=2)
+    assert TAIL in by_compare(costs(), slow, tolerance="2%")["reason"]
+    assert TAIL not in by_compare(costs(), slow, tolerance="100%")["reason"]
+
+
+def test_a_mean_pairs_no_run_if_one_lacks_its_partner():
+    old, new = costs(40), costs(41)
+    paired, apart = (judge(old, new, statistic="mean") for judge in (by_workloads, by_compare))
+    assert (paired["ci_low"], paired["ci_high"]) == (apart["ci_low"], apart["ci_high"])
+
+
+def test_a_check_may_name_its_workloads():
+    path = saved(document(measured(costs(), "base"), measured(costs()), measured([9] * 9, "other")))
+    checks = results("report", path, *settings(baseline="base", workload="main"))["checks"]
+    assert [(check["workload"], check["verdict"]) for check in checks] == [("main", "pass")]
+
+
+def test_a_stored_verdict_falls_when_its_metric_changes():
+    job = [RATE, section("check", "gate", **{"assert": "rate > 500"})]
+    saved(results("report", saved(document(measured(costs()), job=job))), "judged.json")
+    assert results("report", "judged.json")["checks"][0]["verdict"] == "pass"
+    again = results("report", "judged.json", "-smetric.rate.expr=1e5 / work", status=1)
+    assert again["checks"][0]["verdict"] == "fail"
