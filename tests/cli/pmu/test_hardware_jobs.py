@@ -65,6 +65,15 @@ def test_membws_total_is_made_of_the_counters_of_reads_and_writes(make):
     assert total and sorted(total) == sorted(parts)
 
 
+@pytest.mark.parametrize("events, counters", [
+    ("{imc/read_bytes/,imc/write_bytes/,imc/total_bytes/}", 2),
+    ("{imc/read_bytes/,imc/write_bytes/},{imc/total_bytes/,cpu-clock}", 4)])
+def test_a_total_shares_only_counters_that_cover_its_groups_time(events, counters):
+    entries = [entry for entry in roots.ice_lake_sp().plan("-e", events)
+               if entry["pmu"] == "uncore_imc_0"]
+    assert len({(entry["kernel_group"], roots.config(entry)) for entry in entries}) == counters
+
+
 @pytest.mark.parametrize("args", [["membw"], ["-e", "{ali_drw/hif_rd/,ali_drw/hif_wr/}"]])
 def test_yitians_memory_controllers_are_never_grouped(args):
     entries = roots.yitian().plan(*args)

@@ -43,6 +43,12 @@ def test_an_event_that_one_kind_lacks_is_counted_on_the_other():
     assert value(run, "whole") > 36000
 
 
+def test_the_first_kind_may_be_the_one_that_lacks_it():
+    run, warnings = measure("pretend/little/", *ON_BOTH)
+    assert "part leaves out big (CPUs 0)" in warnings
+    assert named(run["metrics"], "share", "instance:little")["value"] == 1
+
+
 def test_unlike_counts_are_not_added():
     run, _ = measure("pretend/unlike/", *ON_BOTH)
     assert value(run, "part") is None and named(run["metrics"], "share")["value"] is None

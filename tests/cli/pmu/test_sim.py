@@ -106,3 +106,22 @@ def test_without_valgrind_it_says_what_to_install():
 
 def test_an_unknown_event_is_wrong_usage():
     assert "no event 'cycles'" in perfrig("run", "-e", "sim/cycles/", "--", "true", status=2).stderr
+
+
+@needs_valgrind
+@needs_counting
+@pytest.mark.once
+@pytest.mark.parametrize("assertion, status, runs", [
+    ('"sim/instructions/" > 0', 0, 1), ('"absent/event/" > 0', 3, 1), ("page-faults > 0", 0, 10)])
+def test_auto_stops_after_one_round_only_if_no_more_could_matter(assertion, status, runs):
+    job = write_job(f"""
+        [run]
+        repeat = auto
+        budget = 10min
+        [group main]
+        events = page-faults, absent/event/, sim/instructions/
+        required = no
+        [check gate]
+        assert = {assertion}
+        """)
+    assert len(results("run", job, "--", "true", status=status)["workloads"][0]["runs"]) == runs
