@@ -188,7 +188,7 @@ def test_the_reason_gives_the_interval_and_the_limit():
 def test_a_tail_within_the_tolerance_has_not_grown():
     slow = costs(slow_share=0.1, factor=2)
     assert TAIL in by_compare(costs(), slow, tolerance="2%")["reason"]
-    assert TAIL not in by_compare(costs(), slow, tolerance="100%")["reason"]
+    assert TAIL not in by_compare(costs(), slow, tolerance="40%")["reason"]
 
 
 def test_a_mean_pairs_no_run_if_one_lacks_its_partner():
