@@ -374,7 +374,8 @@ struct perfrig_error *stat_counts_next(struct stat_counts *counts,
             TRY(part_next(part, &span));
             if (!span.size && !span.ends_round)
                 break;
-            *records = cursor_over(span.bytes, span.size, is_swapped);
+            if (span.size)
+                *records = cursor_over(span.bytes, span.size, is_swapped);
             continue;
         }
 
