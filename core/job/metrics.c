@@ -282,6 +282,13 @@ static double scope_measure(const struct metrics *metrics, const struct run_meas
     return round(scope_seconds(metrics) * NS_PER_S);
 }
 
+/* An interval has no wall_time of its own, and gives its measured time for that too. */
+static bool means_measured_time(const struct metrics *metrics, const char *name)
+{
+    return !strcmp(name, "seconds") ||
+           (!metrics->input->run && !strcmp(name, run_measures[RUN_WALL_TIME].name));
+}
+
 static struct expr_value look_up(void *context, const char *name)
 {
     static const char whole_run_only[] = "it is known only for a workload's whole run";
@@ -298,7 +305,7 @@ static struct expr_value look_up(void *context, const char *name)
     const struct perfrig_count *count = find_count(metrics->scope, name, metrics->group);
     if (count)
         return operand(metrics, name, count->value, count->reason);
-    if (metrics->scope->is_untimed && !strcmp(name, "seconds"))
+    if (metrics->scope->is_untimed && means_measured_time(metrics, name))
         return operand(metrics, name, NAN,
                        "starting or stopping the counters took a large part of so short a time");
     if (!strcmp(name, "seconds"))

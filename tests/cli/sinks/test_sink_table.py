@@ -12,7 +12,7 @@ from documents import (
     HOSTILE, count, document, interval, metric, one_run, repeated, run, samples, saved, through,
     workload,
 )
-from rig import needs_counting, perfrig, program
+from rig import first_run, needs_counting, perfrig, program, results
 
 
 def table(results, *args, **options):
@@ -212,3 +212,13 @@ def test_a_count_of_unknown_time_gives_no_rate():
     assert "rate: no value" not in table(one_run(count("reads", 3)), *rate)
     text = table(one_run(count("reads", 3, untimed=True)), *rate)
     assert re.search(r"reads +3\n", text) and "rate: no value: seconds has no value" in text
+
+
+def test_nor_does_it_over_an_intervals_wall_time():
+    def rate_of(**flags):
+        reads = count("reads", 3, **flags)
+        path = saved(one_run(reads, intervals=[interval(10**9, reads)]))
+        found = results("report", path, "-s", "metric.rate.expr=1e9 * reads / wall_time")
+        return first_run(found)["intervals"][0]["metrics"][0]["value"]
+
+    assert (rate_of(), rate_of(untimed=True)) == (3, None)
