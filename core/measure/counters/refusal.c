@@ -6,6 +6,7 @@
 #include <sys/resource.h>
 
 #define MAX_RATE_FILE "/proc/sys/kernel/perf_event_max_sample_rate"
+#define USE_MOST_PRECISE "use precise = max, or the modifier P, for the best that it can do"
 
 /* Alone, because flags that must match the leader's would otherwise be refused for that. */
 static int try_alone(const struct refusal *refusal, const struct perfrig_attr *attr)
@@ -191,7 +192,7 @@ static struct perfrig_error *explain_group(const struct refusal *refusal)
                                       "the %s PMU cannot hold the events of group %s together "
                                       "while one samples precisely",
                                       group->instance, group->job->name),
-                            "use precise = max for the best that it can do");
+                            USE_MOST_PRECISE);
     fresh.group_fd = -1;
     return error_remedy(error_new(PERFRIG_UNAVAILABLE,
                                   "group %s is too large for the %s PMU: only %zu of its %zu "
@@ -205,20 +206,20 @@ static struct perfrig_error *explain_group(const struct refusal *refusal)
 /* AMD's IBS is as precise as wanted, but on most kernels cannot leave out a mode. */
 static struct perfrig_error *explain_precision(const struct refusal *refusal)
 {
-    static const char remedy[] =
-        "use precise = max, or the modifier P, for the best that it can do";
     struct perfrig_attr attr = *refusal->attr;
+    const char *when = "";
 
     attr.flags &=
         ~(PERFRIG_ATTR_EXCLUDE_USER | PERFRIG_ATTR_EXCLUDE_KERNEL | PERFRIG_ATTR_EXCLUDE_HV);
 
     int code = try_alone(refusal, &attr);
-    return error_remedy(error_new(PERFRIG_UNAVAILABLE, "its PMU cannot sample so precisely%s",
-                                  code == EACCES
-                                      ? " in user mode alone, which is all that you may sample"
-                                  : code ? ""
-                                         : " while it leaves out a mode"),
-                        remedy);
+    if (!code)
+        when = " while it leaves out a mode";
+    else if (code == EACCES)
+        when = " in user mode alone, which is all that you may sample";
+    return error_remedy(
+        error_new(PERFRIG_UNAVAILABLE, "its PMU cannot sample so precisely%s", when),
+        USE_MOST_PRECISE);
 }
 
 static struct perfrig_error *explain_counting(const struct refusal *refusal)
