@@ -48,7 +48,7 @@ _perfrig() {
         _perfrig_offer "$typed" 0 < <("$perfrig" "$command" --help 2>/dev/null |
             sed -n 's/^ \+\(-., \)\?\(--[a-z-]\+\).*/\2/p')
         ;;
-    list:2:*) _perfrig_offer "$typed" 0 < <(printf '%s\n' events pmus plugins jobs) ;;
+    list:2:*) _perfrig_offer "$typed" 0 < <(printf '%s\n' events metrics pmus plugins jobs) ;;
     plugin:2:*) _perfrig_offer "$typed" 0 < <(printf '%s\n' new test) ;;
     plugin:3:new:*) _perfrig_offer "$typed" 0 < <(printf '%s\n' pmu sink) ;;
     merge:* | compare:*)

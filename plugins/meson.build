@@ -37,3 +37,31 @@ foreach name, plugin : plugins
     install_dir: plugin_dir,
   )
 endforeach
+
+# pmu-core finds these two beside itself. The module keeps the JSON library out of its start.
+shared_module(
+  'table-compiler',
+  table_compiler,
+  dependencies: [lib, jansson],
+  gnu_symbol_visibility: 'hidden',
+  link_args: module_link_args,
+  name_prefix: '',
+  name_suffix: 'module',
+  install: true,
+  install_dir: plugin_dir,
+)
+
+if get_option('tables') != ''
+  custom_target(
+    'tables',
+    output: 'tables',
+    command: [
+      executable('compile-tables', table_compiler, table_compiler_main, dependencies: [lib, jansson]),
+      get_option('tables'),
+      '@OUTPUT@',
+    ],
+    build_by_default: true,
+    install: true,
+    install_dir: plugin_dir,
+  )
+endif

@@ -21,6 +21,7 @@ packages_build=(
     libpfm4-dev
     libtraceevent-dev
     libzstd-dev
+    xz-utils
 )
 
 packages_test=(
@@ -82,7 +83,7 @@ packages_vm=(
     make
     qemu-system-arm
     qemu-system-x86
-    xz-utils
+    qemu-user
 )
 
 packages_bench=(

@@ -20,6 +20,8 @@ CORE = {
     "inv": "config:23",
     "cmask": "config:24-31",
     "ldlat": "config1:0-15",
+    "frontend": "config1:0-23",
+    "offcore_rsp": "config1:0-63",
 }
 AMD_CORE = {**UNCORE, "event": "config:0-7,32-35"}
 BASIC = {"cpu-cycles": "event=0x3c", "instructions": "event=0xc0"}

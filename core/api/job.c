@@ -3,6 +3,7 @@
 #include <perfrig/perfrig.h>
 
 #include "base/control.h"
+#include "formulas/expand.h"
 #include "measure/session.h"
 
 struct perfrig_job {
@@ -59,7 +60,7 @@ static struct perfrig_error *copy_words(struct arena *arena, const char *const *
 static struct perfrig_error *load(struct perfrig_job *job, const char *path,
                                   const char *const *settings, const char *const *command)
 {
-    struct job_request request = {0};
+    struct job_request request = {.add_metrics = formulas_expand};
     string_list words = {0};
 
     if (path)

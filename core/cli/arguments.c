@@ -22,6 +22,7 @@ static const struct flag {
     const char *help;
 } flags[] = {
     {'e', CLI_EVENTS, "event", "EVENTS", "add events: a,b are two groups, {a,b} is one"},
+    {'M', CLI_EVENTS, "metrics", "NAME[,NAME]", "add the CPU vendor's metrics, or groups of them"},
     {'s', CLI_SETTINGS, "set", "SECTION.KEY=VALUE", "set a job key, such as run.repeat=5"},
     {'o', CLI_OUTPUTS, "output", "TYPE[:PATH]", "use this sink instead of the job's"},
     {JSON, CLI_JSON, "json", NULL, "print JSON"},
@@ -111,6 +112,8 @@ static string_list *list_for(struct cli *cli, int key)
     switch (key) {
     case 'e':
         return &cli->request.events;
+    case 'M':
+        return &cli->request.metrics;
     case 's':
         return &cli->request.settings;
     case 'o':

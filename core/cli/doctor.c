@@ -252,7 +252,7 @@ static struct perfrig_error *run_doctor(struct cli *cli)
                             "add --verify, or leave it out");
     if (cli->snapshot)
         TRY(snapshot_write(cli->snapshot));
-    TRY(inventory_open(cli, &inventory));
+    TRY(inventory_open(cli, (string_list){0}, &inventory));
     doctor.machine = inventory.services.machine;
     TRY(examine(&doctor));
     if (cli->verify)

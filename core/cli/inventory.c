@@ -1,12 +1,18 @@
 #include "cli/inventory.h"
 
+#include <fnmatch.h>
 #include <string.h>
 
 #define LINE_WIDTH 80
+#define PATTERN_SIZE 256
 
-struct perfrig_error *inventory_open(struct cli *cli, struct inventory *inventory)
+struct perfrig_error *inventory_open(struct cli *cli, string_list settings,
+                                     struct inventory *inventory)
 {
     *inventory = (struct inventory){.cli = cli, .services.notices = &cli->notices};
+    inventory->request = (struct job_request){.settings = settings, .sysroot = cli->sysroot};
+    TRY(job_load(&inventory->request, &cli->notices, &inventory->job));
+    inventory->services.job = inventory->job;
     TRY(machine_open(cli->sysroot, &inventory->services.machine));
     return registry_open(&inventory->services, &inventory->registry);
 }
@@ -16,6 +22,7 @@ void inventory_close(struct inventory *inventory)
     if (inventory->registry)
         registry_close(inventory->registry);
     machine_close(inventory->services.machine);
+    job_free(inventory->job);
 }
 
 struct collector {
@@ -62,6 +69,15 @@ struct perfrig_error *inventory_find_events(struct inventory *inventory)
         if (plugin->kind == PERFRIG_PLUGIN_PMU && !plugin->unavailable)
             TRY(list_backend(inventory, plugin));
     return NULL;
+}
+
+bool inventory_matches(const char *text, const char *pattern)
+{
+    char anywhere[PATTERN_SIZE];
+
+    return strcasestr(text, pattern) ||
+           (snprintf(anywhere, sizeof(anywhere), "*%s*", pattern) < PATTERN_SIZE &&
+            strpbrk(pattern, "*?") && !fnmatch(anywhere, text, FNM_CASEFOLD));
 }
 
 json_t *inventory_text(const char *text)

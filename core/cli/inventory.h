@@ -7,6 +7,8 @@
 #include "cli/cli.h"
 #include "plugin/catalog.h"
 
+#define MISSING_SHOWN 48
+
 struct listed_event {
     const struct backend *backend;
     const char *spec;
@@ -16,16 +18,22 @@ struct listed_event {
 
 struct inventory {
     struct cli *cli;
+    struct job_request request;
+    struct job *job; /* of -s alone, for the backends' options */
     struct services services;
     struct registry *registry;
     plugin_info_list plugins;
     VEC(struct listed_event) events; /* backend by backend */
 };
 
-struct perfrig_error *inventory_open(struct cli *cli, struct inventory *inventory);
+struct perfrig_error *inventory_open(struct cli *cli, string_list settings,
+                                     struct inventory *inventory);
 /* Finds the plugins too. A backend that fails to list becomes an unavailable plugin. */
 struct perfrig_error *inventory_find_events(struct inventory *inventory);
 void inventory_close(struct inventory *inventory);
+
+/* Whether the text holds the pattern, in any letter case. */
+bool inventory_matches(const char *text, const char *pattern);
 
 /* A JSON string, even of bytes that are not UTF-8; JSON's null for NULL. */
 json_t *inventory_text(const char *text);

@@ -1,4 +1,5 @@
 #include "cli/cli.h"
+#include "formulas/expand.h"
 
 struct perfrig_error *cli_with_job(struct cli *cli, cli_job_fn use)
 {
@@ -6,6 +7,7 @@ struct perfrig_error *cli_with_job(struct cli *cli, cli_job_fn use)
 
     cli->request.path = cli->operands.count ? cli->operands.items[0] : NULL;
     cli->request.sysroot = cli->sysroot;
+    cli->request.add_metrics = formulas_expand;
     cli->request.default_sink = "table";
     cli->request.sampling_sink = "hotspots";
     TRY(job_load(&cli->request, &cli->notices, &job));

@@ -1,16 +1,15 @@
-/* perfrig list: events, PMUs, plugins or ready jobs. */
+/* perfrig list: events, metrics, PMUs, plugins or ready jobs. */
 #include <dirent.h>
 #include <errno.h>
 #include <string.h>
 
 #include "base/install.h"
-#include "cli/inventory.h"
+#include "cli/list_metrics.h"
 #include "lib/file.h"
 #include "lib/spelling.h"
 
 #define EVENT_COLUMN 28
 #define NAME_COLUMN 18
-#define MISSING_SHOWN 48
 #define JOB_SIZE_LIMIT (1 << 20)
 
 struct listing {
@@ -22,7 +21,7 @@ struct listing {
 
 static bool is_wanted(const struct listing *listing, const char *name)
 {
-    return strcasestr(name, listing->filter);
+    return inventory_matches(name, listing->filter);
 }
 
 static struct perfrig_error *add_item(struct listing *listing, json_t *item)
@@ -299,14 +298,17 @@ static struct perfrig_error *list_jobs(struct listing *listing)
     return error;
 }
 
+static struct perfrig_error *list_formulas(struct listing *listing)
+{
+    return list_metrics(&listing->inventory, listing->filter, listing->items);
+}
+
 static const struct topic {
     const char *name;
     struct perfrig_error *(*list)(struct listing *listing);
 } topics[] = {
-    {"events", list_events},
-    {"pmus", list_pmus},
-    {"plugins", list_plugins},
-    {"jobs", list_jobs},
+    {"events", list_events},   {"metrics", list_formulas}, {"pmus", list_pmus},
+    {"plugins", list_plugins}, {"jobs", list_jobs},
 };
 
 static struct perfrig_error *list_topic(struct cli *cli, const struct topic *topic)
@@ -317,7 +319,8 @@ static struct perfrig_error *list_topic(struct cli *cli, const struct topic *top
     if (cli->json)
         TRY_ALLOC(listing.items = json_array());
 
-    struct perfrig_error *error = inventory_open(cli, &listing.inventory) ?: topic->list(&listing);
+    struct perfrig_error *error =
+        inventory_open(cli, cli->request.settings, &listing.inventory) ?: topic->list(&listing);
     inventory_close(&listing.inventory);
     if (!error && cli->json)
         return cli_put_json(json_pack("{so}", topic->name, listing.items));
@@ -335,9 +338,9 @@ static struct perfrig_error *run_list(struct cli *cli)
         spelling_offer(&spelling, topics[i].name);
     }
 
-    struct perfrig_error *error =
-        error_new(PERFRIG_BAD_INPUT, "cannot list '%s': there are events, pmus, plugins and jobs",
-                  spelling.word);
+    struct perfrig_error *error = error_new(
+        PERFRIG_BAD_INPUT, "cannot list '%s': there are events, metrics, pmus, plugins and jobs",
+        spelling.word);
     if (spelling.best[0])
         return error_remedy(error, "did you mean `perfrig list %s`?", spelling.best);
     return error_remedy(error, "`perfrig list events %s` searches the events", spelling.word);
@@ -345,11 +348,12 @@ static struct perfrig_error *run_list(struct cli *cli)
 
 const struct cli_command cli_list = {
     .name = "list",
-    .usage = "[events|pmus|plugins|jobs [TEXT]] [--json] [--sysroot DIR]",
-    .summary = "show the events, PMUs, plugins or ready jobs that there are",
+    .usage = "[events|metrics|pmus|plugins|jobs [PATTERN]] [-s pmu.NAME.KEY=VALUE] [--json] "
+             "[--sysroot DIR]",
+    .summary = "show the events, metrics, PMUs, plugins or ready jobs that there are",
     .details = "Without a topic it lists events, and why this machine lacks those that it does.\n"
-               "TEXT keeps the names that contain it, and events whose descriptions do.",
-    .options = CLI_JSON | CLI_SYSROOT,
+               "PATTERN keeps what contains it in its name or description; * and ? are wildcards.",
+    .options = CLI_SETTINGS | CLI_JSON | CLI_SYSROOT,
     .max_operands = 2,
     .run = run_list,
 };

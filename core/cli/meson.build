@@ -4,6 +4,7 @@ cli_sources = files(
   'exit_guard.c',
   'inventory.c',
   'list.c',
+  'list_metrics.c',
   'job.c',
   'main.c',
   'plugin.c',

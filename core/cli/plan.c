@@ -6,15 +6,13 @@ static struct perfrig_error *show_plan(struct cli *cli, const struct job *job)
 {
     const struct session_options options = {
         .job = job, .notices = &cli->notices, .sysroot = cli->sysroot};
-    entry_list entries = {0};
+    struct plan_view view;
     struct session *session;
 
     TRY(session_open(&options, &session));
 
-    const struct plan *plan = session_plan(session);
-    struct perfrig_error *error =
-        plan_entries(plan, &cli->arena, &entries)
-            ?: (cli->json ? plan_print_json : plan_print_text)(plan, &entries);
+    struct perfrig_error *error = plan_view_make(session_plan(session), &cli->arena, &view)
+                                      ?: (cli->json ? plan_print_json : plan_print_text)(&view);
     session_close(session);
     return error;
 }

@@ -151,14 +151,26 @@ static json_t *entry_json(const struct plan_entry *entry)
     return with_text(object, "added_reason", entry->purpose);
 }
 
-struct perfrig_error *plan_print_json(const struct plan *plan, const entry_list *entries)
+static json_t *metric_json(const struct plan_metric *metric)
 {
+    json_t *groups = json_array();
+
+    VEC_FOREACH (group, &metric->groups)
+        groups = followed_by(groups, json_string(*group));
+    return json_pack("{ss ss so}", "name", metric->name, "expr", metric->text, "groups", groups);
+}
+
+struct perfrig_error *plan_print_json(const struct plan_view *view)
+{
+    json_t *metrics = json_array();
     json_t *events = json_array();
     json_t *unsupported = json_array();
 
-    VEC_FOREACH (entry, entries)
+    VEC_FOREACH (entry, &view->entries)
         events = followed_by(events, entry_json(entry));
-    VEC_FOREACH (item, &plan->events) {
+    VEC_FOREACH (metric, &view->metrics)
+        metrics = followed_by(metrics, metric_json(metric));
+    VEC_FOREACH (item, &view->plan->events) {
         const struct plan_event *event = *item;
 
         if (event->is_unsupported)
@@ -167,6 +179,7 @@ struct perfrig_error *plan_print_json(const struct plan *plan, const entry_list 
                                                    event->group->name, "reason", event->passed_over,
                                                    "remedy", event->remedy));
     }
-    return cli_put_json(json_pack("{ss si so so}", "format", "perfrig-plan", "version", 1, "events",
-                                  events, "unsupported", unsupported));
+    return cli_put_json(json_pack("{ss si so so so}", "format", "perfrig-plan", "version", 1,
+                                  "events", events, "unsupported", unsupported, "metrics",
+                                  metrics));
 }

@@ -114,8 +114,31 @@ static struct perfrig_error *print_event(const struct plan_event *event, const c
     return NULL;
 }
 
-struct perfrig_error *plan_print_text(const struct plan *plan, const entry_list *entries)
+static bool is_optional(const struct job_group *group)
 {
+    VEC_FOREACH (event, &group->events)
+        if (event->required)
+            return false;
+    return true;
+}
+
+static struct perfrig_error *print_metric(const struct plan_metric *metric)
+{
+    LOCAL_BUFFER(groups);
+
+    VEC_FOREACH (group, &metric->groups)
+        buffer_printf(&groups, "%s%s", groups.length ? ", " : "", *group);
+    TRY_ALLOC(!groups.failed);
+    TRY(line("  %s = %s", metric->name, metric->text));
+    return groups.length
+               ? line("    from group%s %s", metric->groups.count > 1 ? "s" : "", groups.data)
+               : NULL;
+}
+
+struct perfrig_error *plan_print_text(const struct plan_view *view)
+{
+    const struct plan *plan = view->plan;
+    const entry_list *entries = &view->entries;
     const struct job_group *group = NULL;
     size_t next = 0;
 
@@ -124,7 +147,8 @@ struct perfrig_error *plan_print_text(const struct plan *plan, const entry_list 
         if (group != (*event)->group) {
             group = (*event)->group;
             putchar('\n');
-            TRY(line("group %s%s", group->name, group->required ? "" : " (optional)"));
+            TRY(line("group %s%s%s%s", group->name, is_optional(group) ? " (optional)" : "",
+                     group->under ? ", under " : "", group->under ?: ""));
         }
         TRY(print_event(*event, NULL));
         for (; next < entries->count && entries->items[next].event == *event &&
@@ -138,5 +162,9 @@ struct perfrig_error *plan_print_text(const struct plan *plan, const entry_list 
         TRY(print_event(entries->items[next].event, entries->items[next].purpose));
         TRY(print_entry(&entries->items[next]));
     }
+    if (view->metrics.count)
+        puts("\nmetrics");
+    VEC_FOREACH (metric, &view->metrics)
+        TRY(print_metric(metric));
     return NULL;
 }

@@ -1,5 +1,9 @@
 #include "cli/plan_view.h"
 
+#include <string.h>
+
+#include "job/metrics.h"
+
 static struct perfrig_error *add_members(const struct plan *plan, bool added, struct arena *arena,
                                          entry_list *entries)
 {
@@ -57,8 +61,8 @@ static int compare_entries(const void *a, const void *b)
            (first->group_number < second->group_number);
 }
 
-struct perfrig_error *plan_entries(const struct plan *plan, struct arena *arena,
-                                   entry_list *entries)
+static struct perfrig_error *add_entries(const struct plan *plan, struct arena *arena,
+                                         entry_list *entries)
 {
     TRY(add_members(plan, false, arena, entries));
     VEC_FOREACH (event, &plan->events)
@@ -67,6 +71,74 @@ struct perfrig_error *plan_entries(const struct plan *plan, struct arena *arena,
     if (entries->count)
         qsort(entries->items, entries->count, sizeof(*entries->items), compare_entries);
     return add_members(plan, true, arena, entries);
+}
+
+static bool has_name(const string_list *names, const char *name)
+{
+    VEC_FOREACH (each, names)
+        if (!strcmp(*each, name))
+            return true;
+    return false;
+}
+
+/* Again and again, the group with the most of the events that are left. */
+static struct perfrig_error *find_groups(const struct job *job, const string_list *operands,
+                                         struct arena *arena, string_list *groups)
+{
+    string_list covered = {0};
+
+    for (;;) {
+        const struct job_group *best = NULL;
+        size_t most = 0;
+
+        VEC_FOREACH (group, &job->groups) {
+            size_t held = 0;
+
+            VEC_FOREACH (event, &group->events)
+                held += has_name(operands, event->name) && !has_name(&covered, event->name);
+            best = held > most ? group : best;
+            most = MAX(most, held);
+        }
+        if (!best)
+            return NULL;
+        TRY_ALLOC(VEC_PUSH(arena, groups, best->name));
+        VEC_FOREACH (event, &best->events)
+            TRY_ALLOC(VEC_PUSH(arena, &covered, event->name));
+    }
+}
+
+static struct perfrig_error *add_metrics(const struct metrics *metrics, struct arena *arena,
+                                         struct plan_view *view)
+{
+    const struct job *job = view->plan->job;
+
+    VEC_FOREACH (item, &job->sections) {
+        const struct perfrig_section *section = *item;
+
+        for (size_t i = 0; i < section->key_count; i++) {
+            struct plan_metric metric = {section->name, .text = section->keys[i]->value};
+
+            if (strcmp(section->kind, "metric") != 0 || strcmp(section->keys[i]->key, "expr") != 0)
+                continue;
+            TRY(find_groups(job, metrics_operands(metrics, metric.name), arena, &metric.groups));
+            TRY_ALLOC(VEC_PUSH(arena, &view->metrics, metric));
+        }
+    }
+    return NULL;
+}
+
+struct perfrig_error *plan_view_make(const struct plan *plan, struct arena *arena,
+                                     struct plan_view *view)
+{
+    struct metrics *metrics;
+
+    *view = (struct plan_view){.plan = plan};
+    TRY(add_entries(plan, arena, &view->entries));
+    TRY(metrics_open(plan->job, &metrics));
+
+    struct perfrig_error *error = add_metrics(metrics, arena, view);
+    metrics_close(metrics);
+    return error;
 }
 
 const char *plan_entry_kind(const struct plan_entry *entry)

@@ -19,14 +19,26 @@ struct plan_entry {
 
 typedef VEC(struct plan_entry) entry_list;
 
-/* The job's events in order, then those that were added. */
-struct perfrig_error *plan_entries(const struct plan *plan, struct arena *arena,
-                                   entry_list *entries);
+/* A metric that is computed. */
+struct plan_metric {
+    const char *name;
+    const char *text;   /* of its expression, with ${VAR} unexpanded */
+    string_list groups; /* that its counts are to come from */
+};
+
+struct plan_view {
+    const struct plan *plan;
+    entry_list entries; /* the job's events in order, then those that were added */
+    VEC(struct plan_metric) metrics;
+};
+
+struct perfrig_error *plan_view_make(const struct plan *plan, struct arena *arena,
+                                     struct plan_view *view);
 const char *plan_entry_kind(const struct plan_entry *entry);
 
 /* The attr's fields that are not 0, by the kernel's names. NULL without memory. */
 json_t *plan_attr_json(const struct perfrig_attr *attr);
-struct perfrig_error *plan_print_json(const struct plan *plan, const entry_list *entries);
-struct perfrig_error *plan_print_text(const struct plan *plan, const entry_list *entries);
+struct perfrig_error *plan_print_json(const struct plan_view *view);
+struct perfrig_error *plan_print_text(const struct plan_view *view);
 
 #endif

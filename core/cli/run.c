@@ -53,7 +53,8 @@ static struct perfrig_error *run(struct cli *cli)
 const struct cli_command cli_run = {
     .name = "run",
     .usage =
-        "[JOB.ini] [-e EVENTS]... [-s SECTION.KEY=VALUE]... [-o TYPE[:PATH]]... [-- COMMAND...]",
+        "[JOB.ini] [-e EVENTS]... [-M METRICS]... [-s SECTION.KEY=VALUE]... [-o TYPE[:PATH]]... "
+        "[-- COMMAND...]",
     .summary = "measure a command, a process or the system",
     .details = "Examples:\n"
                "  perfrig run -- make                       the usual events, as a table\n"

@@ -13,14 +13,16 @@
 
 /* Snapshots go into bug reports, so they hold no host name, mounts or processes. */
 static const char *const patterns[] = {
-    PERFRIG_PMU_FOLDER "/*/{type,cpumask,cpus,allowed}",
+    PERFRIG_PMU_FOLDER "/*/{type,cpumask,cpus,allowed,identifier}",
     PERFRIG_PMU_FOLDER "/*/{format,events,caps}/*",
     MACHINE_CPUS "/{online,present,possible}",
     MACHINE_CPUS "/cpu[0-9]*/topology/{physical_package_id,die_id,core_id,thread_siblings_list}",
+    MACHINE_CPUS "/cpu[0-9]*/regs/identification/midr_el1",
     "/sys/class/msr/*/dev",
     "/sys/kernel/tracing/events/*/*/id",
     "/proc/cpuinfo",
-    "/proc/sys/kernel/{osrelease,arch,perf_event_*}",
+    "/proc/sys/kernel/{osrelease,arch,nmi_watchdog,perf_event_*}",
+    "/proc/sys/abi/sve_default_vector_length",
 };
 
 /* Makes every folder that the path names before its last slash. Returns 0 or an errno. */

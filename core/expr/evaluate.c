@@ -100,3 +100,16 @@ const string_list *expr_untaken_names(const struct expr *expr)
 {
     return &expr->untaken_names;
 }
+
+const string_list *expr_names(const struct expr *expr)
+{
+    return &expr->names;
+}
+
+const char *expr_unknown_part(const struct expr *expr)
+{
+    VEC_FOREACH (step, &expr->steps)
+        if (step->operation == OP_NUMBER && isnan(step->value.number))
+            return step->value.reason;
+    return NULL;
+}

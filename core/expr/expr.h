@@ -36,7 +36,13 @@ bool expr_is_condition(const struct expr *expr);
 /* The distinct operand names, without quotes. */
 size_t expr_name_count(const struct expr *expr);
 const char *expr_name(const struct expr *expr, size_t index);
+const string_list *expr_names(const struct expr *expr);
 /* Those of the branches that were left out, which other parts of it may use too. */
 const string_list *expr_untaken_names(const struct expr *expr);
+/* Why a constant in it, or a call of unknown(), has no value; NULL if there is none such. */
+const char *expr_unknown_part(const struct expr *expr);
+/* An expression's text with other text for each use of a name. NULL without memory. */
+const char *expr_replace_name(struct arena *arena, const char *text, const char *name,
+                              const char *replacement);
 
 #endif

@@ -3,6 +3,7 @@
 
 #include "base/units.h"
 #include "expr/program.h"
+#include "lib/buffer.h"
 
 #define SPACE " \t\r\n"
 #define DIGITS "0123456789"
@@ -211,6 +212,19 @@ static struct perfrig_error *parse_arguments(struct parser *parser, const struct
     return NULL;
 }
 
+/* unknown("REASON") has no value, for that reason. */
+static struct perfrig_error *parse_unknown(struct parser *parser)
+{
+    const char *start = parser->cursor + 1, *end = is_at(parser, "\"") ? strchr(start, '"') : NULL;
+    struct step step = {.operation = OP_NUMBER, .value.number = NAN};
+
+    if (!end || end == start)
+        return expected(parser, "a reason in double quotes");
+    TRY_ALLOC(step.value.reason = arena_strndup(parser->arena, start, (size_t)(end - start)));
+    advance(parser, (size_t)(end - start) + 2);
+    return take(parser, ")") ? emit(parser, step) : expected(parser, "')'");
+}
+
 static struct perfrig_error *parse_name_or_call(struct parser *parser, size_t length)
 {
     const char *name = parser->cursor;
@@ -218,6 +232,8 @@ static struct perfrig_error *parse_name_or_call(struct parser *parser, size_t le
     advance(parser, length);
     if (!take(parser, "("))
         return emit_name(parser, name, length);
+    if (length == strlen("unknown") && !strncasecmp(name, "unknown", length))
+        return parse_unknown(parser);
     for (const struct function *f = functions; f < functions + ARRAY_LENGTH(functions); f++) {
         if (strlen(f->name) != length || strncasecmp(f->name, name, length) != 0)
             continue;
@@ -226,7 +242,7 @@ static struct perfrig_error *parse_name_or_call(struct parser *parser, size_t le
     }
     return error_remedy(
         error_new(PERFRIG_BAD_INPUT, "there is no function '%.*s'", (int)length, name),
-        "the functions are min, max, abs and d_ratio");
+        "the functions are min, max, abs, d_ratio and unknown");
 }
 
 static struct perfrig_error *parse_quoted(struct parser *parser)
@@ -411,6 +427,24 @@ bool expr_awaits_operand(const char *text)
         c = closing ? closing + 1 : c + MAX(word, 1);
     }
     return awaits;
+}
+
+const char *expr_replace_name(struct arena *arena, const char *text, const char *name,
+                              const char *replacement)
+{
+    LOCAL_BUFFER(result);
+
+    for (size_t length; *text; text += length) {
+        const char *closing = strchr("\"'", *text) ? strchr(text + 1, *text) : NULL;
+        size_t quotes = closing ? 2 : 0;
+
+        length = closing ? (size_t)(closing - text) + 1 : MAX(name_length(text), 1);
+        if (length - quotes == strlen(name) && !strncmp(text + quotes / 2, name, length - quotes))
+            buffer_puts(&result, replacement);
+        else
+            buffer_append(&result, text, length);
+    }
+    return result.failed ? NULL : arena_strdup(arena, buffer_text(&result));
 }
 
 bool expr_is_condition(const struct expr *expr)

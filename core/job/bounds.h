@@ -17,6 +17,7 @@
 #define JOB_DEFAULT_DEPTH 8 /* ${A:-${B:-...}} */
 #define JOB_EXPANDED_BYTES (16 << 20)
 #define JOB_METRIC_DEPTH 64
+#define JOB_LEVELS 16         /* of a tree of metrics */
 #define JOB_PATTERN_SIZE 4096 /* of `extract`, with its repetitions written out */
 
 #endif

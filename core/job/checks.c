@@ -4,6 +4,7 @@
 
 static struct perfrig_error *build_metric(struct builder *builder, const struct section *section)
 {
+    static const char *const computing_keys[] = {"range", "threshold", "level", "description"};
     struct job_metric metric = {
         .place = section_place(section, "expr"), .name = section->name, .unit = ""};
 
@@ -11,6 +12,14 @@ static struct perfrig_error *build_metric(struct builder *builder, const struct 
     if (metric.extract && !builder->request->is_replay && !builder->job->workloads.count)
         return error_at(bad_input("'extract' reads a workload's output, and there is no workload"),
                         section_place(section, "extract"));
+    if (metric.parent && metric.level < 2)
+        return error_at(bad_input("a metric with a parent needs a level of 2 or more"),
+                        section_place(section, "parent"));
+    for (size_t i = 0; i < ARRAY_LENGTH(computing_keys) && metric.extract; i++)
+        if (section_get(section, computing_keys[i]))
+            return error_at(bad_input("'%s' goes with 'expr', and has no effect on 'extract'",
+                                      computing_keys[i]),
+                            section_place(section, computing_keys[i]));
     TRY_ALLOC(VEC_PUSH(builder->arena, &builder->job->metrics, metric));
     return NULL;
 }

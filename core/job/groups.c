@@ -94,6 +94,7 @@ static struct perfrig_error *add_member(struct group_builder *groups, struct job
     VEC_FOREACH (member, &group->events)
         if (!strcmp(member->name, event.name))
             return bad_input("'%s' is in the group twice", event.name);
+    event.required = group->required;
     VEC_FOREACH (spec, &event.alternatives)
         TRY(variables_spend(groups->builder, strlen(spec->text)));
     TRY_ALLOC(VEC_PUSH(groups->builder->arena, &group->events, event));

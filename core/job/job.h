@@ -29,7 +29,8 @@ enum job_per {
 enum job_multiplex {
     MULTIPLEX_SCALE,
     MULTIPLEX_PASSES,
-    MULTIPLEX_FORBID
+    MULTIPLEX_FORBID,
+    MULTIPLEX_DRILL
 };
 
 struct job_run {
@@ -51,8 +52,14 @@ struct job_run {
     const struct cpuset *cpus; /* NULL for all */
     enum job_per per;
     enum job_multiplex multiplex;
+    string_list metrics; /* of backends, by their names or those of their groups */
     string_list plugin_path;
 };
+
+static inline bool job_takes_passes(const struct job_run *run)
+{
+    return run->multiplex == MULTIPLEX_PASSES || run->multiplex == MULTIPLEX_DRILL;
+}
 
 /* A workload, one for each combination of `vary`, or a helper. */
 struct job_workload {
@@ -107,6 +114,7 @@ struct job_event {
     const char *place;
     const char *name; /* of its [event] section, or the spec as written */
     VEC(struct spec) alternatives;
+    bool required; /* by its group, or by a metric */
 };
 
 struct job_group {
@@ -115,7 +123,14 @@ struct job_group {
     VEC(struct job_event) events;
     bool required;
     bool pinned;
+    bool quiet;
+    const char *under;                   /* the name of a metric */
     const struct job_sampling *sampling; /* NULL for a counting group */
+};
+
+/* Both are 0 if there is none. */
+struct job_range {
+    double low, high;
 };
 
 struct job_metric {
@@ -125,6 +140,15 @@ struct job_metric {
     const char *extract;     /* a valid POSIX extended regular expression */
     const char *unit;        /* "" if none */
     enum perfrig_direction better;
+    const char *description;
+    struct job_range range;
+    const struct expr *threshold;
+    const char *parent;
+    uint64_t level; /* 0 outside a tree */
+    const char *locate;
+    bool is_total_only;
+    bool required;
+    bool quiet;
 };
 
 struct job_check {
@@ -176,16 +200,23 @@ struct job {
 /* The kind of the section, in `sections` alone, that holds the constants which the job used. */
 #define JOB_CONSTANTS_KIND "machine"
 
+/* Adds to the document what the builder's job asks for in `metrics`, which takes its backends. */
+struct builder;
+struct document;
+typedef struct perfrig_error *job_expander(struct builder *builder, struct document *document);
+
 /* A job file and the command line's changes to it. */
 struct job_request {
     const char *path;           /* a file, the name of an installed job, or NULL */
     string_list events;         /* -e */
+    string_list metrics;        /* -M */
     string_list settings;       /* -s */
     string_list outputs;        /* -o */
     const char *const *command; /* after --; ends in NULL; or NULL */
     const char *sysroot;        /* whose constants expressions use; NULL for this machine's */
     const char *default_sink;   /* the type to use when there is no sink */
     const char *sampling_sink;  /* joins a lone sink of that type, if the job samples */
+    job_expander *add_metrics;  /* NULL if the job may not ask for any */
     /*
      * For a job that is applied to stored data and never run: it starts from these sections, if
      * any. Of them only metrics and checks count, it gets no default events, and the names in its

@@ -53,9 +53,14 @@ static const struct key run_keys[] = {
     {"cpus", "CPUS", value_cpus, RUN(cpus), .help = "Measure on these CPUs only."},
     {"per", "total|cpu|core|socket|thread|instance", value_choice, RUN(per), "total",
      .help = "How counts are broken down."},
-    {"multiplex", "scale|passes|forbid", value_choice, RUN(multiplex), "scale",
-     .help = "When the groups do not fit the counters at once: take turns and estimate, run the "
-             "workload again for the rest, or fail."},
+    {"multiplex", "scale|passes|forbid|drill", value_choice, RUN(multiplex), "scale",
+     .help =
+         "When the groups do not fit the counters at once: take turns and estimate, run the "
+         "workload again for the rest, or fail. `drill` is `passes`, but only under the metrics "
+         "that are flagged."},
+    {"metrics", "NAME", value_item, RUN(metrics), .flags = KEY_LIST,
+     .help = "The CPU vendor's metrics or groups of them, as `perfrig list metrics` shows. Each "
+             "becomes a `[metric]`, and their events become groups."},
     {"include", "PATH", .flags = KEY_LIST, .help = "Job files to build on, relative to this one."},
     {"plugin_path", "PATH", value_folder, RUN(plugin_path), .flags = KEY_LIST,
      .help = "Folders to search first for plugins, relative to this file."},
@@ -109,6 +114,11 @@ static const struct key group_keys[] = {
      .help = "Keep the group on the counters, never taking turns with others."},
     {"sampling", "NAME", value_text, GROUP(sampling),
      .help = "Sample by this `[sampling]` section."},
+    {"under", "NAME", value_text, GROUP(group.under),
+     .help = "With `multiplex = drill`, count the group only if the groups before it have flagged "
+             "this metric."},
+    {"quiet", YES_NO, value_bool, GROUP(group.quiet), "no",
+     .help = "Leave its counts out of the tables for people."},
     {0},
 };
 
@@ -158,6 +168,24 @@ static const struct key metric_keys[] = {
      .help = "Is shown beside the value."},
     {"better", "lower|higher", value_choice, METRIC(better), "lower",
      .help = "The direction of an improvement."},
+    {"description", "TEXT", value_text, METRIC(description), .flags = KEY_KEEPS_DOLLARS,
+     .help = "What it means, in a sentence."},
+    {"range", "LOW to HIGH", value_range, METRIC(range),
+     .help = "A computed value outside this, by more than 1% of its width, is implausible and is "
+             "withheld."},
+    {"threshold", "EXPRESSION", value_expression, METRIC(threshold), .flags = KEY_EXPRESSION,
+     .help = "A computed metric is flagged when this holds."},
+    {"level", "N", value_integer, METRIC(level), .min = 1, .max = JOB_LEVELS,
+     .help = "Makes it a node of a tree, whose top is level 1."},
+    {"parent", "NAME", value_text, METRIC(parent), .help = "The node above it."},
+    {"locate", "EVENT", value_text, METRIC(locate),
+     .help = "What to sample, to find where in the code a flagged node arises."},
+    {"scope", "any|total", value_switch, METRIC(is_total_only), "any",
+     .help = "With `total`, it is not computed for CPUs, sockets or other parts."},
+    {"required", YES_NO, value_bool, METRIC(required), "no",
+     .help = "Its events are required, even where their groups are not."},
+    {"quiet", YES_NO, value_bool, METRIC(quiet), "no",
+     .help = "Leave it out of the tables for people, unless its parent is flagged."},
     {0},
 };
 

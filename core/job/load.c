@@ -1,4 +1,5 @@
 /* Turns a request into a job, section by section. */
+#include "job/files.h"
 #include "job/request.h"
 #include "job/steps.h"
 #include "job/values.h"
@@ -28,10 +29,10 @@ static struct perfrig_error *check_target_helper(const struct job *job)
 static struct perfrig_error *settle_run(struct job *job, const struct section *section)
 {
     struct job_run *run = &job->run;
-    const char *again = run->repeat != 1                     ? "repeat"
-                        : run->warmup                        ? "warmup"
-                        : run->multiplex == MULTIPLEX_PASSES ? "multiplex"
-                                                             : NULL;
+    const char *again = run->repeat != 1        ? "repeat"
+                        : run->warmup           ? "warmup"
+                        : job_takes_passes(run) ? "multiplex"
+                                                : NULL;
 
     if (!run->repeat && !run->budget_ns)
         run->budget_ns = AUTO_BUDGET_NS;
@@ -112,7 +113,7 @@ static struct perfrig_error *add_sampling_sink(struct builder *builder, struct d
     return document_add_sink(document, request->sampling_sink);
 }
 
-static struct perfrig_error *build_plugins(struct builder *builder)
+static struct perfrig_error *build_sinks(struct builder *builder)
 {
     struct job *job = builder->job;
     struct job_plugin plugin;
@@ -122,11 +123,24 @@ static struct perfrig_error *build_plugins(struct builder *builder)
         TRY(error_at(check_sink(job, &plugin), section_place(section, "path")));
         TRY_ALLOC(VEC_PUSH(builder->arena, &job->sinks, plugin));
     }
-    SECTION_FOREACH (section, builder->document, KIND_PMU) {
+    return NULL;
+}
+
+static struct perfrig_error *build_backends(struct builder *builder, struct document *document)
+{
+    struct job *job = builder->job;
+    struct job_plugin plugin;
+
+    SECTION_FOREACH (section, document, KIND_PMU) {
         TRY(read_plugin(builder, section, &plugin));
         TRY_ALLOC(VEC_PUSH(builder->arena, &job->pmus, plugin));
     }
-    return NULL;
+    if (!job->run.metrics.count)
+        return builder->request->is_replay ? NULL : document_add_default_events(document);
+    if (builder->request->add_metrics)
+        return builder->request->add_metrics(builder, document);
+    return error_at(bad_input("'metrics' has no effect on what is already measured"),
+                    section_place(document_first(document, KIND_RUN), "metrics"));
 }
 
 static struct perfrig_error *record_section(struct job *job, const char *kind, const char *name,
@@ -169,6 +183,7 @@ static struct perfrig_error *build(struct job *job, const struct job_request *re
     if (!request->is_replay && !section_get(run, "target"))
         job->run.target =
             document_first(&document, KIND_WORKLOAD) ? TARGET_WORKLOAD : TARGET_SYSTEM;
+    TRY(build_backends(&builder, &document));
     if (!request->is_replay) {
         TRY(build_workloads(&builder));
         TRY(build_policies(&builder));
@@ -177,7 +192,7 @@ static struct perfrig_error *build(struct job *job, const struct job_request *re
     }
     TRY(build_checks(&builder));
     TRY(add_sampling_sink(&builder, &document));
-    TRY(build_plugins(&builder));
+    TRY(build_sinks(&builder));
     TRY(check_names(&builder));
     if (!request->is_replay)
         TRY(settle_run(job, run));

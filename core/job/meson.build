@@ -8,6 +8,7 @@ core_sources += files(
   'inputs.c',
   'keys.c',
   'load.c',
+  'metric_scopes.c',
   'metrics.c',
   'names.c',
   'pattern.c',

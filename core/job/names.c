@@ -17,6 +17,7 @@ struct meaning {
     bool is_ambiguous;
     bool is_used;    /* by an expression or a comparison */
     bool is_untaken; /* it is named in a branch that the machine's constants rule out */
+    bool is_required;
     bool is_open;    /* the metrics that it uses are being visited */
     unsigned height; /* of the metrics under it, with itself; 0 until visited */
 };
@@ -228,6 +229,39 @@ static struct perfrig_error *check_check(const struct names *names, const struct
     return check->assertion ? check_condition(names, check->assertion) : NULL;
 }
 
+static void require(const struct names *names, struct meaning *meaning)
+{
+    if (!meaning || meaning->is_required)
+        return;
+    meaning->is_required = true;
+    if (meaning->metric && meaning->metric->expr)
+        VEC_FOREACH (name, expr_names(meaning->metric->expr))
+            require(names, find(names, *name));
+}
+
+/* Of an event that several groups count, only the first is required for a metric's sake. */
+static struct perfrig_error *settle_groups(const struct names *names, struct job *job)
+{
+    VEC_FOREACH (metric, &job->metrics)
+        if (metric->required)
+            require(names, find(names, metric->name));
+    VEC_FOREACH (group, &job->groups) {
+        const struct meaning *under = group->under ? find(names, group->under) : NULL;
+
+        if (group->under && !(under && under->metric && under->metric->threshold))
+            return error_at(
+                bad_input("'under' must name a metric with a threshold, and '%s' is none",
+                          group->under),
+                group->place);
+        VEC_FOREACH (event, &group->events) {
+            const struct meaning *meaning = find(names, event->name);
+
+            event->required |= meaning->is_required && meaning->event == event;
+        }
+    }
+    return NULL;
+}
+
 /* Events that sample, or that -e asks for, are wanted for their own sake. */
 static void drop_untaken_events(const struct names *names, struct job *job)
 {
@@ -260,6 +294,10 @@ struct perfrig_error *check_names(struct builder *builder)
     TRY(define_all(&names, job));
     VEC_FOREACH (metric, &job->metrics)
         TRY(visit(&names, find(&names, metric->name), 0));
+    VEC_FOREACH (metric, &job->metrics)
+        if (metric->threshold)
+            TRY(error_at(error_context(check_operands(&names, metric->threshold), "threshold"),
+                         metric->place));
     VEC_FOREACH (check, &job->checks)
         TRY(error_at(check_check(&names, check), check->place));
     VEC_FOREACH (policy, &builder->policies) {
@@ -270,6 +308,7 @@ struct perfrig_error *check_names(struct builder *builder)
             TRY(error_at(check_condition(&names, policy->trigger),
                          section_place(section, "trigger")));
     }
+    TRY(settle_groups(&names, job));
     drop_untaken_events(&names, job);
     return NULL;
 }

@@ -179,6 +179,17 @@ static struct perfrig_error *apply_setting(struct document *document,
     return set_entry(arena, section, entry);
 }
 
+static struct perfrig_error *add_metrics(struct document *document, const char *names)
+{
+    struct entry entry = {.value = names, .place = "-M", .origin = FROM_ARGUMENT};
+    struct section *run = NULL;
+
+    TRY(find_or_add(document, (struct section){KIND_RUN, "", entry.place, .origin = entry.origin},
+                    &run));
+    TRY(entry_set_key(document->arena, &entry, KIND_RUN, "metrics"));
+    return section_add(document->arena, run, entry);
+}
+
 static struct perfrig_error *set_command(struct document *document, const char *const *argv)
 {
     LOCAL_BUFFER(text);
@@ -273,6 +284,7 @@ struct perfrig_error *document_from_request(struct document *document,
     document->files = files.paths;
     if (has_command)
         TRY(error_at(set_command(document, request->command), COMMAND_PLACE));
-    TRY(add_default_sink(document, request));
-    return request->is_replay ? NULL : document_add_default_events(document);
+    VEC_FOREACH (names, &request->metrics)
+        TRY(error_at(add_metrics(document, *names), "-M"));
+    return add_default_sink(document, request);
 }

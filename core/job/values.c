@@ -1,6 +1,7 @@
 #include "job/values.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 #include "base/units.h"
 #include "job/constants.h"
@@ -69,6 +70,29 @@ PARSER(value_confidence)
     if (*confidence < 0.5 || *confidence >= 1)
         return bad_input("%s is not at least 50%% and below 100%%", text);
     return NULL;
+}
+
+static bool scan_signed(const char **text, double *number)
+{
+    bool is_negative = *(*text += strspn(*text, BLANKS)) == '-';
+    size_t length = units_scan_number(*text + is_negative, number);
+
+    *text += is_negative + length;
+    *text += strspn(*text, BLANKS);
+    *number = is_negative ? -*number : *number;
+    return length && isfinite(*number);
+}
+
+PARSER(value_range)
+{
+    struct job_range *range = field;
+    const char *at = text;
+
+    if (scan_signed(&at, &range->low) && !strncasecmp(at, "to", 2) &&
+        (at += 2, scan_signed(&at, &range->high)) && !*at && range->low < range->high)
+        return NULL;
+    return error_remedy(bad_input("'%.80s' is not a range", text),
+                        "write the lower number first, as in 0 to 100");
 }
 
 PARSER(value_choice)

@@ -11,6 +11,7 @@ key_parser value_duration;
 key_parser value_size;
 key_parser value_share;
 key_parser value_confidence;
+key_parser value_range;
 key_parser value_choice; /* an enum, in the order of the form */
 key_parser value_switch; /* a bool: true for the second of two choices */
 key_parser value_bits;   /* uint64_t: a bit for each choice */

@@ -16,15 +16,18 @@ enum field {
     FLAGS,
     IMPLEMENTER,
     PART,
+    VARIANT,
+    REVISION,
     FIELDS
 };
 
 static const char *const keys[FIELDS] = {
-    [VENDOR] = "vendor_id", [NAME] = "model name",
-    [POWER_NAME] = "cpu",   [FAMILY] = "cpu family",
-    [MODEL] = "model",      [STEPPING] = "stepping",
-    [FLAGS] = "flags",      [IMPLEMENTER] = "CPU implementer",
-    [PART] = "CPU part",
+    [VENDOR] = "vendor_id",      [NAME] = "model name",
+    [POWER_NAME] = "cpu",        [FAMILY] = "cpu family",
+    [MODEL] = "model",           [STEPPING] = "stepping",
+    [FLAGS] = "flags",           [IMPLEMENTER] = "CPU implementer",
+    [PART] = "CPU part",         [VARIANT] = "CPU variant",
+    [REVISION] = "CPU revision",
 };
 
 static char *trim(char *text)
@@ -107,7 +110,7 @@ static struct perfrig_error *read_model(struct machine *machine)
     model->vendor = fields[VENDOR] ? fields[VENDOR] : "";
     model->family = number(fields[IMPLEMENTER] ? fields[IMPLEMENTER] : fields[FAMILY]);
     model->model = number(fields[PART] ? fields[PART] : fields[MODEL]);
-    model->stepping = number(fields[STEPPING]);
+    model->stepping = number(fields[STEPPING] ?: fields[REVISION]) | number(fields[VARIANT]) << 4;
     model->is_guest = fields[FLAGS] && strstr(fields[FLAGS], "hypervisor");
     machine->model = model;
     return NULL;

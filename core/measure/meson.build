@@ -4,6 +4,7 @@ subdir('regions')
 
 core_sources += files(
   'coverage.c',
+  'drill.c',
   'gaps.c',
   'instruments.c',
   'loop.c',

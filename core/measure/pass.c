@@ -26,7 +26,7 @@ static struct perfrig_error *offer_regions(struct region_segment *segment, struc
     const struct plan *plan = run->plan;
     enum region_share share = SHARE_ALL;
 
-    if (plan->job->run.multiplex == MULTIPLEX_PASSES && !plan->interval_ns)
+    if (job_takes_passes(&plan->job->run) && !plan->interval_ns)
         share = number < plan->pass_count ? SHARE_WITHOUT_COUNTERS : SHARE_WITH_COUNTERS;
     return region_segment_open(segment, link, &run->workload->main, plan, number % plan->pass_count,
                                share, &run->arena);

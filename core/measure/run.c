@@ -33,8 +33,8 @@ static bool is_missed(const struct run *run, const struct plan_event *event,
                      !strcmp(count->scope, "total");
 
     return is_judged && count->reason && count->reason != count_of_mixed_kinds &&
-           event->group->required && !run_is_cut_short(run) && !has_samples &&
-           !event->is_left_to_another;
+           count->reason != count_not_drilled && event->job->required && !run_is_cut_short(run) &&
+           !has_samples && !event->is_left_to_another;
 }
 
 struct perfrig_error *run_gather(struct run *run)

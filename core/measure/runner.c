@@ -11,7 +11,7 @@ static bool may_run_again(const struct plan *plan)
     VEC_FOREACH (event, &plan->events)
         if (plan_event_is(*event, PERFRIG_EVENT_WRAPPED))
             return true;
-    return settings->repeat != 1 || settings->warmup || settings->multiplex == MULTIPLEX_PASSES;
+    return settings->repeat != 1 || settings->warmup || job_takes_passes(settings);
 }
 
 static struct perfrig_error *check_inputs_last(const struct plan *plan,

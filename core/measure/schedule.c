@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "lib/clock.h"
+#include "measure/drill.h"
 #include "measure/pass.h"
 #include "measure/wrapped.h"
 
@@ -81,6 +82,12 @@ static struct perfrig_error *run_passes(const struct schedule *schedule, struct 
 
     TRY_ALLOC(run->counts = ARENA_ARRAY(&run->arena, count_list, run->plan->events.count));
     for (size_t pass = 0; pass < pass_count && !run_is_cut_short(run); pass++) {
+        bool is_skipped = false;
+
+        if (pass)
+            TRY(drill_skip_pass(run, pass, &is_skipped));
+        if (is_skipped)
+            continue;
         TRY(run_pass(schedule, run, pass));
         if (run->needs_region_pass && !run_is_cut_short(run))
             TRY(run_pass(schedule, run, pass_count + pass));

@@ -63,7 +63,7 @@ static enum perfrig_status impossible(const struct plan_event *event)
 {
     bool is_last = event->job && event->alternative + 1 == event->job->alternatives.count;
 
-    return is_last && event->group->required ? PERFRIG_BAD_INPUT : PERFRIG_UNAVAILABLE;
+    return is_last && event->job->required ? PERFRIG_BAD_INPUT : PERFRIG_UNAVAILABLE;
 }
 
 static struct perfrig_error *apply_modifiers(struct planner *planner, struct plan_event *event)

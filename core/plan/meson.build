@@ -4,7 +4,6 @@ core_sources += files(
   'plan.c',
   'planner.c',
   'reasons.c',
-  'route.c',
   'sampling.c',
   'service.c',
   'share.c',

@@ -62,7 +62,7 @@ static struct perfrig_error *choose(struct planner *planner, struct plan_event *
 
 static bool is_missed(const struct plan_event *event)
 {
-    return event->is_unsupported && !event->is_left_to_another && event->group->required;
+    return event->is_unsupported && !event->is_left_to_another && event->job->required;
 }
 
 /* Names every required event that is missing, so that one run shows all there is to mend. */

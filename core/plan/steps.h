@@ -3,7 +3,7 @@
 #define CORE_PLAN_STEPS_H
 
 #include "plan/plan.h"
-#include "plugin/registry.h"
+#include "plugin/route.h"
 
 /* Whether this rank counts something that others on its host would count too. */
 struct claim {
@@ -21,8 +21,10 @@ struct planner {
     struct claim machine_claim, target_claim;
 };
 
-/* Asks the backends, in their order, for the event's spec. */
-struct perfrig_error *route_event(struct planner *planner, struct plan_event *event);
+static inline struct perfrig_error *route_event(struct planner *planner, struct plan_event *event)
+{
+    return route_spec(planner->registry, &event->spec, &planner->arena, &event->resolution);
+}
 
 /* Fits a resolved event to the job and to our permissions, or says why it cannot be used. */
 struct perfrig_error *fit_event(struct planner *planner, struct plan_event *event);

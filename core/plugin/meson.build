@@ -15,6 +15,7 @@ core_sources += files(
   'output/path_codes.c',
   'output/temporary.c',
   'registry.c',
+  'route.c',
   'search.c',
   'sink.c',
   'sink_paths.c',

@@ -233,7 +233,7 @@ static struct perfrig_error *read_field(struct arena *arena, json_t *value,
         *(int32_t *)member = (int32_t)json_number_value(value);
         return NULL;
     case FIELD_FLAG:
-        *(uint32_t *)member |= json_is_true(value) ? field->bit : 0;
+        *(uint32_t *)member |= (json_is_true(value) ? field->bit : 0) | field->given_bit;
         return json_is_boolean(value) ? NULL : expected("true or false");
     case FIELD_CHOICE:
         return read_choice(value, field, member);

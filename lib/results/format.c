@@ -33,11 +33,22 @@ TYPE(count_type, NAME, FIELD(event, TEXT), FIELD(group, TEXT, .text = ""), SCOPE
      FIELD(value, COUNT), UNIT, FIELD(enabled_ns, U64), FIELD(running_ns, U64),
      FLAG("gauge", PERFRIG_COUNT_GAUGE), FLAG("machine_wide", PERFRIG_COUNT_MACHINE_WIDE),
      FLAG("untimed", PERFRIG_COUNT_UNTIMED), FLAG("exact", PERFRIG_COUNT_EXACT),
-     FIELD(reason, TEXT));
+     FLAG("quiet", PERFRIG_COUNT_QUIET), FIELD(pass, U32, OPTIONAL), FIELD(reason, TEXT));
 #undef OWNER
 
+static bool is_judged(const void *metric)
+{
+    return ((const struct perfrig_metric *)metric)->flags & PERFRIG_METRIC_JUDGED;
+}
+
 #define OWNER perfrig_metric
-TYPE(metric_type, NAME, SCOPE, FIELD(value, DOUBLE), UNIT, BETTER, FIELD(reason, TEXT));
+TYPE(metric_type, NAME, SCOPE, FIELD(value, DOUBLE), UNIT, BETTER,
+     FIELD(status, CHOICE, .word = perfrig_count_status_name, OPTIONAL),
+     FLAG("mixed_times", PERFRIG_METRIC_MIXED_TIMES), FIELD(reason, TEXT), FIELD(parent, TEXT),
+     FIELD(level, U32, OPTIONAL),
+     FIELD_AS("flagged", flags, FLAG, .bit = PERFRIG_METRIC_FLAGGED, .applies = is_judged,
+              .given_bit = PERFRIG_METRIC_JUDGED),
+     FLAG("quiet", PERFRIG_METRIC_QUIET), FIELD(description, TEXT), FIELD(locate, TEXT));
 #undef OWNER
 
 #define OWNER perfrig_interval

@@ -44,6 +44,7 @@ struct field {
     enum field_kind kind;
     enum field_presence presence;
     uint32_t bit;
+    uint32_t given_bit;  /* of a flag: is set beside it if the field is there, true or false */
     size_t known_in;     /* if not 0, it is null unless the uint32_t there has `bit` */
     size_t default_from; /* if not 0, the uint64_t that stands in for it where it is absent */
     const char *text;

@@ -9,6 +9,7 @@ import subprocess
 import time
 from pathlib import Path
 
+import vendor_tables
 from bench.harness import Row, cost, interleaved, require
 from rig import PERFRIG, program
 
@@ -37,6 +38,15 @@ def counting():
     return against_perf(
         "count two events around true", mine.wall * 1e3, perf.wall * 1e3, at_most=0.33
     )
+
+
+def vendor_name():
+    """On a model-written Sapphire Rapids with every uncore PMU, planned but not opened."""
+    plan = [PERFRIG, "plan", "--sysroot", vendor_tables.machine_of("x86/sapphirerapids").root]
+    plain, named, tree = interleaved(*([*plan, *asked, "--", "true"] for asked in (
+        ["-e", "r20d1"], ["-e", "MEM_LOAD_RETIRED.L3_MISS"], ["topdown"])), rounds=50)
+    yield Row("a vendor's name, over its raw code", (named.wall - plain.wall) * 1e3, "ms", at_most=2)
+    yield Row("planning the whole top-down tree", tree.wall * 1e3, "ms")
 
 
 def recording():
@@ -151,6 +161,8 @@ def planning():
 def rows():
     require("perf")
     yield counting()
+    if vendor_tables.SOURCE:
+        yield from vendor_name()
     yield recording()
     yield from intervals()
     yield recorder_time()

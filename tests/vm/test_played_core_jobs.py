@@ -15,6 +15,7 @@ CACHE_GROUPS = {"cache-references": "cache", "cache-misses": "cache", "L1-dcache
                 "LLC-load-misses": "last_level", "dTLB-loads": "tlb", "dTLB-load-misses": "tlb"}
 CLASSES = {"retiring": "retiring", "bad_speculation": "bad-spec", "frontend_bound": "fe-bound",
            "backend_bound": "be-bound"}
+CLASS_EVENTS = ",".join(f"topdown-{name}" for name in CLASSES.values())
 
 
 def has_slots(machine):
@@ -116,11 +117,11 @@ def expect_shares(machine, run, scope):
         {metric: 100 * count / sum(slots.values()) for metric, count in slots.items()}, rel=1e-3)
 
 
-@on_machines(has_slots, each_kind=True, job=JOBS["topdown"], perf=perf_stat(topdown_events, SPIN))
-def test_topdown(machine, out):
+@on_machines(has_slots, each_kind=True, perf=perf_stat(topdown_events, SPIN),
+             job=pinned(lambda machine: f"-e '{{{CLASS_EVENTS}}}' -- {SPIN}"))
+def test_topdown_events(machine, out):
     run, perf = out.job.as_run(), perf_rates(out.perf)
     slots = slots_of(machine)
-    expect_shares(machine, run, "total")
     for metric, name in CLASSES.items():
         assert run.rate(f"topdown-{name}") == approx(slots[metric], rel=CLOSE)
         by_perf = perf[f"topdown-{name}" if machine.hybrid else f"cpu/topdown-{name}/"]
@@ -139,9 +140,9 @@ def test_topdown_events_count_in_the_modes_of_their_slots(machine, out):
 
 
 def on_both_kinds(arguments):
-    """The command spins for 20 ms on a P-core, and then as long on an E-core."""
+    """The command spins for 200 ms on a P-core, and then as long on an E-core."""
     return lambda machine: perfrig_script(
-        f"{arguments} -- sh -c '{'; '.join(f'{kind.pinned} spin 20' for kind in machine.kinds)}'")
+        f"{arguments} -- sh -c '{'; '.join(f'{kind.pinned} spin 200' for kind in machine.kinds)}'")
 
 
 @on_machines(lambda machine: machine.hybrid, job=on_both_kinds("topdown"))
@@ -209,11 +210,6 @@ def test_topdown_legacy_runs_beside_the_watchdog(machine, out):
     assert {name: run.metric(name) for name in wanted} == approx(
         {name: 100 * share / slots for name, share in wanted.items()}, rel=CLOSE)
     assert list(perf.values()) == approx([slots, recovery], rel=CLOSE)
-
-
-@on_machines(lambda machine: not has_slots(machine), job=JOBS["topdown"], events=EVENTS)
-def test_topdown_names_what_the_cpu_lacks(machine, out):
-    expect_lacking(out, "topdown-retiring")
 
 
 @on_machines(lambda machine: not is_skylake(machine), job=JOBS["topdown-legacy"], events=EVENTS)

@@ -13,6 +13,7 @@
 const char count_never_ran[] =
     "the kernel accepted its group but never ran it: the PMU had too few free counters";
 const char count_pushed_out[] = "its group is pinned, and the PMU had no room for it";
+const char count_not_drilled[] = "it lies under a metric that was not flagged";
 const char count_of_mixed_kinds[] =
     "only each kind of core has a figure, since the kinds do not all count it alike";
 

@@ -5,7 +5,8 @@
 #include "plan/plan.h"
 
 /* Reasons that are told apart by their address. */
-extern const char count_never_ran[], count_pushed_out[], count_of_mixed_kinds[];
+extern const char count_never_ran[], count_pushed_out[], count_of_mixed_kinds[],
+    count_not_drilled[];
 
 struct amount {
     long double value; /* in the event's unit, each interval scaled by itself */

@@ -97,6 +97,18 @@ static struct perfrig_error *does_not_fit(const struct plan *plan, const struct 
                     group->place);
 }
 
+/* A pass of `drill` is left out as a whole, and only after those that decide on it. */
+static bool may_share_pass(const struct job *job, const struct job_group *group,
+                           const size_t *passes, size_t pass)
+{
+    const char *under = NULL;
+
+    VEC_FOREACH (other, &job->groups)
+        if (other != group && passes[other - job->groups.items] == pass)
+            under = other->under;
+    return job->run.multiplex != MULTIPLEX_DRILL || !strcmp(under ?: "", group->under ?: "");
+}
+
 static struct perfrig_error *assign_group(const struct plan *plan, const struct job_group *group,
                                           size_t *passes, size_t *pass_count)
 {
@@ -105,7 +117,8 @@ static struct perfrig_error *assign_group(const struct plan *plan, const struct 
 
     /* One that does not even fit alone gets a pass to itself, and the results show how it fared. */
     for (*pass = 0; *pass < *pass_count; ++*pass) {
-        TRY(try_pass(plan, group, passes, &fits));
+        if (may_share_pass(plan->job, group, passes, *pass))
+            TRY(try_pass(plan, group, passes, &fits));
         if (fits)
             return NULL;
     }

@@ -151,7 +151,9 @@ struct perfrig_count *count_for_event(const struct plan_event *event, const char
                                     .event = event->measured,
                                     .group = event->group->name,
                                     .scope = scope,
-                                    .unit = ""};
+                                    .unit = "",
+                                    .flags = event->group->quiet ? PERFRIG_COUNT_QUIET : 0,
+                                    .pass = (uint32_t)event->pass};
     if (event->is_unsupported && !event->is_left_to_another) {
         count_withhold(count, PERFRIG_UNSUPPORTED,
                        event->remedy
@@ -160,9 +162,9 @@ struct perfrig_count *count_for_event(const struct plan_event *event, const char
         return count->reason ? count : NULL;
     }
     count->unit = event->resolution.event.unit;
-    count->flags = (plan_event_has(event, PERFRIG_EVENT_GAUGE) ? PERFRIG_COUNT_GAUGE : 0) |
-                   (plan_event_has(event, PERFRIG_EVENT_EXACT) ? PERFRIG_COUNT_EXACT : 0) |
-                   (event->covers_host ? PERFRIG_COUNT_MACHINE_WIDE : 0);
+    count->flags |= (plan_event_has(event, PERFRIG_EVENT_GAUGE) ? PERFRIG_COUNT_GAUGE : 0) |
+                    (plan_event_has(event, PERFRIG_EVENT_EXACT) ? PERFRIG_COUNT_EXACT : 0) |
+                    (event->covers_host ? PERFRIG_COUNT_MACHINE_WIDE : 0);
     if (event->is_left_to_another)
         count_withhold(count, PERFRIG_NOT_COUNTED, LEFT_TO_ANOTHER_RANK);
     return count;

@@ -104,7 +104,7 @@ static struct perfrig_error *add_metrics(const struct gathering *at)
             .unit = metric->unit,
             .reason = metric->reason,
             .better = section ? section->better : metric->better,
-            .status = isnan(metric->value) ? PERFRIG_NOT_COUNTED : PERFRIG_COUNTED,
+            .status = MAX(metric->status, isnan(metric->value) ? PERFRIG_NOT_COUNTED : 0),
         };
 
         if (!isnan(metric->value))

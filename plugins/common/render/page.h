@@ -8,6 +8,7 @@ struct page {
     struct perfrig_output_info output;
     bool is_markdown;
     bool is_html;
+    bool unfolds; /* it shows what is quiet too */
     struct buffer text;
 };
 

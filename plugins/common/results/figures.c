@@ -50,11 +50,15 @@ static void add_metric(struct figures *figures, const struct perfrig_workload *w
 {
     struct figure figure = {
         .workload = workload,
+        .metric = metric,
         .name = metric->name,
         .scope = metric->scope,
         .unit = metric->unit,
         .reason = metric->reason,
         .value = isfinite(metric->value) ? metric->value : NAN,
+        .share = NAN,
+        .status = metric->status,
+        .metric_flags = metric->flags,
         .kind = FIGURE_METRIC,
     };
 
@@ -101,6 +105,33 @@ static void add_events(struct figures *events, const struct perfrig_workload *wo
         }
 }
 
+/* Likewise for metrics. `integer` counts the runs in which the total was flagged. */
+static void add_metrics(struct figures *known, const struct perfrig_workload *workload)
+{
+    for (size_t r = 0; r < workload_repeats(workload); r++) {
+        const struct perfrig_run *run =
+            workload->merged_count ? workload->merged[r] : workload->runs[r];
+
+        for (size_t i = 0; i < run->metric_count; i++) {
+            const struct perfrig_metric *metric = run->metrics[i];
+
+            if (names_find(&known->measures, metric->name) == NO_NAME)
+                add_metric(known, workload, metric);
+            if (figures_failed(known))
+                return;
+
+            struct figure *figure =
+                (struct figure *)figures_first(known) + names_find(&known->measures, metric->name);
+            if (!figure->metric)
+                continue;
+            figure->metric_flags =
+                (figure->metric_flags | metric->flags) & ~(uint32_t)PERFRIG_METRIC_FLAGGED;
+            figure->integer += scope_is_total(metric->scope) && !run_went_wrong(run) &&
+                               (metric->flags & PERFRIG_METRIC_FLAGGED);
+        }
+    }
+}
+
 static enum figure_kind kind_of_other(const char *name)
 {
     FOR_EACH_RUN_MEASURE (measure)
@@ -114,6 +145,7 @@ void figures_add_summaries(struct figures *figures, const struct perfrig_workloa
     LOCAL_FIGURES(events);
 
     add_events(&events, workload);
+    add_metrics(&events, workload);
     figures->list.failed |= figures_failed(&events);
     for (size_t i = 0; i < workload->summary_count && !figures->list.failed; i++) {
         const struct perfrig_summary *summary = workload->summaries[i];
@@ -127,6 +159,8 @@ void figures_add_summaries(struct figures *figures, const struct perfrig_workloa
 
         if (index != NO_NAME)
             figure = figures_first(&events)[index];
+        if (figure.metric && 2 * figure.integer > summary->n)
+            figure.metric_flags |= PERFRIG_METRIC_FLAGGED;
         figure.summary = summary;
         figure.scope = summary->scope;
         figure.unit = summary->unit;
@@ -255,6 +289,8 @@ void add_figure_marks(struct buffer *text, const struct figure *figure)
     if (figure->status == PERFRIG_SCALED && figure->kind == FIGURE_COUNT && !isnan(figure->share))
         buffer_printf(text, " from %s%s of the time", figure->summary ? "at least " : "",
                       human_share(figure->share).text);
+    if (figure->metric_flags & PERFRIG_METRIC_MIXED_TIMES)
+        add_mark(text, start, "mixed times");
     if (figure->flags & PERFRIG_COUNT_MACHINE_WIDE)
         add_mark(text, start, "machine-wide");
     if (figure->flags & PERFRIG_COUNT_GAUGE)

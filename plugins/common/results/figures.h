@@ -20,6 +20,7 @@ enum figure_kind {
 struct figure {
     const struct perfrig_workload *workload; /* NULL in an interval */
     const struct perfrig_summary *summary;   /* NULL for a single value */
+    const struct perfrig_metric *metric;     /* for what it says of itself; NULL unless it is one */
     const char *name;                        /* with :u where the event was narrowed */
     const char *event;                       /* NULL if the name says it */
     const char *scope;
@@ -28,8 +29,9 @@ struct figure {
     double value;       /* of a summary, the median */
     double share;       /* of the time that a scaled count was counted, at the least */
     uint64_t integer;
-    uint32_t status; /* enum perfrig_count_status */
-    uint32_t flags;  /* enum perfrig_count_flag */
+    uint32_t status;       /* enum perfrig_count_status */
+    uint32_t flags;        /* enum perfrig_count_flag */
+    uint32_t metric_flags; /* enum perfrig_metric_flag; of a summary, flagged in most runs */
     enum figure_kind kind;
     size_t measure; /* its name's number in `measures` */
     size_t place;   /* its scope's number in `scopes` */
@@ -66,6 +68,11 @@ static inline const struct figure *figures_end(const struct figures *figures)
     size_t count = figures->list.length / sizeof(struct figure);
 
     return count ? figures_first(figures) + count : figures_first(figures);
+}
+
+static inline bool figure_is_quiet(const struct figure *figure)
+{
+    return (figure->flags & PERFRIG_COUNT_QUIET) || (figure->metric_flags & PERFRIG_METRIC_QUIET);
 }
 
 /* What must be known to read it right: "cpu-clock, scaled from 45.0% of the time, machine-wide". */

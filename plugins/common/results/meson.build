@@ -7,5 +7,6 @@ common_sources += files(
   'outcome.c',
   'ranks.c',
   'samples.c',
+  'tree.c',
   'values.c',
 )

@@ -44,7 +44,7 @@ void notes_add_missing(struct notes *notes, const struct figure *figure, bool is
     const char *where = is_partly ? "where missing, " : "";
     LOCAL_BUFFER(remark);
 
-    if (figure->kind == FIGURE_COUNT)
+    if (figure->kind == FIGURE_COUNT || figure->status == PERFRIG_IMPLAUSIBLE)
         set_remark(&remark, where, figure->status, figure->reason);
     else if (!find_cause(notes, where, figure->reason, &remark))
         buffer_printf(&remark, "%sno value%s%s", where, figure->reason ? ": " : "",

@@ -5,12 +5,14 @@
 #include "common/results/matrix.h"
 #include "common/results/notes.h"
 #include "common/results/overview.h"
+#include "common/results/tree.h"
 #include "lib/human.h"
 
 struct contents {
     bool has_workloads; /* more than one */
     bool has_repeats;
     bool has_ratios;
+    bool unfolds;
     const char *baseline; /* of all ratios; NULL if they have several */
 };
 
@@ -40,22 +42,29 @@ static bool is_region(const struct figure *figure)
     return !strncmp(figure->scope, "region:", strlen("region:"));
 }
 
+/* A tree has no room for ratios, so beside those its top is listed too. */
+static bool is_left_out(const struct figure *figure, const struct contents *contents)
+{
+    return (figure_is_quiet(figure) && !contents->unfolds) ||
+           (figure_is_in_tree(figure) && !contents->has_ratios);
+}
+
 /* A matrix has no room for intervals or ratios. */
 static bool is_listed(const struct figure *figure, const struct contents *contents)
 {
-    return figure->kind != FIGURE_REGION &&
+    return figure->kind != FIGURE_REGION && !is_left_out(figure, contents) &&
            (scope_is_total(figure->scope) || contents->has_workloads || contents->has_ratios ||
             (contents->has_repeats && is_region(figure)));
 }
 
 static bool takes_scopes(const struct figure *figure, const void *contents)
 {
-    return !is_listed(figure, contents) && !is_region(figure);
+    return !is_listed(figure, contents) && !is_left_out(figure, contents) && !is_region(figure);
 }
 
 static bool takes_regions(const struct figure *figure, const void *contents)
 {
-    return !is_listed(figure, contents) && is_region(figure);
+    return !is_listed(figure, contents) && !is_left_out(figure, contents) && is_region(figure);
 }
 
 static void add_headings(struct grid *grid, const struct contents *contents)
@@ -195,6 +204,8 @@ static void draw_notes(struct page *page, const struct figures *figures,
     FOR_EACH_FIGURE (figure, figures) {
         struct figure unscaled = *figure;
 
+        if (is_left_out(figure, contents))
+            continue;
         if (isnan(figure->value)) {
             notes_add_missing(&notes, figure, names_find(&shown, figure->name) != NO_NAME);
             continue;
@@ -265,11 +276,14 @@ void overview_figures(struct page *page, const struct perfrig_results *results)
     struct matrix regions = scopes;
     LOCAL_FIGURES(figures);
 
+    contents.unfolds = page->unfolds;
     regions.takes = takes_regions;
     regions.corner = "";
     names_add(&figures.scopes, "total");
     add_workloads(&figures, results, has_summaries);
     figures_sort(&figures);
+    for (size_t i = 0; i < results->workload_count; i++)
+        tree_draw(page, &figures, results, results->workloads[i]);
     matrix_draw(page, &figures, &scopes);
     matrix_draw(page, &figures, &regions);
     draw_list(page, &figures, &contents, has_summaries);

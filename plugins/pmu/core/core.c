@@ -5,6 +5,10 @@
 
 #include "common/entry.h"
 #include "common/pmu/generic.h"
+#include "common/pmu/instances.h"
+#include "counters.h"
+#include "formulas.h"
+#include "libpfm_names.h"
 #include "vendor.h"
 
 #define EXTENDED_TYPE_SHIFT 32
@@ -120,9 +124,32 @@ static struct perfrig_error *is_format_term(const struct core *core, const char 
     return NULL;
 }
 
+static struct perfrig_error *resolve_vendors_name(struct core *core,
+                                                  const struct perfrig_spec *spec, const char *rest,
+                                                  struct core_event *event,
+                                                  struct perfrig_resolution *resolution)
+{
+    bool is_uncore = false;
+
+    TRY(vendor_encode(core, rest, event));
+    if (found_anywhere(core, event))
+        return NULL;
+    TRY(vendor_resolve_uncore(core, spec->pmu, event->name, rest, resolution, &is_uncore));
+    if (is_uncore)
+        return NULL;
+    TRY(libpfm_names_encode(core, event));
+    if (found_anywhere(core, event))
+        return add_settings(core, rest, event);
+    TRY(vendor_explain(core, event->name));
+    TRY(libpfm_names_explain(core, event->name));
+    /* The host's encoder words the error. */
+    return spec->pmu ? encode_terms(core, spec->body, event) : NULL;
+}
+
 /* The spec's first term is event->name; `rest` is what follows it. */
-static struct perfrig_error *encode(const struct core *core, const struct perfrig_spec *spec,
-                                    const char *rest, struct core_event *event)
+static struct perfrig_error *encode(struct core *core, const struct perfrig_spec *spec,
+                                    const char *rest, struct core_event *event,
+                                    struct perfrig_resolution *resolution)
 {
     struct perfrig_attr generic = {0};
     bool is_generic = generic_event_parse(event->name, &generic);
@@ -138,12 +165,29 @@ static struct perfrig_error *encode(const struct core *core, const struct perfri
         return encode_terms(core, spec->body, event);
     if (!fnmatch(OTHER_CPUS_EVENTS, event->name, FNM_EXTMATCH))
         return refuse_other_cpus_event(core);
+    if (!is_generic)
+        return resolve_vendors_name(core, spec, rest, event, resolution);
+    TRY(encode_generic(core, &generic, event));
+    return add_settings(core, rest, event);
+}
 
-    TRY(is_generic ? encode_generic(core, &generic, event) : vendor_encode(core, event));
-    if (found_anywhere(core, event))
-        return add_settings(core, rest, event);
-    /* The host's encoder words the error. */
-    return spec->pmu ? encode_terms(core, spec->body, event) : NULL;
+/* PMU/NAME/ is the kernel backend's, unless NAME is a vendor's that the PMU does not publish. */
+static struct perfrig_error *resolve_on_uncore(struct core *core, const char *pmu, const char *name,
+                                               const char *rest,
+                                               struct perfrig_resolution *resolution)
+{
+    AUTO_PMU_LIST pmus = {0};
+    bool is_known = false;
+
+    if (!*name || strchr(name, '='))
+        return NULL;
+    TRY(sysfs_find_pmus(core->host, instances_match, pmu, &pmus));
+    if (pmus.count)
+        TRY(sysfs_has_event(core->host, pmus.items[0], name, &is_known));
+    if (is_known || !pmus.count)
+        return NULL;
+    TRY(vendor_open(core));
+    return vendor_resolve_uncore(core, pmu, name, rest, resolution, &is_known);
 }
 
 /* As in perf, "cpu" stands for the core PMUs whatever their names. */
@@ -160,16 +204,16 @@ static bool choose_pmus(const struct core *core, const char *name, struct core_e
 static struct perfrig_error *resolve(void *self, const struct perfrig_spec *spec,
                                      struct perfrig_resolution *resolution)
 {
-    const struct core *core = self;
+    struct core *core = self;
     size_t length = spec->pmu ? strcspn(spec->body, ",") : strlen(spec->body);
-    struct core_event event = {0};
-
-    if (!choose_pmus(core, spec->pmu, &event))
-        return NULL;
-
+    const char *rest = spec->body + length + !!spec->body[length];
     AUTO_FREE char *name = strndup(spec->body, length);
-    TRY_ALLOC(core->host, event.name = name);
-    TRY(encode(core, spec, spec->body + length + !!spec->body[length], &event));
+    struct core_event event = {.name = name};
+
+    TRY_ALLOC(core->host, name);
+    if (!choose_pmus(core, spec->pmu, &event))
+        return resolve_on_uncore(core, spec->pmu, name, rest, resolution);
+    TRY(encode(core, spec, rest, &event, resolution));
     return core_add_event(core, &event, resolution);
 }
 
@@ -185,7 +229,8 @@ static struct perfrig_error *list_named(void *context, const char *name)
     const struct walk *walk = context;
     const struct core *core = walk->core;
     struct perfrig_listing listing = {.size = sizeof(listing), .spec = name};
-    bool is_listed = generic_event_parse(name, &(struct perfrig_attr){0});
+    bool is_listed = generic_event_parse(name, &(struct perfrig_attr){0}) ||
+                     vendor_find_core_event(core, walk->index, name, &(struct table_row){0});
 
     for (size_t i = 0; !is_listed && i < walk->index; i++)
         TRY(sysfs_has_event(core->host, core->pmus.items[i], name, &is_listed));
@@ -198,15 +243,21 @@ static struct perfrig_error *list_named(void *context, const char *name)
 
 static struct perfrig_error *list(void *self, perfrig_listing_fn visit, void *context)
 {
-    const struct core *core = self;
+    struct core *core = self;
+    struct perfrig_listing lack = {sizeof(lack), .spec = "VENDOR.EVENT_NAME"};
     const char *unavailable;
 
+    TRY(vendor_open(core));
     TRY(core_why_absent(core, &unavailable));
     TRY(generic_event_list(unavailable, visit, context));
     for (size_t i = 0; i < core->pmus.count; i++)
         TRY(sysfs_list_events(core->host, core->pmus.items[i], list_named,
                               &(struct walk){core, i, visit, context}));
-    return vendor_list(core, visit, context);
+    TRY(vendor_list(core, visit, context));
+    if (!core->table_of_kind[0])
+        TRY(libpfm_names_list(core, visit, context));
+    TRY(vendor_why_lacking(core, &lack.unavailable, &lack.description));
+    return lack.unavailable ? visit(context, &lack) : NULL;
 }
 
 static void close_backend(void *self)
@@ -214,6 +265,8 @@ static void close_backend(void *self)
     struct core *core = self;
 
     pmu_list_free(&core->pmus);
+    tables_close(&core->tables);
+    map_free(&core->counters);
     free(core);
 }
 
@@ -222,7 +275,7 @@ static struct perfrig_error *open_backend(const struct perfrig_host *host, void 
     struct core *core = calloc(1, sizeof(*core));
 
     TRY_ALLOC(host, core);
-    core->host = host;
+    core->host = core->tables.host = host;
 
     struct perfrig_error *error = core_find_pmus(core);
     if (error)
@@ -231,9 +284,23 @@ static struct perfrig_error *open_backend(const struct perfrig_host *host, void 
     return error;
 }
 
-static const struct perfrig_pmu pmu = {
-    .size = sizeof(pmu), .list = list, .resolve = resolve, .group_leader = core_group_leader};
+static const struct perfrig_option options[] = {
+    {.name = "tables",
+     .help = "A folder of vendor tables in the kernel's form, in place of the installed ones"},
+    {.name = "counters",
+     .help =
+         "The general counters of a core, where a virtual machine offers fewer than the CPU has",
+     .type = PERFRIG_OPTION_INTEGER},
+    {0},
+};
+
+static const struct perfrig_pmu pmu = {.size = sizeof(pmu),
+                                       .list = list,
+                                       .resolve = resolve,
+                                       .group_leader = core_group_leader,
+                                       .list_formulas = formulas_list,
+                                       .group_fits = counters_group_fits};
 
 PLUGIN_ENTRY(PMU, .name = "core",
-             .description = "The CPU cores' counters: generic, cache, raw and vendor events",
-             .open = open_backend, .close = close_backend, .pmu = &pmu)
+             .description = "The CPU cores' counters, and the vendors' events and metrics",
+             .options = options, .open = open_backend, .close = close_backend, .pmu = &pmu)

@@ -1,13 +1,30 @@
-# Only libpfm4's headers are used here: the library is loaded when a vendor name first needs it.
+# Only libpfm4's headers are used here: the library is loaded when a name first needs it.
 has_libpfm = cc.has_header('perfmon/pfmlib_perf_event.h', required: get_option('libpfm'))
 
 plugins += {
   'pmu-core': {
-    'sources': files('core.c', 'pmus.c', 'vendor.c'),
-    'dependencies': not has_libpfm ? [] : declare_dependency(
-      sources: files('libpfm.c', 'models.c'),
-      compile_args: '-DHAVE_LIBPFM',
-      dependencies: cc.find_library('dl', required: false),
+    'sources': files(
+      'core.c',
+      'counters.c',
+      'formula_text.c',
+      'formulas.c',
+      'libpfm_names.c',
+      'own_formulas.c',
+      'pmus.c',
+      'tables/mapfile.c',
+      'tables/table.c',
+      'tables/tables.c',
+      'topdown.c',
+      'vendor.c',
     ),
+    'dependencies': [
+      cc.find_library('dl', required: false),
+      not has_libpfm ? [] : declare_dependency(
+        sources: files('libpfm.c', 'models.c'),
+        compile_args: '-DHAVE_LIBPFM',
+      ),
+    ],
   },
 }
+table_compiler = files('tables/compile.c')
+table_compiler_main = files('tables/compile_all.c', 'tables/mapfile.c')

@@ -4,6 +4,7 @@
 
 #include "common/pmu/sysfs.h"
 #include "common/try.h"
+#include "tables/tables.h"
 
 #define CORE_PMU_LIMIT 16
 
@@ -12,7 +13,26 @@ struct core {
     pmu_list pmus;  /* those with an online CPU: one for each kind of core */
     bool is_hybrid; /* there are several, counting those that are offline */
     char leader[320];
+
+    /* From vendor_open on. An id is as mapfile_find takes it; a table may be NULL. */
+    bool has_tables_open;
+    struct tables tables;
+    const char *ids[CORE_PMU_LIMIT];
+    const struct table *table_of_kind[CORE_PMU_LIMIT];
+    const struct table *system_table;
+
+    /* For counters.c. */
+    struct map counters; /* by type and config: a bit for each counter that can take the event */
+    bool knows_surroundings;
+    bool has_watchdog;
+    bool has_smt;
 };
+
+/* With no core PMU there is still one kind, with the events that the CPU would have. */
+static inline size_t core_kind_count(const struct core *core)
+{
+    return MAX(core->pmus.count, 1);
+}
 
 /* An event's attr on each PMU that it is wanted on, in the order of core.pmus. */
 struct core_event {

@@ -1,301 +1,378 @@
-/* Vendors' event names, from libpfm4's tables. */
 #include "vendor.h"
 
 #include <ctype.h>
 #include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 
-static struct perfrig_error *refuse(const struct core *core, const char *name, const char *reason,
-                                    const char *remedy)
+#include "common/pmu/instances.h"
+#include "counters.h"
+
+#define NAME_SIZE 256
+#define OTHER_CPUS_SHOWN 24
+#define MIDR_FILE "/sys/devices/system/cpu/cpu%ld/regs/identification/midr_el1"
+#define MIDR_ARCHITECTURE 0xf0000
+
+/* On Arm, each kind of core has an id of its own. /proc/cpuinfo tells only the first one's. */
+static struct perfrig_error *find_id(struct core *core, size_t kind)
 {
-    /* Anything else is more likely a misspelling, which the host has a better answer to. */
-    if (!strchr(name, '.') && !(isupper((unsigned char)name[0]) && strpbrk(name, "_:")))
-        return NULL;
-    return core->host->error(core->host, PERFRIG_UNAVAILABLE, remedy, "%s", reason);
-}
-
-static struct perfrig_error *list_missing(const char *reason, perfrig_listing_fn visit,
-                                          void *context)
-{
-    const struct perfrig_listing example = {
-        .size = sizeof(example),
-        .spec = "inst_retired.any_p",
-        .description = "An example of a vendor's event name",
-        .unavailable = reason,
-    };
-
-    return visit(context, &example);
-}
-
-#ifndef HAVE_LIBPFM
-#define REASON "vendor event names need libpfm4, and this perfrig was built without it"
-
-struct perfrig_error *vendor_encode(const struct core *core, struct core_event *event)
-{
-    return refuse(core, event->name, REASON, "install libpfm4-dev and build it again");
-}
-
-struct perfrig_error *vendor_list(const struct core *core, perfrig_listing_fn visit, void *context)
-{
-    (void)core;
-    return list_missing(REASON " (libpfm4-dev)", visit, context);
-}
-#else
-#include "libpfm.h"
-
-#define NOT_INSTALLED "vendor event names need libpfm4, which is not installed"
-#define NAME_LIMIT 512
-/* A newer library than our headers has more tables, and refuses numbers that it lacks. */
-#define TABLE_LIMIT 4096
-
-struct tables {
-    struct libpfm pfm;
-    pfm_pmu_info_t of_pmu[CORE_PMU_LIMIT]; /* name is NULL where libpfm4 has none */
-    size_t count;
-};
-
-static bool get_table(const struct libpfm *pfm, int number, pfm_pmu_info_t *table)
-{
-    *table = (pfm_pmu_info_t){.size = sizeof(*table)};
-    return pfm->get_pmu_info((pfm_pmu_t)number, table) == PFM_SUCCESS;
-}
-
-/* Without a name: the fullest of those that libpfm4 detects, the others being architectural. */
-static pfm_pmu_info_t find_table(const struct libpfm *pfm, const char *name)
-{
-    pfm_pmu_info_t best = {0}, table;
-
-    for (int number = 0; number < TABLE_LIMIT; number++)
-        if (get_table(pfm, number, &table) && table.type == PFM_PMU_TYPE_CORE &&
-            (name ? !strcmp(table.name, name) : table.is_present) && table.nevents > best.nevents)
-            best = table;
-    return best;
-}
-
-static pfm_pmu_info_t table_for(const struct core *core, const struct libpfm *pfm,
-                                const struct perfrig_cpu_model *model, const char *pmu)
-{
-    const char *name = libpfm_table_of(model, pmu);
-
-    if (!core->is_hybrid &&
-        (core->host->machine->is_live(core->host) || getenv("LIBPFM_FORCE_PMU")))
-        return find_table(pfm, NULL);
-    /* The cores of a hybrid Arm CPU differ from the first one, which is all that we know. */
-    if (!name || (core->is_hybrid && !model->vendor[0]))
-        return (pfm_pmu_info_t){0};
-    return find_table(pfm, name);
-}
-
-/* With no core PMU there is still one table, of the events that the CPU would have. */
-static struct perfrig_error *choose_tables(const struct core *core, struct tables *tables)
-{
+    const struct perfrig_host *host = core->host;
+    const char *cpus = kind < core->pmus.count ? core->pmus.items[kind]->cpus : NULL;
+    long cpu = cpus ? strtol(cpus, NULL, 10) : 0;
     const struct perfrig_cpu_model *model;
+    const char **id = &core->ids[kind];
+    char path[128];
 
-    TRY(core->host->machine->cpu_model(core->host, &model));
-    tables->count = core->pmus.count ? core->pmus.count : 1;
-    for (size_t i = 0; i < tables->count; i++)
-        tables->of_pmu[i] =
-            table_for(core, &tables->pfm, model, core->pmus.count ? core->pmus.items[i]->name : "");
+    TRY(host->machine->cpu_model(host, &model));
+    if (model->vendor[0]) {
+        *id = arena_printf(&core->tables.arena, "%s-%u-%X-%X", model->vendor, model->family,
+                           model->model, model->stepping);
+    } else {
+        snprintf(path, sizeof(path), MIDR_FILE, cpu);
+        TRY(host->machine->read_file(host, path, id));
+        if (!*id && core->is_hybrid && cpu)
+            *id = "unknown";
+        else if (!*id)
+            *id = arena_printf(&core->tables.arena, "0x%x",
+                               model->family << 24 | (model->stepping >> 4) << 20 |
+                                   MIDR_ARCHITECTURE | model->model << 4 | (model->stepping & 0xf));
+    }
+    TRY_ALLOC(host, *id);
     return NULL;
 }
 
-static bool load(const struct core *core, struct tables *tables)
+struct perfrig_error *vendor_open(struct core *core)
 {
-    return libpfm_load(&tables->pfm, !core->host->machine->is_live(core->host));
+    if (core->has_tables_open)
+        return NULL;
+    for (size_t kind = 0; kind < core_kind_count(core); kind++) {
+        TRY(find_id(core, kind));
+        TRY(tables_for_cpu(&core->tables, core->ids[kind], &core->table_of_kind[kind]));
+    }
+    if (!strchr(core->ids[0], '-'))
+        TRY(tables_for_system(&core->tables, &core->system_table));
+    core->has_tables_open = true;
+    return NULL;
 }
 
-static bool get_event(const struct libpfm *pfm, int index, pfm_event_info_t *event)
+struct perfrig_error *vendor_why_lacking(struct core *core, const char **reason,
+                                         const char **remedy)
 {
-    *event = (pfm_event_info_t){.size = sizeof(*event)};
-    return pfm->get_event_info(index, PFM_OS_NONE, event) == PFM_SUCCESS;
+    const struct table *table = core->table_of_kind[0];
+
+    *reason = table ? table->damage : NO_TABLES;
+    *reason = *reason ?: core->system_table ? core->system_table->damage : NULL;
+    *remedy = table ? "mend that file, or get the tables again" : NO_TABLES_REMEDY;
+    if (table || !core->tables.mappings.count)
+        return NULL;
+    *remedy = "name the source of a newer kernel, as in -s pmu.core.tables=FOLDER";
+    TRY_ALLOC(core->host,
+              *reason = arena_printf(&core->tables.arena, "there is no table of this CPU (%s)",
+                                     core->ids[0]));
+    return NULL;
 }
 
-static bool get_umask(const struct libpfm *pfm, const pfm_event_info_t *event, int index,
-                      pfm_event_attr_info_t *umask)
+bool vendor_is_of_cores(const char *pmu)
 {
-    *umask = (pfm_event_attr_info_t){.size = sizeof(*umask)};
-    return pfm->get_event_attr_info(event->idx, index, PFM_OS_NONE, umask) == PFM_SUCCESS &&
-           umask->type == PFM_ATTR_UMASK;
+    return !*pmu || !strncmp(pmu, "cpu_", strlen("cpu_"));
 }
 
-static bool starts_with_word(const char *text, const char *word)
+/* A hybrid CPU whose E-cores are turned off in the firmware calls its P-cores' PMU `cpu`. */
+bool vendor_is_of_kind(const struct core *core, size_t kind, const char *pmu)
 {
-    size_t length = strlen(word);
-
-    return !strncasecmp(text, word, length) && (!text[length] || strchr(".:", text[length]));
+    return !*pmu ||
+           !strcmp(pmu, core->is_hybrid && kind < core->pmus.count ? core->pmus.items[kind]->name
+                                                                   : "cpu_core");
 }
 
-/* Whether the table has the event, and its first unit mask if the name gives one. */
-static bool table_has(const struct libpfm *pfm, const pfm_pmu_info_t *table, const char *name)
+bool vendor_find_core_event(const struct core *core, size_t kind, const char *name,
+                            struct table_row *row)
 {
-    pfm_event_attr_info_t umask;
-    pfm_event_info_t event;
+    struct table_row each;
 
-    for (int index = table->first_event; index != -1; index = pfm->get_event_next(index)) {
-        if (!get_event(pfm, index, &event) || !starts_with_word(name, event.name))
-            continue;
-
-        const char *rest = name + strlen(event.name);
-        if (!rest[0] || rest[1 + strcspn(rest + 1, ".:=")] == '=' ||
-            isdigit((unsigned char)rest[1]))
+    TABLE_FOREACH (each, core->table_of_kind[kind], ROW_EVENT, name) {
+        if (vendor_is_of_kind(core, kind, each.pmu)) {
+            *row = each;
             return true;
-        for (int i = 0; i < event.nattrs; i++)
-            if (get_umask(pfm, &event, i, &umask) && starts_with_word(rest + 1, umask.name))
-                return true;
+        }
     }
     return false;
 }
 
-static struct perfrig_error *encode_with(const struct core *core, const struct libpfm *pfm,
-                                         const char *table, const char *name,
-                                         struct perfrig_attr *encoded)
+/* Beyond the usual numbering: imx8_ddr covers imx8_ddr0, and hisi_sccl,ddrc hisi_sccl1_ddrc0. */
+static bool is_unit(const char *name, const char *unit)
 {
-    struct perf_event_attr attr = {.size = sizeof(attr)};
-    pfm_perf_encode_arg_t argument = {.attr = &attr, .size = sizeof(argument)};
-    char qualified[2 * NAME_LIMIT];
-
-    snprintf(qualified, sizeof(qualified), "%s::%s", table, name);
-
-    int result =
-        pfm->get_os_event_encoding(qualified, PFM_PLM0 | PFM_PLM3, PFM_OS_PERF_EVENT, &argument);
-    if (result == PFM_ERR_NOMEM)
-        return core->host->no_memory(core->host);
-    if (result != PFM_SUCCESS) {
-        bool is_missing = result == PFM_ERR_NOTFOUND || result == PFM_ERR_NOTSUPP;
-
-        return core->host->error(core->host, is_missing ? PERFRIG_UNAVAILABLE : PERFRIG_BAD_INPUT,
-                                 "`perfrig list events` shows each event with its unit masks",
-                                 "libpfm4 cannot encode it: %s", pfm->strerror(result));
+    if (sysfs_is_instance(name, unit))
+        return true;
+    for (size_t length; (length = strcspn(unit, ",")); unit += length + !!unit[length]) {
+        if (strncmp(name, unit, length) != 0 || isdigit((unsigned char)unit[length - 1]))
+            return false;
+        name += length + strspn(name + length, "_0123456789");
     }
-    if (attr.exclude_user || attr.exclude_kernel)
-        return core->host->error(core->host, PERFRIG_BAD_INPUT, "put a plain :u or :k at its end",
-                                 "privilege levels are not taken inside a vendor's name");
-    encoded->config = attr.config;
-    encoded->config1 = attr.config1;
-    encoded->config2 = attr.config2;
+    return !*name;
+}
+
+struct perfrig_error *vendor_find_pmus(const struct core *core, const struct table_row *row,
+                                       pmu_list *pmus)
+{
+    size_t kept = pmus->count;
+
+    TRY(sysfs_find_pmus(core->host, is_unit, row->pmu, pmus));
+    for (size_t i = kept; i < pmus->count; i++) {
+        const char *identifier = NULL;
+
+        if (*row->compat)
+            TRY(sysfs_read(core->host, pmus->items[i], ".", "identifier", &identifier));
+        if (!*row->compat || (identifier && matches_whole(row->compat, identifier)))
+            pmus->items[kept++] = pmus->items[i];
+    }
+    pmus->count = kept;
     return NULL;
 }
 
-/* Fails unless no table at all has the name. */
-static struct perfrig_error *explain_absence(const struct core *core, const struct tables *tables,
-                                             const char *name)
+struct perfrig_error *vendor_find_uncore_event(const struct core *core, const char *name,
+                                               struct table_row *row, pmu_list *pmus)
 {
-    const struct perfrig_host *host = core->host;
-    pfm_pmu_info_t table, other = {0};
+    const struct table *tables[] = {core->table_of_kind[0], core->system_table};
+    struct table_row each;
 
-    for (int number = 0; number < TABLE_LIMIT; number++)
-        if (get_table(&tables->pfm, number, &table) && table.type != PFM_PMU_TYPE_OS_GENERIC &&
-            table_has(&tables->pfm, &table, name))
-            other = table;
-    if (!other.name)
-        return NULL;
-    if (other.type == PFM_PMU_TYPE_UNCORE)
-        return host->error(host, PERFRIG_UNAVAILABLE,
-                           "write it as PMU/event=N,umask=N/; imc/read_bytes/ and the like give "
-                           "memory traffic",
-                           "it is an uncore event, and vendors' names work for core events only");
-    TRY(core_require_pmu(core));
-    if (!tables->of_pmu[0].name)
-        return host->error(host, PERFRIG_UNAVAILABLE,
-                           "install a newer libpfm4, or write it as cpu/event=N,umask=N/",
-                           "libpfm4 has no table of this CPU's events");
-    return host->error(host, PERFRIG_UNAVAILABLE, "`perfrig list events` shows this CPU's events",
-                       "it is an event of another CPU, such as %s; this is %s", other.desc,
-                       tables->of_pmu[0].desc);
+    row->name = NULL;
+    for (size_t i = 0; i < ARRAY_LENGTH(tables); i++) {
+        TABLE_FOREACH (each, tables[i], ROW_EVENT, name) {
+            if (vendor_is_of_cores(each.pmu) || pmus->count)
+                continue;
+            *row = each;
+            TRY(vendor_find_pmus(core, row, pmus));
+        }
+    }
+    return NULL;
 }
 
-struct perfrig_error *vendor_encode(const struct core *core, struct core_event *event)
+static bool has_term(const char *terms, const char *term, size_t length)
 {
-    const char *separator = strstr(event->name, "::"); /* as in skl::INST_RETIRED */
-    const char *name = separator ? separator + 2 : event->name;
-    struct tables tables;
-    bool found = false;
+    for (; *terms; terms += strcspn(terms, ","), terms += !!*terms)
+        if (strcspn(terms, "=,") == length && !strncmp(terms, term, length))
+            return true;
+    return false;
+}
 
-    if (strlen(event->name) >= NAME_LIMIT)
-        return NULL;
-    if (!load(core, &tables))
-        return refuse(core, event->name, NOT_INSTALLED, "sudo apt install libpfm4");
-    TRY(choose_tables(core, &tables));
-    for (size_t i = 0; i < core->pmus.count; i++) {
-        const pfm_pmu_info_t *table = &tables.of_pmu[i];
+/* Joins the row's terms with those given. A term that the PMU lacks is no fault of the user's. */
+static struct perfrig_error *join_terms(const struct core *core, const struct table_row *row,
+                                        const struct perfrig_sysfs_pmu *pmu, const char *given,
+                                        struct buffer *terms)
+{
+    const struct perfrig_host *host = core->host;
+    const struct perfrig_encoding *encoding;
 
-        if (!event->wanted[i] || !table->name || !table_has(&tables.pfm, table, name) ||
-            (separator && !starts_with_word(event->name, table->name)))
-            continue;
-        event->encodings[i] = (struct perfrig_encoding){
-            .attr.type = core->pmus.items[i]->type, .scale = 1, .unit = ""};
-        TRY(encode_with(core, &tables.pfm, table->name, name, &event->encodings[i].attr));
-        found = event->found[i] = true;
+    if (*row->problem)
+        return host->error(host, PERFRIG_UNAVAILABLE,
+                           "write it by its code, as in PMU/event=N,umask=N/",
+                           "the vendors' table has it, but %s", row->problem);
+
+    struct perfrig_error *error = host->machine->encode(host, pmu, row->body, &encoding);
+    if (error == host->no_memory(host))
+        return error;
+    if (error) {
+        host->free_error(host, error);
+        return host->error(host, PERFRIG_UNAVAILABLE,
+                           "`perfrig list pmus` shows the terms that it takes; a newer kernel, or "
+                           "bare metal, may offer more",
+                           "it is %s, which this machine's PMU %s does not take", row->body,
+                           pmu->name);
     }
-    return found ? NULL : explain_absence(core, &tables, name);
+    buffer_puts(terms, given);
+    for (const char *term = row->body; *term; term += strcspn(term, ","), term += !!*term)
+        if (!has_term(given, term, strcspn(term, "=,")))
+            buffer_printf(terms, "%s%.*s", terms->length ? "," : "", (int)strcspn(term, ","), term);
+    TRY_ALLOC(host, !terms->failed);
+    return NULL;
+}
+
+struct perfrig_error *vendor_encode(struct core *core, const char *terms, struct core_event *event)
+{
+    const struct perfrig_encoding *encoding;
+    struct table_row row;
+
+    TRY(vendor_open(core));
+    for (size_t kind = 0; kind < core->pmus.count; kind++) {
+        const struct perfrig_sysfs_pmu *pmu = core->pmus.items[kind];
+        LOCAL_BUFFER(all);
+
+        if (!event->wanted[kind] || !vendor_find_core_event(core, kind, event->name, &row))
+            continue;
+        TRY(join_terms(core, &row, pmu, terms, &all));
+        TRY(core->host->machine->encode(core->host, pmu, buffer_text(&all), &encoding));
+        TRY(counters_note(core, &encoding->attr, row.counters));
+        event->encodings[kind] = *encoding;
+        event->encodings[kind].scale = table_scale(&row, &event->encodings[kind].unit);
+        event->found[kind] = true;
+    }
+    return NULL;
+}
+
+struct perfrig_error *vendor_resolve_uncore(struct core *core, const char *pmu, const char *name,
+                                            const char *terms,
+                                            struct perfrig_resolution *resolution, bool *is_found)
+{
+    const struct perfrig_host *host = core->host;
+    const struct perfrig_encoding *encoding;
+    AUTO_PMU_LIST pmus = {0};
+    LOCAL_BUFFER(all);
+    struct table_row row;
+    const char *unit;
+    size_t kept = 0;
+
+    TRY(vendor_find_uncore_event(core, name, &row, &pmus));
+    if (!(*is_found = row.name))
+        return NULL;
+    if (!pmus.count)
+        return *row.compat ? host->error(host, PERFRIG_UNAVAILABLE, NULL,
+                                         "it needs a PMU %s whose identifier is %s, and this "
+                                         "machine has none",
+                                         row.pmu, row.compat)
+                           : instances_explain_absence(host, row.pmu);
+    VEC_FOREACH (each, &pmus)
+        if (!pmu || instances_match((*each)->name, pmu))
+            pmus.items[kept++] = *each;
+    if (!(pmus.count = kept))
+        return host->error(host, PERFRIG_BAD_INPUT, "leave the PMU out, or name that one",
+                           "%s is an event of the PMU %s", row.name, row.pmu);
+
+    TRY(join_terms(core, &row, pmus.items[0], terms, &all));
+    VEC_FOREACH (each, &pmus) {
+        TRY(host->machine->encode(host, *each, buffer_text(&all), &encoding));
+        TRY(counters_note(core, &encoding->attr, row.counters));
+    }
+
+    double scale = table_scale(&row, &unit);
+    return instances_add(host, &pmus, buffer_text(&all), scale, unit, resolution);
+}
+
+static struct perfrig_error *list_other_cpus(struct core *core, const char *name,
+                                             struct buffer *list)
+{
+    VEC(const struct table *) found = {0};
+    const struct table *table;
+    struct table_row row;
+
+    VEC_FOREACH (mapping, &core->tables.mappings) {
+        bool is_new = false;
+
+        TRY(tables_load(&core->tables, mapping, &table));
+        TABLE_FOREACH (row, table, ROW_EVENT, name)
+            is_new = true;
+        VEC_FOREACH (known, &found)
+            is_new &= *known != table;
+        if (is_new)
+            TRY_ALLOC(core->host, VEC_PUSH(&core->tables.arena, &found, table));
+    }
+    for (size_t i = 0; i < MIN(found.count, OTHER_CPUS_SHOWN); i++)
+        buffer_printf(list, "%s%s", i ? ", " : "", found.items[i]->name);
+    if (found.count > OTHER_CPUS_SHOWN)
+        buffer_printf(list, " and %zu more", found.count - OTHER_CPUS_SHOWN);
+    TRY_ALLOC(core->host, !list->failed);
+    return NULL;
+}
+
+struct perfrig_error *vendor_explain(struct core *core, const char *name)
+{
+    const struct perfrig_host *host = core->host;
+    const struct table *table = core->table_of_kind[0];
+    bool is_like_vendors =
+        strchr(name, '.') || (isupper((unsigned char)*name) && strchr(name, '_'));
+    const char *reason, *remedy;
+    struct table_row row;
+    LOCAL_BUFFER(others);
+
+    TABLE_FOREACH (row, table, ROW_EVENT, name) {
+        TRY(core_require_pmu(core));
+        return host->error(
+            host, PERFRIG_UNAVAILABLE, "`perfrig list events` shows those that are here",
+            "only the PMU %s has it", *row.pmu ? row.pmu : "of another kind of core");
+    }
+    TRY(vendor_why_lacking(core, &reason, &remedy));
+    TRY(list_other_cpus(core, name, &others));
+    if (others.length && table && !table->damage)
+        return host->error(
+            host, PERFRIG_UNAVAILABLE, "`perfrig list events` shows this CPU's events",
+            "it is an event of another CPU: %s; this is %s", others.data, table->name);
+    if (others.length)
+        return host->error(host, PERFRIG_UNAVAILABLE, remedy, "it is an event of %s, but %s",
+                           others.data, reason);
+    if (reason && (is_like_vendors || (table && strchr(name, '_'))))
+        return host->error(host, PERFRIG_UNAVAILABLE, remedy, "%s", reason);
+    return NULL;
 }
 
 struct walk {
-    const struct tables *tables;
-    size_t index;
-    const char *unavailable;
+    const struct core *core;
     perfrig_listing_fn visit;
     void *context;
+    const char *no_cores; /* why there is no core PMU; or NULL */
+    struct map units;     /* by uncore PMU: this walk if the machine has it */
 };
 
-/* In perf's spelling, and once even if several kinds of core have it. */
-static struct perfrig_error *list_name(const struct walk *walk, const char *event,
-                                       const char *umask, const char *description)
+static struct perfrig_error *has_unit(struct walk *walk, const struct table_row *row, bool *has)
 {
-    char spec[NAME_LIMIT];
-    const struct perfrig_listing listing = {.size = sizeof(listing),
-                                            .spec = spec,
-                                            .description = description,
-                                            .unavailable = walk->unavailable};
+    AUTO_PMU_LIST pmus = {0};
+    LOCAL_BUFFER(key);
 
-    snprintf(spec, sizeof(spec), "%s%s%s", event, umask ? "." : "", umask ? umask : "");
-    for (char *letter = spec; *letter; letter++)
-        *letter = *letter >= 'A' && *letter <= 'Z' ? (char)(*letter - 'A' + 'a') : *letter;
-    for (size_t i = 0; i < walk->index; i++)
-        if (walk->tables->of_pmu[i].name &&
-            table_has(&walk->tables->pfm, &walk->tables->of_pmu[i], spec))
+    buffer_printf(&key, "%s %s", row->pmu, row->compat);
+
+    void **slot = map_slot(&walk->units, buffer_text(&key), key.length);
+    TRY_ALLOC(walk->core->host, slot && !key.failed);
+    if (!*slot) {
+        TRY(vendor_find_pmus(walk->core, row, &pmus));
+        *slot = pmus.count ? (void *)walk : (void *)&walk->core->tables;
+    }
+    *has = *slot == walk;
+    return NULL;
+}
+
+/* In perf's lower case, and once even if several kinds of core have it. */
+static struct perfrig_error *list_row(struct walk *walk, size_t kind, const struct table_row *row)
+{
+    char spec[NAME_SIZE] = "";
+    struct perfrig_listing listing = {sizeof(listing), .spec = spec,
+                                      .description = row->description};
+    struct table_row earlier;
+    bool has = true;
+
+    if (vendor_is_of_cores(row->pmu)) {
+        for (size_t i = 0; i < kind; i++)
+            has &= !vendor_find_core_event(walk->core, i, row->name, &earlier);
+        if (!has || !vendor_is_of_kind(walk->core, kind, row->pmu))
             return NULL;
+        listing.unavailable = walk->no_cores;
+    } else {
+        TRY(has_unit(walk, row, &has));
+        if (kind || (!has && *row->compat))
+            return NULL;
+        listing.unavailable = has ? NULL : "this machine lacks the uncore PMU that counts them";
+    }
+    for (size_t i = 0; row->name[i] && i + 1 < sizeof(spec); i++)
+        spec[i] = (char)tolower((unsigned char)row->name[i]);
+    listing.unavailable = *row->problem ? row->problem : listing.unavailable;
     return walk->visit(walk->context, &listing);
 }
 
-static struct perfrig_error *list_table(const struct walk *walk, const pfm_pmu_info_t *table)
+static struct perfrig_error *list_rows(struct walk *walk)
 {
-    const struct libpfm *pfm = &walk->tables->pfm;
-    pfm_event_attr_info_t umask;
-    pfm_event_info_t event;
+    const struct core *core = walk->core;
+    struct table_row row;
 
-    for (int index = table->first_event; index != -1; index = pfm->get_event_next(index)) {
-        bool has_umasks = false;
-
-        if (!get_event(pfm, index, &event))
-            continue;
-        for (int i = 0; i < event.nattrs; i++)
-            if (get_umask(pfm, &event, i, &umask)) {
-                has_umasks = true;
-                TRY(list_name(walk, event.name, umask.name, umask.desc));
-            }
-        if (!has_umasks)
-            TRY(list_name(walk, event.name, NULL, event.desc));
-    }
+    TRY(core_why_absent(core, &walk->no_cores));
+    for (size_t kind = 0; kind < core_kind_count(core); kind++)
+        TABLE_FOREACH (row, core->table_of_kind[kind], ROW_EVENT, NULL)
+            TRY(list_row(walk, kind, &row));
+    TABLE_FOREACH (row, core->system_table, ROW_EVENT, NULL)
+        TRY(list_row(walk, 0, &row));
     return NULL;
 }
 
 struct perfrig_error *vendor_list(const struct core *core, perfrig_listing_fn visit, void *context)
 {
-    const char *unavailable;
-    struct tables tables;
+    struct walk walk = {core, visit, context, .no_cores = NULL};
+    struct perfrig_error *error = list_rows(&walk);
 
-    TRY(core_why_absent(core, &unavailable));
-    if (!load(core, &tables))
-        return list_missing(NOT_INSTALLED, visit, context);
-    TRY(choose_tables(core, &tables));
-    if (!tables.of_pmu[0].name)
-        TRY(list_missing("libpfm4 has no table of this CPU's events", visit, context));
-    for (size_t i = 0; i < tables.count; i++)
-        if (tables.of_pmu[i].name)
-            TRY(list_table(&(struct walk){&tables, i, unavailable, visit, context},
-                           &tables.of_pmu[i]));
-    return NULL;
+    map_free(&walk.units);
+    return error;
 }
-#endif

@@ -103,6 +103,35 @@ const struct family families[] = {
         .takes_no_groups = true,
     },
     {
+        .how = "Kunpeng memory controllers",
+        .pmu = "hisi_sccl*_ddrc*",
+        .event = "flux_rd",
+        .parts = {[READS] = {"flux_rd"}, [WRITES] = {"flux_wr"}},
+        .bytes = {32, 32},
+    },
+    {
+        .how = "NVIDIA Grace, the fabric's traffic with the CPU's memory",
+        .pmu = "nvidia_scf_pmu",
+        .event = "cmem_rd_data",
+        .parts = {[READS] = {"cmem_rd_data"}, [WRITES] = {"cmem_wr_total_bytes"}},
+        .bytes = {32, 1},
+    },
+    /* The mesh of Graviton, Altra and others, whose home nodes ask the memory controllers. */
+    {
+        .how = "Arm CMN, requests to the memory controllers less retries",
+        .pmu = "arm_cmn",
+        .event = "hnf_mc_reqs",
+        .parts = {[UNSPLIT] = {"hnf_mc_reqs"}},
+        .repeats = "hnf_mc_retries",
+    },
+    {
+        .how = "Arm CMN, requests to the local memory controllers less retries",
+        .pmu = "arm_cmn",
+        .event = "hns_mc_reqs_local_all",
+        .parts = {[UNSPLIT] = {"hns_mc_reqs_local_all"}},
+        .repeats = "hns_mc_retries_local_all",
+    },
+    {
         .how = "Intel client, through perfrig's kernel module",
         .pmu = "perfrig_imc",
         .event = "data_reads",

@@ -26,11 +26,13 @@ struct cpu_range {
 
 struct family {
     const char *how;
-    const char *pmu;              /* covers its numbered instances */
+    const char *pmu;              /* covers its numbered instances; or a pattern */
     const char *event;            /* one that the PMU must publish, or NULL */
     const struct cpu_range *cpus; /* those that it must be among, or NULL */
     /* Terms whose counts, of one line each, add up to a direction's traffic. */
     const char *parts[DIRECTIONS][PART_LIMIT];
+    uint8_t bytes[DIRECTIONS]; /* of a count, where that is not a line */
+    const char *repeats;       /* if the PMU has it: counts what was refused and so counted again */
     /* Where one PMU serves all channels: each part is counted once more for each, by event code. */
     struct {
         unsigned count;

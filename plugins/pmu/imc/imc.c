@@ -1,4 +1,5 @@
 /* pmu-imc: DRAM traffic in bytes, by the same names on every machine. */
+#include <fnmatch.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -52,6 +53,11 @@ static bool is_among(const struct cpu_range *range, const struct perfrig_cpu_mod
     return false;
 }
 
+static bool is_of_family(const char *name, const char *family)
+{
+    return sysfs_is_instance(name, family) || !fnmatch(family, name, 0);
+}
+
 static struct perfrig_error *try_family(const struct perfrig_host *host,
                                         const struct family *family, struct choice *choice)
 {
@@ -62,7 +68,7 @@ static struct perfrig_error *try_family(const struct perfrig_host *host,
     if (family->cpus && !is_among(family->cpus, model))
         return NULL;
     pmu_list_free(&choice->pmus);
-    TRY(sysfs_find_pmus(host, sysfs_is_instance, family->pmu, &choice->pmus));
+    TRY(sysfs_find_pmus(host, is_of_family, family->pmu, &choice->pmus));
     if (choice->pmus.count && family->event)
         TRY(sysfs_has_event(host, choice->pmus.items[0], family->event, &fits));
     if (choice->pmus.count && fits)
@@ -101,7 +107,8 @@ static struct perfrig_error *explain_absence(const struct perfrig_host *host, st
     else if (!*model->vendor && !model->family)
         lack->remedy = "some are known only by the CPU's model, and proc/cpuinfo does not give it";
     else
-        lack->remedy = "name the controllers' own events, which `perfrig list events` shows";
+        lack->remedy = "try `sudo modprobe arm-cmn`, which in a cloud works only on bare metal; or "
+                       "name the controllers' own events, which `perfrig list events` shows";
     return NULL;
 }
 
@@ -119,7 +126,7 @@ static struct perfrig_error *find_lack(const struct perfrig_host *host, const st
 
 static struct perfrig_error *add_part(const struct perfrig_host *host, const struct family *family,
                                       const struct perfrig_sysfs_pmu *pmu, const char *part,
-                                      struct perfrig_resolution *resolution)
+                                      double lines, struct perfrig_resolution *resolution)
 {
     const struct perfrig_encoding *encoding;
     char terms[128];
@@ -131,7 +138,7 @@ static struct perfrig_error *add_part(const struct perfrig_host *host, const str
         snprintf(terms, sizeof(terms), "%s,event=%u", part,
                  family->channels.first_event + channel * family->channels.step);
         TRY(host->machine->encode(host, pmu, family->channels.count ? terms : part, &encoding));
-        TRY(sysfs_add_source(host, resolution, pmu, &encoding->attr, 1));
+        TRY(sysfs_add_source(host, resolution, pmu, &encoding->attr, lines));
     }
     return NULL;
 }
@@ -153,12 +160,20 @@ static struct perfrig_error *add_traffic(const struct perfrig_host *host,
     };
 
     TRY(host->resolve->set_event(resolution, &event));
-    for (size_t i = 0; i < choice->pmus.count; i++)
+    VEC_FOREACH (pmu, &choice->pmus) {
+        bool has_repeats = false;
+
         for (int direction = 0; direction < DIRECTIONS; direction++)
             for (size_t part = 0; part < PART_LIMIT; part++)
                 if (traffic->directions & BIT(direction) && family->parts[direction][part])
-                    TRY(add_part(host, family, choice->pmus.items[i],
-                                 family->parts[direction][part], resolution));
+                    TRY(add_part(host, family, *pmu, family->parts[direction][part],
+                                 (double)(family->bytes[direction] ?: LINE_BYTES) / LINE_BYTES,
+                                 resolution));
+        if (family->repeats)
+            TRY(sysfs_has_event(host, *pmu, family->repeats, &has_repeats));
+        if (has_repeats)
+            TRY(add_part(host, family, *pmu, family->repeats, -1, resolution));
+    }
     return NULL;
 }
 

@@ -108,7 +108,10 @@ static void add_values(struct csv *csv, const struct perfrig_count *const *count
         start_row(csv, metric->scope, "", metric->name);
         if (has_value)
             buffer_real(&csv->rows, metric->value);
-        end_row(csv, metric->unit, has_value ? "computed" : "not_counted", NULL);
+        end_row(csv, metric->unit,
+                has_value ? "computed"
+                          : perfrig_count_status_name(MAX(metric->status, PERFRIG_NOT_COUNTED)),
+                NULL);
     }
 }
 

@@ -37,6 +37,7 @@ static struct perfrig_error *memory_open(const struct perfrig_host *host, void *
     struct memory *memory = *self;
     memory->groups = PAIR_MAP_OF(struct group);
     memory->sources = PAIR_MAP_OF(struct source);
+    sharing_init(&memory->sharing);
     return NULL;
 }
 
@@ -48,6 +49,7 @@ static void memory_close(void *self)
     pair_map_free(&memory->sources);
     histograms_free(&memory->histograms);
     names_free(&memory->words);
+    sharing_free(&memory->sharing);
     profile_sink_close(memory);
 }
 
@@ -132,7 +134,8 @@ static bool add_access(struct memory *memory, const struct profile_series *serie
             return false;
     return add_to_group(memory, &access, BY_FUNCTION, leaf->symbol, -1,
                         leaf->symbol->name ? 0 : leaf->dso_address) &&
-           add_pages(memory, &access, sample);
+           add_pages(memory, &access, sample) &&
+           sharing_add(&memory->sharing, memory->profile.host, series->workload, sample, leaf);
 }
 
 /* AMD's IBS samples every kind of operation, and most are neither a load nor a store. */
@@ -173,5 +176,5 @@ static const struct perfrig_sink sink = {
 };
 
 PLUGIN_ENTRY(SINK, .name = "memory",
-             .description = "latency and source of memory accesses, by function and page",
+             .description = "latency and source of memory accesses, and contended cache lines",
              .options = options, .open = memory_open, .close = memory_close, .sink = &sink)

@@ -1,1 +1,1 @@
-plugins += {'sink-memory': {'sources': files('memory.c', 'tables.c')}}
+plugins += {'sink-memory': {'sources': files('memory.c', 'sharing.c', 'tables.c')}}

@@ -199,6 +199,8 @@ struct perfrig_error *memory_end(void *self, const struct perfrig_results *resul
     else
         text.failed = true;
     free(groups);
+    sharing_draw(&memory->sharing, host->output->info(host), host->option_number(host, "limit"),
+                 &text);
     draw_legend(&text, memory);
     profile_draw_footer(&text, &memory->profile, results);
     return buffer_write(&text, host);

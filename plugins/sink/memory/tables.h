@@ -3,6 +3,7 @@
 #define SINK_MEMORY_TABLES_H
 
 #include "common/profile/profile.h"
+#include "sharing.h"
 
 /* The first three are also what a row of the others is described by. */
 enum grouping {
@@ -36,6 +37,7 @@ struct memory {
     struct histograms histograms;
     struct pair_map sources; /* the words for each data_src */
     struct names words;
+    struct sharing sharing;
 };
 
 static inline uint64_t histogram_owner(const struct memory *memory, const struct group *group,

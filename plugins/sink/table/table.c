@@ -42,7 +42,8 @@ static void table_close(void *self)
 
 static struct page start_page(const struct table *table)
 {
-    return (struct page){.output = *table->host->output->info(table->host)};
+    return (struct page){.output = *table->host->output->info(table->host),
+                         .unfolds = !table->host->option_number(table->host, "fold")};
 }
 
 static struct perfrig_error *finish_page(const struct table *table, struct page *page)
@@ -79,11 +80,9 @@ static struct perfrig_error *table_begin_run(void *self, const struct perfrig_ru
     return NULL;
 }
 
-static bool takes_all(const struct figure *figure, const void *context)
+static bool is_shown(const struct figure *figure, const void *page)
 {
-    (void)figure;
-    (void)context;
-    return true;
+    return ((const struct page *)page)->unfolds || !figure_is_quiet(figure);
 }
 
 /* Adds a drawn interval to the page, without its heading if that still stands above. */
@@ -128,7 +127,8 @@ static struct perfrig_error *table_interval(void *self, const struct perfrig_int
             names_add(&table->measured, figure->name);
 
     struct matrix matrix = {
-        .takes = takes_all,
+        .takes = is_shown,
+        .context = &page,
         .kept = &table->measured,
         .time = buffer_text(&time),
         .corner = "",
@@ -165,6 +165,15 @@ static struct perfrig_error *table_end(void *self, const struct perfrig_results 
     return finish_page(table, &page);
 }
 
+static const struct perfrig_option options[] = {
+    {.name = "fold",
+     .help =
+         "leave out what is quiet, such as the nodes of a tree under those that are not flagged",
+     .fallback = "yes",
+     .type = PERFRIG_OPTION_BOOL},
+    {0},
+};
+
 static const struct perfrig_sink sink = {
     .size = sizeof(sink),
     .flags = PERFRIG_SINK_STREAM | PERFRIG_SINK_FOR_PEOPLE | PERFRIG_SINK_APPENDABLE,
@@ -175,4 +184,4 @@ static const struct perfrig_sink sink = {
 };
 
 PLUGIN_ENTRY(SINK, .name = "table", .description = "aligned tables in human units",
-             .open = table_open, .close = table_close, .sink = &sink)
+             .options = options, .open = table_open, .close = table_close, .sink = &sink)

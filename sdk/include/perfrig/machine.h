@@ -19,10 +19,10 @@ struct perfrig_cpu {
 struct perfrig_cpu_model {
     const char *vendor; /* "GenuineIntel"; "" where unknown, like the name */
     const char *name;
-    const char *arch; /* as uname -m */
-    uint32_t family;  /* on Arm, the implementer */
-    uint32_t model;   /* on Arm, the part number */
-    uint32_t stepping;
+    const char *arch;  /* as uname -m */
+    uint32_t family;   /* on Arm, the implementer */
+    uint32_t model;    /* on Arm, the part number */
+    uint32_t stepping; /* on Arm, 16 times the variant, and the revision */
     uint32_t is_guest; /* runs under a hypervisor */
 };
 

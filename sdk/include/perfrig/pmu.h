@@ -98,6 +98,40 @@ struct perfrig_listing {
 typedef struct perfrig_error *(*perfrig_listing_fn)(void *context,
                                                     const struct perfrig_listing *listing);
 
+enum perfrig_formula_flag {
+    PERFRIG_FORMULA_SHARE = 1 << 0, /* in %, so that it lies between 0 and 100 */
+    PERFRIG_FORMULA_HIGHER_IS_BETTER = 1 << 1,
+    PERFRIG_FORMULA_NO_GROUP = 1 << 2,      /* its own events must not share a group */
+    PERFRIG_FORMULA_WHOLE_MACHINE = 1 << 3, /* it holds for no part, such as one socket */
+    PERFRIG_FORMULA_QUIET = 1 << 4,         /* not shown to people unless they ask for it by name */
+};
+
+/*
+ * A metric that a job can ask for with `metrics`. Since ABI minor 1. Texts not given are NULL.
+ * One without a name tells why others are missing: in `unavailable`, with a remedy as description.
+ */
+struct perfrig_formula {
+    uint32_t size;
+    uint32_t flags; /* enum perfrig_formula_flag */
+    const char *name;
+    /* As in a job, over other formulas and events' specs. Counts stand in it without their scale.
+     */
+    const char *expression;
+    const char *unit;
+    const char *description;
+    const char *groups;      /* names that ask for it among others, with ; between them */
+    const char *unavailable; /* why this machine lacks it, beyond lacking its events */
+    /* These four are the keys of a [metric]. */
+    const char *threshold;
+    const char *parent;
+    const char *locate;
+    uint32_t level;
+    uint32_t reserved;
+};
+
+typedef struct perfrig_error *(*perfrig_formula_fn)(void *context,
+                                                    const struct perfrig_formula *formula);
+
 /* Where a counter is to count; -1 for what is left open. */
 struct perfrig_place {
     uint64_t cookie;
@@ -178,6 +212,15 @@ struct perfrig_pmu {
     struct perfrig_error *(*after_open)(void *self, const struct perfrig_place *place, int fd);
     /* Once for each descriptor that after_open did not refuse. */
     void (*after_close)(void *self, const struct perfrig_place *place);
+
+    /* Since ABI minor 1. Of two formulas with one name, the first counts. */
+    struct perfrig_error *(*list_formulas)(void *self, perfrig_formula_fn visit, void *context);
+    /*
+     * Sets *fits to 0 if the PMU cannot count all of these at once. It is asked about the events
+     * of this backend's formulas, whichever backend resolved them; their attrs hold only codes.
+     */
+    struct perfrig_error *(*group_fits)(void *self, const struct perfrig_group *group,
+                                        uint32_t *fits);
 };
 
 #ifdef __cplusplus

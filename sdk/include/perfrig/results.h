@@ -25,6 +25,7 @@ enum perfrig_count_flag {
     PERFRIG_COUNT_MACHINE_WIDE = 1 << 2, /* includes whatever else ran on the machine */
     PERFRIG_COUNT_EXACT = 1 << 3,        /* the same on every run */
     PERFRIG_COUNT_UNTIMED = 1 << 4,      /* it may cover another time than measured_ns; no rates */
+    PERFRIG_COUNT_QUIET = 1 << 5,        /* the job wants it left out of tables for people */
 };
 
 enum perfrig_direction {
@@ -45,6 +46,16 @@ struct perfrig_count {
     uint64_t running_ns;
     uint32_t status; /* enum perfrig_count_status */
     uint32_t flags;  /* enum perfrig_count_flag */
+    /* Since ABI minor 1. */
+    uint32_t pass; /* of the run, from 0: counts of two passes are of two starts of the workload */
+    uint32_t reserved;
+};
+
+enum perfrig_metric_flag {
+    PERFRIG_METRIC_JUDGED = 1 << 0,      /* it has a threshold, and that could be evaluated */
+    PERFRIG_METRIC_FLAGGED = 1 << 1,     /* it is past that */
+    PERFRIG_METRIC_MIXED_TIMES = 1 << 2, /* its operands did not all cover the same time */
+    PERFRIG_METRIC_QUIET = 1 << 3,       /* as for a count, unless its parent is flagged */
 };
 
 struct perfrig_metric {
@@ -55,6 +66,15 @@ struct perfrig_metric {
     double value;       /* NaN when there is none */
     uint32_t better;    /* enum perfrig_direction */
     uint32_t reserved;
+    /* Since ABI minor 1. */
+    const char *description; /* or NULL */
+    const char *parent;      /* the metric above it in a tree; or NULL */
+    const char *locate;      /* the event to sample, to find it in the code; or NULL */
+    uint32_t level;          /* in the tree, from 1; else 0 */
+    uint32_t flags;          /* enum perfrig_metric_flag */
+    uint32_t
+        status; /* the least certain enum perfrig_count_status of its operands, or implausible */
+    uint32_t reserved2;
 };
 
 /* The changes since the interval before it. */

@@ -33,20 +33,23 @@ def test_planned_where_the_counters_are(job):
 @pytest.mark.parametrize("job", JOBS)
 def test_says_what_is_missing(job):
     message = roots.guest().refusal(3, job)
-    assert re.search(rf"cannot measure (\S+, )*{JOBS[job][1]}[,:].*virtual machine", message)
+    event = "topdown" if job == "topdown" else JOBS[job][1]
+    assert re.search(rf"cannot measure (\S+, )*{event}[,:].*virtual machine", message)
 
 
 @pytest.mark.parametrize("job", JOBS)
 def test_runs_here_or_says_why_not(job):
     """It runs exactly where its required event can be measured."""
     spec = JOBS[job][1].replace("slow_loads", "cpu/mem-loads/S | ibs_op//S")
-    expected = perfrig("run", "-e", spec, "--", "true", status=None).returncode
+    asked = ("-M", "topdown") if job == "topdown" else ("-e", spec)
+    expected = perfrig("run", *asked, "--", "true", status=None).returncode
+    event = "retiring" if job == "topdown" else JOBS[job][1]
     assert expected in (0, 3)
     done = perfrig("run", job, "--", "true", status=expected)
     if expected:
-        assert re.search(rf"{job}\.ini:\d+: .*{JOBS[job][1]}", done.stderr)
+        assert re.search(rf"{job}\.ini:\d+: .*({event}|topdown)", done.stderr)
     else:
-        assert JOBS[job][1] in done.stdout + done.stderr
+        assert event in done.stdout + done.stderr
 
 
 def test_membw_gives_what_it_can_on_zen_3():
@@ -137,9 +140,9 @@ FORMULAS = {
         {"branches": 200, "branch-misses": 10, "instructions": 1000},
         {"branch_miss_rate": 5, "branch_mpki": 10, "instructions_per_branch": 5},
     ),
-    "topdown": (
-        dict(zip(roots.CLASSES, [80, 20, 40, 60])),
-        {"retiring": 40, "bad_speculation": 10, "frontend_bound": 20, "backend_bound": 30},
+    "flops": (
+        {"fp_operations": 6e9, "imc/total_bytes/": 2e9},
+        {"gflops": 3, "arithmetic_intensity": 3},
     ),
     "topdown-legacy": (
         dict(zip(roots.LEGACY_TOPDOWN, [200, 95, 80, 40, 5])),
@@ -156,7 +159,7 @@ def test_formulas(job):
     values = {"seconds": 2, **counts}
     text = (SOURCE / "conf" / f"{job}.ini").read_text()
     sections = [f"[metric {part}" for part in text.split("[metric ")[1:]]
-    metrics = "".join(s for s in sections if s.split()[1][:-1] in [*expected, "total_slots"])
+    metrics = "".join(s for s in sections if s.split()[1][:-1] in expected)
     metrics = re.sub(r'"?([A-Za-z][\w/:-]*)"?',
                      lambda word: str(values.get(word[1], word[0])), metrics)
     document = results("run", write_job(metrics), "-e", "page-faults", "--", "true")

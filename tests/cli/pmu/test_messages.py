@@ -44,7 +44,7 @@ def test_events_that_are_missing_for_one_reason_share_one_error():
     first, second = (line for line in errors.splitlines() if line.startswith("perfrig:"))
     assert "cannot measure cycles, instructions: the core PMU is absent" in first
     assert "cannot measure imc/read_bytes/: " in second
-    assert roots.zen(0x19, 0x11).refusal(3, "topdown").count("perfrig:") == 1
+    assert roots.zen(0x19, 0x11).refusal(3, "topdown-legacy").count("perfrig:") == 1
 
 
 def test_an_event_whose_name_ends_anothers_is_still_listed():

@@ -8,6 +8,7 @@ import pytest
 import sysroots as roots
 from rig import write_job
 from sysroots import CLASSES, config, counters
+from vendor_tables import needs_tables
 
 HARDWARE, CACHE, RAW = 0, 3, 4
 
@@ -158,6 +159,7 @@ def test_vendor_names(skylake):
     assert entry["attr"]["exclude_kernel"]
 
 
+@needs_tables
 def test_vendor_names_follow_the_sysroots_cpu(skylake):
     zen2 = roots.zen(0x17, 0x31)
     assert encodings(zen2.plan("-e", "retired_instructions")) == [(RAW, 0xC0)]
@@ -168,9 +170,10 @@ def test_vendor_names_follow_the_sysroots_cpu(skylake):
     assert "no table" in unknown.refusal(3, "-e", "mem_load_retired.l3_miss")
 
 
+@needs_tables
 def test_a_misspelt_vendor_name_gets_a_suggestion(skylake):
     assert "mem_load_retired.l3_miss?" in skylake.refusal(2, "-e", "mem_load_retired.l3_mis")
-    assert "uncore event" in skylake.refusal(3, "-e", "unc_m_cas_count.rd")
+    assert "another CPU" in skylake.refusal(3, "-e", "unc_m_cas_count.rd")
 
 
 def test_vendor_names_are_listed_with_descriptions(skylake):
@@ -180,10 +183,11 @@ def test_vendor_names_are_listed_with_descriptions(skylake):
     assert "L3" in event["description"]
 
 
-def test_libpfm_is_loaded_only_for_a_vendor_name(skylake):
+@needs_tables
+def test_libpfm_is_loaded_only_for_a_name_that_the_tables_lack(skylake):
     def loads_it(spec):
         done = skylake.perfrig("plan", "-e", spec, "--", "true", env={"LD_DEBUG": "files"})
         return "libpfm" in done.stderr
 
-    assert loads_it("inst_retired.any_p")
-    assert not loads_it("cycles,r1c2,cpu/event=1/,mem-loads,task-clock")
+    assert loads_it("INST_RETIRED:ANY_P")
+    assert not loads_it("cycles,r1c2,cpu/event=1/,mem-loads,task-clock,inst_retired.any_p")

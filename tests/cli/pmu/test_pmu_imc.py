@@ -114,3 +114,19 @@ def test_a_sysroot_without_the_cpu_model_says_that_it_is_needed():
     machine = roots.sapphire_rapids(named=False)
     (machine.root / "proc/cpuinfo").unlink()
     assert "cpuinfo" in machine.refusal(3, "-e", "imc/read_bytes/")
+
+
+@pytest.mark.parametrize("pmus, events, bytes_by_code", [
+    (["arm_cmn_0", "arm_cmn_1"], ["hnf_mc_reqs", "hnf_mc_retries"], [64, -64]),
+    (["arm_cmn_0"], ["hns_mc_reqs_local_all"], [64]),
+    (["hisi_sccl1_ddrc0", "hisi_sccl3_ddrc1_0"], ["flux_rd", "flux_wr"], [32, 32]),
+    (["nvidia_scf_pmu_0"], ["cmem_rd_data", "cmem_wr_total_bytes"], [32, 1]),
+])
+def test_arm_servers(pmus, events, bytes_by_code):
+    machine = roots.Machine("", 0x41, 0xD40)
+    for name in [*pmus, "hisi_sccl1_l3c0"]:
+        codes = {event: f"event={code}" for code, event in enumerate(events)}
+        machine.pmu(name, {"event": "config:0-7"}, codes, cpumask=0)
+    entries = [entry for entry in machine.plan("membw") if entry["name"] == "imc/total_bytes/"]
+    assert sorted((e["pmu"], roots.config(e), e["scale"]) for e in entries) == [
+        (pmu, code, size) for pmu in pmus for code, size in enumerate(bytes_by_code)]

@@ -275,3 +275,40 @@ def test_operations_that_touch_no_memory_are_left_out(app):
 
 def test_memory_says_what_a_recording_lacks(calls):
     assert "record the fields" in report("memory", calls).stdout
+
+
+LOAD, STORE, HITM = 2, 4, 0x10 << 19
+
+
+def contended_lines(recording):
+    text = report("memory", recording.save()).stdout.partition("Contended cache lines\n")[2]
+    return [re.split(r"  +", line.strip()) for line in text.splitlines() if "0x" in line]
+
+
+def test_contended_lines_tell_false_sharing_from_true(app):
+    recording = started(app, events=("loads", "stores"), fields=MEMORY_FIELDS)
+    recording.comm(7, "worker", tid=9)
+    for addr, tid, function, source, times in [
+        (0x1000, 7, "inner", STORE, 3), (0x1008, 9, "middle", LOAD | HITM, 5),
+        (0x2010, 7, "inner", STORE, 1), (0x2010, 9, "middle", LOAD | HITM, 2),
+        (0x3000, 7, "inner", LOAD, 9), (0x3000, 9, "middle", LOAD, 9),  # only read
+        (0x4000, 7, "inner", STORE, 9), (0x4040, 9, "middle", STORE, 9),  # two lines
+    ]:
+        for _ in range(times):
+            recording.sample(7, app.at(function), tid=tid, addr=addr, source=source,
+                             event=int(source == STORE))
+    first, reader, writer, second, *rest = contended_lines(recording)
+    assert first[:4] == ["0x1000", "5", "5", "3"] and first[4].startswith("false sharing")
+    assert reader == ["+0x08", "5", "5", "0", "worker 9", "middle"]
+    assert writer == ["+0x00", "0", "0", "3", "app 7", "inner"]
+    assert second[0] == "0x2000" and second[4].startswith("true sharing") and len(rest) == 2
+
+
+@pytest.mark.parametrize("physical, lines", [((0, 0), 0), ((0x5000, 0x6008), 0),
+                                             ((0x5000, 0x5008), 1)])
+def test_processes_share_a_line_only_at_one_physical_address(app, physical, lines):
+    recording = started(app, fields=MEMORY_FIELDS)
+    recording.fork(8, 7)
+    for pid, addr, place in zip((7, 8), (0x1000, 0x1008), physical):
+        recording.sample(pid, app.at("inner"), addr=addr, physical=place, source=STORE)
+    assert len(contended_lines(recording)) == 3 * lines

@@ -1,12 +1,15 @@
 """What each guest holds. Each function gives the kernel and the initramfs to boot it with."""
 
+import re
 import shutil
 from pathlib import Path
 
 from rig import BUILD, SOURCE
 
 from . import build, debian, played_kernel
+from .host import run
 from .initramfs import Initramfs
+from .perf import newer_perf
 
 ARM64_PACKAGES = ("busybox-static", "libc6-dev", "libdw-dev", "libinih-dev", "libjansson-dev",
                   "libpfm4-dev")
@@ -27,6 +30,15 @@ def x86(version, work):
     return kernel, files.pack(work / "initramfs")
 
 
+def add_newer_perf(files):
+    """As `newer-perf`, with libraries of its own in /opt."""
+    loader, *arguments = newer_perf("amd64")
+    libraries = re.findall(r"=> (/\S+)", run(loader, "--list", *arguments))
+    files.add_foreign([loader, arguments[-1], *libraries], "opt")
+    (files.root / "usr/bin/newer-perf").write_text(
+        f'#!/bin/sh\nexec /opt/{loader.name} --library-path /opt /opt/perf "$@"\n')
+
+
 def played(work, extra_files=()):
     """For every played machine. `extra_files` go to /usr/bin."""
     kernel = played_kernel.kernel()
@@ -40,6 +52,7 @@ def played(work, extra_files=()):
     for program in (*map(shutil.which, ("perf", "setpriv", "strace")), *extra_files,
                     BUILD / "tests/fixtures/spin", BUILD / "tests/fixtures/touch-pages"):
         files.add(program, "usr/bin")
+    add_newer_perf(files)
     for library in ("libpfm.so.4", "libmicrohttpd.so.12"):
         files.add_library(library)
     return kernel, files.pack(work / "initramfs")

@@ -21,6 +21,7 @@ class Initramfs:
     def __init__(self, root, sysroot, triplet):
         """`sysroot` is where busybox and shared libraries come from."""
         self.root = root
+        self._foreign = set()
         self._libraries = [sysroot / prefix / triplet for prefix in ("lib", "usr/lib")]
         for folder in FOLDERS:
             (root / folder).mkdir(parents=True, exist_ok=True)
@@ -36,6 +37,11 @@ class Initramfs:
         """For one that is loaded with dlopen. Those that programs link to are found by `pack`."""
         self.add(self._find_library(name), "lib")
 
+    def add_foreign(self, files, folder):
+        """Programs that bring their own libraries."""
+        (self.root / folder).mkdir()
+        self._foreign.update(Path(shutil.copy(file, self.root / folder)) for file in files)
+
     def _find_library(self, name):
         for folder in self._libraries:
             if (folder / name).exists():
@@ -43,8 +49,8 @@ class Initramfs:
         raise RuntimeError(f"{name} is in none of {self._libraries}")
 
     def _add_libraries(self):
-        have = {path.name for path in self.root.glob("**/*")}
-        pending = [path for path in self.root.glob("**/*") if _is_elf(path)]
+        own = set(self.root.glob("**/*")) - self._foreign
+        have, pending = {path.name for path in own}, list(filter(_is_elf, own))
         while pending:
             dynamic = run("readelf", "--dynamic", "--program-headers", *pending)
             for loader in set(re.findall(r"program interpreter: /(\S+)]", dynamic)):

@@ -4,6 +4,7 @@ from .guest import perfrig_script
 
 SPIN_SECONDS = 0.04
 SPIN = "spin 40"
+LONG_SPIN = "spin 250"  # for every group of a tree to get its turn
 SLEEP = "sleep 2"
 
 # Counters stand still while the kernel reprograms them, which its own times leave out. Rotating
@@ -36,7 +37,8 @@ FLEET = """
 
 JOBS = {
     **{name: pinned(f"{name} -- {SPIN}")
-       for name in ("quickstart", "ipc", "branches", "cache", "topdown", "topdown-legacy")},
+       for name in ("quickstart", "ipc", "branches", "cache", "topdown-legacy", "tlb", "numa")},
+    **{name: pinned(f"{name} -- {LONG_SPIN}") for name in ("topdown", "flops")},
     **{name: pinned(f"{name} -- {SLEEP}") for name in ("frequency", "energy", "membw")},
     **{name: sampled(f"{name} -- {SPIN}") for name in ("leader-sampling", "mem-latency")},
     "flight-recorder": lambda machine: f"""

@@ -53,6 +53,12 @@ CRESTMONT_TOPDOWN = {**{f"{name}_P": rate for name, rate in ATOM_TOPDOWN.items()
                      "UOPS_RETIRED.ALL": ATOM_TOPDOWN["TOPDOWN_RETIRING.ALL"]}
 ZEN_RATES = {"LS_NOT_HALTED_CYC": 2 * G, "EX_RET_INSTR": 3 * G, "EX_RET_OPS": 3300 * M,
              "EX_RET_BRN": 600 * M, "EX_RET_BRN_MISP": 12 * M}
+ZEN_TREE_RATES = {
+    **ZEN_RATES, "DE_NO_DISPATCH_PER_SLOT.NO_OPS_FROM_FRONTEND": 2400 * M,
+    "DE_NO_DISPATCH_PER_SLOT.BACKEND_STALLS": 5100 * M, "DE_SRC_OP_DISP.ALL": 3900 * M,
+    "DE_NO_DISPATCH_PER_SLOT.SMT_CONTENTION": 600 * M, "EX_NO_RETIRE.NOT_COMPLETE": 1000 * M,
+    "EX_NO_RETIRE.LOAD_NOT_COMPLETE": 750 * M,
+}
 
 # What the kernel's generic events are on Zen, where its tables have no name for them.
 ZEN_L2_REQUESTS, ZEN_L2_MISSES = Event("core", 0xff60), Event("core", 0x0964)
@@ -185,9 +191,9 @@ MODELS = (
             _cas("imc", [0x22], [0x23])),
     Machine("zen3", "Zen 3", 25, 0x01, "amdzen3", ZEN_RATES,
             other_rates=ZEN_CACHE_RATES | ZEN3_CHANNELS),
-    Machine("zen4", "Zen 4", 25, 0x11, "amdzen4", ZEN_RATES,
+    Machine("zen4", "Zen 4", 25, 0x11, "amdzen4", ZEN_TREE_RATES,
             other_rates=ZEN_CACHE_RATES | _cas("umc", [0x10a], [0x20a])),
-    Machine("zen5", "Zen 5", 26, 0x02, "amdzen5", ZEN_RATES,
+    Machine("zen5", "Zen 5", 26, 0x02, "amdzen5", ZEN_TREE_RATES,
             other_rates=ZEN_CACHE_RATES | _cas("umc", [0x10a], [0x20a])),
 )
 

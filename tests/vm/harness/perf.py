@@ -3,6 +3,17 @@
 import csv
 import re
 
+from . import debian
+
+
+def newer_perf(architecture):
+    """The command that runs it on this machine."""
+    root = debian.newer_perf(architecture)
+    if architecture == "arm64":
+        return ["qemu-aarch64", "-L", root, root / "usr/bin/perf"]
+    libraries = root / "usr/lib/x86_64-linux-gnu"
+    return [libraries / "ld-linux-x86-64.so.2", "--library-path", libraries, root / "usr/bin/perf"]
+
 
 def perf_stat(events, command, options=""):
     return lambda machine: f"""

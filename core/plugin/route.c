@@ -1,12 +1,9 @@
+#include "plugin/route.h"
+
 #include <string.h>
 
 #include "base/units.h"
 #include "lib/spelling.h"
-#include "plan/steps.h"
-
-/* The two backends that answer for specs that name no backend of their own. */
-#define CORE_BACKEND "core"
-#define KERNEL_BACKEND "kernel"
 
 static struct perfrig_error *offer_listing(void *spelling, const struct perfrig_listing *listing)
 {
@@ -14,7 +11,7 @@ static struct perfrig_error *offer_listing(void *spelling, const struct perfrig_
     return NULL;
 }
 
-static struct perfrig_error *unknown_name(struct planner *planner, const char *name,
+static struct perfrig_error *unknown_name(struct registry *registry, const char *name,
                                           const char *const *backends)
 {
     struct spelling spelling = {.word = name};
@@ -23,7 +20,7 @@ static struct perfrig_error *unknown_name(struct planner *planner, const char *n
     for (; *backends; backends++) {
         const struct backend *backend;
 
-        TRY(registry_backend(planner->registry, *backends, &backend));
+        TRY(registry_backend(registry, *backends, &backend));
         has_backend |= backend != NULL;
         if (backend)
             TRY(backend->calls.list(backend->self, offer_listing, &spelling));
@@ -38,7 +35,8 @@ static struct perfrig_error *unknown_name(struct planner *planner, const char *n
     return error_remedy(error, "`perfrig list events` shows the events of this machine");
 }
 
-static struct perfrig_error *ask_backends(struct planner *planner, const struct spec *spec,
+static struct perfrig_error *ask_backends(struct registry *registry, const struct spec *spec,
+                                          struct arena *arena,
                                           struct perfrig_resolution *resolution)
 {
     const char *const for_pmu[] = {spec->pmu, CORE_BACKEND, KERNEL_BACKEND, NULL};
@@ -49,29 +47,29 @@ static struct perfrig_error *ask_backends(struct planner *planner, const struct 
     for (const char *const *name = spec->pmu ? for_pmu : for_name; *name; name++) {
         const struct backend *backend;
 
-        TRY(registry_backend(planner->registry, *name, &backend));
+        TRY(registry_backend(registry, *name, &backend));
         if (!backend)
             continue;
-        TRY(backend_resolve(backend, &question, &planner->arena, resolution));
+        TRY(backend_resolve(backend, &question, arena, resolution));
         if (resolution->event.kind)
             return NULL;
     }
     if (!spec->pmu)
-        return unknown_name(planner, spec->body, for_name);
+        return unknown_name(registry, spec->body, for_name);
     return error_remedy(error_new(PERFRIG_UNAVAILABLE, "no backend or PMU is named %s", spec->pmu),
                         "`perfrig list pmus` and `perfrig list plugins` show what there is");
 }
 
 /* perf's `cycles/period=1000/` looks like a PMU's spec, but is a bare name with its own rate. */
-static struct perfrig_error *ask_for_name_with_rate(struct planner *planner,
-                                                    const struct spec *spec,
+static struct perfrig_error *ask_for_name_with_rate(struct registry *registry,
+                                                    const struct spec *spec, struct arena *arena,
                                                     struct perfrig_resolution *resolution)
 {
     const struct spec name = {.body = spec->pmu};
     uint64_t rate;
 
     TRY(units_parse_integer(strchr(spec->body, '=') + 1, &rate));
-    TRY(ask_backends(planner, &name, resolution));
+    TRY(ask_backends(registry, &name, arena, resolution));
     VEC_FOREACH (source, &resolution->sources) {
         source->attr.sample_period = rate;
         source->attr.flags |= spec->body[0] == 'f' ? PERFRIG_ATTR_FREQ : 0;
@@ -79,15 +77,15 @@ static struct perfrig_error *ask_for_name_with_rate(struct planner *planner,
     return NULL;
 }
 
-struct perfrig_error *route_event(struct planner *planner, struct plan_event *event)
+struct perfrig_error *route_spec(struct registry *registry, const struct spec *spec,
+                                 struct arena *arena, struct perfrig_resolution *resolution)
 {
-    const struct spec *spec = &event->spec;
     bool has_only_rate = spec->pmu && !strchr(spec->body, ',') &&
                          (!strncmp(spec->body, "period=", 7) || !strncmp(spec->body, "freq=", 5));
     const struct perfrig_sysfs_pmu *pmu = NULL;
 
     if (has_only_rate)
-        TRY(machine_pmu(planner->plan.machine, spec->pmu, &pmu));
-    return (has_only_rate && !pmu ? ask_for_name_with_rate : ask_backends)(planner, spec,
-                                                                           &event->resolution);
+        TRY(machine_pmu(registry->services.machine, spec->pmu, &pmu));
+    return (has_only_rate && !pmu ? ask_for_name_with_rate : ask_backends)(registry, spec, arena,
+                                                                           resolution);
 }
