@@ -58,7 +58,8 @@ def cpus(root=SOURCE):
             found.setdefault(f"x86/{folder}", (vendor, family, model, step))
     for midr, folder in re.findall(r"^(0x\w+),\w+,([^,]+),",
                                    (root / "arm64/mapfile.csv").read_text(), re.M):
-        found.setdefault(f"arm64/{folder}", ("", int(midr, 16) >> 24, int(midr, 16) >> 4 & 0xfff, 0))
+        found.setdefault(f"arm64/{folder}",
+                         ("", int(midr, 16) >> 24, int(midr, 16) >> 4 & 0xfff, 0))
     return found
 
 

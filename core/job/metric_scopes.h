@@ -1,11 +1,24 @@
-/* The counts that metrics are computed from, sorted by scope and name. Private to metrics.c. */
+/* The counts that metrics are computed from, sorted by scope and name. */
 #ifndef CORE_JOB_METRIC_SCOPES_H
 #define CORE_JOB_METRIC_SCOPES_H
 
-#include "job/metrics.h"
+#include "base/error.h"
+#include "lib/arena.h"
 #include "lib/map.h"
+#include "lib/results/measures.h"
+#include "lib/vec.h"
 
 #define REGION_PREFIX "region:"
+
+struct metric_input {
+    const struct perfrig_count *const *counts;
+    size_t count_count;
+    double seconds; /* NaN where they would mislead */
+    /* For a whole run: its times, memory and regions, and the metrics that it brings. */
+    const struct perfrig_run *run;
+};
+
+typedef VEC(const struct perfrig_metric *) metric_list;
 
 typedef VEC(const struct perfrig_count *) scope_count_list;
 

@@ -3,7 +3,6 @@
 #include <math.h>
 #include <string.h>
 
-#include "job/metric_scopes.h"
 #include "lib/clock.h"
 #include "lib/human.h"
 

@@ -3,20 +3,10 @@
 #define CORE_JOB_METRICS_H
 
 #include "job/job.h"
-#include "lib/results/measures.h"
+#include "job/metric_scopes.h"
 
 /* One thread at a time may use it. What a call gives lasts until the next call. */
 struct metrics;
-
-struct metric_input {
-    const struct perfrig_count *const *counts;
-    size_t count_count;
-    double seconds; /* NaN where they would mislead */
-    /* For a whole run: its times, memory and regions, and the metrics that it brings. */
-    const struct perfrig_run *run;
-};
-
-typedef VEC(const struct perfrig_metric *) metric_list;
 
 /* The job outlives it. */
 struct perfrig_error *metrics_open(const struct job *job, struct metrics **metrics);

@@ -45,7 +45,8 @@ def vendor_name():
     plan = [PERFRIG, "plan", "--sysroot", vendor_tables.machine_of("x86/sapphirerapids").root]
     plain, named, tree = interleaved(*([*plan, *asked, "--", "true"] for asked in (
         ["-e", "r20d1"], ["-e", "MEM_LOAD_RETIRED.L3_MISS"], ["topdown"])), rounds=50)
-    yield Row("a vendor's name, over its raw code", (named.wall - plain.wall) * 1e3, "ms", at_most=2)
+    added_ms = (named.wall - plain.wall) * 1e3
+    yield Row("a vendor's name, over its raw code", added_ms, "ms", at_most=2)
     yield Row("planning the whole top-down tree", tree.wall * 1e3, "ms")
 
 

@@ -33,7 +33,8 @@ def nodes_of(machine, run):
     prefix = f"{machine.pmu}." if machine.hybrid else ""
     return {metric["name"].removeprefix(prefix): metric
             for metric in first_run(run.document)["metrics"]
-            if "level" in metric and metric["scope"] == "total" and metric["name"].startswith(prefix)}
+            if "level" in metric and metric["scope"] == "total"
+            and metric["name"].startswith(prefix)}
 
 
 def values_of(nodes):
@@ -167,7 +168,8 @@ def test_an_ordinary_user_gets_the_tree_of_user_mode(machine, out):
 
 
 @on_machines(is_one_of("granite-rapids", "sapphire-rapids"), job=pinned(
-    "topdown -s pmu.core.tables=. -- spin 40", before="echo 'Other-1-1,v1,other,core' > mapfile.csv"))
+    "topdown -s pmu.core.tables=. -- spin 40",
+    before="echo 'Other-1-1,v1,other,core' > mapfile.csv"))
 def test_without_a_table_the_kernels_own_events_give_two_levels(machine, out):
     nodes = nodes_of(machine, out.job.as_run())
     assert len(nodes) == 12 and nodes["memory_bound"]["parent"] == "backend_bound"
@@ -204,7 +206,8 @@ def test_flops(machine, out):
 def test_tlb_and_numa(machine, out):
     if machine.amd:
         walks = machine.rate("ls_l1_d_tlb_miss.all_l2_miss")
-        local, remote = (machine.rate(f"ls_dmnd_fills_from_sys.dram_io_{x}") for x in ("near", "far"))
+        local, remote = (machine.rate(f"ls_dmnd_fills_from_sys.dram_io_{x}")
+                         for x in ("near", "far"))
     else:
         walks = sum(machine.rate(f"DTLB_{x}_MISSES.WALK_COMPLETED") for x in ("LOAD", "STORE"))
         local, remote = (machine.rate(f"MEM_LOAD_L3_MISS_RETIRED.{x}_DRAM")

@@ -31,15 +31,15 @@ struct family {
     const struct cpu_range *cpus; /* those that it must be among, or NULL */
     /* Terms whose counts, of one line each, add up to a direction's traffic. */
     const char *parts[DIRECTIONS][PART_LIMIT];
-    uint8_t bytes[DIRECTIONS]; /* of a count, where that is not a line */
-    const char *repeats;       /* if the PMU has it: counts what was refused and so counted again */
+    const char *repeats; /* if the PMU has it: counts what was refused and so counted again */
     /* Where one PMU serves all channels: each part is counted once more for each, by event code. */
     struct {
         unsigned count;
         unsigned first_event;
         unsigned step;
     } channels;
-    uint32_t width; /* 0 where the kernel's 64-bit totals can be trusted */
+    uint32_t width;            /* 0 where the kernel's 64-bit totals can be trusted */
+    uint8_t bytes[DIRECTIONS]; /* of a count, where that is not a line */
     bool is_module;
     bool takes_no_groups;
 };

@@ -35,7 +35,8 @@ def node(name, share, level=1, parent=None, **more):
 
 TREE = [
     metric("all_faults", FAULTS), node("retiring", 0.3), node("waiting", 0.5), node("wrong", 0.1),
-    node("starved", 0.1), node("for_memory", 0.4, 2, "waiting"), node("for_ports", 0.1, 2, "waiting"),
+    node("starved", 0.1), node("for_memory", 0.4, 2, "waiting"),
+    node("for_ports", 0.1, 2, "waiting"),
     node("for_dram", 0.3, 3, "for_memory"), node("dividing", 0.05, 3, "for_ports"),
     metric("fetching", "major\\-faults / all_faults", "TopdownL2;starved_group", ScaleUnit="100%"),
 ]
@@ -194,7 +195,8 @@ def test_an_optional_topdown_runs_on_a_machine_with_no_pmu():
 @needs_counting
 def test_a_fault_in_one_metric_leaves_the_others():
     write_tables(m=[metric("good", FAULTS, "G"), metric("syntax", "1 + (2", "G"),
-                    metric("newer", "1 / #new_constant", "G"), metric("lacking", "no_such.event", "G"),
+                    metric("newer", "1 / #new_constant", "G"),
+                    metric("lacking", "no_such.event", "G"),
                     metric("circle", "round", "G"), metric("round", "circle", "G"),
                     {"MetricName": "empty", "MetricGroup": "G"}, 5, None])
     found = measured("-M", "G")
@@ -273,7 +275,8 @@ def without_tables():
 
 def test_without_tables_a_job_that_needs_them_names_the_command(without_tables):
     machine = roots.zen(0x19, 0x11)
-    for args in (["-e", "de_no_dispatch_per_slot.backend_stalls"], ["-M", "PipelineL1"], ["topdown"]):
+    for args in (["-e", "de_no_dispatch_per_slot.backend_stalls"], ["-M", "PipelineL1"],
+                 ["topdown"]):
         assert "./dev build" in machine.refusal(3, *without_tables, *args)
     assert roots.ice_lake_sp().plan(*without_tables, "topdown")
 

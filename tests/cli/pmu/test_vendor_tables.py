@@ -64,7 +64,8 @@ def test_codes_from_the_vendors_manuals(cpu, spec, words):
 
 def test_a_hybrids_kinds_each_get_their_own_code():
     entries = machine_of("x86/alderlake").plan("-e", "mem_load_uops_retired.l2_hit,baclears.any")
-    assert roots.counters(entries) == [("cpu_atom", 0x1E6), ("cpu_atom", 0x2D1), ("cpu_core", 0x160)]
+    assert roots.counters(entries) == [("cpu_atom", 0x1E6), ("cpu_atom", 0x2D1),
+                                       ("cpu_core", 0x160)]
 
 
 def test_an_uncore_name_covers_every_instance_or_the_one_named():
@@ -134,7 +135,8 @@ def group_sizes(machine, *args):
 def test_groups_leave_room_for_the_watchdog(watchdog, counters):
     machine = machine_of("x86/amdzen4", watchdog=watchdog)
     assert max(group_sizes(machine, "topdown").values()) == counters
-    assert max(group_sizes(machine, "topdown", "-s", "pmu.core.counters=4").values()) == counters - 2
+    sizes = group_sizes(machine, "topdown", "-s", "pmu.core.counters=4")
+    assert max(sizes.values()) == counters - 2
 
 
 def test_each_formula_that_fits_a_group_is_in_one():
@@ -153,7 +155,8 @@ def test_a_formula_that_sets_the_machine_against_a_command_needs_the_system_as_t
                                  "x86/amdzen4", "arm64/arm/neoverse-v1"])
 def test_the_ready_jobs_have_their_names_on_every_vendor(cpu):
     machine = machine_of(cpu, uncore=False)
-    for job, names in {"topdown": {"retiring", "bad_speculation", "frontend_bound", "backend_bound"},
+    for job, names in {"topdown": {"retiring", "bad_speculation", "frontend_bound",
+                                   "backend_bound"},
                        "flops": {"gflops", "arithmetic_intensity"},
                        "tlb": {"dtlb_walks_pki", "itlb_walks_pki"},
                        "numa": {"remote_dram_share"}}.items():
@@ -162,4 +165,5 @@ def test_the_ready_jobs_have_their_names_on_every_vendor(cpu):
 
 @pytest.mark.parametrize("job, lack", [("topdown", "top-down tree"), ("flops", "floating-point")])
 def test_a_ready_job_says_what_a_cpu_lacks(job, lack):
-    assert re.search(f"neoverse-n1\\) no .*{lack}", machine_of("arm64/arm/neoverse-n1").refusal(3, job))
+    refusal = machine_of("arm64/arm/neoverse-n1").refusal(3, job)
+    assert re.search(f"neoverse-n1\\) no .*{lack}", refusal)

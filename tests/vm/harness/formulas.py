@@ -37,7 +37,8 @@ class Formulas:
         event = self.machine.event(name)
         for key, _, value in (term.partition("=") for term in terms):
             shift, mask = TERM_BITS[key]
-            event = event._replace(code=event.code & ~(mask << shift) | int(value or "1", 0) << shift)
+            code = event.code & ~(mask << shift) | int(value or "1", 0) << shift
+            event = event._replace(code=code)
         return self.machine.rate(event)
 
     def operand(self, match, checks):
