@@ -37,6 +37,8 @@ libm = cc.find_library('m')
 threads = dependency('threads')
 jansson = dependency('jansson')
 inih = dependency('inih')
+zlib = dependency('zlib')
+zstd = dependency('libzstd', required: get_option('zstd'))
 
 # meson lets a module have undefined symbols, which would hide a plugin's reach into the host.
 # A sanitizer's runtime is the one thing that they may take from it.

@@ -19,13 +19,26 @@ struct file_section {
     uint64_t size;
 };
 
+/*
+ * The table of runs is this mark and an entry for each. It is no feature section, since some of
+ * perf's commands look up every feature bit in a table of their own.
+ */
+#define RUNS_MARK "perfrig runs 1\0"
+struct run_entry {
+    uint64_t offset;   /* of its first record; it ends where the next starts */
+    uint64_t start_ns; /* on the samples' clock; 0 if unknown */
+    uint32_t repeat;
+    uint32_t has_failed;
+    uint64_t label_size; /* its workload's label follows, padded with NULs */
+};
+
 struct file_header {
     uint64_t magic;
     uint64_t size;
     uint64_t attr_entry_size;
     struct file_section attrs;
     struct file_section data;
-    struct file_section event_types; /* long obsolete */
+    struct file_section event_types; /* long obsolete, so it can hold perfrig's table of runs */
     unsigned long features[32 / sizeof(unsigned long)];
 };
 

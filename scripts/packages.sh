@@ -9,13 +9,17 @@ packages_run=(
     meson
     ninja-build
     pkg-config
+    zlib1g-dev
 )
 
 packages_build=(
     "${packages_run[@]}"
+    libcapstone-dev
+    libdebuginfod-dev
     libdw-dev
     libelf-dev
     libiberty-dev
+    liblzma-dev
     libmicrohttpd-dev
     libncurses-dev
     libpfm4-dev
@@ -45,11 +49,15 @@ packages_test=(
 packages_wanted=(
     chromium
     cmark-gfm
+    debuginfod
     fonts-dejavu-core
+    golang-go
     libmpich-dev
     locales
     linux-perf
+    mold
     mpich
+    rustc
     valgrind
 )
 

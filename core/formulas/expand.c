@@ -90,7 +90,7 @@ static struct perfrig_error *ask_for(struct expansion *expansion, const char *na
         return refusal(name, formulas->lack);
     return text_suggest(
         error_remedy(bad_input("this CPU has no metric or group of metrics '%.200s'", name),
-                     "`perfrig list metrics` shows those that it has"),
+                     "`perfrig list metrics` shows those that it has; an event goes after -e"),
         &spelling);
 }
 

@@ -271,5 +271,11 @@ struct perfrig_error *formulas_examine_threshold(struct formulas *formulas, stru
                                   .backend = formula->backend};
     TRY(examine(formulas, threshold, 0));
     formula->threshold = threshold->obstacle.cause ? NULL : threshold;
+    /* One that only names a metric which cannot be measured here is no news. */
+    if (threshold->obstacle.cause && !threshold->inner.count && formula->is_asked &&
+        formulas->builder->notices)
+        notices_warn(formulas->builder->notices,
+                     "%s is never flagged, for want of its threshold: %s", formula->listed.name,
+                     threshold->obstacle.cause);
     return NULL;
 }

@@ -62,6 +62,7 @@ typedef VEC(struct entry) entry_list;
 struct workload_draft {
     struct job_workload workload;
     bool shell;
+    bool is_example;
     unsigned used_params; /* a bit for each */
 };
 

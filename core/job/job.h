@@ -86,7 +86,8 @@ enum job_callchain {
     CALLCHAIN_NONE,
     CALLCHAIN_FP,
     CALLCHAIN_DWARF,
-    CALLCHAIN_LBR
+    CALLCHAIN_LBR,
+    CALLCHAIN_AUTO
 };
 
 struct job_sampling {
@@ -97,7 +98,8 @@ struct job_sampling {
     bool by_each;
     uint64_t fields; /* PERFRIG_FIELD_*, as written or the default; the planner adds the rest */
     enum job_callchain callchain;
-    uint64_t stack_bytes;
+    bool has_callchain;
+    uint64_t stack_bytes;  /* 0 lets the planner choose */
     uint64_t branches;     /* the kernel's branch_sample_type */
     unsigned precise;      /* 0 to 3, or PRECISE_MAX */
     uint64_t buffer_bytes; /* 0 lets the planner choose */

@@ -92,6 +92,9 @@ static const struct key workload_keys[] = {
     {"stdout", "PATH", value_path, WORKLOAD(stdout_path),
      .help = "A file for its standard output."},
     {"stderr", "PATH", value_path, WORKLOAD(stderr_path), .help = "A file for its standard error."},
+    {"example", YES_NO, value_bool, offsetof(struct workload_draft, is_example), "no",
+     .help = "The command only stands in for one after `--`. It is left out if the target is a "
+             "process, or another target has a `duration`."},
     {"expect_status", "N", value_status, WORKLOAD(expect_status), "0", .max = 255,
      .help = "The exit status that means success."},
     {0},
@@ -132,12 +135,13 @@ static const struct key sampling_keys[] = {
              "on every event."},
     {"fields", FIELDS, value_bits, SAMPLING(fields), "ip, tid, time", .flags = KEY_LIST,
      .help = "What each sample holds. Fields that the policy or a sink needs are added."},
-    {"callchain", "none|fp|dwarf|lbr", value_choice, SAMPLING(callchain),
+    {"callchain", "none|fp|dwarf|lbr|auto", value_choice, SAMPLING(callchain),
      .help = "How call stacks are found: by frame pointers, from a copy of the stack, or from "
-             "branch records. It is `fp` if `fields` has `callchain`."},
-    {"stack", "SIZE", value_size, SAMPLING(stack_bytes), "8K",
+             "branch records. `auto` picks `fp` or `dwarf` by the program. It is `fp` if `fields` "
+             "has `callchain`, and `auto` for a sink that is all about stacks."},
+    {"stack", "SIZE", value_size, SAMPLING(stack_bytes),
      .help = "How much of the stack each sample copies for `callchain = dwarf`, up to 64K. Callers "
-             "beyond it are cut off."},
+             "beyond it are cut off. It is 8K unless given, or 32K with `auto`."},
     {"branches", BRANCHES, value_bits, SAMPLING(branches), .flags = KEY_LIST,
      .help = "Record the latest branches of these kinds."},
     {"precise", "0|1|2|3|max", value_choice, SAMPLING(precise), "0",

@@ -153,6 +153,9 @@ static struct perfrig_error *unknown_name(const struct names *names, const char 
         if (shared > length && !strncmp(known, name, length) && is_among(known[length], "/:"))
             return error_remedy(error, "did you mean \"%s\"? In an expression it needs the quotes",
                                 known);
+        if (shared > length && known[shared - length - 1] == '.' &&
+            !strcmp(known + shared - length, name))
+            return error_remedy(error, "did you mean %s?", known);
         spelling_offer(&spelling, known);
     }
     return text_suggest(error_remedy(error, "list it in a [group], or define it in a [metric]"),

@@ -140,6 +140,8 @@ static struct perfrig_error *set_entry(struct arena *arena, struct section *sect
 
     if (rival && rival->origin != FROM_SETTING && *entry.value)
         section_remove(section, entry.key->rival);
+    if (!strcmp(entry.name, "command"))
+        section_remove(section, "example");
     if (!appends)
         section_remove(section, entry.name);
     return *entry.value ? section_add(arena, section, entry) : NULL;

@@ -20,11 +20,12 @@ static struct perfrig_error *check_policy(const struct section *section,
     if ((policy->fields & PERFRIG_FIELD_CALLCHAIN) && policy->callchain == CALLCHAIN_NONE)
         return error_at(bad_input("'callchain = none' contradicts the field callchain"),
                         section_place(section, "callchain"));
-    if (!policy->stack_bytes || policy->stack_bytes > LARGEST_STACK)
+    if ((section_get(section, "stack") && !policy->stack_bytes) ||
+        policy->stack_bytes > LARGEST_STACK)
         return error_at(bad_input("'stack' must be above 0 and at most 64K, the kernel's limit"),
                         section_place(section, "stack"));
     if (section_get(section, "stack") && policy->callchain != CALLCHAIN_DWARF &&
-        !(policy->fields & PERFRIG_FIELD_STACK_USER))
+        policy->callchain != CALLCHAIN_AUTO && !(policy->fields & PERFRIG_FIELD_STACK_USER))
         return error_at(error_remedy(bad_input("'stack' has no effect, since no stack is copied"),
                                      "add callchain = dwarf"),
                         section_place(section, "stack"));
@@ -46,6 +47,7 @@ static struct perfrig_error *read_policy(struct builder *builder, const struct s
     TRY(builder_read(builder, section, policy));
     if ((policy->fields & PERFRIG_FIELD_CALLCHAIN) && !section_get(section, "callchain"))
         policy->callchain = CALLCHAIN_FP;
+    policy->has_callchain = section_get(section, "callchain") || policy->callchain;
     if (policy->trigger && !builder->job->run.interval_ns)
         builder->job->run.interval_ns = TRIGGER_INTERVAL_NS;
     return check_policy(section, policy);

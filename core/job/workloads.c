@@ -150,6 +150,9 @@ static struct perfrig_error *build_one(struct builder *builder, const struct sec
     TRY(check_files(&draft.workload));
     grid->used |= draft.used_params;
     draft.workload.command = section_get(section, "command")->value;
+    if (draft.is_example && job->run.target != TARGET_WORKLOAD &&
+        (job->run.pid || job->run.duration_ns))
+        return NULL;
     if (section->kind == KIND_HELPER)
         TRY_ALLOC(VEC_PUSH(builder->arena, &job->helpers, draft.workload));
     else

@@ -1,4 +1,5 @@
 core_sources += files(
+  'callchain.c',
   'counting.c',
   'fit.c',
   'plan.c',

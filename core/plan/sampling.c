@@ -11,6 +11,8 @@
 #define ALL_LARGE_RINGS (8192 * KIB)
 /* The kernel takes a multiple of 8 that fits 16 bits. */
 #define LARGEST_STACK_COPY 65528
+#define USUAL_STACK_COPY (8 * KIB)
+#define AUTO_STACK_COPY (32 * KIB)
 /* A clock that samples faster than this is likely to be throttled. */
 #define SAFE_CLOCK_RATE 2000
 
@@ -47,7 +49,8 @@ static struct perfrig_error *deepest_callchain(struct planner *planner, uint16_t
     return NULL;
 }
 
-static uint64_t needed_fields(const struct planner *planner, const struct plan_group *group)
+static uint64_t needed_fields(const struct planner *planner, const struct plan_group *group,
+                              enum job_callchain callchain)
 {
     static const uint64_t for_callchain[] = {
         [CALLCHAIN_FP] = PERFRIG_FIELD_CALLCHAIN,
@@ -56,8 +59,7 @@ static uint64_t needed_fields(const struct planner *planner, const struct plan_g
         [CALLCHAIN_LBR] = PERFRIG_FIELD_CALLCHAIN | PERFRIG_FIELD_BRANCH_STACK,
     };
     const struct job_sampling *sampling = group->job->sampling;
-    uint64_t fields =
-        sampling->fields | PERFRIG_FIELD_IDENTIFIER | for_callchain[sampling->callchain];
+    uint64_t fields = sampling->fields | PERFRIG_FIELD_IDENTIFIER | for_callchain[callchain];
     size_t written = 0;
 
     VEC_FOREACH (member, &group->members)
@@ -112,16 +114,21 @@ static void set_rate(struct plan_member *member, const struct job_sampling *samp
     }
 }
 
-static void set_stacks(struct perfrig_attr *attr, const struct job_sampling *sampling)
+static void set_stacks(struct perfrig_attr *attr, const struct job_sampling *sampling,
+                       enum job_callchain callchain)
 {
-    if (sampling->callchain == CALLCHAIN_LBR)
+    uint64_t stack_bytes = sampling->stack_bytes
+                               ?: callchain == sampling->callchain ? USUAL_STACK_COPY
+                                                                   : AUTO_STACK_COPY;
+
+    if (callchain == CALLCHAIN_LBR)
         attr->branch_sample_type = PERF_SAMPLE_BRANCH_USER | PERF_SAMPLE_BRANCH_CALL_STACK |
                                    PERF_SAMPLE_BRANCH_NO_CYCLES | PERF_SAMPLE_BRANCH_NO_FLAGS;
     else if (attr->sample_type & PERFRIG_FIELD_BRANCH_STACK)
         attr->branch_sample_type = sampling->branches ?: PERF_SAMPLE_BRANCH_ANY;
     if (attr->sample_type & PERFRIG_FIELD_STACK_USER)
-        attr->sample_stack_user = MIN(roundup(sampling->stack_bytes, 8), LARGEST_STACK_COPY);
-    if (sampling->callchain == CALLCHAIN_DWARF)
+        attr->sample_stack_user = MIN(roundup(stack_bytes, 8), LARGEST_STACK_COPY);
+    if (callchain == CALLCHAIN_DWARF)
         attr->flags |= PERFRIG_ATTR_EXCLUDE_CALLCHAIN_USER;
     if ((attr->sample_type & PERFRIG_FIELD_CALLCHAIN) &&
         (attr->flags & PERFRIG_ATTR_EXCLUDE_KERNEL))
@@ -134,7 +141,6 @@ static void make_sampler(const struct plan_group *group, struct plan_member *mem
     struct perfrig_attr *attr = &member->attr;
 
     set_rate(member, sampling);
-    set_stacks(attr, sampling);
     attr->flags |= (uint64_t)member->event->precise << PERFRIG_ATTR_PRECISE_SHIFT;
     /* A budget must hear of a burst while it can still be stopped. Otherwise: at half full. */
     if (sampling->max_rate)
@@ -199,6 +205,7 @@ struct perfrig_error *attrs_for_sampling(struct planner *planner, struct plan_gr
     const struct job_sampling *sampling = group->job->sampling;
     uint64_t registers = 0;
     uint16_t depth = 0;
+    enum job_callchain callchain;
 
     group->roles |= ROLE_SAMPLE;
     group->is_backward = sampling->overwrite || (planner->needs & PERFRIG_NEED_SNAPSHOTS);
@@ -210,7 +217,9 @@ struct perfrig_error *attrs_for_sampling(struct planner *planner, struct plan_gr
                          "set a frequency instead"),
             sampling->place);
 
-    uint64_t fields = needed_fields(planner, group);
+    TRY(choose_callchain(planner, sampling, &callchain));
+
+    uint64_t fields = needed_fields(planner, group, callchain);
     TRY(error_at(check_fields(planner, fields), sampling->place));
     if (fields & (PERFRIG_FIELD_REGS_USER | PERFRIG_FIELD_REGS_INTR))
         TRY(error_at(register_mask(planner, &registers), sampling->place));
@@ -247,6 +256,7 @@ struct perfrig_error *attrs_for_sampling(struct planner *planner, struct plan_gr
         attr->sample_regs_user = fields & PERFRIG_FIELD_REGS_USER ? registers : 0;
         attr->sample_regs_intr = fields & PERFRIG_FIELD_REGS_INTR ? registers : 0;
         attr->sample_max_stack = depth;
+        set_stacks(attr, sampling, callchain);
         make_sampler(group, member);
         needs_copy |= is_fast_clock(member);
         group->throttling = MAX(group->throttling, throttling_of(&planner->plan, member));

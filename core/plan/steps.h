@@ -18,6 +18,7 @@ struct planner {
     uint32_t needs;
     unsigned asked_access; /* bits by enum machine_access, like the next: asking costs files */
     unsigned allowed_access;
+    enum job_callchain auto_callchain; /* none until it is needed */
     struct claim machine_claim, target_claim;
 };
 
@@ -41,6 +42,9 @@ struct perfrig_error *split_group(struct planner *planner, const struct job_grou
 
 /* Chooses the group's reach and fills in its attrs for counting. */
 void attrs_for_counting(const struct plan *plan, struct plan_group *group);
+/* The policy's callchain, with `auto` and the sinks' needs worked out. */
+struct perfrig_error *choose_callchain(struct planner *planner, const struct job_sampling *sampling,
+                                       enum job_callchain *callchain);
 /* Makes a counting group sample. It loses ROLE_COUNT if its own counts would be wrong. */
 struct perfrig_error *attrs_for_sampling(struct planner *planner, struct plan_group *group);
 

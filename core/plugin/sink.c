@@ -4,7 +4,7 @@
 #include "plugin/output/output.h"
 #include "plugin/output/path_codes.h"
 
-#define KNOWN_NEEDS (2 * PERFRIG_NEED_RAW - 1)
+#define KNOWN_NEEDS (2 * PERFRIG_NEED_RUNS - 1)
 
 static struct perfrig_error *named(const struct sink *sink, struct perfrig_error *error)
 {
@@ -92,7 +92,8 @@ struct perfrig_error *sink_start_output(struct sink *sink, struct symbols *symbo
     if (sink->needs & PERFRIG_NEED_SYMBOLS) {
         sink->instance->symbols = symbols;
         TRY(named(sink, symbols_configure(symbols, host->option(host, "symfs"),
-                                          host->option(host, "kallsyms"))));
+                                          host->option(host, "kallsyms"),
+                                          host->option_number(host, "debuginfod"))));
     }
 
     struct perfrig_error *error =

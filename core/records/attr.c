@@ -16,13 +16,38 @@ static uint8_t size_of_words(uint64_t fields)
     return (uint8_t)(sizeof(uint64_t) * (unsigned)__builtin_popcountll(fields));
 }
 
+static void measure_parts(struct layout *layout, uint64_t head)
+{
+    const uint64_t varying = PERFRIG_FIELD_READ | PERFRIG_FIELD_CALLCHAIN | PERFRIG_FIELD_RAW;
+    const uint64_t tail = PERFRIG_FIELD_WEIGHT | PERFRIG_FIELD_DATA_SRC |
+                          PERFRIG_FIELD_TRANSACTION | PERFRIG_FIELD_PHYS_ADDR |
+                          PERFRIG_FIELD_CGROUP | PERFRIG_FIELD_DATA_PAGE_SIZE |
+                          PERFRIG_FIELD_CODE_PAGE_SIZE;
+    uint64_t fields = layout->attr->sample_type, format = layout->attr->read_format;
+    uint8_t extras = size_of_words(format & (PERFRIG_READ_ID | PERFRIG_READ_LOST));
+
+    if (fields & PERFRIG_FIELD_WEIGHT_STRUCT)
+        fields = (fields & ~PERFRIG_FIELD_WEIGHT_STRUCT) | PERFRIG_FIELD_WEIGHT;
+    if (fields & ~(head | varying | tail))
+        return;
+    layout->head_size = layout->count_at = RECORD_HEADER_SIZE + size_of_words(fields & head);
+    layout->tail_size = size_of_words(fields & tail);
+    if (!(fields & PERFRIG_FIELD_READ))
+        return;
+    layout->head_size += sizeof(uint64_t) + size_of_words(format & (PERFRIG_READ_TIME_ENABLED |
+                                                                    PERFRIG_READ_TIME_RUNNING));
+    if (format & PERFRIG_READ_GROUP)
+        layout->value_size = sizeof(uint64_t) + extras;
+    else
+        layout->head_size += extras;
+}
+
 struct layout layout_of(const struct perfrig_attr *attr, const char *arch, bool is_swapped)
 {
     const uint64_t before_time = PERFRIG_FIELD_IDENTIFIER | PERFRIG_FIELD_IP | PERFRIG_FIELD_TID;
     const uint64_t before_id = before_time | PERFRIG_FIELD_TIME | PERFRIG_FIELD_ADDR;
     const uint64_t before_period =
         before_id | PERFRIG_FIELD_ID | PERFRIG_FIELD_STREAM_ID | PERFRIG_FIELD_CPU;
-    const uint64_t plain = before_period | PERFRIG_FIELD_PERIOD | PERFRIG_FIELD_CALLCHAIN;
     uint64_t fields = attr->sample_type;
     uint64_t trailer = attr->flags & PERFRIG_ATTR_SAMPLE_ID_ALL ? fields & TRAILER_FIELDS : 0;
     struct layout layout = {
@@ -42,8 +67,7 @@ struct layout layout_of(const struct perfrig_attr *attr, const char *arch, bool 
         layout.sample_time_at = RECORD_HEADER_SIZE + size_of_words(fields & before_time);
     if (fields & PERFRIG_FIELD_PERIOD)
         layout.sample_period_at = RECORD_HEADER_SIZE + size_of_words(fields & before_period);
-    if (!(fields & ~plain))
-        layout.plain_size = RECORD_HEADER_SIZE + size_of_words(fields);
+    measure_parts(&layout, before_period | PERFRIG_FIELD_PERIOD);
 
     if (trailer & PERFRIG_FIELD_IDENTIFIER)
         layout.trailer_id_at = sizeof(uint64_t);

@@ -44,7 +44,11 @@ struct layout {
     uint8_t trailer_id_at;
     uint8_t trailer_time_at;
     uint8_t sample_period_at;
-    uint8_t plain_size; /* of a sample up to its callchain, if it has no other part that varies */
+    /* For samples with no branches, registers, stack or AUX data; else all are 0. */
+    uint8_t head_size;  /* up to the readings, with their fixed part */
+    uint8_t value_size; /* of each member in a group's readings, if there are any */
+    uint8_t count_at;   /* the number of those members */
+    uint8_t tail_size;  /* after the callchain and the raw data */
     bool is_swapped;
     bool is_powerpc;          /* the third weight is p_stage_cyc, not retire_lat */
     bool has_branch_counters; /* one attr that asks for them gives them to its whole group */
@@ -88,22 +92,45 @@ static inline uint64_t attr_implied_period(const struct perfrig_attr *attr)
     return attr->flags & PERFRIG_ATTR_FREQ ? 1 : attr->sample_period;
 }
 
+/* Adds an array's size to *at; false if the sample is shorter. */
+CURSOR_INLINE bool skip_array(size_t *at, size_t size, uint64_t count, size_t item_size)
+{
+    *at += count * item_size;
+    return count <= PERFRIG_RECORD_MAX_SIZE && *at <= size;
+}
+
+CURSOR_INLINE bool sample_fits(const struct layout *layout, const uint8_t *bytes, size_t size)
+{
+    uint64_t fields = layout->attr->sample_type;
+    bool is_swapped = layout->is_swapped;
+    size_t at = layout->head_size;
+
+    if (at > size || (layout->value_size &&
+                      !skip_array(&at, size, load_u64(bytes + layout->count_at, is_swapped),
+                                  layout->value_size)))
+        return false;
+    if (fields & PERFRIG_FIELD_CALLCHAIN &&
+        ((at += 8) > size || !skip_array(&at, size, load_u64(bytes + at - 8, is_swapped), 8)))
+        return false;
+    if (fields & PERFRIG_FIELD_RAW &&
+        ((at += 4) > size || !skip_array(&at, size, load_u32(bytes + at - 4, is_swapped), 1)))
+        return false;
+    return at + layout->tail_size <= size;
+}
+
 /* Checks what decode_sample does, and for most layouts in a fraction of the time. */
 CURSOR_INLINE bool digest_sample(const struct layout *layout, const uint8_t *bytes, size_t size,
                                  uint64_t *scratch, struct sample_digest *digest)
 {
     bool is_swapped = layout->is_swapped;
-    size_t plain_size = layout->plain_size;
 
-    if (!plain_size) {
+    if (!layout->head_size) {
         struct layout copy = *layout; /* lets a caller keep its own in registers */
         struct perfrig_sample sample;
 
         if (!decode_sample(&copy, bytes, &(uint64_t *){scratch}, &sample))
             return false;
-    } else if (size < plain_size ||
-               (layout->attr->sample_type & PERFRIG_FIELD_CALLCHAIN &&
-                load_u64(bytes + plain_size - 8, is_swapped) > (size - plain_size) / 8)) {
+    } else if (!sample_fits(layout, bytes, size)) {
         return false;
     }
     digest->time_ns =

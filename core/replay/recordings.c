@@ -1,24 +1,67 @@
 #include "replay/recordings.h"
 
+#include "lib/names.h"
 #include "stream/record_stream.h"
 
-static const char *label_of(const recording_list *recordings, const struct perf_data *data)
+/* A run that is to be replayed. */
+struct item {
+    struct perf_data *data;
+    const struct described_run *run; /* NULL for all of the recording */
+    const char *label;
+};
+
+typedef VEC(struct item) item_list;
+
+static bool has_several_workloads(const struct description *description)
 {
-    return recordings->count == 1 ? "main" : perf_data_description(data)->name;
+    VEC_FOREACH (run, &description->runs)
+        if (strcmp(run->label, description->runs.items->label) != 0)
+            return true;
+    return false;
 }
 
-static struct perfrig_error *begin(const recording_list *recordings, const struct job *job,
+/* The repeats of a lone workload are one run, unless a sink needs them apart. */
+static struct perfrig_error *list_items(const recording_list *recordings, struct perf_data *data,
+                                        uint32_t needs, struct arena *arena, item_list *items)
+{
+    const struct description *description = perf_data_description(data);
+    struct item item = {data, NULL, recordings->count == 1 ? "main" : description->name};
+    bool has_labels = has_several_workloads(description);
+
+    if (description->runs.count < 2 || (!has_labels && !(needs & PERFRIG_NEED_RUNS))) {
+        TRY_ALLOC(VEC_PUSH(arena, items, item));
+        return NULL;
+    }
+    VEC_FOREACH (run, &description->runs) {
+        item.run = run;
+        if (has_labels)
+            TRY_ALLOC(item.label =
+                          recordings->count == 1
+                              ? run->label
+                              : arena_printf(arena, "%s:%s", description->name, run->label));
+        TRY_ALLOC(VEC_PUSH(arena, items, item));
+    }
+    return NULL;
+}
+
+static struct perfrig_error *begin(const recording_list *recordings, const item_list *items,
+                                   const struct job *job, struct arena *arena,
                                    struct stream *stream)
 {
-    CLEANUP(arena_free) struct arena arena = {0};
     VEC(const struct perfrig_workload *) workloads = {0};
+    LOCAL_NAMES(labels);
 
-    VEC_FOREACH (data, recordings) {
-        struct perfrig_workload *workload = ARENA_NEW(&arena, struct perfrig_workload);
+    VEC_FOREACH (item, items) {
+        size_t index = names_add(&labels, item->label);
 
-        TRY_ALLOC(workload && VEC_PUSH(&arena, &workloads, workload));
-        workload->name = workload->label = label_of(recordings, *data);
-        workload->command = perf_data_description(*data)->command;
+        TRY_ALLOC(index != NO_NAME);
+        if (index < workloads.count)
+            continue;
+
+        struct perfrig_workload *workload = ARENA_NEW(arena, struct perfrig_workload);
+        TRY_ALLOC(workload && VEC_PUSH(arena, &workloads, workload));
+        workload->name = workload->label = item->label;
+        workload->command = perf_data_description(item->data)->command;
     }
     return stream_begin(stream, &(struct perfrig_results){
                                     .origin = &perf_data_description(recordings->items[0])->origin,
@@ -53,18 +96,21 @@ static struct perfrig_error *deliver_intervals(struct perf_data *data, struct st
 }
 
 /* What stops the reading goes to the notices, since the sinks still get all that came before. */
-static struct perfrig_error *replay_recording(struct perf_data *data, const char *label,
-                                              struct notices *notices, struct stream *stream,
-                                              bool *is_complete)
+static struct perfrig_error *replay_item(const struct item *item, struct notices *notices,
+                                         struct stream *stream, bool *is_complete)
 {
+    struct perf_data *data = item->data;
     const struct description *description = perf_data_description(data);
     bool has_counts = description->has_counts;
     struct perfrig_run run = {
-        .workload = label,
+        .workload = item->label,
+        .repeat = item->run ? item->run->entry.repeat : 0,
         .hostname = description->origin.hostname,
         .rank = -1,
     };
 
+    if (item->run)
+        TRY(perf_data_choose_run(data, item->run));
     TRY(stream_begin_run(stream, &run, has_counts ? NULL : &description->recording));
     perf_data_before_wait(data, flush_stream, stream);
 
@@ -77,6 +123,7 @@ static struct perfrig_error *replay_recording(struct perf_data *data, const char
     } else {
         notices_fail(notices, error);
     }
+    run.flags |= item->run && item->run->entry.has_failed ? PERFRIG_RUN_FAILED : 0;
     TRY(perf_data_fill_run(data, &run));
     return stream_end_run(stream, &run);
 }
@@ -85,13 +132,15 @@ struct perfrig_error *recordings_replay(const recording_list *recordings, struct
                                         struct stream *stream)
 {
     const struct services *services = registry_services(registry);
+    CLEANUP(arena_free) struct arena arena = {0};
+    item_list items = {0};
     bool is_complete = true;
 
     VEC_FOREACH (data, recordings)
-        TRY(perf_data_start(*data, registry, stream_needs(stream)));
-    TRY(begin(recordings, services->job, stream));
-    VEC_FOREACH (data, recordings)
-        TRY(replay_recording(*data, label_of(recordings, *data), services->notices, stream,
-                             &is_complete));
+        TRY(perf_data_start(*data, registry, stream_needs(stream))
+                ?: list_items(recordings, *data, stream_needs(stream), &arena, &items));
+    TRY(begin(recordings, &items, services->job, &arena, stream));
+    VEC_FOREACH (item, &items)
+        TRY(replay_item(item, services->notices, stream, &is_complete));
     return stream_end(stream, is_complete);
 }

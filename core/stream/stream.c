@@ -59,7 +59,7 @@ static struct perfrig_error *open_sinks(struct stream *stream)
     dump_files_choose(&stream->dumps, stream->job);
     stream->needs = gather_needs(stream);
     if (stream->needs & PERFRIG_NEED_SYMBOLS)
-        TRY(symbols_open(&stream->symbols));
+        TRY(symbols_open(stream->notices, &stream->symbols));
     stream->dumps.symbols = stream->symbols;
     return NULL;
 }

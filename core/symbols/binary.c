@@ -110,6 +110,22 @@ struct perfrig_error *binary_load(struct symbols *symbols, struct dso *dso, int3
     return error;
 }
 
+struct perfrig_error *binary_load_bounds(struct symbols *symbols, struct dso *dso)
+{
+    AUTO_CLOSE int fd = -1;
+
+    if (!dso->facts || dso->tried_bounds)
+        return NULL;
+    dso->tried_bounds = true;
+    TRY(search_again(&dso->files[0], &fd));
+
+    int code =
+        fd < 0 ? 0
+               : symbols->elf->bounds(fd, add_function, &dso->bounds, &dso->lacks_frame_pointers);
+    table_sort(&dso->bounds);
+    return check_reading(code, dso->path);
+}
+
 bool binary_address(const struct dso *dso, uint64_t offset, uint64_t *address)
 {
     for (size_t i = 0; i < dso->facts->segment_count; i++) {

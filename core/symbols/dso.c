@@ -1,4 +1,6 @@
 /* Tells mapped files apart, and makes their symbols. */
+#include <fnmatch.h>
+
 #include "base/install.h"
 #include "symbols/internal.h"
 
@@ -18,8 +20,8 @@ const char *shared_name(struct symbols *symbols, const char *name)
 
 static enum dso_kind kind_of(const char *path, bool is_kernel)
 {
-    static const char *const anonymous[] = {"//anon",  "/anon_hugepage", "/dev/zero", "/SYSV",
-                                            "/memfd:", "[heap]",         "[stack",    "[anon"};
+    static const char *const anonymous[] = {"//anon", "/anon_hugepage", "/dev/zero", "/SYSV",
+                                            "[heap]", "[stack",         "[anon"};
 
     if (is_kernel)
         return starts_with(path, KERNEL_NAME) ? DSO_KERNEL : DSO_MODULE;
@@ -29,6 +31,11 @@ static enum dso_kind kind_of(const char *path, bool is_kernel)
         if (starts_with(path, anonymous[i]))
             return DSO_ANONYMOUS;
     return *path ? DSO_FILE : DSO_ANONYMOUS;
+}
+
+bool dso_is_injected(const char *path)
+{
+    return !fnmatch("jitted-+([0-9])-+([0-9]).so", basename(path), FNM_EXTMATCH);
 }
 
 static struct identity identify(const struct symbols *symbols,
@@ -49,7 +56,8 @@ static struct identity identify(const struct symbols *symbols,
         identity.major = mapping->major;
         identity.minor = mapping->minor;
         identity.inode = mapping->inode;
-        identity.generation = mapping->inode_generation;
+        identity.generation =
+            mapping->inode_generation == 1 && dso_is_injected(path) ? 0 : mapping->inode_generation;
     }
     /* The kernel's mapping is named after a symbol, and has that one's address as its offset. */
     if (kind == DSO_KERNEL)
@@ -116,6 +124,9 @@ struct perfrig_error *dso_for_kernel_function(struct symbols *symbols, const cha
 void dso_free(struct symbols *symbols, struct dso *dso)
 {
     table_free(&dso->table);
+    table_free(&dso->bounds);
+    map_free(&dso->inlined);
+    map_free(&dso->signatures);
     for (size_t i = 0; i < ARRAY_LENGTH(dso->frames); i++)
         if (dso->frames[i])
             symbols->elf->close_frames(dso->frames[i]);
@@ -146,11 +157,11 @@ struct perfrig_error *dso_unnamed(struct symbols *symbols, struct dso *dso, cons
     struct symbol *found = dso->unnamed;
 
     while (found && strcmp(found->public.reason, reason) != 0)
-        found = found->next_unnamed;
+        found = found->next;
     if (!found) {
         TRY_ALLOC(found = new_symbol(symbols, dso));
         found->public.reason = reason;
-        found->next_unnamed = dso->unnamed;
+        found->next = dso->unnamed;
         dso->unnamed = found;
     }
     *symbol = &found->public;
@@ -177,7 +188,7 @@ static struct perfrig_error *load_demangler(struct symbols *symbols)
 }
 
 /* The name in the arena, demangled if possible. A version or "@plt" stays at its end. */
-static const char *readable_name(struct symbols *symbols, const char *name)
+static const char *readable_name(struct symbols *symbols, const char *name, bool with_parameters)
 {
     if (!is_mangled(name))
         return arena_strdup(&symbols->arena, name);
@@ -186,17 +197,59 @@ static const char *readable_name(struct symbols *symbols, const char *name)
     AUTO_FREE char *mangled = strndup(name, length);
     if (!mangled)
         return NULL;
-    AUTO_FREE char *plain = symbols->demangler ? symbols->demangler->demangle(mangled) : NULL;
+    AUTO_FREE char *plain =
+        symbols->demangler ? symbols->demangler->demangle(mangled, with_parameters) : NULL;
     return arena_printf(&symbols->arena, "%s%s", plain ? plain : mangled, name + length);
+}
+
+static struct perfrig_error *add_signature(struct symbols *symbols, struct dso *dso,
+                                           const char *mangled, struct symbol *symbol)
+{
+    struct perfrig_symbol *own = &symbol->public;
+    const char *signature = readable_name(symbols, mangled, true);
+
+    TRY_ALLOC(signature);
+    if (!strcmp(signature, own->name))
+        return NULL;
+    own->signature = signature;
+
+    struct symbol **first =
+        (struct symbol **)map_slot(&dso->signatures, own->name, strlen(own->name));
+    TRY_ALLOC(first);
+    if (*first && ((*first)->public.flags & PERFRIG_SYMBOL_OVERLOADED))
+        own->flags |= PERFRIG_SYMBOL_OVERLOADED;
+    symbol->next = *first;
+    *first = symbol;
+    if (symbol->next && !(own->flags & PERFRIG_SYMBOL_OVERLOADED) &&
+        strcmp(symbol->next->public.signature, signature) != 0)
+        for (; symbol; symbol = symbol->next)
+            symbol->public.flags |= PERFRIG_SYMBOL_OVERLOADED;
+    return NULL;
 }
 
 struct perfrig_error *dso_named(struct symbols *symbols, struct dso *dso, const char *name,
                                 struct symbol **symbol)
 {
+    const char *readable;
+
     if (!symbols->tried_demangler && is_mangled(name))
         TRY(load_demangler(symbols));
-    TRY_ALLOC(name = readable_name(symbols, name));
+    TRY_ALLOC(readable = readable_name(symbols, name, false));
     TRY_ALLOC(*symbol = new_symbol(symbols, dso));
-    (*symbol)->public.name = name;
+    (*symbol)->public.name = readable;
+    (*symbol)->public.flags = dso_has_lines(dso) ? PERFRIG_SYMBOL_HAS_LINES : 0;
+    return starts_with(name, "_Z") ? add_signature(symbols, dso, name, *symbol) : NULL;
+}
+
+struct perfrig_error *dso_inlined(struct symbols *symbols, struct dso *dso, const char *name,
+                                  const struct perfrig_symbol **symbol)
+{
+    struct symbol **slot = (struct symbol **)map_slot(&dso->inlined, name, strlen(name));
+
+    TRY_ALLOC(slot);
+    if (!*slot)
+        TRY(dso_named(symbols, dso, name, slot));
+    (*slot)->public.flags |= PERFRIG_SYMBOL_INLINED;
+    *symbol = &(*slot)->public;
     return NULL;
 }

@@ -7,7 +7,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "base/error.h"
+#include "base/notices.h"
 #include "lib/clock.h"
 #include "lib/map.h"
 #include "symbols/kallsyms.h"
@@ -40,7 +40,7 @@ struct identity {
 struct symbol {
     struct perfrig_symbol public;
     struct dso *dso;
-    struct symbol *next_unnamed;
+    struct symbol *next; /* among its file's nameless ones, or those of the same name */
 };
 
 struct found_file {
@@ -48,6 +48,7 @@ struct found_file {
     struct stat status;
     uint64_t born_unix_ns; /* 0 if unknown */
     bool is_trusted;       /* the user named the place */
+    bool is_injected;
     bool has_lines;
     bool has_debug_frame;
 };
@@ -74,6 +75,12 @@ struct dso {
     struct frames *frames[2]; /* .eh_frame and .debug_frame */
     bool tried_lines;
     struct lines *lines;
+    bool tried_bounds;
+    bool lacks_frame_pointers; /* known with the bounds */
+    struct table bounds;       /* of functions, whether they have names or not */
+    size_t chained_stacks;     /* in this run, that start in it and follow frame pointers */
+    struct map inlined;        /* symbols, by their mangled names */
+    struct map signatures;     /* the symbols that have one, by their name */
 };
 
 /* Why a stack ends before its outermost caller. */
@@ -99,6 +106,7 @@ struct run_facts {
     uint64_t written_unix_ns;
     uint64_t epoch_unix_ns; /* when the samples' clock was at 0 */
     bool is_clock_exact;
+    bool is_clock_monotonic;
     size_t deepest_callchain; /* for events whose attr does not say */
     bool has_only_callchains;
     size_t shallowest_limit; /* no shorter callchain has been cut */
@@ -120,8 +128,10 @@ struct place {
 
 struct symbols {
     struct arena arena;
+    struct notices *notices; /* or NULL */
     const char *symfs;
     const char *kallsyms;
+    const struct debuginfod_module *debuginfod; /* NULL unless the user asked for it */
     struct run_facts run;
     struct tasks tasks;
     struct space kernel;
@@ -145,6 +155,11 @@ struct symbols {
     const struct demangle_module *demangler;
     bool tried_demangler;
 
+    struct pair_map locations;
+    struct buffer code;
+    VEC(struct pending *) pending;
+    uint64_t sample_ns; /* of the one being looked up; 0 if it has no time */
+
     VEC(struct perfrig_frame) frames;
     struct map unwound; /* from this batch's samples to their counter in run.truncations */
     struct place places[1 << PLACE_CACHE_BITS];
@@ -153,6 +168,16 @@ struct symbols {
 static inline bool build_id_equal(const struct build_id *a, const struct build_id *b)
 {
     return a->length && b->length && !memcmp(a->bytes, b->bytes, BUILD_ID_SIZE);
+}
+
+static inline bool dso_has_lines(const struct dso *dso)
+{
+    return dso->files && (dso->files[0].has_lines || dso->files[1].has_lines);
+}
+
+static inline bool is_memfd(const char *path)
+{
+    return !strncmp(path, "/memfd:", strlen("/memfd:"));
 }
 
 static inline uint64_t timespec_ns(struct timespec time)
@@ -192,6 +217,10 @@ struct perfrig_error *dso_unnamed(struct symbols *symbols, struct dso *dso, cons
                                   const struct perfrig_symbol **symbol);
 struct perfrig_error *dso_named(struct symbols *symbols, struct dso *dso, const char *name,
                                 struct symbol **symbol);
+struct perfrig_error *dso_inlined(struct symbols *symbols, struct dso *dso, const char *name,
+                                  const struct perfrig_symbol **symbol);
+/* Whether `perf inject --jit` made it, after the recording. */
+bool dso_is_injected(const char *path);
 
 /* search.c. These leave dso->failure set where they find no file that is known to be right. */
 struct perfrig_error *search_binary(struct symbols *symbols, struct dso *dso, int32_t pid,
@@ -213,6 +242,7 @@ struct perfrig_error *binary_load(struct symbols *symbols, struct dso *dso, int3
 struct perfrig_error *binary_load_reader(struct symbols *symbols);
 /* Fills the table from the open file. */
 struct perfrig_error *binary_read_functions(struct symbols *symbols, struct dso *dso, int fd);
+struct perfrig_error *binary_load_bounds(struct symbols *symbols, struct dso *dso);
 /* From an offset in the file to the address that the linker gave it; false if it holds no code. */
 bool binary_address(const struct dso *dso, uint64_t offset, uint64_t *address);
 struct perfrig_error *binary_unwind(struct symbols *symbols, struct dso *dso, uint64_t address,
@@ -224,9 +254,17 @@ struct perfrig_error *kernel_prepare(struct symbols *symbols);
 struct perfrig_error *kernel_running_build_id(struct build_id *id);
 struct perfrig_error *kernel_load(struct symbols *symbols, struct dso *dso);
 
-/* jit.c: *symbol stays NULL where there is a *reason. */
+/* frame_pointers.c: warns of files without them, in which many of the run's callchains start. */
+struct perfrig_error *frame_pointers_check(struct symbols *symbols);
+
+/* jit.c */
+/* Learns from a file that the process maps how it tells of its generated code. */
+struct perfrig_error *jit_note_mapping(struct symbols *symbols, struct process *process,
+                                       const char *path);
+/* *may_change says that a later sample can get another answer. */
 struct perfrig_error *jit_find(struct symbols *symbols, struct process *process, uint64_t address,
-                               const struct perfrig_symbol **symbol, const char **reason);
+                               const struct perfrig_symbol **symbol, bool *may_change);
+void jit_forget_pending(struct symbols *symbols);
 
 /* lookup.c. Addresses are those of a process, or with NULL the kernel's. */
 struct perfrig_error *lookup_anew(struct symbols *symbols, struct process *process,

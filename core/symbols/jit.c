@@ -1,16 +1,47 @@
-/* Names for generated code, from the perf-PID.map files that JIT compilers write. */
+/* Names for generated code, from the perf-PID.map and jit-PID.dump files that JIT compilers write.
+ */
 #include <errno.h>
+#include <fnmatch.h>
 #include <stdio.h>
 
 #include "lib/clock.h"
 #include "lib/file.h"
 #include "symbols/internal.h"
+#include "symbols/symbols.h"
 
 #define JIT_MAP_LIMIT ((size_t)1 << 30)
 /* A growing map is read again at most so often that this takes one part in so many of the time. */
 #define REREAD_SHARE 20
 /* The scheduler's clock starts earlier in a boot than the others. */
 #define MOST_HEAD_START_NS (60 * NS_PER_S)
+
+#define NO_MAP "it is generated code, and there is no /tmp/perf-PID.map"
+#define FOR_NODE NO_MAP "; start node with --perf-basic-prof"
+#define FOR_PYTHON NO_MAP "; start Python 3.12 or later with -X perf"
+
+struct runtime {
+    const char *file; /* how the name of its program or library starts */
+    const char *reason;
+    bool writes_map_at_exit;
+};
+
+static const struct runtime runtimes[] = {
+    {"libjvm.so",
+     NO_MAP "; start java with -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit "
+            "-XX:+PreserveFramePointer",
+     true},
+    {"node", FOR_NODE, false},
+    {"libnode.so", FOR_NODE, false},
+    {"python3", FOR_PYTHON, false},
+    {"libpython3", FOR_PYTHON, false},
+    {"libcoreclr.so", NO_MAP "; set DOTNET_PerfMapEnabled=1", false},
+};
+
+/* Stands for a process's generated code until the run's end, when the process may be forgotten. */
+struct pending {
+    struct symbol symbol;
+    struct process process;
+};
 
 /* The id that a living process has in its own namespace, which is the one in the file's name. */
 static long inner_pid(int32_t pid)
@@ -100,7 +131,7 @@ static struct perfrig_error *read_map(const struct symbols *symbols, struct proc
 
     if (fd < 0) {
         if (!map->file_size)
-            map->reason = "it is generated code, and there is no /tmp/perf-PID.map";
+            map->reason = process->runtime ? process->runtime->reason : NO_MAP;
         return NULL;
     }
     if ((uint64_t)status.st_size == map->file_size)
@@ -121,6 +152,39 @@ static struct perfrig_error *read_map(const struct symbols *symbols, struct proc
     return check_reading(code, "a perf-PID.map");
 }
 
+static struct perfrig_error *read_dump(const struct symbols *symbols, struct process *process)
+{
+    struct jit_map *map = &process->jit;
+    LOCAL_BUFFER(path);
+    struct stat status;
+    int fd = -1;
+
+    for (int place = 0; fd < 0 && place < 3; place++) {
+        buffer_clear(&path);
+        if (place == 0 && symbols->symfs)
+            buffer_printf(&path, "%s/%s", symbols->symfs, map->dump_path);
+        if (place == 1 && symbols->run.is_live)
+            buffer_printf(&path, "/proc/%d/root%s", process->link.id, map->dump_path);
+        if (place == 2 && symbols->run.is_this_host)
+            buffer_puts(&path, map->dump_path);
+        TRY_ALLOC(!path.failed);
+        fd = open_regular_file(buffer_text(&path), &status);
+        /* Like a map, it may be that of a later process with the same id. */
+        if (fd >= 0 && objection(&symbols->run, process, &status, place == 0))
+            close_fd(&fd);
+    }
+    if (fd < 0)
+        return NULL;
+
+    FILE *file = fdopen(fd, "r");
+    int code = file ? jitdump_read(&map->dump, file, (uint64_t)status.st_size) : ENOMEM;
+    if (file)
+        fclose(file);
+    else
+        close(fd);
+    return check_reading(code, map->dump_path);
+}
+
 static struct perfrig_error *refresh(const struct symbols *symbols, struct process *process)
 {
     struct jit_map *map = &process->jit;
@@ -128,6 +192,8 @@ static struct perfrig_error *refresh(const struct symbols *symbols, struct proce
 
     if (start < map->next_read_ns)
         return NULL;
+    if (map->dump_path)
+        TRY(read_dump(symbols, process));
     TRY(read_map(symbols, process));
 
     uint64_t end = clock_now_ns();
@@ -135,32 +201,120 @@ static struct perfrig_error *refresh(const struct symbols *symbols, struct proce
     return NULL;
 }
 
-struct perfrig_error *jit_find(struct symbols *symbols, struct process *process, uint64_t address,
-                               const struct perfrig_symbol **symbol, const char **reason)
+/*
+ * The name at an address, or NULL. Code comes and goes there, so with several it takes times to
+ * choose: the latest before time_ns, unless that is 0.
+ */
+static const char *find_name(const struct table *table, uint64_t address, uint64_t time_ns,
+                             bool *has_several)
 {
-    const struct table *table = &process->jit.table;
+    const struct function *first = table_find(table, address, NULL), *latest = NULL;
+
+    for (const struct function *each = first; each; each = table_find(table, address, each)) {
+        *has_several |= strcmp(table_name(table, first), table_name(table, each)) != 0;
+        if (time_ns && each->rank <= time_ns && (!latest || each->rank >= latest->rank))
+            latest = each;
+    }
+    if (*has_several)
+        first = latest;
+    return first ? table_name(table, first) : NULL;
+}
+
+static struct perfrig_error *find_or_explain(struct symbols *symbols, struct process *process,
+                                             uint64_t address, const struct perfrig_symbol **symbol,
+                                             bool *has_several)
+{
+    const struct jit_map *map = &process->jit;
+    bool has_times = map->dump.has_monotonic_times && symbols->run.is_clock_monotonic;
+    const char *reason;
 
     TRY(refresh(symbols, process));
-    if ((*reason = process->jit.reason))
-        return NULL;
 
-    const struct function *function = table_find(table, address, NULL);
-    if (!function) {
-        *reason = "its perf-PID.map has no entry for the address";
-        return NULL;
+    const char *name =
+        find_name(&map->dump.table, address, has_times ? symbols->sample_ns : 0, has_several);
+    if (*has_several)
+        reason = "its jitdump gives the address to several functions (perf record needs -k mono)";
+    else if (map->dump.offset && !map->file_size)
+        reason = "its jitdump has no entry for the address";
+    else
+        reason = map->reason;
+    if (!name && !reason) {
+        name = find_name(&map->table, address, 0, has_several);
+        reason = *has_several ? "its perf-PID.map gives the address to several functions"
+                              : "its perf-PID.map has no entry for the address";
     }
-    /* The entries have no times, so there is no telling which was there when. */
-    const char *name = table_name(table, function);
-    while ((function = table_find(table, address, function)))
-        if (strcmp(name, table_name(table, function)) != 0) {
-            *reason = "its perf-PID.map gives the address to several functions";
-            return NULL;
-        }
+    if (!name)
+        return dso_unnamed(symbols, &symbols->jit, reason, symbol);
 
     struct symbol **slot = (struct symbol **)map_slot(&symbols->jit_symbols, name, strlen(name));
     TRY_ALLOC(slot);
     if (!*slot)
         TRY(dso_named(symbols, &symbols->jit, name, slot));
     *symbol = &(*slot)->public;
+    return NULL;
+}
+
+static struct perfrig_error *add_pending(struct symbols *symbols, struct process *process,
+                                         const struct perfrig_symbol *unnamed)
+{
+    struct pending *pending = ARENA_NEW(&symbols->arena, struct pending);
+
+    TRY_ALLOC(pending && VEC_PUSH(NULL, &symbols->pending, pending));
+    pending->symbol = *(const struct symbol *)unnamed;
+    pending->symbol.public.index = symbols->symbol_count++;
+    pending->symbol.public.flags = PERFRIG_SYMBOL_PENDING;
+    pending->process = (struct process){.link.id = process->link.id,
+                                        .began_in_run = process->began_in_run,
+                                        .began_ns = process->began_ns,
+                                        .runtime = process->runtime};
+    process->jit.pending = pending;
+    return NULL;
+}
+
+struct perfrig_error *jit_find(struct symbols *symbols, struct process *process, uint64_t address,
+                               const struct perfrig_symbol **symbol, bool *may_change)
+{
+    TRY(find_or_explain(symbols, process, address, symbol, may_change));
+    /* A living process may yet add to its map. */
+    *may_change |= symbols->run.is_live;
+    if ((*symbol)->name || !symbols->run.is_live || !process->runtime ||
+        !process->runtime->writes_map_at_exit)
+        return NULL;
+    if (!process->jit.pending)
+        TRY(add_pending(symbols, process, *symbol));
+    *symbol = &process->jit.pending->symbol.public;
+    return NULL;
+}
+
+struct perfrig_error *symbols_settle(struct symbols *symbols, struct perfrig_frame *frame)
+{
+    if (!(frame->symbol->flags & PERFRIG_SYMBOL_PENDING))
+        return NULL;
+    return find_or_explain(symbols, &((struct pending *)frame->symbol)->process, frame->dso_address,
+                           &frame->symbol, &(bool){false});
+}
+
+void jit_forget_pending(struct symbols *symbols)
+{
+    VEC_FOREACH (pending, &symbols->pending) {
+        process_empty(&(*pending)->process);
+        (*pending)->symbol.public.flags = 0;
+    }
+    VEC_FREE(&symbols->pending);
+}
+
+struct perfrig_error *jit_note_mapping(struct symbols *symbols, struct process *process,
+                                       const char *path)
+{
+    const char *name = basename(path);
+
+    for (size_t i = 0; i < ARRAY_LENGTH(runtimes); i++)
+        if (!strncmp(name, runtimes[i].file, strlen(runtimes[i].file)))
+            process->runtime = &runtimes[i];
+    /* A compiler maps its dump only so that recordings hold the path. */
+    if (*name == 'j' && !fnmatch("jit-*.dump", name, 0)) {
+        TRY_ALLOC(process->jit.dump_path = shared_name(symbols, path));
+        process->jit.next_read_ns = 0;
+    }
     return NULL;
 }

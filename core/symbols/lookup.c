@@ -71,14 +71,12 @@ static struct perfrig_error *load_file(struct symbols *symbols, struct process *
     return NULL;
 }
 
-static struct perfrig_error *in_file(struct symbols *symbols, struct process *process,
-                                     struct region *region, struct place *place)
+static struct perfrig_error *in_file(struct symbols *symbols, const struct region *region,
+                                     struct place *place)
 {
     struct dso *dso = region->dso;
-
-    TRY(load_file(symbols, process, region));
-
     const char *doubt = dso->facts ? search_doubt(&symbols->run, dso, region) : NULL;
+
     if (doubt && !dso->overwritten)
         TRY_ALLOC(dso->overwritten =
                       arena_copy(&symbols->arena,
@@ -93,13 +91,19 @@ static struct perfrig_error *in_file(struct symbols *symbols, struct process *pr
     return name_in_table(symbols, dso, place);
 }
 
-static struct perfrig_error *in_generated_code(struct symbols *symbols, struct process *process,
-                                               struct place *place)
+/* Compilers that may not write and execute the same page map a memfd twice. */
+static struct perfrig_error *in_process(struct symbols *symbols, struct process *process,
+                                        struct region *region, struct place *place,
+                                        bool *may_change)
 {
-    const char *reason;
+    const struct dso *dso = region->dso;
 
-    TRY(jit_find(symbols, process, place->address, &place->symbol, &reason));
-    return reason ? dso_unnamed(symbols, &symbols->jit, reason, &place->symbol) : NULL;
+    if (dso->kind != DSO_ANONYMOUS)
+        TRY(load_file(symbols, process, region));
+    if (dso->kind == DSO_ANONYMOUS ||
+        (!dso->facts && !dso->identity.build_id.length && is_memfd(dso->path)))
+        return jit_find(symbols, process, place->address, &place->symbol, may_change);
+    return in_file(symbols, region, place);
 }
 
 struct perfrig_error *lookup_anew(struct symbols *symbols, struct process *process,
@@ -108,6 +112,7 @@ struct perfrig_error *lookup_anew(struct symbols *symbols, struct process *proce
     struct space *space = process ? &process->space : &symbols->kernel;
     const struct region *found = space_find(space, address);
     struct region region = found ? *found : (struct region){0};
+    bool may_change = false;
 
     *place = (struct place){.address = address, .dso_address = address};
     if (!found)
@@ -117,13 +122,9 @@ struct perfrig_error *lookup_anew(struct symbols *symbols, struct process *proce
         TRY(in_kernel_function(symbols, region.dso, place));
     else if (!process)
         TRY(in_kernel(symbols, region.dso, place));
-    else if (region.dso->kind != DSO_ANONYMOUS)
-        TRY(in_file(symbols, process, &region, place));
     else
-        TRY(in_generated_code(symbols, process, place));
-
-    /* A living process may yet add to its map. */
-    if (!found || region.dso->kind != DSO_ANONYMOUS || !symbols->run.is_live)
+        TRY(in_process(symbols, process, &region, place, &may_change));
+    if (!may_change)
         place->stamp = space->stamp;
     return NULL;
 }

@@ -1,11 +1,14 @@
 core_sources += files(
   'binary.c',
   'dso.c',
+  'frame_pointers.c',
   'jit.c',
+  'jitdump.c',
   'kallsyms.c',
   'kernel.c',
   'lookup.c',
   'search.c',
+  'source.c',
   'space.c',
   'stack.c',
   'symbols.c',
@@ -20,8 +23,33 @@ core_headers = declare_dependency(include_directories: core_include)
 libdw = dependency('libdw', required: get_option('libdw'))
 if libdw.found()
   private_modules += {'elf': {
-    'sources': files('modules/elf.c', 'modules/frames.c', 'modules/functions.c', 'modules/lines.c', 'modules/plt.c'),
-    'dependencies': [core_headers, libdw],
+    'sources': files(
+      'go_table.c',
+      'modules/bounds.c',
+      'modules/dwarf.c',
+      'modules/elf.c',
+      'modules/frames.c',
+      'modules/functions.c',
+      'modules/inlines.c',
+      'modules/lines.c',
+      'modules/plt.c',
+    ),
+    'dependencies': [
+      core_headers,
+      libdw,
+      dependency('liblzma'),
+      zlib,
+      zstd,
+      declare_dependency(compile_args: zstd.found() ? '-DHAVE_ZSTD' : []),
+    ],
+  }}
+endif
+
+libdebuginfod = dependency('libdebuginfod', required: get_option('debuginfod'))
+if libdebuginfod.found()
+  private_modules += {'debuginfod': {
+    'sources': files('modules/debuginfod.c'),
+    'dependencies': [core_headers, libdebuginfod],
   }}
 endif
 

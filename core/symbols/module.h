@@ -1,7 +1,8 @@
-/* The private modules that hold libelf, libdw and the demangler. They use nothing of the core. */
+/* The private modules that hold heavy libraries, such as libdw. They use nothing of the core. */
 #ifndef CORE_SYMBOLS_MODULE_H
 #define CORE_SYMBOLS_MODULE_H
 
+#include <elf.h>
 #include <limits.h>
 #include <stdbool.h>
 #include <stddef.h>
@@ -31,6 +32,10 @@ struct elf_facts {
     size_t segment_count;
     uint64_t entry;
     char debug_link[NAME_MAX + 1];
+    uint32_t debug_checksum; /* of the file that the link names */
+    uint16_t machine;
+    bool is_go;
+    bool is_dynamic;
     bool has_symtab;
     bool has_lines;
     bool has_debug_frame;
@@ -44,6 +49,24 @@ struct elf_function {
     bool is_weak;
     bool is_global;
 };
+
+/* False without memory, like the next. */
+typedef bool (*elf_function_fn)(void *context, const struct elf_function *function);
+
+/* Texts that are not known are NULL. */
+struct source_line {
+    const char *folder; /* in which it was compiled */
+    const char *file;
+    uint32_t line;
+};
+
+struct inlined_call {
+    const char *name; /* of the function that was called, mangled */
+    const char *file; /* of the call */
+    uint32_t line;
+};
+
+typedef bool (*inlined_call_fn)(void *context, const struct inlined_call *call);
 
 /* A thread's registers, by DWARF number, and the copy of its stack. */
 struct unwind_state {
@@ -91,24 +114,35 @@ struct lines;
  * change. */
 struct elf_module {
     int (*facts)(int fd, struct elf_facts *facts);
-    /* From .symtab if there is one, else .dynsym, and the PLT. `add` gives false without memory. */
-    int (*functions)(int fd, bool (*add)(void *context, const struct elf_function *function),
-                     void *context);
+    /* As .gnu_debuglink has it. */
+    int (*checksum)(int fd, uint32_t *checksum);
+    /* From .symtab if there is one, else from all that stripping leaves; and the PLT. */
+    int (*functions)(int fd, elf_function_fn add, void *context);
+    /* Nameless ones, from .eh_frame. `add` may be NULL. */
+    int (*bounds)(int fd, elf_function_fn add, void *context, bool *lacks_frame_pointers);
 
     /* From .eh_frame, or else from .debug_frame. */
     int (*open_frames)(int fd, bool debug_frame, struct frames **frames);
     enum unwind_step (*step)(struct frames *frames, uint64_t address, struct unwind_state *state);
     void (*close_frames)(struct frames *frames);
 
+    /* ENOTSUP where they are compressed with zstd, and this was built without. */
     int (*open_lines)(int fd, struct lines **lines);
-    /* The file's name, which lasts as long as the lines; or NULL. */
-    const char *(*find_line)(struct lines *lines, uint64_t address, uint32_t *line);
+    /* Then visits the inlined calls, innermost first, unless that is NULL. Texts last until close.
+     */
+    int (*find_line)(struct lines *lines, uint64_t address, struct source_line *found,
+                     inlined_call_fn visit, void *context);
     void (*close_lines)(struct lines *lines);
 };
 
 struct demangle_module {
     /* To be freed; NULL if the name is not mangled. */
-    char *(*demangle)(const char *name);
+    char *(*demangle)(const char *name, bool with_parameters);
+};
+
+struct debuginfod_module {
+    /* Gives an errno, or else a path to be freed. */
+    int (*fetch)(const struct build_id *id, bool wants_debug_file, char **path);
 };
 
 #endif

@@ -109,7 +109,7 @@ const char *search_doubt(const struct run_facts *run, const struct dso *dso,
         timespec_ns(file->status.st_nlink ? file->status.st_ctim : file->status.st_mtim);
     uint64_t mapped_ns = time_of_mapping(run, file, region);
 
-    if (!dso->identity.inode || file->is_trusted || !run->is_this_host)
+    if (!dso->identity.inode || file->is_trusted || !run->is_this_host || file->is_injected)
         return NULL;
     if (!dso->identity.build_id.length)
         return changed_ns > MIN(mapped_ns, run->written_unix_ns ?: UINT64_MAX)
@@ -132,12 +132,16 @@ static uint64_t time_of_birth(int fd)
     return (uint64_t)status.stx_btime.tv_sec * NS_PER_S + status.stx_btime.tv_nsec;
 }
 
-static const char *debug_objection(const struct search *search)
+static const char *debug_objection(const struct search *search, int fd)
 {
     const struct dso *dso = search->dso;
     const struct build_id *id = dso->facts ? &dso->facts->build_id : &dso->identity.build_id;
+    uint32_t checksum;
 
-    if (!build_id_equal(id, &search->facts.build_id))
+    if (!id->length && dso->facts &&
+        (search->symbols->elf->checksum(fd, &checksum) || checksum != dso->facts->debug_checksum))
+        return "the debug file's checksum differs";
+    if (id->length && !build_id_equal(id, &search->facts.build_id))
         return "the debug file's build id differs";
     return search->facts.has_symtab || search->facts.has_lines ? NULL : "it is stripped";
 }
@@ -157,13 +161,14 @@ static const char *examine(struct search *search, const char *path, int fd)
         return code == ENOEXEC ? "it is not an ELF file" : "the file cannot be read";
 
     const char *failure =
-        search->wants_debug_file ? debug_objection(search) : objection(search, fd);
+        search->wants_debug_file ? debug_objection(search, fd) : objection(search, fd);
     if (failure || (!search->wants_debug_file && !search->facts.segment_count))
         return failure;
     if (!(search->file.path = arena_strdup(&search->symbols->arena, path)))
         search->trouble = ENOMEM;
     search->file.born_unix_ns = time_of_birth(fd);
     search->file.is_trusted = search->is_trusted;
+    search->file.is_injected = dso_is_injected(search->dso->path);
     search->file.has_lines = search->facts.has_lines;
     search->file.has_debug_frame = search->facts.has_debug_frame;
     return NULL;
@@ -253,6 +258,21 @@ static void search_symfs(struct search *search, const char *symfs)
     search->is_trusted = false;
 }
 
+static void search_servers(struct search *search, const struct build_id *id)
+{
+    struct symbols *symbols = search->symbols;
+    AUTO_FREE char *path = NULL;
+
+    if (search->fd >= 0 || !symbols->debuginfod || !id->length)
+        return;
+
+    int code = symbols->debuginfod->fetch(id, search->wants_debug_file, &path);
+    if (!code)
+        try_path(search, "%s", path);
+    else if (code != ENOENT && symbols->notices)
+        notices_warn(symbols->notices, "debuginfod could not fetch a file: %s", strerror(code));
+}
+
 static struct perfrig_error *conclude(struct search *search, int *fd)
 {
     struct dso *dso = search->dso;
@@ -282,12 +302,18 @@ struct perfrig_error *search_binary(struct symbols *symbols, struct dso *dso, in
             try_path(&search, "/proc/%d/root%s", pid, dso->path);
             try_path(&search, "/proc/%d/map_files/%" PRIx64 "-%" PRIx64, pid, region->start,
                      region->end);
+            /* Only root may follow those. */
+            if (is_memfd(dso->path))
+                try_path(&search, "/proc/%d/exe", pid);
         }
     }
+    search_servers(&search, &dso->identity.build_id);
     TRY(conclude(&search, fd));
     if (*fd >= 0) {
         TRY_ALLOC(dso->facts = arena_copy(&symbols->arena, &search.facts, sizeof(search.facts)));
         dso->failure = NULL;
+    } else if (is_memfd(dso->path)) {
+        dso->failure = "it was run from memory, and its process has ended (symfs can give a copy)";
     } else if (search.failure) {
         dso->failure = search.failure;
     } else {
@@ -301,7 +327,8 @@ static void search_debug_root(struct search *search, const char *root, const cha
     const struct dso *dso = search->dso;
     int folder = basename(dso->path) - dso->path;
 
-    try_path(search, "%s" DEBUG_FOLDER "/.build-id/%.2s/%s.debug", root, hex, hex + 2);
+    if (*hex)
+        try_path(search, "%s" DEBUG_FOLDER "/.build-id/%.2s/%s.debug", root, hex, hex + 2);
     if (dso->facts && dso->facts->debug_link[0]) {
         const char *link = dso->facts->debug_link;
 
@@ -315,13 +342,13 @@ struct perfrig_error *search_debug_file(struct symbols *symbols, struct dso *dso
                                         int *fd, struct elf_facts *facts)
 {
     struct search search = {.symbols = symbols, .dso = dso, .wants_debug_file = true, .fd = -1};
+    const struct build_id *id = dso->facts ? &dso->facts->build_id : &dso->identity.build_id;
     char hex[BUILD_ID_SIZE * 2 + 1] = "", root[32];
 
-    to_hex(dso->facts ? &dso->facts->build_id : &dso->identity.build_id, hex);
-    if (!*hex)
-        return NULL;
-    if (symbols->symfs) {
+    to_hex(id, hex);
+    if (symbols->symfs)
         search_debug_root(&search, symbols->symfs, hex);
+    if (symbols->symfs && *hex) {
         try_path(&search, "%s/.build-id/%.2s/%s.debug", symbols->symfs, hex, hex + 2);
         try_path(&search, "%s/.build-id/%.2s/%s/debug", symbols->symfs, hex, hex + 2);
         try_path(&search, "%s/%s/debuginfo", symbols->symfs, hex);
@@ -333,6 +360,7 @@ struct perfrig_error *search_debug_file(struct symbols *symbols, struct dso *dso
         snprintf(root, sizeof(root), "/proc/%d/root", pid);
         search_debug_root(&search, root, hex);
     }
+    search_servers(&search, id);
     *facts = search.facts;
     return conclude(&search, fd);
 }

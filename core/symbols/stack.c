@@ -16,6 +16,7 @@ find_process(struct symbols *symbols, const struct perfrig_sample *sample, struc
 
     TRY_ALLOC(thread);
     *process = thread->process;
+    symbols->sample_ns = sample->time_ns;
     return NULL;
 }
 
@@ -110,6 +111,9 @@ static struct perfrig_error *add_callchain(struct symbols *symbols, struct proce
         *has_user_frames |= owner != NULL;
         if (owner && !wants_callers)
             break;
+        if (owner)
+            ((const struct symbol *)symbols->frames.items[symbols->frames.count - 1].symbol)
+                ->dso->chained_stacks++;
         TRY(add_callers(symbols, owner, &at, end));
     }
     return NULL;
@@ -233,28 +237,5 @@ struct perfrig_error *symbols_end_batch(struct symbols *symbols,
             TRY(count_truncation(symbols, samples[i]));
     symbols->run.examined += count;
     map_free(&symbols->unwound);
-    return NULL;
-}
-
-struct perfrig_error *symbols_source_line(struct symbols *symbols,
-                                          const struct perfrig_frame *frame, const char **file,
-                                          uint32_t *line)
-{
-    struct dso *dso = ((const struct symbol *)frame->symbol)->dso;
-
-    if (dso->files && !dso->tried_lines) {
-        const struct found_file *found = &dso->files[!dso->files[0].has_lines];
-        AUTO_CLOSE int fd = -1;
-
-        dso->tried_lines = true;
-        if (found->has_lines)
-            TRY(search_again(found, &fd));
-        if (fd >= 0)
-            TRY(check_reading(symbols->elf->open_lines(fd, &dso->lines), found->path));
-    }
-    *line = 0;
-    *file = dso->lines && frame->symbol->name
-                ? symbols->elf->find_line(dso->lines, frame->dso_address, line)
-                : NULL;
     return NULL;
 }

@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <sys/utsname.h>
 
+#include "base/install.h"
 #include "lib/file.h"
 #include "symbols/internal.h"
 
@@ -12,12 +13,13 @@
 #define KSYMBOL_UNREGISTER 1
 #define MAX_STACK_SETTING "/proc/sys/kernel/perf_event_max_stack"
 
-struct perfrig_error *symbols_open(struct symbols **symbols)
+struct perfrig_error *symbols_open(struct notices *notices, struct symbols **symbols)
 {
     TRY_ALLOC(*symbols = calloc(1, sizeof(**symbols)));
     (*symbols)->jit = (struct dso){.path = "[jit]", .kind = DSO_ANONYMOUS};
     (*symbols)->kernel_nowhere.kind = DSO_KERNEL;
     (*symbols)->truncated.path = "[truncated]";
+    (*symbols)->notices = notices;
     (*symbols)->vdso_fd = -1;
     (*symbols)->run.arch = "";
     return NULL;
@@ -26,6 +28,7 @@ struct perfrig_error *symbols_open(struct symbols **symbols)
 static void forget_run(struct symbols *symbols)
 {
     tasks_free(&symbols->tasks);
+    jit_forget_pending(symbols);
     space_free(&symbols->kernel);
     map_free(&symbols->run.build_ids);
     arena_free(&symbols->run.arena);
@@ -40,6 +43,9 @@ void symbols_close(struct symbols *symbols)
     VEC_FOREACH (dso, &symbols->dsos)
         dso_free(symbols, *dso);
     VEC_FREE(&symbols->dsos);
+    dso_free(symbols, &symbols->jit);
+    pair_map_free(&symbols->locations);
+    buffer_free(&symbols->code);
     VEC_FREE(&symbols->frames);
     map_free(&symbols->dsos_by_key);
     map_free(&symbols->dsos_by_file);
@@ -73,8 +79,17 @@ static struct perfrig_error *set_path(struct symbols *symbols, const char *name,
 }
 
 struct perfrig_error *symbols_configure(struct symbols *symbols, const char *symfs,
-                                        const char *kallsyms)
+                                        const char *kallsyms, bool uses_debuginfod)
 {
+    const char *servers = getenv("DEBUGINFOD_URLS");
+    const void *module = symbols->debuginfod;
+
+    if (uses_debuginfod && (!servers || !*servers))
+        return error_remedy(error_new(PERFRIG_BAD_INPUT, "debuginfod: no server is named"),
+                            "set DEBUGINFOD_URLS to that of your distribution");
+    if (uses_debuginfod && !module)
+        TRY(install_load_module("debuginfod", "libdebuginfod-dev", &module));
+    symbols->debuginfod = module;
     TRY(set_path(symbols, "symfs", symfs, true, &symbols->symfs));
     return set_path(symbols, "kallsyms", kallsyms, false, &symbols->kallsyms);
 }
@@ -110,6 +125,7 @@ static void relate_clocks(struct run_facts *run, const struct perfrig_attr *attr
     struct timespec now;
 
     run->is_clock_exact = attr->flags & PERFRIG_ATTR_USE_CLOCKID;
+    run->is_clock_monotonic = run->is_clock_exact && attr->clockid == CLOCK_MONOTONIC;
     /* The scheduler's clock, which perf uses by default, cannot be read. This one is close. */
     if (!clock_gettime(run->is_clock_exact ? attr->clockid : CLOCK_MONOTONIC_RAW, &now))
         run->epoch_unix_ns = clock_read_ns(CLOCK_REALTIME) - timespec_ns(now);
@@ -196,6 +212,7 @@ static struct perfrig_error *take_mapping(struct symbols *symbols,
 
         TRY_ALLOC(thread);
         space = &thread->process->space;
+        TRY(jit_note_mapping(symbols, thread->process, mapping->path));
     }
     if (is_kernel || !(record->misc & PERFRIG_MISC_MMAP_DATA))
         TRY(dso_for_mapping(symbols, mapping, is_kernel, &region.dso));
@@ -230,6 +247,7 @@ static struct perfrig_error *take_fork(struct symbols *symbols, const struct per
     TRY_ALLOC(parent && (!parent->name || thread_rename(child, parent->name)));
     if (task->pid == task->tid && parent->process != child->process) {
         begin_process(child->process, record);
+        child->process->runtime = parent->process->runtime;
         space_copy(&child->process->space, &parent->process->space);
     }
     return NULL;

@@ -69,6 +69,8 @@ void process_empty(struct process *process)
 {
     space_free(&process->space);
     table_free(&process->jit.table);
+    jitdump_free(&process->jit.dump);
+    process->runtime = NULL;
     process->jit = (struct jit_map){0};
 }
 

@@ -2,8 +2,8 @@
 #ifndef CORE_SYMBOLS_TASKS_H
 #define CORE_SYMBOLS_TASKS_H
 
+#include "symbols/jitdump.h"
 #include "symbols/space.h"
-#include "symbols/table.h"
 
 /* The kernel still samples a thread after its EXIT record, so this many are remembered. */
 #define DEAD_THREADS_KEPT 2048
@@ -20,12 +20,15 @@ struct task_index {
     size_t count;
 };
 
-/* What a process has written to its perf-PID.map. */
+/* What a process has written to its perf-PID.map, or to its jit-PID.dump. */
 struct jit_map {
     struct table table;
     const char *reason; /* why it is not used; else NULL */
     uint64_t file_size;
     uint64_t next_read_ns;
+    const char *dump_path; /* NULL unless it has mapped one */
+    struct jitdump dump;
+    struct pending *pending; /* or NULL */
 };
 
 struct process {
@@ -34,6 +37,7 @@ struct process {
     bool began_in_run;
     uint64_t began_ns; /* then on the samples' clock; 0 if unknown */
     struct space space;
+    const struct runtime *runtime; /* the JIT compiler that it has loaded, or NULL */
     struct jit_map jit;
 };
 

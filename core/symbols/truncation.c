@@ -27,7 +27,7 @@ static bool are_many(const struct run_facts *run, enum truncation kind)
 }
 
 /* The texts hold no counts, so that repeats do not say them again. */
-void symbols_end_run(const struct symbols *symbols, struct perfrig_sample_totals *totals,
+void symbols_end_run(struct symbols *symbols, struct perfrig_sample_totals *totals,
                      struct notices *notices)
 {
     const struct run_facts *run = &symbols->run;
@@ -38,6 +38,7 @@ void symbols_end_run(const struct symbols *symbols, struct perfrig_sample_totals
          totals->has_truncated_stacks && kind < TRUNCATION_KINDS; kind++)
         totals->truncated_stacks += run->truncations[kind];
 
+    notices_fail(notices, frame_pointers_check(symbols));
     if (run->truncations[CUT_BY_COPY])
         tell_of_copy(run->cut_at[CUT_BY_COPY], notices);
     if (run->truncations[CUT_BY_DEPTH])

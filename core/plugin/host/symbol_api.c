@@ -57,8 +57,31 @@ static struct perfrig_error *quick_stack(const struct perfrig_host *host,
 
 static struct perfrig_error *settle(const struct perfrig_host *host, struct perfrig_frame *frame)
 {
-    (void)frame;
-    return symbols_of(host) ? NULL : not_asked_for();
+    return symbols_of(host) ? symbols_settle(symbols_of(host), frame) : not_asked_for();
+}
+
+static struct perfrig_error *locations(const struct perfrig_host *host,
+                                       const struct perfrig_frame *frame,
+                                       const struct perfrig_location **found, size_t *count)
+{
+    return symbols_of(host) ? symbols_locations(symbols_of(host), frame, found, count)
+                            : not_asked_for();
+}
+
+static struct perfrig_error *bounds(const struct perfrig_host *host,
+                                    const struct perfrig_frame *frame, uint64_t *start,
+                                    uint64_t *size)
+{
+    return symbols_of(host) ? symbols_bounds(symbols_of(host), frame, start, size)
+                            : not_asked_for();
+}
+
+static struct perfrig_error *code(const struct perfrig_host *host,
+                                  const struct perfrig_frame *frame, const void **bytes,
+                                  uint32_t *machine)
+{
+    return symbols_of(host) ? symbols_code(symbols_of(host), frame, bytes, machine)
+                            : not_asked_for();
 }
 
 const struct perfrig_symbol_api host_symbol_api = {
@@ -69,4 +92,7 @@ const struct perfrig_symbol_api host_symbol_api = {
     .source_line = source_line,
     .quick_stack = quick_stack,
     .settle = settle,
+    .locations = locations,
+    .bounds = bounds,
+    .code = code,
 };

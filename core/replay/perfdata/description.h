@@ -17,6 +17,13 @@ struct described_event {
     struct cursor cpu_map; /* where its PMU has CPUs of its own */
 };
 
+/* One of the runs that perfrig wrote to a file. */
+struct described_run {
+    struct run_entry entry;
+    uint64_t end; /* of its records */
+    const char *label;
+};
+
 struct description {
     struct arena arena;
     bool is_swapped;
@@ -30,7 +37,8 @@ struct description {
     struct perfrig_recording recording;
     struct perfrig_origin origin;
     const char *command;
-    const char *name; /* of the file, for messages */
+    VEC(struct described_run) runs; /* none if the file does not tell them apart */
+    const char *name;               /* of the file, for messages */
 
     /* What `perf stat record` says of its counts. */
     bool has_counts;

@@ -147,6 +147,45 @@ static struct perfrig_error *read_features(const struct input *input,
     return NULL;
 }
 
+static struct perfrig_error *read_runs(const struct input *input, struct description *description,
+                                       struct file_section table, struct file_section data)
+{
+    AUTO_FREE uint8_t *bytes = NULL;
+    uint64_t offset = data.offset, end = data.offset + data.size;
+
+    if (table.size < sizeof(RUNS_MARK) || table.offset < end)
+        return NULL;
+    TRY(load_section(input, table, "runs", &bytes));
+
+    struct cursor cursor = cursor_over(bytes, table.size, description->is_swapped);
+    if (memcmp(bytes, RUNS_MARK, sizeof(RUNS_MARK)) != 0)
+        return NULL;
+    for (cursor_take(&cursor, sizeof(RUNS_MARK), 1); cursor_left(&cursor);) {
+        struct described_run run = {.end = end};
+
+        run.entry.offset = cursor_u64(&cursor);
+        run.entry.start_ns = cursor_u64(&cursor);
+        run.entry.repeat = cursor_u32(&cursor);
+        run.entry.has_failed = cursor_u32(&cursor);
+        run.entry.label_size = cursor_u64(&cursor);
+
+        const char *label = cursor_take(&cursor, run.entry.label_size, 1);
+        if (!label || run.entry.offset < offset ||
+            run.entry.offset > (description->runs.count ? end : offset)) {
+            description->runs.count = 0;
+            return input_damage(input, table.offset, "the table of runs is damaged");
+        }
+        offset = run.entry.offset;
+        if (description->runs.count)
+            description->runs.items[description->runs.count - 1].end = offset;
+        TRY_ALLOC((run.label = arena_strndup(&description->arena, label, run.entry.label_size)) &&
+                  VEC_PUSH(&description->arena, &description->runs, run));
+    }
+    if (description->runs.count == 1)
+        description->recording.start_ns = description->runs.items->entry.start_ns;
+    return NULL;
+}
+
 /* The perfdata sink's tables are at the end, but its records still start as those of a pipe do. */
 static struct perfrig_error *can_do_without_tables(const struct input *input, size_t header_size,
                                                    struct file_section attrs,
@@ -181,7 +220,7 @@ static struct perfrig_error *read_file_header(struct input *input, size_t size,
     uint64_t entry_size = cursor_u64(&cursor);
     struct file_section attrs = take_section(&cursor);
     struct file_section data = take_section(&cursor);
-    take_section(&cursor); /* event types */
+    struct file_section runs = take_section(&cursor);
     take_feature_bits(&cursor, bits);
 
     bool is_salvaged;
@@ -198,8 +237,14 @@ static struct perfrig_error *read_file_header(struct input *input, size_t size,
 
     *extent = (struct extent){data.offset + data.size, .is_unfinished = !data.size};
     input_seek(input, data.offset);
-    if (!extent->is_unfinished)
+    if (!extent->is_unfinished) {
+        struct perfrig_error *error = read_runs(input, description, runs, data);
+
+        if (error && error->status != PERFRIG_BAD_INPUT)
+            return error;
+        *damage = error;
         return read_features(input, description, bits, extent->end, damage);
+    }
     extent->end = UINT64_MAX;
     description->has_parts = bits[0] >> FEATURE_DIR_FORMAT & 1;
     return NULL;

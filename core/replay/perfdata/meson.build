@@ -10,7 +10,6 @@ core_sources += files(
   'stat_counts.c',
 )
 
-zstd = dependency('libzstd', required: get_option('zstd'))
 if zstd.found()
   private_modules += {'zstd': {'sources': files('zstd_module.c'), 'dependencies': [zstd]}}
 endif

@@ -16,6 +16,7 @@ struct perf_data {
     struct notices *notices; /* may be NULL */
     VEC(struct part) parts;
     size_t part_index; /* of the one being read, where they are read in turn */
+    uint32_t needs;
     struct record_queue *queue;
     struct perfrig_sample_totals totals;
     struct stat_counts *counts;
@@ -186,18 +187,9 @@ static struct perfrig_error *make_schedule(struct perf_data *data)
     return NULL;
 }
 
-struct perfrig_error *perf_data_start(struct perf_data *data, struct registry *registry,
-                                      uint32_t needs)
+static struct perfrig_error *open_queue(struct perf_data *data)
 {
     struct description *description = &data->description;
-
-    if (registry) {
-        data->notices = registry_services(registry)->notices;
-        VEC_FOREACH (part, &data->parts)
-            TRY(registry_protect_input(registry, part->input.name));
-    }
-    TRY(description_settle(description, registry));
-
     struct record_source source = {
         .recording = &description->recording,
         .arch = description->origin.arch,
@@ -206,11 +198,39 @@ struct perfrig_error *perf_data_start(struct perf_data *data, struct registry *r
         .unparsed = &description->unparsed,
     };
 
-    TRY(error_at(record_queue_open(&source, needs, &data->queue), data->parts.items->input.name));
+    TRY(error_at(record_queue_open(&source, data->needs, &data->queue),
+                 data->parts.items->input.name));
     VEC_FOREACH (event, &description->events)
         if ((*event)->attr.flags & PERFRIG_ATTR_WRITE_BACKWARD)
             record_queue_mark_gap(data->queue);
     return NULL;
+}
+
+struct perfrig_error *perf_data_start(struct perf_data *data, struct registry *registry,
+                                      uint32_t needs)
+{
+    if (registry) {
+        data->notices = registry_services(registry)->notices;
+        VEC_FOREACH (part, &data->parts)
+            TRY(registry_protect_input(registry, part->input.name));
+    }
+    data->needs = needs;
+    return description_settle(&data->description, registry) ?: open_queue(data);
+}
+
+struct perfrig_error *perf_data_choose_run(struct perf_data *data, const struct described_run *run)
+{
+    record_queue_close(data->queue);
+    data->queue = NULL;
+    schedule_free(&data->schedule);
+    data->schedule = (struct schedule){0};
+    data->is_scheduled = data->is_exhausted = false;
+    data->part_index = 0;
+    data->parts.items->extent.end = run->end;
+    part_rewind(data->parts.items, run->entry.offset);
+    data->description.recording.start_ns = run->entry.start_ns;
+    data->description.unparsed = (struct unparsed_records){0};
+    return open_queue(data);
 }
 
 /* Sets *has_ended if the part has no more. */
@@ -243,7 +263,8 @@ static struct perfrig_error *push_in_turn(struct perf_data *data)
     struct part *part = &data->parts.items[data->part_index];
     struct perfrig_error *error = push_span(part, data->queue, &has_ended);
     if (error || has_ended) {
-        part_close(part);
+        if (data->parts.count > 1)
+            part_close(part);
         data->part_index++;
     }
     return put_off_damage(data, error);

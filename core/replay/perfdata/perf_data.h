@@ -24,6 +24,8 @@ const struct description *perf_data_description(const struct perf_data *data);
  */
 struct perfrig_error *perf_data_start(struct perf_data *data, struct registry *registry,
                                       uint32_t needs);
+/* Makes the next walk, and the totals, those of one of the description's runs. */
+struct perfrig_error *perf_data_choose_run(struct perf_data *data, const struct described_run *run);
 /*
  * Gives `visit` each batch, until it returns false. Damage is PERFRIG_BAD_INPUT with its byte
  * offset, and comes after the last whole record.

@@ -184,7 +184,7 @@ static bool take_samples(struct intake *intake, size_t first_size)
     if (!layout)
         return false;
     /* Decoding all of a sample is slow, and can wait until it is pushed. */
-    if (intake->is_inspection && !layout->plain_size && layout->sample_time_at) {
+    if (intake->is_inspection && !layout->head_size && layout->sample_time_at) {
         arrive(&intake->arrivals, layout, start, true,
                layout_peek_time(layout, intake->bytes + start));
         intake->offset += first_size;

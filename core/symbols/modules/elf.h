@@ -11,7 +11,7 @@
 #include "symbols/module.h"
 
 struct function_sink {
-    bool (*add)(void *context, const struct elf_function *function);
+    elf_function_fn add;
     void *context;
 };
 
@@ -31,12 +31,15 @@ Elf_Scn *elf_named_section(Elf *elf, const char *name, GElf_Shdr *header);
 
 int plt_list(Elf *elf, const struct function_sink *sink);
 
+int bounds_list(int fd, elf_function_fn add, void *context, bool *lacks_frame_pointers);
+
 int frames_open(int fd, bool debug_frame, struct frames **frames);
 enum unwind_step frames_step(struct frames *frames, uint64_t address, struct unwind_state *state);
 void frames_close(struct frames *frames);
 
 int lines_open(int fd, struct lines **lines);
-const char *lines_find(struct lines *lines, uint64_t address, uint32_t *line);
+int lines_find(struct lines *lines, uint64_t address, struct source_line *found,
+               inlined_call_fn visit, void *context);
 void lines_close(struct lines *lines);
 
 #endif

@@ -3,9 +3,8 @@
  * address is kept, since a profile meets the same return addresses again and again.
  */
 #include <dwarf.h>
-#include <elfutils/libdw.h>
 
-#include "symbols/modules/elf.h"
+#include "symbols/modules/dwarf.h"
 
 #define RULE_CACHE_BITS 14
 #define MOST_OPERATIONS 192
@@ -34,8 +33,7 @@ struct rule {
 };
 
 struct frames {
-    Elf *elf;
-    Dwarf *dwarf;
+    struct dwarf_file file; /* for .eh_frame, without its `dwarf` */
     Dwarf_CFI *cfi;
     uint64_t preserved; /* the registers that a function leaves as it found them */
     struct rule *rules[1 << RULE_CACHE_BITS];
@@ -71,19 +69,20 @@ int frames_open(int fd, bool debug_frame, struct frames **opened)
 
     if (!frames)
         return ENOMEM;
-    frames->elf = elf_open(fd);
-    if (frames->elf && !debug_frame)
-        frames->cfi = has_eh_frame(frames->elf) ? dwarf_getcfi_elf(frames->elf) : NULL;
-    else if (frames->elf && (frames->dwarf = dwarf_begin_elf(frames->elf, DWARF_C_READ, NULL)))
-        frames->cfi = dwarf_getcfi(frames->dwarf);
+
+    struct dwarf_file *file = &frames->file;
+    if (debug_frame && !dwarf_file_open(file, fd, (const char *[]){"frame", NULL}))
+        frames->cfi = dwarf_getcfi(file->dwarf);
+    else if (!debug_frame && (file->elf = elf_open(fd)) && has_eh_frame(file->elf))
+        frames->cfi = dwarf_getcfi_elf(file->elf);
     if (!frames->cfi || elf_trouble()) {
         int code = elf_failure();
 
         frames_close(frames);
         return code;
     }
-    frames->preserved = preserved_registers(frames->elf);
-    elf_cntl(frames->elf, ELF_C_FDDONE);
+    frames->preserved = preserved_registers(file->elf);
+    elf_cntl(file->elf, ELF_C_FDDONE);
     *opened = frames;
     return 0;
 }
@@ -92,11 +91,9 @@ void frames_close(struct frames *frames)
 {
     for (size_t i = 0; i < ARRAY_LENGTH(frames->rules); i++)
         free(frames->rules[i]);
-    if (frames->dwarf)
-        dwarf_end(frames->dwarf);
-    else if (frames->cfi)
+    if (frames->cfi && !frames->file.dwarf)
         dwarf_cfi_end(frames->cfi);
-    elf_end(frames->elf);
+    dwarf_file_close(&frames->file);
     free(frames);
 }
 

@@ -1,36 +1,34 @@
 /* Source lines, from DWARF. */
-#include <elfutils/libdw.h>
+#include <dwarf.h>
+#include <setjmp.h>
 
-#include "symbols/modules/elf.h"
+#include "symbols/modules/dwarf.h"
+
+struct unit {
+    Dwarf_Die die;
+    struct scopes scopes;
+};
 
 /* Code of one compilation unit. Not every compiler writes .debug_aranges, so this is our own. */
 struct unit_range {
     uint64_t start;
     uint64_t end;
-    Dwarf_Die unit;
+    size_t unit;
 };
 
 struct lines {
-    Elf *elf;
-    Dwarf *dwarf;
-    struct unit_range *ranges;
-    size_t range_count;
-    size_t capacity;
+    struct dwarf_file file;
+    VEC(struct unit) units;
+    VEC(struct unit_range) ranges;
+    bool is_broken; /* libdw was left halfway through something */
 };
 
-static bool add_range(struct lines *lines, const struct unit_range *range)
-{
-    if (lines->range_count == lines->capacity) {
-        size_t capacity = MAX(lines->capacity * 2, 64);
-        struct unit_range *grown = reallocarray(lines->ranges, capacity, sizeof(*grown));
+/* Without memory, libdw calls a function that must not return. Its own exits. */
+static __thread jmp_buf no_memory;
 
-        if (!grown)
-            return false;
-        lines->ranges = grown;
-        lines->capacity = capacity;
-    }
-    lines->ranges[lines->range_count++] = *range;
-    return true;
+static __attribute__((noreturn)) void give_up(void)
+{
+    longjmp(no_memory, 1);
 }
 
 static int by_start(const void *left, const void *right)
@@ -42,52 +40,50 @@ static int by_start(const void *left, const void *right)
 
 static int index_units(struct lines *lines)
 {
-    struct unit_range range;
+    struct unit unit = {0};
     Dwarf_Addr base;
 
-    for (Dwarf_CU *unit = NULL;
-         !dwarf_get_units(lines->dwarf, unit, &unit, NULL, NULL, &range.unit, NULL);)
+    for (Dwarf_CU *next = NULL;
+         !dwarf_get_units(lines->file.dwarf, next, &next, NULL, NULL, &unit.die, NULL);) {
+        struct unit_range range = {.unit = lines->units.count};
+
+        if (!VEC_PUSH(NULL, &lines->units, unit))
+            return ENOMEM;
         for (ptrdiff_t at = 0;
-             (at = dwarf_ranges(&range.unit, at, &base, &range.start, &range.end)) > 0;)
+             (at = dwarf_ranges(&unit.die, at, &base, &range.start, &range.end)) > 0;)
             /* Code that the linker dropped is left at address 0. */
-            if (range.start && range.end > range.start && !add_range(lines, &range))
+            if (range.start && range.end > range.start && !VEC_PUSH(NULL, &lines->ranges, range))
                 return ENOMEM;
-    if (!lines->range_count)
-        return elf_failure();
-    qsort(lines->ranges, lines->range_count, sizeof(range), by_start);
-    return 0;
+    }
+    if (lines->ranges.count)
+        qsort(lines->ranges.items, lines->ranges.count, sizeof(struct unit_range), by_start);
+    return elf_trouble();
 }
 
-/* libdw reads past the end of a damaged section of strings. It has decompressed them by now. */
-static bool strings_are_whole(Elf *elf)
+static int read_units(struct lines *lines, int fd)
 {
-    static const char *const names[] = {".debug_str", ".debug_line_str"};
+    static const char *const kinds[] = {"info",        "abbrev", "line",   "line_str", "str",
+                                        "str_offsets", "addr",   "ranges", "rnglists", NULL};
+    int code = dwarf_file_open(&lines->file, fd, kinds);
 
-    for (size_t i = 0; i < sizeof(names) / sizeof(*names); i++) {
-        GElf_Shdr header;
-        const Elf_Data *data = elf_getdata(elf_named_section(elf, names[i], &header), NULL);
-
-        if (data && data->d_buf && data->d_size && ((const char *)data->d_buf)[data->d_size - 1])
-            return false;
-    }
-    return true;
+    if (code)
+        return code;
+    dwarf_new_oom_handler(lines->file.dwarf, give_up);
+    if (setjmp(no_memory))
+        return ENOMEM;
+    return index_units(lines);
 }
 
 int lines_open(int fd, struct lines **opened)
 {
     struct lines *lines = calloc(1, sizeof(*lines));
+    int code = lines ? read_units(lines, fd) : ENOMEM;
 
-    if (!lines)
-        return ENOMEM;
-    if ((lines->elf = elf_open(fd)))
-        lines->dwarf = dwarf_begin_elf(lines->elf, DWARF_C_READ, NULL);
-
-    int code = lines->dwarf && strings_are_whole(lines->elf) ? index_units(lines) : elf_failure();
     if (code) {
         lines_close(lines);
         return code;
     }
-    elf_cntl(lines->elf, ELF_C_FDDONE);
+    elf_cntl(lines->file.elf, ELF_C_FDDONE);
     *opened = lines;
     return 0;
 }
@@ -100,23 +96,49 @@ static int by_containment(const void *key, const void *item)
     return (address >= range->end) - (address < range->start);
 }
 
-const char *lines_find(struct lines *lines, uint64_t address, uint32_t *line)
+static int find_in_unit(struct unit *unit, uint64_t address, struct source_line *found,
+                        inlined_call_fn visit, void *context)
 {
-    struct unit_range *range =
-        bsearch(&address, lines->ranges, lines->range_count, sizeof(*range), by_containment);
-    Dwarf_Line *found = range ? dwarf_getsrc_die(&range->unit, address) : NULL;
+    Dwarf_Line *line = dwarf_getsrc_die(&unit->die, address);
+    Dwarf_Attribute attribute;
     int number;
 
-    if (!found || dwarf_lineno(found, &number) || number <= 0)
-        return NULL;
-    *line = (uint32_t)number;
-    return dwarf_linesrc(found, NULL, NULL);
+    found->folder = dwarf_formstring(dwarf_attr(&unit->die, DW_AT_comp_dir, &attribute));
+    if (line && !dwarf_lineno(line, &number) && number > 0) {
+        found->line = (uint32_t)number;
+        found->file = dwarf_linesrc(line, NULL, NULL);
+    }
+    if (visit && !scopes_visit_calls(&unit->scopes, &unit->die, address, visit, context))
+        return ENOMEM;
+    return elf_trouble();
+}
+
+int lines_find(struct lines *lines, uint64_t address, struct source_line *found,
+               inlined_call_fn visit, void *context)
+{
+    *found = (struct source_line){0};
+    errno = 0;
+    if (lines->is_broken || setjmp(no_memory)) {
+        lines->is_broken = true;
+        return ENOMEM;
+    }
+    if (!lines->ranges.count)
+        return 0;
+
+    const struct unit_range *range =
+        bsearch(&address, lines->ranges.items, lines->ranges.count, sizeof(*range), by_containment);
+    return range ? find_in_unit(&lines->units.items[range->unit], address, found, visit, context)
+                 : 0;
 }
 
 void lines_close(struct lines *lines)
 {
-    dwarf_end(lines->dwarf);
-    elf_end(lines->elf);
-    free(lines->ranges);
+    if (!lines)
+        return;
+    dwarf_file_close(&lines->file);
+    VEC_FOREACH (unit, &lines->units)
+        scopes_free(&unit->scopes);
+    VEC_FREE(&lines->units);
+    VEC_FREE(&lines->ranges);
     free(lines);
 }

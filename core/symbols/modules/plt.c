@@ -65,12 +65,12 @@ static uint32_t word_at(const uint8_t *code)
     return le32toh(word);
 }
 
-/* [endbr64] [bnd] jmp *SLOT(%rip) */
+/* [endbr64] [bnd, or mold's mov $INDEX, %r11d] jmp *SLOT(%rip) */
 static uint64_t x86_64_slot(const uint8_t *code, size_t size, uint64_t address)
 {
     size_t at = size >= 16 && word_at(code) == 0xfa1e0ff3 ? 4 : 0;
 
-    at += code[at] == 0xf2;
+    at += size >= 16 && code[at] == 0x41 && code[at + 1] == 0xbb ? 6 : code[at] == 0xf2;
     if (code[at] != 0xff || code[at + 1] != 0x25)
         return 0;
     return address + at + 6 + (uint64_t)(int32_t)word_at(code + at + 2);
@@ -117,7 +117,13 @@ static int list_section(const struct plt *plt, const char *name)
     if (!data || !data->d_buf)
         return 0;
 
-    size_t size = !is_arm && header.sh_entsize == 8 ? 8 : 16;
+    /* mold does not give the size. A second jump at byte 8 shows it, as does there being no more.
+     */
+    bool is_short =
+        !is_arm && (header.sh_entsize == 8 || data->d_size == 8 ||
+                    (!header.sh_entsize && data->d_size >= 16 && !strcmp(name, ".plt.got") &&
+                     x86_64_slot((const uint8_t *)data->d_buf + 8, 8, 0)));
+    size_t size = is_short ? 8 : 16;
     /* Arm's entries have several lengths, so any instruction may start one. */
     for (size_t at = 0; !failure && at + size <= data->d_size; at += is_arm ? 4 : size) {
         const uint8_t *code = (const uint8_t *)data->d_buf + at;

@@ -1,5 +1,7 @@
 #include "common/profile/filter.h"
 
+#include <string.h>
+
 struct verdict {
     struct pair_key key;
     bool matches;
@@ -14,6 +16,13 @@ struct perfrig_error *profile_filter_init(struct profile_filter *filter,
     filter->event = host->option(host, "event");
     filter->is_set = filter->has_pid = host->option(host, "pid");
     filter->pid = host->option_number(host, "pid");
+    filter->workload = host->option(host, "workload");
+    filter->has_span = host->option(host, "from") || host->option(host, "to");
+    filter->from_ns = host->option_number(host, "from");
+    filter->to_ns = host->option(host, "to") ? host->option_number(host, "to") : UINT64_MAX;
+    if (filter->to_ns <= filter->from_ns)
+        return host->error(host, PERFRIG_BAD_INPUT, "both count from the run's start",
+                           "`to` is not after `from`");
     for (size_t i = 0; i < PATTERN_COUNT; i++) {
         const char *pattern = host->option(host, names[i]);
         char cause[128];
@@ -51,6 +60,30 @@ static bool matches(struct profile_filter *filter, enum profile_pattern which, c
     return is_match;
 }
 
+bool profile_filter_matches_symbol(struct profile_filter *filter, enum profile_pattern which,
+                                   const struct perfrig_symbol *symbol)
+{
+    return matches(filter, which, symbol->name) || ((symbol->flags & PERFRIG_SYMBOL_OVERLOADED) &&
+                                                    matches(filter, which, symbol->signature));
+}
+
+bool profile_filter_takes_workload(const struct profile_filter *filter, const char *label)
+{
+    size_t length = filter->workload ? strlen(filter->workload) : 0;
+
+    return !filter->workload ||
+           (!strncmp(label, filter->workload, length) && (!label[length] || label[length] == '['));
+}
+
+/* A sample lies in the function that holds its code, and in those that were inlined there. */
+static bool is_in_symbol(struct profile_filter *filter, const struct perfrig_frame *frame)
+{
+    while (!profile_filter_matches_symbol(filter, PATTERN_SYMBOL, frame->symbol))
+        if (!(frame++->symbol->flags & PERFRIG_SYMBOL_INLINED))
+            return false;
+    return true;
+}
+
 bool profile_filter_takes(struct profile_filter *filter, const struct perfrig_sample *sample,
                           const char *comm, const struct perfrig_frame *frames, size_t count)
 {
@@ -59,10 +92,10 @@ bool profile_filter_takes(struct profile_filter *filter, const struct perfrig_sa
         return false;
     if (!matches(filter, PATTERN_COMM, comm) ||
         !matches(filter, PATTERN_LIBRARY, frames[0].symbol->dso) ||
-        !matches(filter, PATTERN_SYMBOL, frames[0].symbol->name))
+        !(filter->keeps_other_symbols || is_in_symbol(filter, frames)))
         return false;
     for (size_t i = 0; i < count; i++)
-        if (matches(filter, PATTERN_UNDER, frames[i].symbol->name))
+        if (profile_filter_matches_symbol(filter, PATTERN_UNDER, frames[i].symbol))
             return true;
     return false;
 }

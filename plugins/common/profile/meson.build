@@ -1,6 +1,8 @@
 common_sources += files(
+  'call_tree.c',
   'duplicates.c',
   'filter.c',
+  'frames.c',
   'histogram.c',
   'members.c',
   'profile.c',

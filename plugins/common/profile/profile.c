@@ -2,93 +2,125 @@
 #include "common/profile/profile.h"
 
 #include "common/profile/duplicates.h"
+#include "common/profile/frames.h"
 #include "common/try.h"
 
 #define WEIGHT_FIELDS (PERFRIG_FIELD_WEIGHT | PERFRIG_FIELD_WEIGHT_STRUCT)
-
-/* A sample with what the host says of it. */
-struct named_sample {
-    const struct perfrig_sample *sample;
-    const char *comm; /* only where it is needed */
-    const struct perfrig_frame *frames;
-    size_t count;
-    uint64_t samples; /* itself and its duplicates */
-    uint64_t period;
-    uint64_t weight;
-};
 
 struct shortcut {
     const struct profile_series *series;
     size_t row_offset;
 };
 
-/* A symbol, or for rows by line an address in it. */
+/* A symbol, or a line in it. */
 struct place {
     struct pair_key key;
     size_t row_name;
+};
+
+/* Where a frame lies, as far as rows and nodes tell that apart. */
+struct spot {
+    const struct perfrig_symbol *symbol;
+    uint64_t address;
     const char *file;
     uint32_t line;
 };
 
-/* What tells nameless places apart. A bad frame pointer gives any number of unmapped callers. */
-static inline uint64_t address_of(const struct profile *profile, const struct perfrig_frame *frame,
-                                  bool is_leaf)
+/* A bad frame pointer gives any number of unmapped callers, so those are never told apart. */
+static __attribute__((noinline)) struct perfrig_error *refine_spot(const struct profile *profile,
+                                                                   const struct named_sample *named,
+                                                                   size_t depth, struct spot *spot)
 {
-    const struct perfrig_symbol *symbol = frame->symbol;
+    const struct perfrig_host *host = profile->host;
+    const struct perfrig_frame *frame = &named->frames[depth];
+    const struct profile_settings *settings = &profile->settings;
+    uint64_t size;
 
-    return symbol->name || profile->settings.joins_unnamed || (!symbol->dso && !is_leaf)
-               ? 0
-               : frame->dso_address;
+    if (settings->by == PROFILE_BY_LIBRARY || (!spot->symbol->dso && depth))
+        return NULL;
+    if (settings->by == PROFILE_BY_ADDRESS) {
+        spot->address = frame->dso_address;
+    } else if (!spot->symbol->name && settings->unnamed != UNNAMED_BY_LIBRARY) {
+        TRY(host->symbols->bounds(host, frame, &spot->address, &size));
+        if (!size && settings->unnamed == UNNAMED_BY_ADDRESS)
+            spot->address = frame->dso_address;
+    } else if (named->locations) {
+        spot->file = named->locations[depth].file;
+        spot->line = named->locations[depth].line;
+    } else if (spot->symbol->flags & PERFRIG_SYMBOL_HAS_LINES) {
+        const struct perfrig_location *locations = NULL;
+        size_t count = 0;
+
+        TRY(host->symbols->locations(host, frame, &locations, &count));
+        spot->file = locations->file;
+        spot->line = locations->line;
+    }
+    return NULL;
+}
+
+static inline struct perfrig_error *find_spot(const struct profile *profile,
+                                              const struct named_sample *named, size_t depth,
+                                              struct spot *spot)
+{
+    *spot = (struct spot){.symbol = named->frames[depth].symbol};
+    return spot->symbol->name && profile->settings.by < PROFILE_BY_LINE
+               ? NULL
+               : refine_spot(profile, named, depth, spot);
+}
+
+/* With the symbol, it tells spots apart. The host's texts keep their addresses. */
+static inline uint64_t detail_of(const struct spot *spot)
+{
+    return spot->address + (uintptr_t)spot->file + ((uint64_t)spot->line << 44);
 }
 
 /* Not by symbol: those of two builds differ, and so do those of two processes of perfrig. */
-static size_t name_row(struct profile *profile, const struct perfrig_symbol *symbol,
-                       const struct place *place)
+static size_t name_row(struct profile *profile, const struct spot *spot)
 {
+    const struct perfrig_symbol *symbol = spot->symbol;
     LOCAL_BUFFER(words);
 
     buffer_puts(&words, symbol->dso ?: "");
     if (profile->settings.by != PROFILE_BY_LIBRARY)
-        buffer_printf(&words, "\n%s", symbol->name ?: symbol->reason);
-    if (place->file)
-        buffer_printf(&words, "\n%s:%u", place->file, place->line);
+        buffer_printf(&words, "\n%s%s", symbol->signature ?: symbol->name ?: symbol->reason,
+                      symbol->flags & PERFRIG_SYMBOL_INLINED ? " (inlined)" : "");
+    if (spot->file)
+        buffer_printf(&words, "\n%s:%u", spot->file, spot->line);
     return words.failed ? NO_NAME : names_add(&profile->row_names, words.data);
 }
 
-static struct perfrig_error *find_place(struct profile *profile, const struct perfrig_frame *frame,
-                                        struct place **place)
+/* NO_NAME without memory. */
+static size_t row_name_of(struct profile *profile, const struct spot *spot)
 {
-    const struct perfrig_host *host = profile->host;
-    bool has_line = profile->settings.by == PROFILE_BY_LINE && frame->symbol->name;
-    struct place found = {.key = {frame->symbol->index, has_line ? frame->dso_address : 0}};
+    uint64_t detail = detail_of(spot) - spot->address;
 
-    if ((*place = pair_map_find(&profile->places, found.key.a, found.key.b)))
-        return NULL;
-    if (has_line)
-        TRY(host->symbols->source_line(host, frame, &found.file, &found.line));
-    TRY_ALLOC(host, (found.row_name = name_row(profile, frame->symbol, &found)) != NO_NAME);
-    profile->places.entry_size = sizeof(found);
-    TRY_ALLOC(host, *place = pair_map_add(&profile->places, found.key.a, found.key.b));
-    **place = found;
-    return NULL;
+    if (profile->settings.by == PROFILE_BY_ADDRESS)
+        return spot->symbol->index;
+
+    struct place *place = pair_map_find(&profile->places, spot->symbol->index, detail);
+    profile->places.entry_size = sizeof(*place);
+    if (!place && (place = pair_map_add(&profile->places, spot->symbol->index, detail)))
+        place->row_name = name_row(profile, spot);
+    return place ? place->row_name : NO_NAME;
 }
 
 static struct perfrig_error *row_of_frame(struct profile *profile, struct pair_map *rows,
-                                          const struct perfrig_frame *frame, bool is_leaf,
+                                          const struct named_sample *named, size_t depth,
                                           struct profile_row **row)
 {
-    uint64_t address =
-        profile->settings.by == PROFILE_BY_LIBRARY ? 0 : address_of(profile, frame, is_leaf);
-    struct place *place = NULL;
+    struct spot spot;
 
-    TRY(find_place(profile, frame, &place));
-    if ((*row = pair_map_find(rows, place->row_name, address)))
+    TRY(find_spot(profile, named, depth, &spot));
+
+    size_t name = row_name_of(profile, &spot);
+    TRY_ALLOC(profile->host, name != NO_NAME);
+    if ((*row = pair_map_find(rows, name, spot.address)))
         return NULL;
-    TRY_ALLOC(profile->host, *row = pair_map_add(rows, place->row_name, address));
-    (*row)->symbol = frame->symbol;
-    (*row)->address = address;
-    (*row)->file = place->file;
-    (*row)->line = place->line;
+    TRY_ALLOC(profile->host, *row = pair_map_add(rows, name, spot.address));
+    (*row)->symbol = spot.symbol;
+    (*row)->address = spot.address;
+    (*row)->file = spot.file;
+    (*row)->line = spot.line;
     return NULL;
 }
 
@@ -121,7 +153,7 @@ static bool is_by_task(const struct profile *profile)
 static bool add_shortcut(struct profile *profile, const struct profile_series *series,
                          const struct perfrig_symbol *symbol, const struct profile_row *row)
 {
-    if (!symbol->name || profile->settings.by == PROFILE_BY_LINE)
+    if (!symbol->name || profile->settings.by >= PROFILE_BY_LINE)
         return true;
 
     struct shortcut *shortcut =
@@ -151,7 +183,7 @@ find_row(struct profile *profile, struct profile_series *series, const struct na
 
     if (is_by_task(profile))
         return row_of_task(profile, &series->rows, named, row);
-    TRY(row_of_frame(profile, &series->rows, frame, depth == 0, row));
+    TRY(row_of_frame(profile, &series->rows, named, depth, row));
     TRY_ALLOC(profile->host, add_shortcut(profile, series, frame->symbol, *row));
     return NULL;
 }
@@ -188,46 +220,43 @@ static inline struct perfrig_error *add_to_rows(struct profile *profile,
                   !series->members.count ||
                       members_add(&series->members, &profile->arena, named->sample, row->deltas));
     }
-    series->has_stacks |= count > 1;
     return NULL;
 }
 
 static inline struct profile_node *child_of(struct pair_map *nodes, uint32_t parent,
-                                            const struct perfrig_symbol *symbol, uint64_t detail)
+                                            const struct spot *spot)
 {
-    uint64_t key = (uint64_t)parent << 32 | (symbol ? symbol->index : 0);
-    struct profile_node *node = pair_map_find(nodes, key, detail);
+    uint64_t key = (uint64_t)parent << 32 | (spot->symbol ? spot->symbol->index : 0);
+    struct profile_node *node = pair_map_find(nodes, key, detail_of(spot));
 
-    if (!node && (node = pair_map_add(nodes, key, detail))) {
-        node->symbol = symbol;
-        node->address = symbol ? detail : 0;
+    if (!node && (node = pair_map_add(nodes, key, detail_of(spot)))) {
+        node->symbol = spot->symbol;
+        node->address = spot->symbol ? spot->address : 0;
+        node->file = spot->file;
+        node->line = spot->line;
         node->index = (uint32_t)nodes->count - 1;
         node->parent = parent;
     }
     return node;
 }
 
-static inline bool add_to_tree(const struct profile *profile, struct profile_series *series,
-                               const struct named_sample *named)
+static inline struct perfrig_error *add_to_tree(const struct profile *profile,
+                                                struct profile_series *series,
+                                                const struct named_sample *named)
 {
-    struct profile_node *node =
-        child_of(&series->nodes, PROFILE_NO_NODE, NULL, (uintptr_t)named->comm);
+    struct spot spot = {.address = (uintptr_t)named->comm};
+    struct profile_node *node = child_of(&series->nodes, PROFILE_NO_NODE, &spot);
 
-    if (!node)
-        return false;
+    TRY_ALLOC(profile->host, node);
     node->comm = named->comm;
     for (size_t i = named->count; i--;) {
-        const struct perfrig_frame *frame = &named->frames[i];
-
-        if (!(node = child_of(&series->nodes, node->index, frame->symbol,
-                              address_of(profile, frame, i == 0))))
-            return false;
+        TRY(find_spot(profile, named, i, &spot));
+        TRY_ALLOC(profile->host, node = child_of(&series->nodes, node->index, &spot));
     }
     node->samples += named->samples;
     node->period += named->period;
     node->weight += named->weight;
-    series->has_stacks |= named->count > 1;
-    return true;
+    return NULL;
 }
 
 void profile_latencies(const struct perfrig_sample *sample,
@@ -270,16 +299,33 @@ static inline bool add_gaps(struct profile *profile, const struct named_sample *
     return true;
 }
 
-/* Counts it, or else makes *taken_by NULL. */
-static inline struct perfrig_error *add_named(struct profile *profile,
-                                              const struct named_sample *named,
-                                              struct profile_series **taken_by)
+static inline uint32_t flags_of(const struct named_sample *named)
+{
+    uint32_t flags = 0;
+
+    for (size_t i = 0; i < named->count; i++)
+        flags |= named->frames[i].symbol->flags;
+    return flags;
+}
+
+/* Counts it, or else makes *taken_by NULL. It is left with the frames that were counted. */
+static inline struct perfrig_error *add_named(struct profile *profile, struct named_sample *named,
+                                              uint32_t flags, struct profile_series **taken_by)
 {
     struct profile_series *series = *taken_by;
     unsigned parts = profile->settings.parts;
+    bool is_by_address = profile->settings.by == PROFILE_BY_ADDRESS, has_stack = named->count > 1;
+    bool shows_functions = profile->settings.by == PROFILE_BY_SYMBOL ||
+                           profile->settings.by == PROFILE_BY_LINE ||
+                           ((parts & PROFILE_TREE) && !is_by_address);
+    struct named_sample inlined = *named;
 
-    if (profile->filter.is_set && !profile_filter_takes(&profile->filter, named->sample,
-                                                        named->comm, named->frames, named->count)) {
+    if ((flags & PERFRIG_SYMBOL_HAS_LINES) && profile->shows_inlined &&
+        (shows_functions || profile->filter.is_set))
+        TRY(frames_add_inlined(profile, &inlined));
+    if (profile->filter.is_set &&
+        !profile_filter_takes(&profile->filter, named->sample, named->comm, inlined.frames,
+                              inlined.count)) {
         series->filtered_out += named->samples;
         *taken_by = NULL;
         return NULL;
@@ -288,12 +334,31 @@ static inline struct perfrig_error *add_named(struct profile *profile,
     series->samples += named->samples;
     series->period += named->period;
     series->weight += named->weight;
-    if (named->frames[named->count - 1].symbol->flags & PERFRIG_SYMBOL_TRUNCATED)
-        series->truncated_weight += named->weight;
+    series->has_stacks |= has_stack && !is_by_task(profile);
+    series->has_inlined |= shows_functions && inlined.count > named->count;
+    series->truncated_weight += flags & PERFRIG_SYMBOL_TRUNCATED ? named->weight : 0;
     TRY_ALLOC(profile->host, add_gaps(profile, named));
-    TRY_ALLOC(profile->host, !(parts & PROFILE_TREE) || add_to_tree(profile, series, named));
+    if (shows_functions)
+        *named = inlined;
+    if (parts & PROFILE_TREE)
+        TRY(add_to_tree(profile, series, named));
     TRY_ALLOC(profile->host, !(parts & PROFILE_LATENCIES) || add_latencies(series, named->sample));
     return parts & PROFILE_ROWS ? add_to_rows(profile, series, named) : NULL;
+}
+
+/* A recording that does not say when it started counts from its first sample. */
+static bool is_in_span(struct profile *profile, const struct perfrig_sample *sample)
+{
+    struct profile_series *series = profile->series_of_event.items[sample->event->index];
+
+    if (!profile->start_ns)
+        profile->start_ns = profile->recording->start_ns ?: sample->time_ns;
+
+    uint64_t time_ns = sample->time_ns - MIN(profile->start_ns, sample->time_ns);
+    bool is_inside = time_ns >= profile->filter.from_ns && time_ns < profile->filter.to_ns;
+    if (series)
+        series->filtered_out += !is_inside;
+    return is_inside;
 }
 
 /* All but the frames. */
@@ -319,14 +384,19 @@ struct perfrig_error *profile_add_one(struct profile *profile, const struct perf
     struct named_sample named =
         name_sample(profile, &(struct duplicates){sample, 1, sample->period});
 
-    if (!(*series = profile->series_of_event.items[sample->event->index]))
+    *series = profile->filter.has_span && !is_in_span(profile, sample)
+                  ? NULL
+                  : profile->series_of_event.items[sample->event->index];
+    if (!*series)
         return NULL;
     TRY(host->symbols->leaf(host, sample, leaf));
     named.frames = leaf;
     named.count = 1;
     if (profile->filter.has_pattern[PATTERN_UNDER])
         TRY(host->symbols->stack(host, sample, &named.frames, &named.count));
-    return add_named(profile, &named, series);
+    TRY(add_named(profile, &named, flags_of(&named), series));
+    *leaf = named.frames[0];
+    return NULL;
 }
 
 static struct perfrig_error *add_duplicates(struct profile *profile, const struct duplicates *set)
@@ -339,7 +409,12 @@ static struct perfrig_error *add_duplicates(struct profile *profile, const struc
 
     struct named_sample named = name_sample(profile, set);
     TRY(host->symbols->stack(host, named.sample, &named.frames, &named.count));
-    return add_named(profile, &named, &series);
+
+    uint32_t flags = flags_of(&named);
+    bool is_kept = false;
+    if ((flags & PERFRIG_SYMBOL_PENDING) && profile->settings.waits_for_names)
+        TRY(frames_keep_pending(profile, series, &named, &is_kept));
+    return is_kept ? NULL : add_named(profile, &named, flags, &series);
 }
 
 struct perfrig_error *profile_add(struct profile *profile,
@@ -348,10 +423,43 @@ struct perfrig_error *profile_add(struct profile *profile,
     struct duplicates sets[DUPLICATES_AT_ONCE];
 
     for (size_t at = 0; at < count; at += DUPLICATES_AT_ONCE) {
-        size_t set_count = find_duplicates(samples + at, MIN(count - at, DUPLICATES_AT_ONCE), sets);
+        const struct perfrig_sample *const *taken = samples + at, *inside[DUPLICATES_AT_ONCE];
+        size_t offered = MIN(count - at, DUPLICATES_AT_ONCE), taken_count = offered;
 
+        if (profile->filter.has_span) {
+            taken = inside;
+            taken_count = 0;
+            for (size_t i = 0; i < offered; i++)
+                if (is_in_span(profile, samples[at + i]))
+                    inside[taken_count++] = samples[at + i];
+        }
+
+        size_t set_count = find_duplicates(taken, taken_count, sets);
         for (size_t i = 0; i < set_count; i++)
             TRY(add_duplicates(profile, &sets[i]));
     }
+    return NULL;
+}
+
+struct perfrig_error *profile_end_run(struct profile *profile, const struct perfrig_run *run)
+{
+    const struct perfrig_host *host = profile->host;
+
+    VEC_FOREACH (item, &profile->pending.all) {
+        struct pending_stack *stack = *item;
+
+        for (size_t i = 0; i < stack->named.count; i++)
+            TRY(host->symbols->settle(host, &stack->frames[i]));
+        TRY(add_named(profile, &stack->named, flags_of(&stack->named), &stack->series));
+    }
+    pending_stacks_free(&profile->pending);
+    if (!run->samples)
+        return NULL;
+    profile->totals.count += run->samples->count;
+    profile->totals.lost += run->samples->lost;
+    profile->totals.throttled += run->samples->throttled;
+    profile->totals.truncated_stacks += run->samples->truncated_stacks;
+    profile->totals.has_truncated_stacks = run->samples->has_truncated_stacks;
+    profile->totals.unknown_records += run->samples->unknown_records;
     return NULL;
 }

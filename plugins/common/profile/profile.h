@@ -1,6 +1,6 @@
 /*
  * Adds up samples for the sinks that show profiles. Such a sink needs PROFILE_NEEDS, and passes
- * its begin_run, samples and end_run callbacks on.
+ * its begin, begin_run, samples and end_run callbacks on.
  */
 #ifndef COMMON_PROFILE_PROFILE_H
 #define COMMON_PROFILE_PROFILE_H
@@ -26,6 +26,14 @@ enum profile_by {
     PROFILE_BY_THREAD,
     PROFILE_BY_PROCESS,
     PROFILE_BY_LINE,
+    PROFILE_BY_ADDRESS, /* inlined functions are left for the sink to look up */
+};
+
+/* What is one row or node, of code that has no name. */
+enum profile_unnamed {
+    UNNAMED_BY_ADDRESS,  /* a function where its bounds are known, else an address */
+    UNNAMED_BY_FUNCTION, /* the same, else the rest of the library */
+    UNNAMED_BY_LIBRARY,
 };
 
 /* What a sample adds to the weights, of which shares are taken. */
@@ -37,17 +45,18 @@ enum profile_weight {
 
 struct profile_settings {
     unsigned parts;     /* enum profile_part */
-    enum profile_by by; /* what a row stands for */
+    enum profile_by by; /* what a row stands for, and by line or address a node too */
     enum profile_weight weight;
-    bool joins_unnamed;   /* a library's nameless code is one row or node, not one an address */
-    bool joins_workloads; /* a series holds an event's samples from all workloads */
+    enum profile_unnamed unnamed;
+    bool keeps_other_symbols; /* the sink has a use of its own for the option `symbol` */
+    bool waits_for_names;     /* stacks with pending frames are added when the run ends */
 };
 
 /* Of these, a row has what `by` tells apart. */
 struct profile_row {
     struct pair_key key; /* of code: its index in row_names, and its address */
     const struct perfrig_symbol *symbol;
-    uint64_t address; /* in the library, where the symbol has no name; else 0 */
+    uint64_t address; /* in the library, by address or where the symbol has no name; else 0 */
     const char *file; /* or NULL */
     const char *comm; /* or NULL */
     uint32_t line;
@@ -67,8 +76,10 @@ struct profile_node {
     struct pair_key key;
     const struct perfrig_symbol *symbol; /* NULL in a root */
     const char *comm;                    /* NULL but in a root with a name */
-    uint64_t address;                    /* as in a row */
-    uint64_t samples;                    /* those whose stack ends here, like the next two */
+    uint64_t address;                    /* as in a row, like the next two */
+    const char *file;
+    uint32_t line;
+    uint64_t samples; /* those whose stack ends here, like the next two */
     uint64_t period;
     uint64_t weight;
     uint32_t index;
@@ -100,6 +111,7 @@ struct profile_series {
     bool has_namesakes;
     bool lacks_periods; /* it was sampled at a frequency, without that field */
     bool has_stacks;
+    bool has_inlined;
     struct profile_members members;
     struct pair_map rows;  /* struct profile_row */
     struct pair_map nodes; /* struct profile_node */
@@ -112,6 +124,13 @@ struct profile_gap {
     const struct perfrig_symbol *symbol;
     uint64_t samples;
     uint64_t last_sample;
+};
+
+struct pending_stacks {
+    struct arena arena;
+    struct map by_frames;
+    VEC(struct pending_stack *) all;
+    size_t bytes;
 };
 
 struct profile {
@@ -135,13 +154,20 @@ struct profile {
     struct buffer shortcuts; /* by symbol index: where its row was last found */
     uint64_t sample_number;
     bool is_for_terminal;
+    bool shows_inlined;
+    const struct perfrig_recording *recording; /* of this run */
+    uint64_t start_ns;                         /* of this run; 0 until it is needed */
+    VEC(struct perfrig_frame) frames;          /* of one stack, with inlined ones */
+    VEC(struct perfrig_location) locations;
+    struct pending_stacks pending;
 };
 
-/* It reads the sink's PROFILE_FILTER_OPTIONS, if it has them. Free it even after an error. */
+/* It reads the sink's PROFILE_OPTIONS, if it has them. Free it even after an error. */
 struct perfrig_error *profile_init(struct profile *profile, const struct perfrig_host *host,
                                    struct profile_settings settings);
 void profile_free(struct profile *profile);
 
+struct perfrig_error *profile_begin(struct profile *profile, const struct perfrig_results *results);
 struct perfrig_error *profile_begin_run(struct profile *profile, const struct perfrig_run *run,
                                         const struct perfrig_recording *recording);
 struct perfrig_error *profile_add(struct profile *profile,
@@ -150,7 +176,7 @@ struct perfrig_error *profile_add(struct profile *profile,
  * was left out. */
 struct perfrig_error *profile_add_one(struct profile *profile, const struct perfrig_sample *sample,
                                       struct profile_series **series, struct perfrig_frame *leaf);
-void profile_end_run(struct profile *profile, const struct perfrig_run *run);
+struct perfrig_error *profile_end_run(struct profile *profile, const struct perfrig_run *run);
 /* Forgets the samples, but keeps the series. */
 void profile_clear(struct profile *profile);
 

@@ -1,7 +1,7 @@
 /* A profile's life, and the series of each run's events. */
 #include <linux/perf_event.h>
 
-#include "common/profile/profile.h"
+#include "common/profile/frames.h"
 #include "common/try.h"
 
 struct perfrig_error *profile_init(struct profile *profile, const struct perfrig_host *host,
@@ -10,6 +10,8 @@ struct perfrig_error *profile_init(struct profile *profile, const struct perfrig
     *profile = (struct profile){
         .host = host,
         .settings = settings,
+        .shows_inlined = host->option_number(host, "inline"),
+        .filter.keeps_other_symbols = settings.keeps_other_symbols,
         .gaps = PAIR_MAP_OF(struct profile_gap),
     };
     return profile_filter_init(&profile->filter, host);
@@ -39,6 +41,9 @@ void profile_free(struct profile *profile)
     map_free(&profile->series_by_name);
     VEC_FREE(&profile->series_of_event);
     pair_map_free(&profile->places);
+    VEC_FREE(&profile->frames);
+    VEC_FREE(&profile->locations);
+    pending_stacks_free(&profile->pending);
     arena_free(&profile->arena);
 }
 
@@ -128,36 +133,48 @@ static struct perfrig_error *no_such_event(const struct profile *profile,
                                 "no sampled event is named %s", profile->filter.event);
 }
 
+struct perfrig_error *profile_begin(struct profile *profile, const struct perfrig_results *results)
+{
+    LOCAL_BUFFER(remedy);
+
+    for (size_t i = 0; i < results->workload_count; i++) {
+        if (profile_filter_takes_workload(&profile->filter, results->workloads[i]->label))
+            return NULL;
+        buffer_printf(&remedy, "%s%s", i ? ", " : "the workloads are ",
+                      results->workloads[i]->label);
+    }
+    if (!profile->filter.workload)
+        return NULL;
+    return profile->host->error(profile->host, PERFRIG_BAD_INPUT, buffer_text(&remedy),
+                                "no workload is named %s", profile->filter.workload);
+}
+
 struct perfrig_error *profile_begin_run(struct profile *profile, const struct perfrig_run *run,
                                         const struct perfrig_recording *recording)
 {
-    const char *workload = profile->settings.joins_workloads ? "" : run->workload;
+    bool is_taken = profile_filter_takes_workload(&profile->filter, run->workload);
     const char *wanted = profile->filter.event;
     CLEANUP(map_free) struct map latest = {0};
 
     profile->is_for_terminal = profile->host->output->info(profile->host)->is_terminal;
     profile->series_of_event.count = 0;
+    profile->recording = recording;
+    profile->start_ns = 0;
     if (!recording || !recording->event_count)
         return NULL;
     for (size_t i = 0; i < recording->event_count; i++) {
         const struct perfrig_sampled_event *event = recording->events[i];
         struct profile_series *series = NULL;
 
-        if (!wanted || (!strcmp(wanted, event->name) && takes_samples(event)))
-            TRY_ALLOC(profile->host, series = series_for(profile, &latest, workload, event));
+        if (profile->filter.has_span && takes_samples(event) &&
+            !(event->attr->sample_type & PERFRIG_FIELD_TIME))
+            return profile->host->error(
+                profile->host, PERFRIG_BAD_INPUT, "record with times, as `perf record -T` does",
+                "`from` and `to` cannot choose among samples of %s, which have no time",
+                event->name);
+        if (is_taken && (!wanted || (!strcmp(wanted, event->name) && takes_samples(event))))
+            TRY_ALLOC(profile->host, series = series_for(profile, &latest, run->workload, event));
         TRY_ALLOC(profile->host, VEC_PUSH(NULL, &profile->series_of_event, series));
     }
-    return profile->series ? NULL : no_such_event(profile, recording);
-}
-
-void profile_end_run(struct profile *profile, const struct perfrig_run *run)
-{
-    if (!run->samples)
-        return;
-    profile->totals.count += run->samples->count;
-    profile->totals.lost += run->samples->lost;
-    profile->totals.throttled += run->samples->throttled;
-    profile->totals.truncated_stacks += run->samples->truncated_stacks;
-    profile->totals.has_truncated_stacks = run->samples->has_truncated_stacks;
-    profile->totals.unknown_records += run->samples->unknown_records;
+    return profile->series || !is_taken ? NULL : no_such_event(profile, recording);
 }

@@ -14,13 +14,15 @@ static int by_text(const char *a, const char *b)
 /* Rows come in an order that depends on timing, which must not show. */
 static int by_names(const struct profile_row *a, const struct profile_row *b)
 {
-    int order =
-        a->symbol ? by_text(a->symbol->name, b->symbol->name) : compare_numbers(a->key.a, b->key.a);
+    int order = a->symbol ? by_text(profile_name(a->symbol), profile_name(b->symbol))
+                          : compare_numbers(a->key.a, b->key.a);
 
     if (!order)
         order = a->symbol ? by_text(a->symbol->dso, b->symbol->dso) : by_text(a->comm, b->comm);
     if (!order)
         order = by_text(a->file, b->file);
+    if (!order && a->symbol)
+        order = compare_numbers(a->symbol->flags, b->symbol->flags);
     return order ? order : compare_numbers(a->address + a->line, b->address + b->line);
 }
 
@@ -132,14 +134,6 @@ static void add_task_names(struct grid *grid, enum profile_by by, const struct p
     grid_cell(grid, STYLE_SHRINK, row->comm ? row->comm : "[unknown]");
 }
 
-/* On a terminal, the kernel's long name would take the room of its functions'. */
-static const char *short_library(const struct profile *profile, const struct perfrig_symbol *symbol)
-{
-    const char *library = profile_library(symbol);
-
-    return !strcmp(library, "[kernel.kallsyms]") && profile->is_for_terminal ? "[kernel]" : library;
-}
-
 static void add_code_names(struct grid *grid, const struct profile *profile,
                            const struct profile_row *row)
 {
@@ -152,14 +146,14 @@ static void add_code_names(struct grid *grid, const struct profile *profile,
         grid_cell(grid, STYLE_SHRINK, symbol->dso ? symbol->dso : profile_library(symbol));
         return;
     }
-    grid_cell(grid, STYLE_SHRINK | (symbol->is_kernel ? STYLE_ACCENT : STYLE_DIM),
-              short_library(profile, symbol));
+    profile_add_library_cell(grid, profile, symbol);
     if (row->file)
         grid_printf(grid, STYLE_SHRINK, "%s:%u", basename(row->file), row->line);
     else
         grid_cell(grid, STYLE_DIM, by == PROFILE_BY_LINE ? "no line info" : "");
     if (symbol->name)
-        grid_cell(grid, STYLE_SHRINK, symbol->name);
+        grid_printf(grid, STYLE_SHRINK | STYLE_CODE, "%s%s", profile_name(symbol),
+                    symbol->flags & PERFRIG_SYMBOL_INLINED ? " (inlined)" : "");
     else if (row->address)
         grid_printf(grid, STYLE_CAUTION, "0x%llx", (unsigned long long)row->address);
     else
@@ -206,7 +200,7 @@ static struct perfrig_error *add_row(const struct profile *profile,
     size_t count;
 
     add_share(grid, STYLE_BOLD, row->weight, series->weight);
-    if (series->has_stacks)
+    if (series->has_stacks || series->has_inlined)
         add_share(grid, STYLE_PLAIN, row->total_weight, series->weight);
     else
         grid_cell(grid, STYLE_PLAIN, "");

@@ -12,12 +12,28 @@ const char *profile_library(const struct perfrig_symbol *symbol)
     return symbol->dso ? basename(symbol->dso) : "[unknown]";
 }
 
+/* On a terminal, the kernel's long name would take the room of its functions'. */
+void profile_add_library_cell(struct grid *grid, const struct profile *profile,
+                              const struct perfrig_symbol *symbol)
+{
+    const char *library = profile_library(symbol);
+
+    grid_cell(grid, STYLE_SHRINK | (symbol->is_kernel ? STYLE_ACCENT : STYLE_DIM),
+              !strcmp(library, "[kernel.kallsyms]") && profile->is_for_terminal ? "[kernel]"
+                                                                                : library);
+}
+
+const char *profile_name(const struct perfrig_symbol *symbol)
+{
+    return symbol->flags & PERFRIG_SYMBOL_OVERLOADED ? symbol->signature : symbol->name;
+}
+
 void profile_add_place(struct buffer *text, const struct perfrig_symbol *symbol, uint64_t address)
 {
     const char *library = profile_library(symbol);
 
     if (symbol->name) {
-        buffer_puts(text, symbol->name);
+        buffer_puts(text, profile_name(symbol));
     } else if (address) {
         buffer_puts(text, library);
         buffer_putc(text, '+');
@@ -27,12 +43,25 @@ void profile_add_place(struct buffer *text, const struct perfrig_symbol *symbol,
     }
 }
 
-void profile_add_node_name(struct buffer *text, const struct profile_node *node)
+void profile_add_node_name(struct buffer *text, const struct profile_node *node, const char *mark)
 {
     if (node->symbol)
         profile_add_place(text, node->symbol, node->address);
     else
         buffer_puts(text, node->comm && *node->comm ? node->comm : "[unknown]");
+    if (node->file)
+        buffer_printf(text, " %s:%u", basename(node->file), node->line);
+    if (node->symbol && (node->symbol->flags & PERFRIG_SYMBOL_INLINED))
+        buffer_puts(text, mark);
+}
+
+void profile_add_event(struct buffer *text, const struct profile_series *series)
+{
+    buffer_puts(text, series->name);
+    if (series->has_namesakes && *series->group)
+        buffer_printf(text, " (in %s)", series->group);
+    else if (series->has_namesakes)
+        buffer_printf(text, " (no. %u)", series->ordinal + 1);
 }
 
 void profile_add_title(struct buffer *text, const struct profile *profile,
@@ -40,11 +69,7 @@ void profile_add_title(struct buffer *text, const struct profile *profile,
 {
     if (profile->has_several_workloads)
         buffer_printf(text, "%s, ", series->workload);
-    buffer_puts(text, series->name);
-    if (series->has_namesakes && *series->group)
-        buffer_printf(text, " (in %s)", series->group);
-    else if (series->has_namesakes)
-        buffer_printf(text, " (no. %u)", series->ordinal + 1);
+    profile_add_event(text, series);
 }
 
 static void add_samples(struct buffer *text, uint64_t count)
@@ -107,6 +132,9 @@ void profile_add_caveats(struct buffer *lines, const struct profile_series *seri
         buffer_printf(
             lines, "%s is under [truncated], and missing from its outer callers' totals%c",
             human_share((double)series->truncated_weight / (double)series->weight).text, '\0');
+    if (series->has_inlined && !series->has_stacks)
+        buffer_printf(
+            lines, "with no stacks, `total` takes in only the callees that were inlined%c", '\0');
     if (series->members.without_deltas) {
         buffer_puts(lines, "the members' columns leave out ");
         add_samples(lines, series->members.without_deltas);

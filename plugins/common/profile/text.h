@@ -10,11 +10,19 @@
 
 /* The last part of its file's path, or "[unknown]". */
 const char *profile_library(const struct perfrig_symbol *symbol);
-/* A node's label: a thread's name, a function's, "libc.so.6+0x1f0a2" or "[libc.so.6]". */
-void profile_add_node_name(struct buffer *text, const struct profile_node *node);
+void profile_add_library_cell(struct grid *grid, const struct profile *profile,
+                              const struct perfrig_symbol *symbol);
+/* With its parameters where that tells it from another; NULL if it has no name. */
+const char *profile_name(const struct perfrig_symbol *symbol);
+/*
+ * A node's label: a thread's name, a function's, "libc.so.6+0x1f0a2" or "[libc.so.6]". Its line
+ * follows if it has one, and then the mark if it was inlined.
+ */
+void profile_add_node_name(struct buffer *text, const struct profile_node *node, const char *mark);
 /* The same for a function, or for nameless code at that address (0 for all of it). */
 void profile_add_place(struct buffer *text, const struct perfrig_symbol *symbol, uint64_t address);
-/* "cycles", with the workload and the group where there are several. */
+/* "cycles", with the group where there are several; and in a title, likewise the workload. */
+void profile_add_event(struct buffer *text, const struct profile_series *series);
 void profile_add_title(struct buffer *text, const struct profile *profile,
                        const struct profile_series *series);
 /* "1,200 samples, 1.201 s", and how many the filters left out. */

@@ -1,12 +1,15 @@
 #include "common/render/grid.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "common/render/escape.h"
+#include "common/render/shorten.h"
 #include "common/render/utf8.h"
+#include "lib/map.h"
 
 #define GAP 2
-#define ELLIPSIS "..."
+#define NO_BREAK_SPACE "\u00a0"
 #define NARROWEST_SHRUNK 16
 /* A longer cell pushes the rest of its row aside, and does not widen every other row. */
 #define WIDEST_PADDED 120
@@ -161,10 +164,28 @@ static void shrink(struct column *columns, size_t count, size_t indent, size_t r
     }
 }
 
-static size_t cut_short(struct buffer *shown, size_t width)
+/* `short_names` leads from what is shown to the whole name. */
+static size_t cut_short(const struct grid *grid, const struct cell *cell, size_t width,
+                        struct map *short_names, struct buffer *shown)
 {
-    buffer_set_length(shown, utf8_fit(buffer_text(shown), shown->length, width - strlen(ELLIPSIS)));
-    buffer_puts(shown, ELLIPSIS);
+    char *whole = grid->words.data + cell->start;
+
+    if (!(cell->style & STYLE_CODE))
+        shorten_text(shown, width);
+    for (unsigned number = 1; cell->style & STYLE_CODE; number++) {
+        char mark[16] = "";
+
+        if (number > 1)
+            snprintf(mark, sizeof(mark), " #%u", number);
+        show(grid, cell, shown);
+        shorten_name(shown, width - strlen(mark));
+        buffer_puts(shown, mark);
+
+        void **slot = map_slot(short_names, buffer_text(shown), shown->length);
+        shown->failed |= !slot;
+        if (shown->failed || !strcmp(*slot = *slot ?: whole, whole))
+            break;
+    }
     return utf8_width(buffer_text(shown), shown->length);
 }
 
@@ -174,6 +195,7 @@ void grid_draw(const struct grid *grid, const struct perfrig_output_info *output
     struct column *columns = measure(grid, text);
     size_t owed = indent; /* spaces wait for a word, so that no line ends in any */
     bool is_first = true;
+    CLEANUP(map_free) struct map short_names = {0};
     LOCAL_BUFFER(shown);
 
     if (!columns)
@@ -187,7 +209,7 @@ void grid_draw(const struct grid *grid, const struct perfrig_output_info *output
             size_t width = show(grid, cell, &shown);
 
             if (output->columns && column->style & STYLE_SHRINK && width > column->width)
-                width = cut_short(&shown, column->width);
+                width = cut_short(grid, cell, column->width, &short_names, &shown);
             size_t padding = width < column->width ? column->width - width : 0;
             owed += (is_first ? 0 : gap_before(column)) + (cell->style & STYLE_RIGHT ? padding : 0);
             if (shown.length) {
@@ -229,6 +251,10 @@ void grid_draw_markdown(const struct grid *grid, struct buffer *text)
         if (columns[cell->column].is_used && !(columns[cell->column].style & STYLE_JOINED))
             buffer_puts(text, "| ");
         if (columns[cell->column].is_used && *words) {
+            /* Emphasis may not start with a space of any kind. */
+            for (; !strncmp(words, NO_BREAK_SPACE, strlen(NO_BREAK_SPACE));
+                 words += strlen(NO_BREAK_SPACE))
+                buffer_puts(text, NO_BREAK_SPACE);
             buffer_puts(text, emphasis);
             escape_markdown(text, words);
             buffer_printf(text, "%s ", emphasis);

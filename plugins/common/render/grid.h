@@ -19,6 +19,8 @@ enum style {
     STYLE_RIGHT = 1 << 3,
     STYLE_JOINED = 1 << 4, /* belongs to the cell before it, as a unit does to its number */
     STYLE_SHRINK = 1 << 5, /* its column is cut short, with "...", where the terminal is narrow */
+    STYLE_CODE =
+        1 << 6, /* a function's name: what is cut leaves it readable, and unlike the others */
 };
 
 /* A zeroed grid is empty. A column whose cells are all empty, headings aside, is left out. */

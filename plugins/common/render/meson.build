@@ -3,6 +3,7 @@ common_sources += files(
   'escape.c',
   'grid.c',
   'page.c',
+  'shorten.c',
   'utf8.c',
   'write.c',
 )

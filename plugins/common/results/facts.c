@@ -179,3 +179,19 @@ struct perfrig_error *open_stateless(const struct perfrig_host *host, void **sel
     *self = (void *)host;
     return NULL;
 }
+
+const char *plain_command(const struct perfrig_results *results,
+                          const struct perfrig_workload *workload)
+{
+    for (size_t i = 0; i < results->section_count; i++) {
+        const struct perfrig_section *section = results->job[i];
+
+        if (strcmp(section->kind, "workload") != 0 || strcmp(section->name, workload->name) != 0)
+            continue;
+        for (size_t k = 0; k < section->key_count; k++)
+            if (strcmp(section->keys[k]->key, "command") != 0 &&
+                strcmp(section->keys[k]->key, "example") != 0)
+                return NULL;
+    }
+    return strstr(workload->command, "${") ? NULL : workload->command;
+}

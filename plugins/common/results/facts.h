@@ -33,6 +33,10 @@ void add_run_fault(struct buffer *text, const struct perfrig_run *run);
 void add_run_name(struct buffer *text, const struct perfrig_results *results,
                   const struct perfrig_workload *workload, const struct perfrig_run *run);
 
+/* Its command, if that runs the same after `--` on a command line; else NULL. */
+const char *plain_command(const struct perfrig_results *results,
+                          const struct perfrig_workload *workload);
+
 /* Summed over the workload's runs, without `events`. False if none of them sampled. */
 bool workload_samples(const struct perfrig_workload *workload, struct perfrig_sample_totals *sum);
 /* "1,200 samples, 30 lost (2.4%), throttled 2 times" */

@@ -236,7 +236,7 @@ static void draw_command(struct page *page, const struct perfrig_results *result
     if (target)
         buffer_printf(&command, " -s run.target=%s", target);
     if (*figure->workload->command)
-        buffer_printf(&command, " -- %s", figure->workload->command);
+        buffer_printf(&command, " -- %s", plain_command(results, figure->workload) ?: "COMMAND");
     /* On one line, so that it can be pasted. */
     page->output.columns = 0;
     page_note(page, STYLE_BOLD, "To find it in the code:", &command);

@@ -45,7 +45,8 @@ static bool is_region(const struct figure *figure)
 /* A tree has no room for ratios, so beside those its top is listed too. */
 static bool is_left_out(const struct figure *figure, const struct contents *contents)
 {
-    return (figure_is_quiet(figure) && !contents->unfolds) ||
+    return (figure_is_quiet(figure) && !contents->unfolds &&
+            !(figure->metric_flags & PERFRIG_METRIC_FLAGGED)) ||
            (figure_is_in_tree(figure) && !contents->has_ratios);
 }
 

@@ -6,10 +6,8 @@
 #include "common/profile/sink.h"
 #include "common/profile/text.h"
 #include "common/render/escape.h"
-#include "common/results/facts.h"
 #include "common/try.h"
 
-#define GAPS_TOLD 8
 #define MOST_SKEW_UNTOLD 0.1
 #define WRITE_SIZE 65536
 
@@ -18,12 +16,17 @@ static const struct perfrig_option options[] = {
      .help = "show code that has no name as LIBRARY+0xADDRESS, rather than as [LIBRARY]",
      .fallback = "yes",
      .type = PERFRIG_OPTION_BOOL},
+    {.name = "by",
+     .help = "what a frame stands for",
+     .fallback = "symbol",
+     .choices = "symbol|line",
+     .type = PERFRIG_OPTION_CHOICE},
     {.name = "weight",
      .help = "what a stack's number adds up",
      .fallback = "samples",
      .choices = PROFILE_WEIGHT_CHOICES,
      .type = PERFRIG_OPTION_CHOICE},
-    PROFILE_FILTER_OPTIONS,
+    PROFILE_OPTIONS,
     PERFRIG_SYMBOL_OPTIONS,
     {0},
 };
@@ -33,14 +36,14 @@ static struct perfrig_error *folded_open(const struct perfrig_host *host, void *
     struct profile_settings settings = {
         .parts = PROFILE_TREE,
         .weight = host->option_number(host, "weight"),
-        .joins_unnamed = !host->option_number(host, "addresses"),
-        .joins_workloads = true,
+        .unnamed = host->option_number(host, "addresses") ? UNNAMED_BY_ADDRESS : UNNAMED_BY_LIBRARY,
+        .by = host->option_number(host, "by") ? PROFILE_BY_LINE : PROFILE_BY_SYMBOL,
     };
 
     return profile_sink_open(host, settings, sizeof(struct profile), self);
 }
 
-/* The tree again, by text: functions that share a name, as overloads do, share a line too. */
+/* The tree again, by text: functions that share a name, as static ones may, share a line too. */
 struct stack {
     struct pair_key key; /* its parent's index plus 1, or 0; and its label's index */
     uint64_t weight;
@@ -69,14 +72,14 @@ static void folding_free(struct folding *folding)
 static const struct place *place_of(struct folding *folding, const struct profile_node *node)
 {
     uint64_t owner = node->symbol ? (uintptr_t)node->symbol : (uintptr_t)node->comm;
-    struct place *place = pair_map_find(&folding->places, owner, node->address);
+    struct place *place = pair_map_find(&folding->places, owner, node->key.b);
 
-    if (place || !(place = pair_map_add(&folding->places, owner, node->address)))
+    if (place || !(place = pair_map_add(&folding->places, owner, node->key.b)))
         return place;
 
     LOCAL_BUFFER(name);
     LOCAL_BUFFER(label);
-    profile_add_node_name(&name, node);
+    profile_add_node_name(&name, node, "_[i]");
     escape_terminal(&label, buffer_text(&name));
     /* The format has no escape for its separator, which Java's and Rust's names hold. */
     for (size_t i = 0; i < label.length; i++)
@@ -96,7 +99,17 @@ static const struct stack *parent_of(const struct folding *folding, const struct
     return stack->key.a ? pair_map_at(&folding->stacks, stack->key.a - 1) : NULL;
 }
 
-static bool fold(struct folding *folding, const struct pair_map *nodes)
+/* A workload's label is a frame above its threads, like a thread's name above its functions. */
+static bool add_root(struct folding *folding, const char *workload, uint64_t *root)
+{
+    const struct place *place = place_of(folding, &(struct profile_node){.comm = workload});
+    const struct stack *stack = place ? pair_map_get(&folding->stacks, 0, place->label) : NULL;
+
+    *root = stack ? pair_map_index(&folding->stacks, stack) + 1 : 0;
+    return stack;
+}
+
+static bool fold(struct folding *folding, const struct pair_map *nodes, uint64_t root)
 {
     uint32_t *stack_of = calloc(nodes->count + 1, sizeof(*stack_of));
     size_t done = 0;
@@ -104,7 +117,7 @@ static bool fold(struct folding *folding, const struct pair_map *nodes)
     for (; stack_of && done < nodes->count; done++) {
         const struct profile_node *node = pair_map_at(nodes, done);
         const struct place *place = place_of(folding, node);
-        uint64_t parent = node->parent == PROFILE_NO_NODE ? 0 : stack_of[node->parent] + 1;
+        uint64_t parent = node->parent == PROFILE_NO_NODE ? root : stack_of[node->parent] + 1;
         struct stack *stack = place ? pair_map_get(&folding->stacks, parent, place->label) : NULL;
 
         if (!stack)
@@ -159,9 +172,15 @@ static int by_names(const void *left, const void *right, void *context)
     return strcmp(label_of(folding, a), label_of(folding, b));
 }
 
-static struct perfrig_error *write_stacks(const struct perfrig_host *host,
-                                          const struct profile_series *series)
+static bool is_same_event(const struct profile_series *a, const struct profile_series *b)
 {
+    return !strcmp(a->name, b->name) && a->ordinal == b->ordinal;
+}
+
+static struct perfrig_error *write_stacks(const struct profile *profile,
+                                          const struct profile_series *first)
+{
+    const struct perfrig_host *host = profile->host;
     CLEANUP(folding_free)
     struct folding folding = {
         .stacks = PAIR_MAP_OF(struct stack),
@@ -169,7 +188,14 @@ static struct perfrig_error *write_stacks(const struct perfrig_host *host,
     };
     LOCAL_BUFFER(text);
 
-    TRY_ALLOC(host, fold(&folding, &series->nodes));
+    for (const struct profile_series *series = first; series; series = series->next) {
+        uint64_t root = 0;
+
+        if (is_same_event(series, first))
+            TRY_ALLOC(host, (!profile->has_several_workloads ||
+                             add_root(&folding, series->workload, &root)) &&
+                                fold(&folding, &series->nodes, root));
+    }
 
     const struct stack **leaves = calloc(folding.stacks.count + 1, sizeof(*leaves));
     struct perfrig_error *error = NULL;
@@ -207,15 +233,15 @@ static double skew_of(const struct profile_series *series)
 /* The format has no room for any of this. */
 static struct perfrig_error *warn(const struct profile *profile, const struct profile_series *shown)
 {
-    const struct perfrig_host *host = profile->host;
     LOCAL_BUFFER(lines);
 
     for (const struct profile_series *other = shown; other && (other = other->next);)
-        if (other->samples) {
+        if (other->samples && !is_same_event(other, shown) &&
+            !strcmp(other->workload, shown->workload)) {
             buffer_puts(&lines, "the stacks are those of ");
-            profile_add_title(&lines, profile, shown);
+            profile_add_event(&lines, shown);
             buffer_puts(&lines, " alone, not of ");
-            profile_add_title(&lines, profile, other);
+            profile_add_event(&lines, other);
             buffer_printf(&lines, "; the option `event` chooses%c", '\0');
         }
     if (shown && skew_of(shown) > MOST_SKEW_UNTOLD)
@@ -226,16 +252,7 @@ static struct perfrig_error *warn(const struct profile *profile, const struct pr
             100 * skew_of(shown), shown->name, '\0');
     if (!shown)
         buffer_printf(&lines, "there are no samples to fold%c", '\0');
-    if (profile->totals.lost || profile->totals.throttled) {
-        buffer_puts(&lines, "the stacks are not all there: ");
-        add_sample_totals(&lines, &profile->totals);
-        buffer_putc(&lines, '\0');
-    }
-    profile_add_gaps(&lines, profile, GAPS_TOLD);
-    TRY_ALLOC(host, !lines.failed);
-    for (size_t at = 0; at < lines.length; at += strlen(lines.data + at) + 1)
-        host->warn(host, "%s", lines.data + at);
-    return NULL;
+    return profile_sink_warn(profile, &lines);
 }
 
 static struct perfrig_error *folded_end(void *self, const struct perfrig_results *results)
@@ -247,7 +264,7 @@ static struct perfrig_error *folded_end(void *self, const struct perfrig_results
     while (series && !series->samples)
         series = series->next;
     if (series)
-        TRY(write_stacks(profile->host, series));
+        TRY(write_stacks(profile, series));
     return warn(profile, series);
 }
 
@@ -255,6 +272,7 @@ static const struct perfrig_sink sink = {
     .size = sizeof(sink),
     .flags = PERFRIG_SINK_APPENDABLE,
     .needs = profile_sink_needs,
+    .begin = profile_sink_begin,
     .begin_run = profile_sink_begin_run,
     .samples = profile_sink_samples,
     .end_run = profile_sink_end_run,

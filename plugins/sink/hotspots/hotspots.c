@@ -23,10 +23,10 @@ static const struct perfrig_option options[] = {
      .fallback = "30",
      .type = PERFRIG_OPTION_INTEGER},
     {.name = "addresses",
-     .help = "a row for each address that has no name, rather than one for its library",
+     .help = "a row for each function or address that has no name, rather than one for its library",
      .fallback = "yes",
      .type = PERFRIG_OPTION_BOOL},
-    PROFILE_FILTER_OPTIONS,
+    PROFILE_OPTIONS,
     PERFRIG_SYMBOL_OPTIONS,
     {0},
 };
@@ -36,7 +36,7 @@ static struct perfrig_error *hotspots_open(const struct perfrig_host *host, void
     struct profile_settings settings = {
         .parts = PROFILE_ROWS,
         .by = host->option_number(host, "by"),
-        .joins_unnamed = !host->option_number(host, "addresses"),
+        .unnamed = host->option_number(host, "addresses") ? UNNAMED_BY_ADDRESS : UNNAMED_BY_LIBRARY,
     };
 
     return profile_sink_open(host, settings, sizeof(struct profile), self);
@@ -59,7 +59,7 @@ static void draw_rest(struct buffer *text, const struct perfrig_output_info *out
     text->failed |= line.failed;
 }
 
-static struct perfrig_error *draw_table(struct buffer *text, const struct profile *profile,
+static struct perfrig_error *draw_table(struct buffer *text, struct profile *profile,
                                         const struct profile_series *series)
 {
     const struct perfrig_host *host = profile->host;
@@ -69,6 +69,7 @@ static struct perfrig_error *draw_table(struct buffer *text, const struct profil
     uint64_t limit = host->option_number(host, "limit");
     size_t count = series->rows.count, shown = limit && limit < count ? limit : count;
     LOCAL_GRID(grid);
+    LOCAL_BUFFER(notes);
 
     TRY_ALLOC(host, rows);
 
@@ -78,33 +79,21 @@ static struct perfrig_error *draw_table(struct buffer *text, const struct profil
     if (shown < count)
         draw_rest(text, output, series, rows + shown, count - shown);
     free(rows);
+    profile_add_caveats(&notes, series);
+    profile_draw_notes(text, output, &notes);
     return error;
 }
 
 static struct perfrig_error *hotspots_end(void *self, const struct perfrig_results *results)
 {
-    const struct profile *profile = self;
-    const struct perfrig_output_info *output = profile->host->output->info(profile->host);
-    LOCAL_BUFFER(text);
-    LOCAL_BUFFER(notes);
-
-    for (const struct profile_series *series = profile->series; series; series = series->next) {
-        if (!series->samples && !series->filtered_out)
-            continue;
-        profile_draw_heading(&text, profile, series);
-        TRY(draw_table(&text, profile, series));
-        profile_add_caveats(&notes, series);
-        profile_draw_notes(&text, output, &notes);
-        buffer_putc(&text, '\n');
-    }
-    profile_draw_footer(&text, profile, results);
-    return buffer_write(&text, profile->host);
+    return profile_sink_draw(self, results, draw_table);
 }
 
 static const struct perfrig_sink sink = {
     .size = sizeof(sink),
     .flags = PERFRIG_SINK_FOR_PEOPLE | PERFRIG_SINK_APPENDABLE,
     .needs = profile_sink_needs,
+    .begin = profile_sink_begin,
     .begin_run = profile_sink_begin_run,
     .samples = profile_sink_samples,
     .end_run = profile_sink_end_run,

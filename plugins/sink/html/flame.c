@@ -53,7 +53,7 @@ static size_t place_of(struct names *places, const struct profile_node *node)
     LOCAL_BUFFER(name);
     LOCAL_BUFFER(line);
 
-    profile_add_node_name(&name, node);
+    profile_add_node_name(&name, node, " (inlined)");
     buffer_printf(&line, "%s\t", kind);
     escape_terminal(&line, symbol ? profile_library(symbol) : "thread");
     buffer_putc(&line, '\t');

@@ -20,10 +20,9 @@ static const struct perfrig_option options[] = {
      .fallback = "200",
      .type = PERFRIG_OPTION_INTEGER},
     {.name = "addresses",
-     .help = "a frame and a row for each address that has no name, rather than one for its library",
-     .fallback = "no",
+     .help = "code with no name by address, or with no by library; unless given, by function",
      .type = PERFRIG_OPTION_BOOL},
-    PROFILE_FILTER_OPTIONS,
+    PROFILE_OPTIONS,
     PERFRIG_SYMBOL_OPTIONS,
     {0},
 };
@@ -33,7 +32,9 @@ static struct perfrig_error *html_open(const struct perfrig_host *host, void **s
     struct profile_settings settings = {
         .parts = PROFILE_ROWS | PROFILE_TREE | PROFILE_LATENCIES,
         .by = host->option_number(host, "by"),
-        .joins_unnamed = !host->option_number(host, "addresses"),
+        .unnamed = !host->option(host, "addresses")         ? UNNAMED_BY_FUNCTION
+                   : host->option_number(host, "addresses") ? UNNAMED_BY_ADDRESS
+                                                            : UNNAMED_BY_LIBRARY,
     };
 
     return profile_sink_open(host, settings, sizeof(struct report), self);
@@ -48,7 +49,7 @@ static void html_close(void *self)
 static struct perfrig_error *html_begin(void *self, const struct perfrig_results *results)
 {
     ((struct report *)self)->timeline.names_workloads = results->workload_count > 1;
-    return NULL;
+    return profile_begin(self, results);
 }
 
 static struct perfrig_error *html_begin_run(void *self, const struct perfrig_run *run,
@@ -175,7 +176,7 @@ static struct perfrig_error *html_end(void *self, const struct perfrig_results *
 
 static const struct perfrig_sink sink = {
     .size = sizeof(sink),
-    .needs = profile_sink_needs,
+    .needs = profile_sink_needs_stacks,
     .begin = html_begin,
     .begin_run = html_begin_run,
     .interval = html_interval,

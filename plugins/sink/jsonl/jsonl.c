@@ -21,6 +21,7 @@ static struct perfrig_error *jsonl_open(const struct perfrig_host *host, void **
     TRY_ALLOC(host, jsonl);
     jsonl->host = jsonl->writer.host = host;
     jsonl->writer.with_symbols = host->option_number(host, "symbols");
+    jsonl->writer.with_inlined = host->option_number(host, "inline");
     jsonl->writer.with_payloads = host->option_number(host, "payloads");
     *self = jsonl;
     return NULL;
@@ -206,6 +207,12 @@ static const struct perfrig_option options[] = {
         .name = "symbols",
         .help = "add each sample's task name, file and function",
         .fallback = "no",
+        .type = PERFRIG_OPTION_BOOL,
+    },
+    {
+        .name = "inline",
+        .help = "with symbols, add the line and the functions that were inlined there",
+        .fallback = "yes",
         .type = PERFRIG_OPTION_BOOL,
     },
     {

@@ -71,6 +71,38 @@ static void add_event(struct buffer *text, struct sample_writer *writer,
     add_phrase(text, &writer->event);
 }
 
+static void add_line(struct buffer *text, const struct perfrig_location *location)
+{
+    if (!location->file)
+        return;
+    add_string(text, KEY("file"), location->file);
+    add_number(text, KEY("line"), location->line);
+}
+
+static struct perfrig_error *add_source(struct buffer *text, struct sample_writer *writer,
+                                        const struct perfrig_frame *frame)
+{
+    const struct perfrig_host *host = writer->host;
+    const struct perfrig_location *locations = NULL;
+    size_t count = 0;
+
+    TRY(host->symbols->locations(host, frame, &locations, &count));
+
+    struct phrase *phrase =
+        &writer->sources[(uintptr_t)locations / sizeof(*locations) % ARRAY_LENGTH(writer->sources)];
+    if (!is_phrased(phrase, (uintptr_t)locations)) {
+        add_line(&phrase->text, &locations[count - 1]);
+        for (size_t i = 0; i + 1 < count; i++) {
+            add_string(&phrase->text,
+                       i ? ",{\"sym\":" : KEY("inlined") "[{\"sym\":", locations[i].symbol->name);
+            add_line(&phrase->text, &locations[i]);
+            buffer_puts(&phrase->text, i + 2 < count ? "}" : "}]");
+        }
+    }
+    add_phrase(text, phrase);
+    return NULL;
+}
+
 static struct perfrig_error *add_symbols(struct buffer *text, struct sample_writer *writer,
                                          const struct perfrig_sample *sample)
 {
@@ -92,7 +124,9 @@ static struct perfrig_error *add_symbols(struct buffer *text, struct sample_writ
             add_string(&phrase->text, KEY("sym_reason"), symbol->reason);
     }
     add_phrase(text, phrase);
-    return NULL;
+    return writer->with_inlined && (symbol->flags & PERFRIG_SYMBOL_HAS_LINES)
+               ? add_source(text, writer, &frame)
+               : NULL;
 }
 
 static void describe_source(struct buffer *text, const struct perfrig_host *host, uint64_t data_src)
@@ -276,4 +310,6 @@ void sample_writer_reset(struct sample_writer *writer)
     buffer_free(&writer->data_source.text);
     for (size_t i = 0; i < ARRAY_LENGTH(writer->symbols); i++)
         buffer_free(&writer->symbols[i].text);
+    for (size_t i = 0; i < ARRAY_LENGTH(writer->sources); i++)
+        buffer_free(&writer->sources[i].text);
 }

@@ -14,6 +14,7 @@ struct phrase {
 struct sample_writer {
     const struct perfrig_host *host;
     bool with_symbols;
+    bool with_inlined;
     bool with_payloads;
     enum architecture architecture;
     struct tracepoints *tracepoints; /* of this run; may be NULL */
@@ -21,6 +22,7 @@ struct sample_writer {
     struct phrase comm;
     struct phrase data_source;
     struct phrase symbols[256];
+    struct phrase sources[256];
 };
 
 struct perfrig_error *add_sample_line(struct buffer *text, struct sample_writer *writer,

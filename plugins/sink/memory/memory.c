@@ -14,7 +14,7 @@ static const struct perfrig_option options[] = {
      .help = "the most rows in a table; 0 for all",
      .fallback = "20",
      .type = PERFRIG_OPTION_INTEGER},
-    PROFILE_FILTER_OPTIONS,
+    PROFILE_OPTIONS,
     PERFRIG_SYMBOL_OPTIONS,
     {0},
 };
@@ -169,6 +169,7 @@ static const struct perfrig_sink sink = {
     .size = sizeof(sink),
     .flags = PERFRIG_SINK_FOR_PEOPLE | PERFRIG_SINK_APPENDABLE,
     .needs = profile_sink_needs,
+    .begin = profile_sink_begin,
     .begin_run = profile_sink_begin_run,
     .samples = memory_samples,
     .end_run = profile_sink_end_run,

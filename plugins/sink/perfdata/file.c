@@ -154,6 +154,19 @@ struct perfrig_error *file_end_round(struct file *file)
     return write_bytes(file);
 }
 
+void file_end_run(struct file *file, const struct perfrig_run *run, uint64_t start_ns)
+{
+    size_t size = strlen(run->workload) + 1;
+    struct run_entry entry = {file->run_start ?: file->data_start, start_ns, run->repeat,
+                              !!(run->flags & PERFRIG_RUN_FAILED), padded(size)};
+
+    if (!file->runs.length)
+        buffer_append(&file->runs, RUNS_MARK, sizeof(RUNS_MARK));
+    buffer_append(&file->runs, &entry, sizeof(entry));
+    put_padded(&file->runs, run->workload, size);
+    file->run_start = position(file);
+}
+
 static void put_sections(struct file *file, struct file_header *header)
 {
     const size_t word_bits = 8 * sizeof(header->features[0]);
@@ -219,8 +232,11 @@ struct perfrig_error *file_finish(struct file *file)
     }
     TRY_ALLOC(file->host, events_put_busiest_first(&file->events));
     sections_describe_events(&file->sections, file->host, &file->events);
-    TRY_ALLOC(file->host, !sections_have_failed(&file->sections) && !file->late_attrs.failed);
+    TRY_ALLOC(file->host, !sections_have_failed(&file->sections) && !file->late_attrs.failed &&
+                              !file->runs.failed);
     put_sections(file, &header);
+    header.event_types = (struct file_section){position(file), file->runs.length};
+    buffer_append(&file->bytes, file->runs.data, file->runs.length);
     put_attr_table(file, &header);
     TRY(write_bytes(file));
     file->host->output->flush(file->host);
@@ -235,6 +251,7 @@ void file_reset(struct file *file)
     sections_free(&file->sections);
     totals_free(&file->totals);
     buffer_free(&file->bytes);
+    buffer_free(&file->runs);
     buffer_free(&file->late_attrs);
     *file = (struct file){.host = file->host};
 }

@@ -19,7 +19,9 @@ struct file {
     uint64_t written;
     uint64_t data_start; /* 0 before the first run */
     uint64_t round_start;
-    bool has_late_records;    /* so no round may end, and readers sort all of it */
+    bool has_late_records; /* so no round may end, and readers sort all of it */
+    struct buffer runs;
+    uint64_t run_start;
     struct buffer late_attrs; /* the offsets of ATTR records among the data */
 };
 
@@ -30,6 +32,8 @@ struct perfrig_error *file_write_records(struct file *file);
 /* Records in any order, after file_declare_events. The caller then says where rounds end. */
 void file_write_raw(struct file *file, const void *bytes, size_t size);
 struct perfrig_error *file_end_round(struct file *file);
+/* Notes that the records since the last call are this run's. */
+void file_end_run(struct file *file, const struct perfrig_run *run, uint64_t start_ns);
 struct perfrig_error *file_finish(struct file *file);
 /* Leaves it ready for another output. */
 void file_reset(struct file *file);

@@ -271,6 +271,14 @@ static struct perfrig_error *perfdata_end_round(void *self)
     return file_end_round(&((struct perfdata *)self)->file);
 }
 
+static struct perfrig_error *perfdata_end_run(void *self, const struct perfrig_run *run)
+{
+    struct file *file = &((struct perfdata *)self)->file;
+
+    file_end_run(file, run, file->events.recording->start_ns);
+    return NULL;
+}
+
 static struct perfrig_error *perfdata_end(void *self, const struct perfrig_results *results)
 {
     (void)results;
@@ -286,6 +294,7 @@ static const struct perfrig_sink sink = {
     .begin_run = perfdata_begin_run,
     .samples = perfdata_samples,
     .records = perfdata_records,
+    .end_run = perfdata_end_run,
     .end = perfdata_end,
     .raw = perfdata_raw,
     .end_round = perfdata_end_round,

@@ -108,6 +108,7 @@ static void put_keys(const struct top *top)
         {"s", "symbols", top->view == PROFILE_BY_SYMBOL, true},
         {"l", "libraries", top->view == PROFILE_BY_LIBRARY, true},
         {"t", "threads", top->view == PROFILE_BY_THREAD, true},
+        {"c", "callers", top->shows_callers, top->chosen != NULL},
         {"a", "add up", top->accumulates, top->is_live},
         {"f", "freeze", top->is_frozen, top->is_live},
         {"o", "by total", top->by_total, top->has_stacks},
@@ -153,13 +154,23 @@ static struct perfrig_error *draw(struct top *top)
 
 static void scroll_by(struct top *top, long rows)
 {
-    top->first_row = rows < 0 && (size_t)-rows > top->first_row ? 0 : top->first_row + rows;
+    size_t *row = top->shows_callers ? &top->first_caller : &top->chosen_row;
+
+    *row = rows < 0 && (size_t)-rows > *row ? 0 : *row + rows;
 }
 
 static void show_view(struct top *top, enum profile_by view)
 {
     top->view = view;
-    top->first_row = 0;
+    top->chosen_row = 0;
+    top->chosen = NULL;
+    top->shows_callers = false;
+}
+
+static void show_callers(struct top *top, bool is_on)
+{
+    top->shows_callers = is_on && top->chosen;
+    top->first_caller = 0;
 }
 
 static void take_key(struct top *top, int key)
@@ -181,7 +192,9 @@ static void take_key(struct top *top, int key)
     else if (key == KEY_NPAGE || key == KEY_PPAGE)
         scroll_by(top, key == KEY_NPAGE ? (long)top->page_rows : -(long)top->page_rows);
     else if (key == KEY_HOME || key == KEY_END)
-        top->first_row = key == KEY_HOME ? 0 : INT32_MAX;
+        scroll_by(top, key == KEY_HOME ? -INT32_MAX : INT32_MAX);
+    else if (key == 'c' || key == '\n' || key == '\r' || key == '\033')
+        show_callers(top, key != '\033' && !top->shows_callers);
 }
 
 /* Keys arrive raw, so that Ctrl-C also ends the view of a file. False when the user has quit. */

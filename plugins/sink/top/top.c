@@ -20,7 +20,7 @@ static const struct perfrig_option options[] = {
      .help = "add up the snapshots, rather than show the last one",
      .fallback = "no",
      .type = PERFRIG_OPTION_BOOL},
-    PROFILE_FILTER_OPTIONS,
+    PROFILE_OPTIONS,
     PERFRIG_SYMBOL_OPTIONS,
     {0},
 };
@@ -63,9 +63,12 @@ static struct perfrig_error *top_open(const struct perfrig_host *host, void **se
         .accumulates = host->option_number(host, "accumulate"),
     };
     for (enum profile_by by = 0; !error && by < VIEWS; by++)
-        error = profile_init(
-            &top->profiles[by], host,
-            (struct profile_settings){.parts = PROFILE_ROWS, .by = by, .joins_unnamed = true});
+        error =
+            profile_init(&top->profiles[by], host,
+                         (struct profile_settings){
+                             .parts = PROFILE_ROWS | (by == PROFILE_BY_SYMBOL ? PROFILE_TREE : 0),
+                             .by = by,
+                             .unnamed = UNNAMED_BY_FUNCTION});
     if (error)
         top_close(top);
     return error;
@@ -88,7 +91,7 @@ static struct perfrig_error *top_begin(void *self, const struct perfrig_results 
     buffer_printf(&top->subject, "%s%s%s", results->origin->hostname, *command ? "  " : "",
                   command);
     TRY_ALLOC(top->host, !top->subject.failed);
-    return NULL;
+    return profile_begin(top->profiles, results);
 }
 
 static struct perfrig_error *top_begin_run(void *self, const struct perfrig_run *run,

@@ -2,6 +2,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "common/profile/call_tree.h"
 #include "common/profile/text.h"
 #include "common/render/utf8.h"
 #include "common/results/facts.h"
@@ -15,6 +16,7 @@
 #define MEMBER_WIDTH 16
 #define LINES_OF_FIGURES 3
 #define PAGE_WIDTH 100
+#define LEAST_CALLER 0.01
 
 static void add_figure(struct buffer *counts, const char *name, double value, const char *unit)
 {
@@ -132,6 +134,16 @@ static void add_bars(const struct top *top, const struct canvas *canvas,
     text->failed |= table->failed;
 }
 
+/* Where a line starts, or else the text ends. */
+static size_t line_at(const struct buffer *text, size_t line)
+{
+    size_t at = 0;
+
+    for (; line && at < text->length; at++)
+        line -= text->data[at] == '\n';
+    return at;
+}
+
 static struct perfrig_error *draw_table(struct top *top, const struct canvas *canvas,
                                         const struct profile_series *series, struct buffer *text)
 {
@@ -143,17 +155,56 @@ static struct perfrig_error *draw_table(struct top *top, const struct canvas *ca
     LOCAL_BUFFER(table);
 
     TRY_ALLOC(top->host, rows);
-    if (top->first_row > series->rows.count - count)
-        top->first_row = series->rows.count - count;
+    top->chosen_row = MIN(top->chosen_row, MAX(series->rows.count, 1) - 1);
+    top->chosen = count && top->view == PROFILE_BY_SYMBOL && series->has_stacks &&
+                          rows[top->chosen_row]->symbol->name
+                      ? rows[top->chosen_row]->symbol
+                      : NULL;
 
+    size_t first_row = MIN(top->chosen_row, series->rows.count - count);
     struct perfrig_error *error =
-        profile_fill_grid(&top->profiles[top->view], series, rows + top->first_row, count, &grid);
+        profile_fill_grid(&top->profiles[top->view], series, rows + first_row, count, &grid);
     output.columns -= has_bars ? BAR_WIDTH : 0;
     if (!error)
-        grid_draw(&grid, &output, 1, has_bars ? &table : text);
-    add_bars(top, canvas, series, rows + top->first_row, &table, text);
+        grid_draw(&grid, &output, 1, &table);
+    if (top->screen && top->chosen && !error && !table.failed)
+        table.data[line_at(&table, 1 + top->chosen_row - first_row)] = '>';
+    if (has_bars)
+        add_bars(top, canvas, series, rows + first_row, &table, text);
+    else
+        buffer_append(text, table.data, table.length);
+    text->failed |= table.failed;
     free(rows);
     return error;
+}
+
+static bool is_chosen(void *top, const struct perfrig_symbol *symbol)
+{
+    const struct perfrig_symbol *chosen = ((const struct top *)top)->chosen;
+
+    return symbol->name && symbol->dso == chosen->dso &&
+           !strcmp(profile_name(symbol), profile_name(chosen));
+}
+
+static struct perfrig_error *draw_callers(struct top *top, const struct canvas *canvas,
+                                          const struct profile_series *series, struct buffer *text)
+{
+    const struct call_tree_view view = {is_chosen, top, .goes_up = true,
+                                        .least_share = LEAST_CALLER};
+    LOCAL_GRID(grid);
+    LOCAL_BUFFER(table);
+
+    TRY(call_tree_fill_grid(&top->profiles[PROFILE_BY_SYMBOL], series, &view, &grid));
+    grid_draw(&grid, &canvas->output, 1, &table);
+    top->first_caller =
+        MIN(top->first_caller, grid.row_count - MIN(top->page_rows, grid.row_count));
+
+    size_t from = line_at(&table, 1 + top->first_caller),
+           to = line_at(&table, 1 + top->first_caller + top->page_rows);
+    buffer_append(text, buffer_text(&table), line_at(&table, 1));
+    buffer_append(text, buffer_text(&table) + from, to - from);
+    text->failed |= table.failed;
+    return NULL;
 }
 
 /* The chosen one of those with samples, and their number. */
@@ -222,7 +273,7 @@ struct perfrig_error *view_draw(struct top *top, const struct canvas *canvas, st
     size_t taken = count_lines(text, start) + 1 + count_lines(&notes, 0);
     top->page_rows = canvas->lines > taken ? canvas->lines - taken : 1;
     if (series)
-        TRY(draw_table(top, canvas, series, text));
+        TRY((top->shows_callers ? draw_callers : draw_table)(top, canvas, series, text));
     buffer_append(text, notes.data, notes.length);
     TRY_ALLOC(top->host, !text->failed && !notes.failed);
     return NULL;

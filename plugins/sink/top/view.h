@@ -30,8 +30,11 @@ struct top {
     bool is_incomplete;
 
     enum profile_by view;
-    unsigned event; /* among those with samples */
-    size_t first_row;
+    unsigned event;    /* among those with samples */
+    size_t chosen_row; /* the first that is shown, unless it is on the last page */
+    const struct perfrig_symbol *chosen; /* its function, as last drawn; or NULL */
+    bool shows_callers;                  /* of that */
+    size_t first_caller;
     size_t page_rows; /* as last drawn, like the next two */
     unsigned event_count;
     bool has_stacks;

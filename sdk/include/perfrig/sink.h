@@ -20,6 +20,9 @@ enum perfrig_need {
     PERFRIG_NEED_SYMBOLS = 1 << 3,    /* implies time order */
     PERFRIG_NEED_SNAPSHOTS = 1 << 4,  /* sample on a backward ring, dumped on command */
     PERFRIG_NEED_RAW = 1 << 5,        /* see the callback `raw`; implies samples and records */
+    /* Since ABI minor 1: a policy that does not say otherwise gets `callchain = auto`. */
+    PERFRIG_NEED_STACKS = 1 << 6,
+    PERFRIG_NEED_RUNS = 1 << 7, /* a recording's repeats one by one, and not as one run */
 };
 
 enum perfrig_sink_flag {

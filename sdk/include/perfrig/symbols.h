@@ -18,12 +18,20 @@ extern "C" {
     {"symfs", "a folder with the recorded machine's binaries and debug files", NULL, NULL,         \
      PERFRIG_OPTION_TEXT, 0},                                                                      \
     {"kallsyms", "a copy of the recorded machine's /proc/kallsyms", NULL, NULL,                    \
-     PERFRIG_OPTION_TEXT, 0}
+     PERFRIG_OPTION_TEXT, 0},                                                                      \
+    {"debuginfod", "fetch missing files from the servers in DEBUGINFOD_URLS", "no", NULL,          \
+     PERFRIG_OPTION_BOOL, 0}
 /* clang-format on */
 
 enum perfrig_symbol_flag {
     /* No code, but the root "[truncated]" of a stack whose outer callers were cut off. */
     PERFRIG_SYMBOL_TRUNCATED = 1 << 0,
+    PERFRIG_SYMBOL_HAS_LINES = 1 << 1, /* its file has DWARF, so `locations` may tell more */
+    PERFRIG_SYMBOL_INLINED = 1 << 2,   /* only `locations` gives these */
+    /* Set as soon as a function of the same name and another signature is met in its file. */
+    PERFRIG_SYMBOL_OVERLOADED = 1 << 3,
+    /* Generated code whose names may only be written when its process exits: see `settle`. */
+    PERFRIG_SYMBOL_PENDING = 1 << 4,
 };
 
 /* A function, or the unnamed rest of a library. The same one has the same address until close. */
@@ -36,6 +44,7 @@ struct perfrig_symbol {
     /* Since ABI minor 1. */
     uint32_t flags; /* enum perfrig_symbol_flag */
     uint32_t reserved;
+    const char *signature; /* the name with its parameters; NULL if it has none */
 };
 
 /*
@@ -47,6 +56,14 @@ struct perfrig_frame {
     uint64_t address;
     uint64_t
         dso_address; /* the same in every process that maps the file; for a caller, in the call */
+};
+
+/* A place in the source. This struct never grows. */
+struct perfrig_location {
+    const struct perfrig_symbol *symbol;
+    const char *file; /* NULL if unknown */
+    uint32_t line;
+    uint32_t reserved;
 };
 
 /*
@@ -68,13 +85,33 @@ struct perfrig_symbol_api {
     struct perfrig_error *(*source_line)(const struct perfrig_host *host,
                                          const struct perfrig_frame *frame, const char **file,
                                          uint32_t *line);
-    /* Kept for plugins that call them. The first is `stack`, and sets *is_settled; the second does
-     * nothing. */
+    /* Kept for plugins that call it. It is `stack`, and sets *is_settled. */
     struct perfrig_error *(*quick_stack)(const struct perfrig_host *host,
                                          const struct perfrig_sample *sample,
                                          const struct perfrig_frame **frames, size_t *count,
                                          int *is_settled);
+    /* In end_run: looks a frame up again if its symbol is pending. */
     struct perfrig_error *(*settle)(const struct perfrig_host *host, struct perfrig_frame *frame);
+
+    /*
+     * Since ABI minor 1. Any callback may ask these, also for a copy of a frame with another
+     * dso_address within its bounds.
+     *
+     * The functions that were inlined at the frame, innermost first, and last its own. Each but the
+     * first has the line of its call. They last until close.
+     */
+    struct perfrig_error *(*locations)(const struct perfrig_host *host,
+                                       const struct perfrig_frame *frame,
+                                       const struct perfrig_location **locations, size_t *count);
+    /* Of the function that holds the frame, even a nameless one, as dso_address counts; or zeros.
+     */
+    struct perfrig_error *(*bounds)(const struct perfrig_host *host,
+                                    const struct perfrig_frame *frame, uint64_t *start,
+                                    uint64_t *size);
+    /* The bytes within those bounds, until the next call, and their ELF e_machine; or NULL. */
+    struct perfrig_error *(*code)(const struct perfrig_host *host,
+                                  const struct perfrig_frame *frame, const void **bytes,
+                                  uint32_t *machine);
 };
 
 #ifdef __cplusplus

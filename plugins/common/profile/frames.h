@@ -1,0 +1,34 @@
+/* A sample's frames on their way into a profile. Private to this folder. */
+#ifndef COMMON_PROFILE_FRAMES_H
+#define COMMON_PROFILE_FRAMES_H
+
+#include "common/profile/profile.h"
+
+/* A sample with what the host says of it. */
+struct named_sample {
+    const struct perfrig_sample *sample;
+    const char *comm; /* only where it is needed */
+    const struct perfrig_frame *frames;
+    const struct perfrig_location *locations; /* one for each frame, or NULL */
+    size_t count;
+    uint64_t samples; /* itself and its duplicates */
+    uint64_t period;
+    uint64_t weight;
+};
+
+/* A stack that waits for the names of its generated code. */
+struct pending_stack {
+    struct profile_series *series;
+    struct perfrig_sample sample; /* only its thread */
+    struct named_sample named;
+    struct perfrig_frame frames[];
+};
+
+/* Gives each inlined function a frame. They last until the next call. */
+struct perfrig_error *frames_add_inlined(struct profile *profile, struct named_sample *named);
+/* Keeps the stack for the run's end, unless *is_kept stays false. */
+struct perfrig_error *frames_keep_pending(struct profile *profile, struct profile_series *series,
+                                          const struct named_sample *named, bool *is_kept);
+void pending_stacks_free(struct pending_stacks *pending);
+
+#endif

@@ -1,0 +1,1 @@
+plugins += {'sink-callers': {'sources': files('callers.c')}}

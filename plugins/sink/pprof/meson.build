@@ -1,0 +1,1 @@
+plugins += {'sink-pprof': {'sources': files('pprof.c', 'protobuf.c'), 'dependencies': [zlib]}}
