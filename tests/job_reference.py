@@ -1,4 +1,4 @@
-"""Writes the key reference in docs/job-files.md, and docs/perfrig-job.5, from the table of keys.
+"""Writes the keys in docs/reference/job-files.md, and docs/perfrig-job.5, from the table of keys.
 
 After changing either the table or the page, build the tests and run this file.
 """
@@ -8,7 +8,7 @@ import subprocess
 
 import rig
 
-PAGE = rig.SOURCE / "docs" / "job-files.md"
+PAGE = rig.SOURCE / "docs/reference/job-files.md"
 MANUAL = rig.SOURCE / "docs" / "perfrig-job.5"
 MARK = "-->\n"
 HEADING = "\n### [{}]\n\n{}\n\n| Key | Value | Meaning |\n|---|---|---|\n"

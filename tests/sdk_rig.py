@@ -26,7 +26,7 @@ def tool(*command, env=None, status=0, **options):
 
 
 def code_blocks(page, language):
-    text = (SOURCE / "docs" / page).read_text()
+    text = (SOURCE / "docs/reference" / page).read_text()
     return re.findall(rf"^```{language}\n(.*?)^```", text, re.M | re.S)
 
 

@@ -1,4 +1,4 @@
-/* What a job may hold. docs/job-files.md states the same figures. */
+/* What a job may hold. docs/reference/job-files.md states the same figures. */
 #ifndef CORE_JOB_BOUNDS_H
 #define CORE_JOB_BOUNDS_H
 

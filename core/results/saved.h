@@ -1,4 +1,4 @@
-/* Reads what the json sink writes; docs/results.md has the format. */
+/* Reads what the json sink writes; docs/reference/results.md has the format. */
 #ifndef CORE_RESULTS_SAVED_H
 #define CORE_RESULTS_SAVED_H
 

@@ -1,4 +1,4 @@
-/* Summaries and comparisons of repeated runs. docs/ci.md explains the method. */
+/* Summaries and comparisons of repeated runs. docs/reference/ci.md explains the method. */
 #ifndef CORE_STATS_STATS_H
 #define CORE_STATS_STATS_H
 

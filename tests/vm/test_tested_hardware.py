@@ -1,4 +1,4 @@
-"""The table of docs/tested-hardware.md. With PERFRIG_UPDATE_DOCS=1, the tests write its rows."""
+"""The table of docs/reference/tested-hardware.md. PERFRIG_UPDATE_DOCS=1 rewrites its rows."""
 
 import os
 import re
@@ -12,7 +12,7 @@ from harness.machines import MODELS
 from harness.played import on_machines
 from rig import SOURCE, needs_cpu_wide, needs_tool, perfrig
 
-PAGE = SOURCE / "docs/tested-hardware.md"
+PAGE = SOURCE / "docs/reference/tested-hardware.md"
 TABLE = re.compile(r"^\| Machine \| `.*\n(\|.*\n)*", re.MULTILINE)
 NAMES = sorted(path.stem for path in (SOURCE / "conf").glob("*.ini"))
 

@@ -1,4 +1,4 @@
-/* Joins the results of ranks or hosts into one; docs/clusters.md has the rules. */
+/* Joins the results of ranks or hosts into one; docs/reference/clusters.md has the rules. */
 #ifndef CORE_REPLAY_MERGE_MERGE_H
 #define CORE_REPLAY_MERGE_MERGE_H
 

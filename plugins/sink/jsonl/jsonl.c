@@ -1,4 +1,4 @@
-/* Everything as it happens, one JSON object a line. docs/recordings.md lists the lines. */
+/* Everything as it happens, one JSON object a line; see docs/reference/recordings.md. */
 #include <stdlib.h>
 
 #include "common/entry.h"

@@ -36,7 +36,7 @@ def test_the_readme():
 
 
 def test_the_page_on_counting():
-    group, threads, intervals, plan, piped = run_examples("docs/counting.md")
+    group, threads, intervals, plan, piped = run_examples("docs/reference/counting.md")
     assert "task-clock" in group and count_in(group, "page-faults") > 20
     assert len(set(re.findall(r"thread:\d+", threads))) >= 3
     rows = [row for row in csv.DictReader(intervals.splitlines()) if "task-clock" in row["name"]]
@@ -47,7 +47,7 @@ def test_the_page_on_counting():
 
 
 def test_the_page_on_sampling():
-    _, lines, _ = run_examples("docs/sampling.md")
+    _, lines, _ = run_examples("docs/reference/sampling.md")
     for stack in Path("stacks.txt").read_text().splitlines():
         assert re.fullmatch(r"\S.* \d+", stack)
     samples = [json.loads(line) for line in lines.splitlines() if '"sample"' in line]
@@ -57,13 +57,13 @@ def test_the_page_on_sampling():
 
 def test_every_page_is_listed_and_every_link_leads_somewhere():
     readme = SOURCE / "README.md"
-    for page in [readme, *SOURCE.glob("docs/*.md")]:
-        assert page == readme or f"(docs/{page.name})" in readme.read_text()
+    for page in [readme, *SOURCE.glob("docs/**/*.md")]:
+        assert page == readme or f"({page.relative_to(SOURCE)})" in readme.read_text()
         for link in re.findall(r"\]\((?!http)([^)#]+)[^)]*\)", page.read_text()):
             assert (page.parent / link).exists(), f"{page.name} links to {link}"
 
 
 def test_the_files_that_the_architecture_page_names_exist():
-    page = (SOURCE / "docs/architecture.md").read_text()
+    page = (SOURCE / "docs/internals/architecture.md").read_text()
     paths = re.findall(r"`((?:core|lib|plugins|tests|docs|sdk)/[\w./-]*)`", page)
     assert len(paths) > 40 and [path for path in paths if not (SOURCE / path).exists()] == []

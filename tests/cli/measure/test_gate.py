@@ -15,7 +15,7 @@ from rig import program, results, write_job
 
 pytestmark = needs_counting
 STEPS = program("steps")
-MANUAL = (SOURCE / "docs" / "ci.md").read_text()
+MANUAL = (SOURCE / "docs/reference/ci.md").read_text()
 
 
 def faults_job(base, head, run="repeat = 8"):

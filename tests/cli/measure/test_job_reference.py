@@ -12,7 +12,7 @@ STALE = "stale: run tests/job_reference.py"
 
 
 def examples():
-    for page in [*SOURCE.glob("README.md"), *sorted(SOURCE.glob("docs/*.md"))]:
+    for page in [*SOURCE.glob("README.md"), *sorted(SOURCE.glob("docs/**/*.md"))]:
         blocks = re.findall(r"^ *```ini\n(.*?)^ *```", page.read_text(), re.DOTALL | re.MULTILINE)
         for number, text in enumerate(blocks, 1):
             yield pytest.param(text, id=f"{page.name}-{number}")

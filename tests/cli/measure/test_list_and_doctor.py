@@ -131,7 +131,7 @@ def test_a_snapshot_overwrites_nothing():
 @needs_counting
 @pytest.mark.once
 def test_the_examples_of_the_hardware_page():
-    examples = (SOURCE / "docs" / "hardware.md").read_text().split("```")[1].splitlines()[1:]
+    examples = (SOURCE / "docs/reference/hardware.md").read_text().split("```")[1].splitlines()[1:]
     assert examples
     for example in examples:
         assert perfrig(*example.split()[1:]).stdout

@@ -168,7 +168,8 @@ def test_the_launchers_signals_reach_the_workloads(number):
 @needs_counting
 @pytest.mark.once
 def test_the_example_of_the_manual():
-    script = re.search(r"```sh\n(.*?)```", (SOURCE / "docs/clusters.md").read_text(), re.S)[1]
+    page = (SOURCE / "docs/reference/clusters.md").read_text()
+    script = re.search(r"```sh\n(.*?)```", page, re.S)[1]
     script = script.replace("mpiexec", " ".join(MPIEXEC)).replace("./solver", f"{HEAVY} 1 0")
     environment = os.environ | LOOPBACK | {"PATH": f"{BUILD}:{os.environ['PATH']}"}
     subprocess.run(["sh", "-ec", script], env=environment, check=True, timeout=TIMEOUT)

@@ -314,7 +314,7 @@ def test_jsonl_is_useful_without_samples():
 @pytest.mark.once
 @needs_tool("perf")
 def test_the_manual_example():
-    manual = (SOURCE / "docs" / "recordings.md").read_text()
+    manual = (SOURCE / "docs/reference/recordings.md").read_text()
     example = "".join(re.findall(r"```sh\n(.*?)```", manual, re.S))
     environment = {**os.environ, "PATH": f"{PERFRIG.parent}:{os.environ['PATH']}"}
     subprocess.run(["sh", "-ec", example], env=environment, check=True)

@@ -33,6 +33,6 @@ def test_a_wrong_count_among_good_ones_is_noticed(change):
 
 
 def test_the_manual_explains_every_field():
-    named = set(re.findall(r'[`"](\w+)[`"]', (SOURCE / "docs" / "results.md").read_text()))
+    named = set(re.findall(r'[`"](\w+)[`"]', (SOURCE / "docs/reference/results.md").read_text()))
     objects = SCHEMA, *SCHEMA["$defs"].values()
     assert {key for each in objects for key in each.get("properties", ())} - named == set()

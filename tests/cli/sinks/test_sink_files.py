@@ -232,12 +232,13 @@ def test_trace_accounts_for_every_sample_of_any_recording():
 @needs_counting
 @pytest.mark.parametrize("page", ["sinks.md", "results.md"])
 def test_the_manuals_examples_run(page):
-    (example,) = re.findall(r"```sh\n(.*?)```", (SOURCE / "docs" / page).read_text(), re.DOTALL)
+    text = (SOURCE / "docs/reference" / page).read_text()
+    (example,) = re.findall(r"```sh\n(.*?)```", text, re.DOTALL)
     path = {"PATH": f"{BUILD}:{os.environ['PATH']}"}
     assert "page-faults" in subprocess.check_output(
         ["sh", "-ec", example], env={**os.environ, **path}, text=True)
 
 
 def test_the_manual_lists_every_sink():
-    listed = re.findall(r"^\| \[`(.*?)`\]", (SOURCE / "docs" / "sinks.md").read_text(), re.M)
+    listed = re.findall(r"^\| \[`(.*?)`\]", (SOURCE / "docs/reference/sinks.md").read_text(), re.M)
     assert sorted(listed) == sorted(it.name for it in SOURCE.glob("plugins/sink/*") if it.is_dir())
