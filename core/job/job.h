@@ -33,6 +33,8 @@ enum job_multiplex {
     MULTIPLEX_DRILL
 };
 
+typedef VEC(struct perfrig_pair) pair_list;
+
 struct job_run {
     const char *place;
     uint64_t repeat; /* 0 for auto */
@@ -54,6 +56,7 @@ struct job_run {
     enum job_multiplex multiplex;
     string_list metrics; /* of backends, by their names or those of their groups */
     string_list plugin_path;
+    pair_list tags; /* a key may repeat */
 };
 
 static inline bool job_takes_passes(const struct job_run *run)

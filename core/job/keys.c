@@ -61,6 +61,9 @@ static const struct key run_keys[] = {
     {"metrics", "NAME", value_item, RUN(metrics), .flags = KEY_LIST,
      .help = "The CPU vendor's metrics or groups of them, as `perfrig list metrics` shows. Each "
              "becomes a `[metric]`, and their events become groups."},
+    {"tag", "KEY=VALUE", value_tag, RUN(tags), .flags = KEY_REPEATS,
+     .help = "Labels the results, such as with `commit=${SHA}`. Of two with one key, the later "
+             "counts."},
     {"include", "PATH", .flags = KEY_LIST, .help = "Job files to build on, relative to this one."},
     {"plugin_path", "PATH", value_folder, RUN(plugin_path), .flags = KEY_LIST,
      .help = "Folders to search first for plugins, relative to this file."},

@@ -233,6 +233,25 @@ PARSER(value_variable)
     return value_item(builder, key, text, field);
 }
 
+PARSER(value_tag)
+{
+    size_t length = strspn(text, LETTERS DIGITS "_-.");
+    const char *equals = text + length + strspn(text + length, " \t");
+
+    if (!length || *equals != '=')
+        return error_remedy(bad_input("'%.80s' is not KEY=VALUE", text),
+                            "write such as commit=1a2b3c; a key has letters, digits, _, - and .");
+
+    /* Quotes that came out of a variable are part of its value. */
+    const char *written = strchr(builder->entry->value, '=');
+    struct perfrig_pair tag = {arena_strndup(builder->arena, text, length),
+                               equals + 1 + strspn(equals + 1, " \t")};
+    if (written && is_among(written[1 + strspn(written + 1, " \t")], "\"'"))
+        tag.value = text_unquote(builder->arena, tag.value);
+    TRY_ALLOC(tag.key && tag.value && VEC_PUSH(builder->arena, (pair_list *)field, tag));
+    return NULL;
+}
+
 PARSER(value_repeat)
 {
     if (strcasecmp(text, "auto") != 0)

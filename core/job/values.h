@@ -25,6 +25,7 @@ key_parser value_expression;
 key_parser value_pattern;
 key_parser value_command;
 key_parser value_variable;
+key_parser value_tag; /* pair_list */
 key_parser value_repeat;
 
 /* These set several fields, and so get the whole draft. */

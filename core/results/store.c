@@ -164,6 +164,30 @@ static struct perfrig_error *keep_workloads(struct store *store,
     return NULL;
 }
 
+/* Those of stored results, and then the job's. A key keeps its first place and its last value. */
+static struct perfrig_error *gather_tags(struct store *store, const struct job *job,
+                                         const struct perfrig_results *outline)
+{
+    CLEANUP(map_free) struct map by_key = {0};
+    VEC(const struct perfrig_pair *) tags = {0};
+
+    for (size_t i = 0; i < outline->tag_count + job->run.tags.count; i++) {
+        const struct perfrig_pair *tag = i < outline->tag_count
+                                             ? outline->tags[i]
+                                             : &job->run.tags.items[i - outline->tag_count];
+        void **slot = map_slot(&by_key, tag->key, strlen(tag->key));
+
+        TRY_ALLOC(slot);
+        if (!*slot)
+            TRY_ALLOC((*slot = ARENA_NEW(&store->arena, struct perfrig_pair)) &&
+                      VEC_PUSH(&store->arena, &tags, *slot));
+        *(struct perfrig_pair *)*slot = *tag;
+    }
+    store->results.tags = tags.items;
+    store->results.tag_count = tags.count;
+    return NULL;
+}
+
 struct perfrig_error *store_begin(struct store *store, const struct job *job,
                                   const struct perfrig_results *outline)
 {
@@ -175,6 +199,7 @@ struct perfrig_error *store_begin(struct store *store, const struct job *job,
         .section_count = outline->section_count,
         .seed = outline->seed,
     };
+    TRY(gather_tags(store, job, outline));
     copy_members(store, &results_type, results);
     for (size_t i = 0; i < outline->warning_count; i++)
         TRY_ALLOC(store_warn(store, outline->warnings[i]));

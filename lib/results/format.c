@@ -174,6 +174,7 @@ static bool has_seed(const void *item)
 #define OWNER perfrig_results
 TYPE(results_type, FIELD(complete, FLAG, .bit = 1, REQUIRED),
      FIELD(origin, INLINE, .type = &origin_type), FIELD(seed, U64, .applies = has_seed),
+     FIELD(tags, MAP, .type = &pair_type, OPTIONAL),
      FIELD(workloads, LIST, .type = &workload_type, REQUIRED),
      FIELD(checks, LIST, .type = &check_type), FIELD(warnings, TEXTS),
      FIELD(job, LIST, .type = &section_type));

@@ -127,6 +127,32 @@ static void join_origins(const struct merge *merge, struct perfrig_origin *origi
     }
 }
 
+static bool has_tag(const struct perfrig_results *results, const struct perfrig_pair *tag)
+{
+    for (size_t i = 0; i < results->tag_count; i++)
+        if (!strcmp(results->tags[i]->key, tag->key))
+            return !strcmp(results->tags[i]->value, tag->value);
+    return false;
+}
+
+/* A tag that only some ranks have says nothing true of their sum. */
+static struct perfrig_error *keep_shared_tags(struct merge *merge, struct perfrig_results *results)
+{
+    VEC(const struct perfrig_pair *) shared = {0};
+
+    for (size_t i = 0; i < results->tag_count; i++) {
+        bool is_shared = true;
+
+        VEC_FOREACH (file, &merge->files)
+            is_shared &= has_tag(file->results, results->tags[i]);
+        if (is_shared)
+            TRY_ALLOC(VEC_PUSH(merge->arena, &shared, results->tags[i]));
+    }
+    results->tags = shared.items;
+    results->tag_count = shared.count;
+    return NULL;
+}
+
 static struct perfrig_error *join(struct merge *merge, struct metrics *metrics,
                                   struct perfrig_results *results)
 {
@@ -138,6 +164,7 @@ static struct perfrig_error *join(struct merge *merge, struct metrics *metrics,
 
     TRY_ALLOC(origin && workloads);
     join_origins(merge, origin);
+    TRY(keep_shared_tags(merge, results));
     for (size_t i = 0; i < results->workload_count; i++) {
         struct perfrig_workload *workload = ARENA_NEW(merge->arena, struct perfrig_workload);
 

@@ -283,6 +283,9 @@ struct perfrig_results {
     uint64_t seed;     /* of the order in which workloads ran */
     uint32_t complete; /* 0 if the job was cut short, or its input damaged */
     uint32_t reserved;
+    /* Since ABI minor 1. */
+    const struct perfrig_pair *const *tags; /* from `[run] tag`; no key repeats */
+    size_t tag_count;
 };
 
 /* The words of the file formats. */
