@@ -72,6 +72,25 @@ TYPE(samples_type, FIELD(count, U64), FIELD(lost, U64), FIELD(throttled, U64),
 TYPE(region_type, NAME, FIELD(calls, U64), FIELD(threads, U64), FIELD(wall_ns, U64));
 #undef OWNER
 
+#define OWNER perfrig_function_part
+static TYPE(part_type, FIELD(symbol, TEXT, REQUIRED), FIELD(library, TEXT, .text = ""),
+            FIELD(callee, TEXT), FIELD(inlined, TEXTS, OPTIONAL), FIELD(period, U64));
+#undef OWNER
+
+#define OWNER perfrig_function
+static TYPE(function_type, FIELD(symbol, TEXT, REQUIRED), FIELD(library, TEXT, .text = ""),
+            FIELD(samples, U64), FIELD(period, U64), FIELD(total_period, U64),
+            FIELD_AS("only_inlined", is_inlined, FLAG, .bit = 1, OPTIONAL),
+            FIELD(parts, LIST, .type = &part_type, OPTIONAL));
+#undef OWNER
+
+#define OWNER perfrig_profile
+static TYPE(profile_type, FIELD(event, TEXT, REQUIRED), UNIT, FIELD(scale, DOUBLE, REQUIRED),
+            FIELD(resolution, DOUBLE, REQUIRED), FIELD(samples, U64), FIELD(period, U64),
+            FIELD(cutoff, U64), FLAG("exact", PERFRIG_PROFILE_EXACT),
+            FLAG("stacks", PERFRIG_PROFILE_STACKS), FIELD(functions, LIST, .type = &function_type));
+#undef OWNER
+
 static bool has_measured_time(const void *item)
 {
     const struct perfrig_run *run = item;
@@ -95,7 +114,8 @@ TYPE(run_type, FIELD(repeat, U32), FIELD(rank, RANK, OPTIONAL), FIELD(hostname, 
      FIELD(max_rss_bytes, MEASURE, .measure = &run_measures[RUN_MAX_RSS], OPTIONAL),
      FIELD(counts, LIST, .type = &count_type), FIELD(metrics, LIST, .type = &metric_type),
      FIELD(regions, LIST, .type = &region_type, OPTIONAL),
-     FIELD(samples, OBJECT, .type = &samples_type, OPTIONAL));
+     FIELD(samples, OBJECT, .type = &samples_type, OPTIONAL),
+     FIELD_AS("profile", profiles, LIST, .type = &profile_type, OPTIONAL));
 #undef OWNER
 
 #define OWNER saved_run
@@ -133,6 +153,18 @@ TYPE(workload_type, NAME, FIELD(label, TEXT), FIELD(command, TEXT, .text = ""),
      FIELD(spreads, LIST, .type = &spread_type, OPTIONAL));
 #undef OWNER
 
+#define OWNER perfrig_cause
+static TYPE(cause_type, FIELD(symbol, TEXT, REQUIRED), FIELD(library, TEXT, .text = ""),
+            FIELD(callee, TEXT), FIELD(delta, DOUBLE), FIELD(ci_low, DOUBLE),
+            FIELD(ci_high, DOUBLE), UNIT, FIELD(before, DOUBLE), FLAG("new", PERFRIG_CAUSE_NEW),
+            FLAG("gone", PERFRIG_CAUSE_GONE));
+#undef OWNER
+
+static bool has_causes(const void *check)
+{
+    return ((const struct perfrig_check *)check)->cause_count;
+}
+
 static bool compares(const void *check)
 {
     return ((const struct perfrig_check *)check)->measure;
@@ -146,7 +178,9 @@ TYPE(check_type, NAME, FIELD(workload, TEXT, .text = ""), SCOPE,
      FIELD(baseline, TEXT, .applies = compares), FIELD(ratio, DOUBLE, .applies = compares),
      FIELD(ci_low, DOUBLE, .applies = compares), FIELD(ci_high, DOUBLE, .applies = compares),
      FIELD(tolerance, DOUBLE, .applies = compares), FIELD(confidence, DOUBLE, .applies = compares),
-     FIELD(reason, TEXT, .text = ""));
+     FIELD(reason, TEXT, .text = ""), FIELD(causes, LIST, .type = &cause_type, OPTIONAL),
+     FIELD(causes_event, TEXT), FIELD(causes_share, DOUBLE, .applies = has_causes),
+     FIELD(causes_note, TEXT));
 #undef OWNER
 
 #define OWNER perfrig_section

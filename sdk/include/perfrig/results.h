@@ -115,6 +115,48 @@ struct perfrig_region {
     uint64_t wall_ns; /* summed over calls and threads */
 };
 
+/* Some of a function's own period, which a comparison may charge to another function. */
+struct perfrig_function_part {
+    const char *symbol; /* the function itself; or with a callee, its caller */
+    const char *library;
+    const char *callee; /* by which that caller entered the C library or the kernel; or NULL */
+    const char *const *inlined; /* into the symbol at that place, innermost first */
+    size_t inlined_count;
+    uint64_t period;
+};
+
+struct perfrig_function {
+    const char *symbol;    /* without a compiler's suffixes; "[unknown]" for all nameless code */
+    const char *library;   /* the last part of its file's path; "" if unknown */
+    uint64_t samples;      /* in its own code, with what was inlined there */
+    uint64_t period;       /* the sum of their periods */
+    uint64_t total_period; /* of the samples with it anywhere in their stack */
+    const struct perfrig_function_part *const *parts;
+    size_t part_count;
+    uint32_t is_inlined; /* wherever it was met, so it has only a total */
+    uint32_t reserved;
+};
+
+enum perfrig_profile_flag {
+    PERFRIG_PROFILE_EXACT = 1 << 0, /* counted by function, not sampled */
+    PERFRIG_PROFILE_STACKS = 1 << 1,
+};
+
+/* One event of one run, by function. Periods times the scale are in the unit. */
+struct perfrig_profile {
+    const char *event; /* its name */
+    const char *unit;
+    double scale;
+    double resolution; /* a period's variance from sampling, over that period */
+    uint64_t samples;
+    uint64_t period;
+    uint64_t cutoff; /* no function that is left out has a larger period or total */
+    const struct perfrig_function *const *functions;
+    size_t function_count;
+    uint32_t flags; /* enum perfrig_profile_flag */
+    uint32_t reserved;
+};
+
 enum perfrig_run_flag {
     PERFRIG_RUN_HAS_WALL_TIME = 1 << 0,
     PERFRIG_RUN_HAS_USAGE = 1 << 1,       /* user_ns, system_ns and max_rss_bytes are known */
@@ -154,6 +196,8 @@ struct perfrig_run {
     const char *user_time_reason;
     const char *system_time_reason;
     const char *max_rss_reason;
+    const struct perfrig_profile *const *profiles; /* see PERFRIG_NEED_PROFILES */
+    size_t profile_count;
 };
 
 /* One measure over a workload's repeats. Figures that cannot be given are NaN. */
@@ -228,6 +272,26 @@ enum perfrig_statistic {
     PERFRIG_STATISTIC_P90 = 2,
 };
 
+enum perfrig_cause_flag {
+    PERFRIG_CAUSE_NEW = 1 << 0,  /* it was never seen in the baseline */
+    PERFRIG_CAUSE_GONE = 1 << 1, /* it was seen only there */
+};
+
+/* A function whose own cost in one run differs from the baseline's by more than noise. */
+struct perfrig_cause {
+    const char *symbol;
+    const char *library; /* "" if unknown */
+    const char
+        *callee; /* of the C library or the kernel, if most of the change is there; or NULL */
+    const char *unit;
+    double delta;
+    double ci_low; /* all functions' intervals hold together, at 99 % */
+    double ci_high;
+    double before;  /* its cost in the baseline */
+    uint32_t flags; /* enum perfrig_cause_flag */
+    uint32_t reserved;
+};
+
 struct perfrig_check {
     const char *name;
     const char *workload; /* its label */
@@ -245,6 +309,11 @@ struct perfrig_check {
     /* Since ABI minor 1. */
     uint32_t statistic; /* enum perfrig_statistic */
     uint32_t reserved;
+    const struct perfrig_cause *const *causes; /* of a failure, the largest increase first */
+    size_t cause_count;
+    const char *causes_event; /* whose profiles were compared; NULL if none were */
+    const char *causes_note;  /* what they rest on, or why there are none; or NULL */
+    double causes_share;      /* with causes: their sum over the event's whole change, or NaN */
 };
 
 /* A section of the job as it was written, with ${VAR} unexpanded. List keys may repeat. */
@@ -286,6 +355,10 @@ struct perfrig_results {
     /* Since ABI minor 1. */
     const struct perfrig_pair *const *tags; /* from `[run] tag`; no key repeats */
     size_t tag_count;
+    /* Since ABI minor 1, and never saved: OLD of `perfrig compare`, if that is a results file. */
+    const struct perfrig_results *baseline;
+    uint32_t compares_recordings; /* the workloads are OLD's and then NEW's, named by their files */
+    uint32_t reserved_2;
 };
 
 /* The words of the file formats. */
