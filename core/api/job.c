@@ -5,6 +5,7 @@
 #include "base/control.h"
 #include "formulas/expand.h"
 #include "measure/session.h"
+#include "plugin/wildcards.h"
 
 struct perfrig_job {
     struct arena arena;
@@ -60,7 +61,7 @@ static struct perfrig_error *copy_words(struct arena *arena, const char *const *
 static struct perfrig_error *load(struct perfrig_job *job, const char *path,
                                   const char *const *settings, const char *const *command)
 {
-    struct job_request request = {.add_metrics = formulas_expand};
+    struct job_request request = {.add_metrics = formulas_expand, .match_events = wildcards_match};
     string_list words = {0};
 
     if (path)

@@ -1,5 +1,6 @@
 #include "cli/cli.h"
 #include "formulas/expand.h"
+#include "plugin/wildcards.h"
 
 struct perfrig_error *cli_with_job(struct cli *cli, cli_job_fn use)
 {
@@ -8,6 +9,7 @@ struct perfrig_error *cli_with_job(struct cli *cli, cli_job_fn use)
     cli->request.path = cli->operands.count ? cli->operands.items[0] : NULL;
     cli->request.sysroot = cli->sysroot;
     cli->request.add_metrics = formulas_expand;
+    cli->request.match_events = wildcards_match;
     cli->request.default_sink = "table";
     cli->request.sampling_sink = "hotspots";
     TRY(job_load(&cli->request, &cli->notices, &job));

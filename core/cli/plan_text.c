@@ -102,6 +102,8 @@ static struct perfrig_error *print_event(const struct plan_event *event, const c
                  event->passed_over));
     if (event->is_unsupported)
         return event->remedy ? line("    %s", event->remedy) : NULL;
+    if (event->spec.filter)
+        TRY(line("    filter: %s", event->spec.filter));
     if (traits->how && *traits->how)
         TRY(line("    %s", traits->how));
     if (event->is_narrowed)

@@ -66,6 +66,11 @@ struct workload_draft {
     unsigned used_params; /* a bit for each */
 };
 
+struct event_draft {
+    const char *spec;
+    const char *filter;
+};
+
 struct group_draft {
     struct job_group group;
     string_list events;

@@ -76,14 +76,17 @@ static struct perfrig_error *read_named_event(struct group_builder *groups,
     struct arena *arena = groups->builder->arena;
     struct named_event *named = ARENA_NEW(arena, struct named_event);
     void **slot = map_slot(&groups->named, section->name, strlen(section->name));
-    const char *text = NULL;
+    struct event_draft draft = {0};
 
     TRY_ALLOC(named && slot);
     *slot = named;
     named->event =
         (struct job_event){.place = section_place(section, "spec"), .name = section->name};
-    TRY(builder_read(groups->builder, section, &text));
-    return error_at(read_event(arena, NULL, text, &named->event), named->event.place);
+    TRY(builder_read(groups->builder, section, &draft));
+    TRY(error_at(read_event(arena, NULL, draft.spec, &named->event), named->event.place));
+    VEC_FOREACH (spec, &named->event.alternatives)
+        spec->filter = draft.filter;
+    return NULL;
 }
 
 static struct perfrig_error *add_member(struct group_builder *groups, struct job_group *group,
@@ -98,6 +101,74 @@ static struct perfrig_error *add_member(struct group_builder *groups, struct job
     VEC_FOREACH (spec, &event.alternatives)
         TRY(variables_spend(groups->builder, strlen(spec->text)));
     TRY_ALLOC(VEC_PUSH(groups->builder->arena, &group->events, event));
+    return NULL;
+}
+
+/* Only names of the form SYSTEM:NAME are expanded. One that matches nothing is its backend's. */
+static struct perfrig_error *find_matches(struct builder *builder, const struct job_event *event,
+                                          string_list *names)
+{
+    const struct spec *spec = event->alternatives.items;
+
+    if (!builder->request->match_events || event->alternatives.count > 1 || spec->pmu ||
+        spec->prefix || !strchr(spec->body, ':') || !strpbrk(spec->body, "*?"))
+        return NULL;
+    return builder->request->match_events(builder, spec->body, names);
+}
+
+/* The event that a pattern's match would be, had the job written it in the pattern's place. */
+static struct perfrig_error *make_match(struct builder *builder, const struct job_event *pattern,
+                                        const char *name, struct job_event *event)
+{
+    const struct spec *written = pattern->alternatives.items;
+    size_t length = strlen(written->body);
+    bool is_bare = !strncmp(pattern->name, written->body, length);
+    struct spec spec = *written;
+
+    spec.body = name;
+    spec.name = NULL;
+    *event = (struct job_event){.place = pattern->place};
+    TRY_ALLOC(spec.text = arena_printf(builder->arena, "%s%s", name, written->text + length));
+    /* Two sections may filter the same events in two ways, so their names are kept. */
+    TRY_ALLOC(event->name = is_bare
+                                ? arena_printf(builder->arena, "%s%s", name, pattern->name + length)
+                                : arena_printf(builder->arena, "%s.%s", pattern->name, name));
+    TRY_ALLOC(VEC_PUSH(builder->arena, &event->alternatives, spec));
+    return NULL;
+}
+
+static struct perfrig_error *add_expanded(struct group_builder *groups, struct job_group *group,
+                                          const struct job_event *written)
+{
+    string_list names = {0};
+    struct job_event event;
+
+    TRY(find_matches(groups->builder, written, &names));
+    VEC_FOREACH (name, &names)
+        TRY(make_match(groups->builder, written, *name, &event)
+                ?: add_member(groups, group, event));
+    return names.count ? NULL : add_member(groups, group, *written);
+}
+
+/*
+ * The matches of a pattern that stands alone are a group each, so that each takes its own samples,
+ * and no limit on the size of a kernel group applies.
+ */
+static struct perfrig_error *add_group(struct builder *builder, struct job_group group,
+                                       size_t written_count)
+{
+    if (written_count != 1 || group.events.count < 2) {
+        TRY_ALLOC(VEC_PUSH(builder->arena, &builder->job->groups, group));
+        return NULL;
+    }
+    VEC_FOREACH (event, &group.events) {
+        struct job_group single = group;
+
+        single.name = event->name;
+        single.events.items = event;
+        single.events.count = single.events.capacity = 1;
+        TRY_ALLOC(VEC_PUSH(builder->arena, &builder->job->groups, single));
+    }
     return NULL;
 }
 
@@ -136,7 +207,7 @@ static struct perfrig_error *add_members(struct group_builder *groups, struct gr
         TRY(read_event(arena, &groups->named, *text, &event));
         VEC_FOREACH (spec, &event.alternatives)
             TRY(spec_add_modifiers(arena, spec, modifiers));
-        TRY(add_member(groups, &draft->group, event));
+        TRY(add_expanded(groups, &draft->group, &event));
     }
     return NULL;
 }
@@ -152,8 +223,7 @@ static struct perfrig_error *read_group(struct group_builder *groups, const stru
     if (draft.sampling)
         TRY(error_at(find_policy(builder, draft.sampling, &draft.group.sampling),
                      section_place(section, "sampling")));
-    TRY_ALLOC(VEC_PUSH(builder->arena, &builder->job->groups, draft.group));
-    return NULL;
+    return add_group(builder, draft.group, draft.events.count);
 }
 
 static struct perfrig_error *group_if_unused(struct group_builder *groups,
@@ -167,9 +237,8 @@ static struct perfrig_error *group_if_unused(struct group_builder *groups,
         return NULL;
     if (document_find(builder->document, KIND_GROUP, group.name))
         TRY_ALLOC(group.name = arena_printf(builder->arena, "event %s", group.name));
-    TRY(add_member(groups, &group, named->event));
-    TRY_ALLOC(VEC_PUSH(builder->arena, &builder->job->groups, group));
-    return NULL;
+    TRY(add_expanded(groups, &group, &named->event));
+    return add_group(builder, group, 1);
 }
 
 static void group_builder_free(struct group_builder *groups)

@@ -209,6 +209,9 @@ struct job {
 struct builder;
 struct document;
 typedef struct perfrig_error *job_expander(struct builder *builder, struct document *document);
+/* Appends the events that the backends list under a name with wildcards. */
+typedef struct perfrig_error *job_matcher(struct builder *builder, const char *pattern,
+                                          string_list *names);
 
 /* A job file and the command line's changes to it. */
 struct job_request {
@@ -222,6 +225,7 @@ struct job_request {
     const char *default_sink;   /* the type to use when there is no sink */
     const char *sampling_sink;  /* joins a lone sink of that type, if the job samples */
     job_expander *add_metrics;  /* NULL if the job may not ask for any */
+    job_matcher *match_events;  /* NULL leaves wildcards as they are */
     /*
      * For a job that is applied to stored data and never run: it starts from these sections, if
      * any. Of them only metrics and checks count, it gets no default events, and the names in its

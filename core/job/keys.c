@@ -5,6 +5,7 @@
 
 #define RUN(field) offsetof(struct job_run, field)
 #define WORKLOAD(field) offsetof(struct workload_draft, workload.field)
+#define EVENT(field) offsetof(struct event_draft, field)
 #define GROUP(field) offsetof(struct group_draft, field)
 #define SAMPLING(field) offsetof(struct job_sampling, field)
 #define METRIC(field) offsetof(struct job_metric, field)
@@ -104,9 +105,12 @@ static const struct key workload_keys[] = {
 };
 
 static const struct key event_keys[] = {
-    {"spec", "EVENT", value_text, WHOLE, .flags = KEY_REQUIRED,
+    {"spec", "EVENT", value_text, EVENT(spec), .flags = KEY_REQUIRED,
      .help =
          "An event, or alternatives between bars, of which the first that works here is measured."},
+    {"filter", "TEXT", value_text, EVENT(filter), .flags = KEY_KEEPS_DOLLARS,
+     .help = "The kernel's filter for a tracepoint, such as `fd == 1 && count > 512`. Only what "
+             "passes is counted or sampled."},
     {0},
 };
 

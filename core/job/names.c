@@ -81,7 +81,8 @@ static bool count_the_same(const struct job_event *a, const struct job_event *b)
         const struct spec *x = &a->alternatives.items[i], *y = &b->alternatives.items[i];
 
         if (strcmp(x->pmu ? x->pmu : "", y->pmu ? y->pmu : "") != 0 ||
-            strcmp(x->body, y->body) != 0 || ((x->modifiers ^ y->modifiers) & FILTERS))
+            strcmp(x->filter ?: "", y->filter ?: "") != 0 || strcmp(x->body, y->body) != 0 ||
+            ((x->modifiers ^ y->modifiers) & FILTERS))
             return false;
     }
     return true;

@@ -26,6 +26,7 @@ struct spec {
     unsigned precise;   /* 0 to 3, or PRECISE_MAX */
     const char *name;   /* from a name= term, which `body` then lacks; or NULL */
     const char *prefix; /* "uprobe" in uprobe:/bin/ls:main, a body that holds a path; or NULL */
+    const char *filter; /* the kernel's, from its [event] section; or NULL */
 };
 
 struct arena;

@@ -20,4 +20,5 @@ core_sources += files(
   'sink.c',
   'sink_paths.c',
   'trust.c',
+  'wildcards.c',
 )

@@ -68,8 +68,26 @@ TYPE(samples_type, FIELD(count, U64), FIELD(lost, U64), FIELD(throttled, U64),
      FIELD(events, LIST, .type = &event_samples_type));
 #undef OWNER
 
+#define OWNER perfrig_latency
+static TYPE(latency_type, FIELD(p50_ns, U64, REQUIRED), FIELD(p90_ns, U64, REQUIRED),
+            FIELD(p99_ns, U64, REQUIRED), FIELD(max_ns, U64, REQUIRED));
+#undef OWNER
+
+#define OWNER perfrig_bucket
+static TYPE(bucket_type, FIELD(low_ns, U64, REQUIRED), FIELD(high_ns, U64, REQUIRED),
+            FIELD(count, U64, REQUIRED));
+#undef OWNER
+
+static bool is_probed(const void *region)
+{
+    return ((const struct perfrig_region *)region)->flags & PERFRIG_REGION_PROBED;
+}
+
 #define OWNER perfrig_region
-TYPE(region_type, NAME, FIELD(calls, U64), FIELD(threads, U64), FIELD(wall_ns, U64));
+TYPE(region_type, NAME, FIELD(calls, U64), FIELD(threads, U64), FIELD(wall_ns, U64),
+     FLAG("probed", PERFRIG_REGION_PROBED), FIELD(unmatched, U64, .applies = is_probed),
+     FIELD(latency, OBJECT, .type = &latency_type, OPTIONAL),
+     FIELD(histogram, LIST, .type = &bucket_type, OPTIONAL));
 #undef OWNER
 
 #define OWNER perfrig_function_part

@@ -1,6 +1,8 @@
 #include "measure/counters/open_groups.h"
 
 #include <errno.h>
+#include <linux/perf_event.h>
+#include <sys/ioctl.h>
 
 #include "measure/counters/refusal.h"
 
@@ -65,7 +67,22 @@ static void close_group(struct open_group *opened)
     }
 }
 
-/* An error is the backend's. Where the kernel refuses, the descriptor stays -1 and errno is set. */
+static struct perfrig_error *set_filter(const struct plan_event *event, int fd)
+{
+    if (!event->spec.filter || !ioctl(fd, PERF_EVENT_IOC_SET_FILTER, event->spec.filter))
+        return NULL;
+    if (errno == ENOMEM)
+        return error_no_memory();
+    return error_at(
+        error_remedy(error_new(PERFRIG_BAD_INPUT, "the kernel does not take the filter '%s' for %s",
+                               event->spec.filter, event->measured),
+                     "a filter compares a tracepoint's fields, which are listed in "
+                     "/sys/kernel/tracing/events/SYSTEM/NAME/format"),
+        event->job->place);
+}
+
+/* An error is the backend's, or the job's. Where the kernel refuses, the descriptor stays -1 and
+ * errno is set. */
 static struct perfrig_error *open_member(struct open_group *opened, size_t index,
                                          struct perfrig_attr *attr, struct perf_place where)
 {
@@ -75,10 +92,12 @@ static struct perfrig_error *open_member(struct open_group *opened, size_t index
 
     TRY(backend_before_open(&member->event->resolution, member->source, place.pid, place.cpu,
                             attr));
-    if ((opened->fds[index] = perf_open(attr, where)) < 0 || !hooks->calls.after_open)
+    if ((opened->fds[index] = perf_open(attr, where)) < 0)
         return NULL;
 
-    struct perfrig_error *error = hooks->calls.after_open(hooks->self, &place, opened->fds[index]);
+    struct perfrig_error *error = set_filter(member->event, opened->fds[index]);
+    if (!error && hooks->calls.after_open)
+        error = hooks->calls.after_open(hooks->self, &place, opened->fds[index]);
     if (error)
         close_fd(&opened->fds[index]);
     return error;

@@ -122,14 +122,17 @@ struct perfrig_error *tracepoint_resolve(const struct perfrig_host *host, const 
 
     if (strpbrk(name, "/\""))
         return NULL;
-    if (strpbrk(name, "*?"))
-        return host->error(host, PERFRIG_BAD_INPUT, "name each one; `perfrig list events` has them",
-                           "a tracepoint's name cannot hold wildcards");
     if (!strncmp(name, "mem:0x", strlen("mem:0x")))
         return host->error(host, PERFRIG_BAD_INPUT, NULL, "perfrig does not set breakpoints");
     TRY(find_tracefs(&tracefs));
     if (!tracefs.root[0])
         return could_be_tracepoint(name) ? refuse(host, tracefs.is_forbidden) : NULL;
+    /* The host has put a pattern's matches in its place, wherever it could. */
+    if (strpbrk(name, "*?"))
+        return host->error(host, PERFRIG_BAD_INPUT,
+                           "`perfrig list events` shows the tracepoints; among alternatives, write "
+                           "them without wildcards",
+                           "no tracepoint matches");
     TRY(read_id(&tracefs, name, &id));
     if (!id)
         return errno == EACCES ? refuse(host, true) : NULL;

@@ -107,12 +107,39 @@ struct perfrig_sample_totals {
     uint32_t reserved;
 };
 
+/* Of a region's calls, by nearest rank. Since ABI minor 1, like the next two. */
+struct perfrig_latency {
+    uint64_t p50_ns;
+    uint64_t p90_ns;
+    uint64_t p99_ns;
+    uint64_t max_ns;
+};
+
+/* The calls that took more than low_ns, and at most high_ns. */
+struct perfrig_bucket {
+    uint64_t low_ns;
+    uint64_t high_ns;
+    uint64_t count;
+};
+
+enum perfrig_region_flag {
+    PERFRIG_REGION_PROBED = 1 << 0, /* a [region] section defines it, and not the program */
+};
+
 /* With `per = thread`, each thread's share is listed too, as NAME/thread:TID. */
 struct perfrig_region {
     const char *name;
     uint64_t calls;
     uint64_t threads;
     uint64_t wall_ns; /* summed over calls and threads */
+    /* Since ABI minor 1. The members after flags are of probed regions only. */
+    uint32_t flags; /* enum perfrig_region_flag */
+    uint32_t reserved;
+    uint64_t unmatched; /* begins without an end and ends without a begin, which are no calls */
+    const struct perfrig_latency *latency; /* NULL without calls */
+    /* Ascending, without the empty ones. There are eight to each doubling of the time. */
+    const struct perfrig_bucket *const *histogram;
+    size_t bucket_count;
 };
 
 /* Some of a function's own period, which a comparison may charge to another function. */

@@ -57,7 +57,7 @@ def test_tracepoints():
     assert [(entry["attr"]["type"], config(entry)) for entry in entries] == [(2, 316), (2, 700)]
     assert "only in kernel mode" in machine.refusal(3, "-e", "sched:sched_switch:u")
     assert "did you mean sched:sched_switch" in machine.refusal(2, "-e", "sched:sched_swich")
-    assert "wildcards" in machine.refusal(2, "-e", "sched:*")
+    assert "no tracepoint matches" in machine.refusal(2, "-e", "nothing:*")
 
 
 def test_a_real_tracepoint_counts_exactly_even_in_user_mode():
