@@ -43,6 +43,7 @@ def escaped(text):
 
 
 def inline(text):
+    text = re.sub(r"\[([^][]+)\]\([\w./#-]+\)", r"\1", text)  # a link keeps only its words
     return re.sub("`(.*?)`", r"\\fB\1\\fR", escaped(text.strip()))
 
 
@@ -62,7 +63,8 @@ def block(text):
     if text.startswith("|"):
         return table(lines)
     if text.startswith("- "):
-        return [f".IP \\(bu 2\n{inline(line[2:])}" for line in lines]
+        return [f".IP \\(bu 2\n{inline(line[2:])}" if line[0] == "-" else inline(line)
+                for line in lines]
     return [] if text.startswith("<!--") else [".PP", *map(inline, lines)]
 
 
