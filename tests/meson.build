@@ -10,3 +10,6 @@ static_library(
   '../plugins/sink/top/no_screen.c',
   dependencies: plugin_common,
 )
+
+# So that the manual's sample programs get the same warnings and analysis as the rest.
+static_library('manual-samples', '../docs/howto/bank.c', '../docs/tutorial/visitors.c')

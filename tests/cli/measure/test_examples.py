@@ -70,7 +70,7 @@ def test_the_tutorial():
           ("run profile --", r"% +slow +remember$", r"slow +next_byte$"),
           ("annotate", r"visitors\.c:\d+ +while \(table"),
           ("./fast visits.log", "^20000 visitors$"),
-          ("compare.ini", r"task-clock .* -\d\d"),
+          ("compare.ini", r"task-clock +better .*\n +fast .* -\d\d"),
           ("gate.ini", r"(pass|inconclusive) +speed"),
           ("gate.ini", r"(?i)fail +speed"))
 
