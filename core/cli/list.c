@@ -185,10 +185,11 @@ static json_t *options_json(const struct plugin_info *plugin)
     json_t *options = json_array();
 
     VEC_FOREACH (option, &plugin->options) {
-        json_t *item = json_pack(
-            "{so ss so so so}", "name", inventory_text(option->name), "type",
-            catalog_option_type(option), "default", inventory_text(option->fallback), "choices",
-            choices_json(option->choices), "help", inventory_text(option->help));
+        json_t *item =
+            json_pack("{so ss so so so sb}", "name", inventory_text(option->name), "type",
+                      catalog_option_type(option), "default", inventory_text(option->fallback),
+                      "choices", choices_json(option->choices), "help",
+                      inventory_text(option->help), "required", option_is_required(option));
 
         if (json_array_append_new(options, item)) {
             json_decref(options);
@@ -212,7 +213,9 @@ static struct perfrig_error *put_plugin(struct listing *listing, const struct pl
     VEC_FOREACH (option, &plugin->options) {
         const char *usage = arena_printf(listing->arena, "%s = %s%s%s%s", option->name,
                                          option->choices ?: catalog_option_type(option),
-                                         option->fallback ? " (default " : "",
+                                         option->fallback             ? " (default "
+                                         : option_is_required(option) ? " (required)"
+                                                                      : "",
                                          option->fallback ?: "", option->fallback ? ")" : "");
 
         TRY_ALLOC(usage);

@@ -8,7 +8,7 @@ const char *catalog_option_type(const struct perfrig_option *option)
 {
     static const char *const names[] = {"text", "bool", "integer", "duration", "size", "choice"};
 
-    return names[option->type];
+    return names[option_type(option)];
 }
 
 static struct perfrig_error *describe(struct arena *arena, struct instance *instance,

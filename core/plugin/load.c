@@ -142,7 +142,7 @@ static struct perfrig_error *take_options(struct arena *arena, struct plugin *pl
         if (plugin->options.count == MOST_OPTIONS)
             return plugin_refusal("it has more than %d options", MOST_OPTIONS);
         plugin_copy_sized(&option, sizeof(option), theirs, size);
-        if (option.reserved || option.type > PERFRIG_OPTION_CHOICE ||
+        if (option.reserved || option_type(&option) > PERFRIG_OPTION_CHOICE ||
             plugin_sets_unknown(theirs, sizeof(option), size))
             return plugin_refusal("its option '%s' uses something that this perfrig does not know",
                                   option.name);

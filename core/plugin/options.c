@@ -37,7 +37,7 @@ static struct perfrig_error *parse(const struct perfrig_option *option, const ch
 {
     bool yes;
 
-    switch (option->type) {
+    switch (option_type(option)) {
     case PERFRIG_OPTION_BOOL:
         TRY(units_parse_bool(text, &yes));
         *number = yes;
@@ -59,7 +59,10 @@ struct perfrig_error *options_check_declaration(const struct perfrig_option *opt
 {
     uint64_t number;
 
-    if (option->type == PERFRIG_OPTION_CHOICE && !option->choices)
+    if (option_is_required(option) && option->fallback)
+        return error_new(PERFRIG_UNAVAILABLE, "its option '%s' is required, yet has a default",
+                         option->name);
+    if (option_type(option) == PERFRIG_OPTION_CHOICE && !option->choices)
         return error_new(PERFRIG_UNAVAILABLE, "its option '%s' has no choices", option->name);
 
     struct perfrig_error *error =
@@ -125,6 +128,27 @@ struct perfrig_error *options_read(struct arena *arena, enum perfrig_plugin_kind
         TRY(error_at(i < 0 ? unknown_key(kind, declared, section, given->key)
                            : set(&options[i], given->value, &(*values)[i]),
                      given->place));
+    }
+    return NULL;
+}
+
+struct perfrig_error *options_check_required(enum perfrig_plugin_kind kind,
+                                             const option_list *declared,
+                                             const struct job_plugin *section,
+                                             const struct option_value *values)
+{
+    VEC_FOREACH (option, declared) {
+        const char *text = values[option - declared->items].text;
+
+        if (!option_is_required(option) || (text && *text))
+            continue;
+
+        struct perfrig_error *error =
+            error_new(PERFRIG_BAD_INPUT, "[%s %s] lacks the key '%s'", plugin_kind_name(kind),
+                      section->name, option->name);
+        error_remedy(error, "add it, or -s %s.%s.%s=VALUE%s%s", plugin_kind_name(kind),
+                     section->name, option->name, *option->help ? ": " : "", option->help);
+        return section->place ? error_at(error, section->place) : error;
     }
     return NULL;
 }

@@ -23,5 +23,20 @@ struct perfrig_error *options_read(struct arena *arena, enum perfrig_plugin_kind
                                    struct option_value **values);
 /* The option's index, or -1. */
 ptrdiff_t options_find(const option_list *declared, const char *name);
+/* Fails for a required option that has no value. */
+struct perfrig_error *options_check_required(enum perfrig_plugin_kind kind,
+                                             const option_list *declared,
+                                             const struct job_plugin *section,
+                                             const struct option_value *values);
+
+static inline uint32_t option_type(const struct perfrig_option *option)
+{
+    return option->type & ~(uint32_t)PERFRIG_OPTION_REQUIRED;
+}
+
+static inline bool option_is_required(const struct perfrig_option *option)
+{
+    return option->type & PERFRIG_OPTION_REQUIRED;
+}
 
 #endif

@@ -15,5 +15,17 @@ foreach source : examples
   )
 endforeach
 
+sqlite = dependency('sqlite3', required: false)
+if sqlite.found()
+  shared_module(
+    'pmu-sqlite',
+    'pmu-sqlite.c',
+    dependencies: [sdk, sqlite],
+    gnu_symbol_visibility: 'hidden',
+    link_args: module_link_args,
+    name_prefix: '',
+  )
+endif
+
 # So that the templates get the same warnings and analysis as the rest.
 static_library('templates', '../templates/pmu.c', '../templates/sink.c', dependencies: sdk)

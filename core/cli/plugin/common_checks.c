@@ -91,7 +91,8 @@ static const char *values_to_try(const struct perfrig_option *option)
         [PERFRIG_OPTION_SIZE] = "0|4K",
     };
 
-    return option->type == PERFRIG_OPTION_CHOICE ? option->choices : values[option->type];
+    return option_type(option) == PERFRIG_OPTION_CHOICE ? option->choices
+                                                        : values[option_type(option)];
 }
 
 static struct perfrig_error *check_options(struct harness *harness)

@@ -132,8 +132,11 @@ struct perfrig_error *instance_new(const struct services *services, enum perfrig
 
 struct perfrig_error *instance_open(struct instance *instance)
 {
-    if (!instance->is_open)
-        TRY(instance->plugin.descriptor.open(&instance->host, &instance->self));
+    if (instance->is_open)
+        return NULL;
+    TRY(options_check_required(instance->plugin.descriptor.kind, &instance->plugin.options,
+                               &instance->section, instance->options));
+    TRY(instance->plugin.descriptor.open(&instance->host, &instance->self));
     instance->is_open = true;
     return NULL;
 }

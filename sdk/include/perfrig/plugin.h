@@ -34,6 +34,8 @@ enum perfrig_option_type {
     PERFRIG_OPTION_DURATION = 3, /* number: nanoseconds */
     PERFRIG_OPTION_SIZE = 4,     /* number: bytes */
     PERFRIG_OPTION_CHOICE = 5,   /* number: the index in choices */
+    /* Since ABI minor 1: or it into the type, and the plugin is not opened without a value. */
+    PERFRIG_OPTION_REQUIRED = 1 << 16,
 };
 
 /* A key of the plugin's job section. The host validates values before it opens the plugin. */
