@@ -1,7 +1,6 @@
-#include <locale.h>
-
 #include <perfrig/perfrig.h>
 
+#include "api/call.h"
 #include "base/control.h"
 #include "formulas/expand.h"
 #include "measure/session.h"
@@ -18,47 +17,7 @@ struct perfrig_job {
     struct session *session;
 };
 
-/* The command shows failures as they happen. The library keeps the worst, and returns it. */
-static void keep_worst(void *context, const struct perfrig_error *notice)
-{
-    struct perfrig_job *job = context;
-
-    if (notice->status == PERFRIG_OK)
-        return;
-
-    struct perfrig_error *copy =
-        error_at(error_new(notice->status, "%s", notice->cause), notice->place);
-    if (notice->remedy)
-        error_remedy(copy, "%s", notice->remedy);
-    job->worst = error_worst(job->worst, copy);
-}
-
-/* Job files and results have one form, whatever locale the program has set. NULL without memory. */
-static locale_t c_locale_enter(void)
-{
-    locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
-
-    return plain ? uselocale(plain) : NULL;
-}
-
-static void c_locale_leave(locale_t *callers)
-{
-    if (*callers)
-        freelocale(uselocale(*callers));
-}
-
-static struct perfrig_error *copy_words(struct arena *arena, const char *const *words,
-                                        string_list *copies)
-{
-    for (; words && *words; words++) {
-        const char *copy = arena_strdup(arena, *words);
-
-        TRY_ALLOC(copy && VEC_PUSH(arena, copies, copy));
-    }
-    return NULL;
-}
-
-static struct perfrig_error *load(struct perfrig_job *job, const char *path,
+static struct perfrig_error *load(struct perfrig_job *job, const char *path, const char *events,
                                   const char *const *settings, const char *const *command)
 {
     struct job_request request = {.add_metrics = formulas_expand, .match_events = wildcards_match};
@@ -66,8 +25,9 @@ static struct perfrig_error *load(struct perfrig_job *job, const char *path,
 
     if (path)
         TRY_ALLOC(request.path = arena_strdup(&job->arena, path));
-    TRY(copy_words(&job->arena, settings, &request.settings));
-    TRY(copy_words(&job->arena, command, &words));
+    TRY(copy_strings(&job->arena, (const char *[]){events, NULL}, &request.events));
+    TRY(copy_strings(&job->arena, settings, &request.settings));
+    TRY(copy_strings(&job->arena, command, &words));
     if (words.count)
         TRY_ALLOC(VEC_PUSH(&job->arena, &words, NULL));
     request.command = words.items;
@@ -87,15 +47,25 @@ static struct perfrig_error *load(struct perfrig_job *job, const char *path,
 struct perfrig_error *perfrig_job_load(const char *path, const char *const *settings,
                                        const char *const *command, struct perfrig_job **job)
 {
+    return perfrig_job_load_with_events(path, NULL, settings, command, job);
+}
+
+struct perfrig_error *perfrig_job_load_with_events(const char *path, const char *events,
+                                                   const char *const *settings,
+                                                   const char *const *command,
+                                                   struct perfrig_job **job)
+{
     CLEANUP(c_locale_leave) locale_t callers = c_locale_enter();
 
     *job = NULL;
     TRY_ALLOC(callers && (*job = calloc(1, sizeof(**job))));
     (*job)->notices = (struct notices)NOTICES_INIT;
     (*job)->notices.show = keep_worst;
-    (*job)->notices.context = *job;
+    (*job)->notices.context = &(*job)->worst;
 
-    struct perfrig_error *error = load(*job, path, settings, command);
+    plugins_lock();
+    struct perfrig_error *error = load(*job, path, events, settings, command);
+    plugins_unlock();
     if (error) {
         perfrig_job_free(*job);
         *job = NULL;

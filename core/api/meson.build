@@ -1,7 +1,14 @@
 api_sources = files(
+  'call.c',
+  'columns.c',
+  'counters.c',
+  'counters_job.c',
+  'direct_read.c',
   'error.c',
   'job.c',
   'perfdata.c',
+  'results.c',
+  'symbol_walk.c',
   'version.c',
 )
 api_version_script = files('libperfrig.map')

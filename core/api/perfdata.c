@@ -1,6 +1,6 @@
 #include <perfrig/perfrig.h>
 
-#include "replay/replay.h"
+#include "api/symbol_walk.h"
 
 struct walk {
     perfrig_sample_fn on_sample;
@@ -38,4 +38,35 @@ struct perfrig_error *perfrig_perfdata_walk(const char *path, perfrig_sample_fn 
         replay_walk(replay, needs, visit, &(struct walk){on_sample, on_record, context});
     replay_close(replay);
     return error;
+}
+
+struct stack_visitor {
+    perfrig_stack_fn on_stack;
+    void *context;
+};
+
+static struct perfrig_error *visit_stack(struct symbol_walk *walk,
+                                         const struct perfrig_sample *sample)
+{
+    const struct stack_visitor *visitor = walk->context;
+    const struct perfrig_frame *frames;
+    const char *comm;
+    size_t count;
+
+    TRY(symbol_walk_comm(walk, sample, &comm));
+    TRY(symbols_stack(walk->symbols, sample, &frames, &count));
+    walk->is_done = visitor->on_stack(visitor->context, sample, comm, frames, count);
+    return NULL;
+}
+
+struct perfrig_error *perfrig_perfdata_walk_stacks(const char *path, const char *symfs,
+                                                   perfrig_stack_fn on_stack, void *context)
+{
+    struct stack_visitor visitor = {on_stack, context};
+    CLEANUP(symbol_walk_close)
+    struct symbol_walk walk = {.on_sample = visit_stack, .context = &visitor};
+
+    if (!on_stack)
+        return error_new(PERFRIG_BAD_INPUT, "the function to call for each stack is NULL");
+    return symbol_walk_run(&walk, path, symfs);
 }

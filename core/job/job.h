@@ -16,7 +16,8 @@ enum job_target {
     TARGET_WORKLOAD,
     TARGET_SYSTEM,
     TARGET_PID,
-    TARGET_CGROUP
+    TARGET_CGROUP,
+    TARGET_CALLER /* the thread that calls the library, and none that it starts */
 };
 enum job_per {
     PER_TOTAL,

@@ -1,4 +1,5 @@
 #include "plan/steps.h"
+#include "region/user_read.h"
 
 static bool needs_each_cpu(const struct plan *plan, const struct plan_group *group)
 {
@@ -52,7 +53,9 @@ void attrs_for_counting(const struct plan *plan, struct plan_group *group)
         attr->flags &= ~(PERFRIG_ATTR_FREQ | PERFRIG_ATTR_DISABLED);
         attr->flags |= member->event->attr_flags | (is_leader ? leader_flags(plan, group) : 0);
         attr->read_format = PERFRIG_READ_TIME_ENABLED | PERFRIG_READ_TIME_RUNNING | PERFRIG_READ_ID;
-        if (plan_group_follows_tasks(group))
+        if (plan_group_reads_in_user_mode(plan, group))
+            attr->config1 |= USER_READ_CONFIG1;
+        if (plan_group_follows_tasks(group) && run->target != TARGET_CALLER)
             attr->flags |= PERFRIG_ATTR_INHERIT | (reports_threads ? PERFRIG_ATTR_INHERIT_STAT : 0);
         /* An ending thread's group is falling apart, so a member must report only itself. */
         if (is_leader || !(attr->flags & PERFRIG_ATTR_INHERIT_STAT))

@@ -83,6 +83,16 @@ bool plan_group_has_event(const struct plan_group *group, const struct plan_even
     return false;
 }
 
+bool plan_group_reads_in_user_mode(const struct plan *plan, const struct plan_group *group)
+{
+    if (plan->job->run.target != TARGET_CALLER || group->reach != REACH_TASK)
+        return false;
+    VEC_FOREACH (member, &group->members)
+        if (!plan_event_is_of_cores(member->event) || member->source->attr.config1)
+            return false;
+    return true;
+}
+
 const char *plan_event_narrowed(const struct plan_event *event, struct arena *arena)
 {
     bool has_letters = (event->spec.modifiers & ~(unsigned)SPEC_SAMPLE_READ) || event->spec.precise;

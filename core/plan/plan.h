@@ -110,6 +110,8 @@ struct perfrig_error *plan_source_cpus(const struct plan *plan, const struct pla
 /* Whether the job wants samples taken on it. */
 bool plan_event_samples(const struct plan_event *event);
 bool plan_group_has_event(const struct plan_group *group, const struct plan_event *event);
+/* Whether the calling thread may try to read the group without a system call. */
+bool plan_group_reads_in_user_mode(const struct plan *plan, const struct plan_group *group);
 /* The spec that is measured, with the modifier u added. NULL without memory. */
 const char *plan_event_narrowed(const struct plan_event *event, struct arena *arena);
 
@@ -143,7 +145,8 @@ static inline bool plan_event_polls_tasks(const struct plan_event *event)
 
 static inline bool plan_targets_tasks(const struct plan *plan)
 {
-    return plan->job->run.target == TARGET_WORKLOAD || plan->job->run.target == TARGET_PID;
+    return plan->job->run.target == TARGET_WORKLOAD || plan->job->run.target == TARGET_PID ||
+           plan->job->run.target == TARGET_CALLER;
 }
 
 static inline bool plan_group_follows_tasks(const struct plan_group *group)

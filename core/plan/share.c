@@ -42,7 +42,7 @@ struct perfrig_error *share_event(struct planner *planner, struct plan_event *ev
     bool is_ours = true;
 
     event->covers_host = covers_host(&planner->plan, event);
-    if (!rank_has_others(planner->plan.rank))
+    if (!rank_has_others(planner->plan.rank) || planner->plan.job->run.target == TARGET_CALLER)
         return NULL;
     if (event->covers_host)
         TRY(claim_machine(planner, &is_ours));

@@ -143,3 +143,8 @@ struct perfrig_error *replay_walk(struct replay *replay, uint32_t needs, record_
     TRY(perf_data_start(data, replay->registry, needs));
     return perf_data_walk(data, visit, context);
 }
+
+struct perf_data *replay_recording(const struct replay *replay)
+{
+    return replay->recordings.items[0];
+}

@@ -41,5 +41,7 @@ const struct perfrig_results *replay_results(const struct replay *replay);
  */
 struct perfrig_error *replay_walk(struct replay *replay, uint32_t needs, record_visit_fn visit,
                                   void *context);
+/* The recording of a REPLAY_WALK, for its description and totals. */
+struct perf_data *replay_recording(const struct replay *replay);
 
 #endif

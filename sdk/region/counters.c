@@ -3,13 +3,12 @@
 #include <fcntl.h>
 #include <string.h>
 #include <sys/ioctl.h>
-#include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
 
-#include "user_read.h"
+#include "group_read.h"
 
 #define HIGH_DESCRIPTOR 256
 
@@ -62,13 +61,6 @@ static int open_member(struct member *member, const char *wanted, int leader_fd,
     return code;
 }
 
-static void unmap(struct member *member)
-{
-    if (member->page)
-        munmap((void *)member->page, (size_t)getpagesize());
-    member->page = NULL;
-}
-
 void perfrig_region_close(struct member *members, size_t count, bool has_mappings)
 {
     while (count--) {
@@ -81,22 +73,6 @@ void perfrig_region_close(struct member *members, size_t count, bool has_mapping
             syscall(SYS_close, member->fd);
         *member = (struct member){0};
     }
-}
-
-static bool map_pages(struct group *group)
-{
-    bool is_readable = true;
-
-    for (uint32_t i = 0; is_readable && i < group->member_count; i++) {
-        struct member *member = &group->members[i];
-        void *page = mmap(NULL, (size_t)getpagesize(), PROT_READ, MAP_SHARED, member->fd, 0);
-
-        member->page = page == MAP_FAILED ? NULL : page;
-        is_readable = member->page && member->page->cap_user_rdpmc;
-    }
-    for (uint32_t i = 0; !is_readable && i < group->member_count; i++)
-        unmap(&group->members[i]);
-    return is_readable;
 }
 
 static int try_group(struct group *group, const char *attrs, uint32_t mode, bool maps)
@@ -158,42 +134,6 @@ void perfrig_region_open(struct thread *thread)
         first += count;
     }
     thread->epoch++;
-}
-
-/* Not read(), at which a thread can be cancelled. */
-static inline long read_plainly(int fd, void *buffer, size_t size)
-{
-#if defined(__x86_64__) && !defined(__ILP32__)
-    /* Inline: after a system call, each return to a caller is mispredicted. */
-    long result = SYS_read;
-
-    __asm__ volatile("syscall"
-                     : "+a"(result)
-                     : "D"((long)fd), "S"(buffer), "d"(size)
-                     : "rcx", "r11", "memory");
-    return result;
-#else
-    int usual = errno;
-    long result = syscall(SYS_read, fd, buffer, size);
-
-    if (result < 0)
-        errno = usual;
-    return result;
-#endif
-}
-
-static inline bool kernel_read(const struct group *group, uint64_t *buffer, uint64_t *words)
-{
-    size_t size = (KERNEL_VALUES + 2 * (size_t)group->member_count) * sizeof(*buffer);
-
-    if (read_plainly(group->members[0].fd, buffer, size) != (long)size ||
-        buffer[KERNEL_VALUES + 1] != group->members[0].id)
-        return false;
-    words[GROUP_ENABLED] = buffer[KERNEL_ENABLED];
-    words[GROUP_WAITED] = buffer[KERNEL_ENABLED] - buffer[KERNEL_RUNNING];
-    for (size_t i = 0; i < group->member_count; i++)
-        words[GROUP_VALUES + i] = buffer[KERNEL_VALUES + 2 * i];
-    return true;
 }
 
 static inline __attribute__((always_inline)) bool read_groups(struct thread *thread,

@@ -161,3 +161,21 @@ def test_a_regions_instructions(arm, user_access, reads):
         for region, rounds in (("short", 1000), ("long", 10_000_000)):
             # The marks' own instructions, between their two readings.
             assert 0 < run.value(name, f"region:{region}") - 2 * rounds < 500
+
+
+def test_a_programs_own_counters(arm):
+    def loops(events, *rounds):
+        lines = arm.run(f"own_counters '{events}' {' '.join(map(str, rounds))}").splitlines()
+        return [(float(value) - 2 * int(done), int(reads), status)
+                for done, reads, value, status in map(str.split, lines)]
+
+    for user_access, reads in (1, 0), (0, 2):
+        arm.run(f"echo {user_access} > /proc/sys/kernel/perf_user_access")
+        short, long = loops("{instructions:u,cycles:u}", 1000, 10_000_000)
+        print(user_access, short, long)
+        # The library's own instructions between its two readings are the same for any loop.
+        assert short == long and 0 < short[0] < 500 and short[1:] == (reads, "counted")
+
+        ((error, _, status),) = loops(",".join(f"r{'0' * n}8:u" for n in range(9)), 200_000_000)
+        print(error)
+        assert status == "scaled" and abs(error) < 0.02 * 400_000_000

@@ -33,7 +33,9 @@ static struct perfrig_error *open_all(struct attempt *attempt)
     struct counters *counters = attempt->counters;
 
     TRY(open_groups_add_on_cpus(attempt));
-    if (follows_tasks(counters->plan))
+    if (counters->plan->job->run.target == TARGET_CALLER)
+        TRY(open_groups_add_on_thread(attempt, attempt->target->threads.items[0], false));
+    else if (follows_tasks(counters->plan))
         TRY(counters->plan->job->run.target == TARGET_PID
                 ? attach_threads(attempt, &counters->attach_doubt)
                 : open_groups_add_on_thread(attempt, attempt->target->pid, false));

@@ -82,7 +82,7 @@ static struct perfrig_error *open_on_threads(struct polled_set *set, struct targ
 {
     size_t first = set->counters.count;
 
-    if (!set->fork_watches.count)
+    if (!set->fork_watches.count && set->plan->job->run.target != TARGET_CALLER)
         TRY(watch_forks(set, target));
     VEC_FOREACH (tid, &target->threads) {
         place.pid = *tid;

@@ -215,18 +215,28 @@ static bool is_sum_over_cpus(const struct scope_sum *sum)
            first->event->resolution.event.domain != PERFRIG_DOMAIN_SOCKET;
 }
 
+static const char had_to_share[] =
+    "it had to share its counters, and the job says multiplex = forbid";
+
+void scope_table_sum(const struct scope_table *scopes, const struct plan_event *event,
+                     const struct scope_sum *sum, enum count_span span, struct perfrig_count *count)
+{
+    counter_totals_sum(sum->totals.items, sum->totals.count, span, count);
+    if (plan_event_has(event, PERFRIG_EVENT_PER_KIND) && !is_of_one_kind(count->scope) &&
+        ran_uncounted(scopes->counters, scopes->rows[event->index].items[0]))
+        count_withhold(count, PERFRIG_NOT_COUNTED, count_of_mixed_kinds);
+    else if (count->status == PERFRIG_SCALED &&
+             scopes->counters->plan->job->run.multiplex == MULTIPLEX_FORBID)
+        count_withhold(count, PERFRIG_NOT_COUNTED, had_to_share);
+}
+
 struct perfrig_error *scope_table_counts(const struct scope_table *scopes,
                                          const struct plan_event *event, enum count_span span,
                                          const char *withheld, struct arena *arena,
                                          count_list *counts)
 {
-    static const char had_to_share[] =
-        "it had to share its counters, and the job says multiplex = forbid";
     const struct job_run *run = &scopes->counters->plan->job->run;
-    bool forbids_scaling = run->multiplex == MULTIPLEX_FORBID;
     const scope_sum_list *row = &scopes->rows[event->index];
-    bool is_partial = row->count && plan_event_has(event, PERFRIG_EVENT_PER_KIND) &&
-                      ran_uncounted(scopes->counters, row->items[0]);
     bool is_untimed = scopes->counters->is_untimed[span] &&
                       !plan_event_has(event, PERFRIG_EVENT_GAUGE) &&
                       (event->is_machine_wide || run->target != TARGET_WORKLOAD);
@@ -237,17 +247,13 @@ struct perfrig_error *scope_table_counts(const struct scope_table *scopes,
     VEC_FOREACH (sum, row) {
         TRY_ALLOC((count = count_for_event(event, (*sum)->scope, arena)) &&
                   VEC_PUSH(arena, counts, count));
-        counter_totals_sum((*sum)->totals.items, (*sum)->totals.count, span, count);
+        scope_table_sum(scopes, event, *sum, span, count);
         count->flags |= is_untimed ? PERFRIG_COUNT_UNTIMED : 0;
         if (withheld)
             count_withhold(count, PERFRIG_NOT_COUNTED, withheld);
         else if (scopes->counters->has_new_cpu && is_sum_over_cpus(*sum))
             count_withhold(count, PERFRIG_NOT_COUNTED,
                            "a CPU came online after perfrig had started, and was not counted");
-        else if (is_partial && !is_of_one_kind(count->scope))
-            count_withhold(count, PERFRIG_NOT_COUNTED, count_of_mixed_kinds);
-        else if (count->status == PERFRIG_SCALED && forbids_scaling)
-            count_withhold(count, PERFRIG_NOT_COUNTED, had_to_share);
         if (plan_event_is_of_cores(event) &&
             (count->reason == count_never_ran || count->reason == count_pushed_out ||
              count->reason == had_to_share))

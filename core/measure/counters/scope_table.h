@@ -25,6 +25,10 @@ struct perfrig_error *scope_table_build(const struct counters *counters,
 /* A count with all but its scope's value filled in. NULL without memory. */
 struct perfrig_count *count_for_event(const struct plan_event *event, const char *scope,
                                       struct arena *arena);
+/* Gives such a count the value of one sum of the event's row. It allocates nothing. */
+void scope_table_sum(const struct scope_table *scopes, const struct plan_event *event,
+                     const struct scope_sum *sum, enum count_span span,
+                     struct perfrig_count *count);
 /* Appends one event's counts. With `withheld` as the reason, they get no value. */
 struct perfrig_error *scope_table_counts(const struct scope_table *scopes,
                                          const struct plan_event *event, enum count_span span,

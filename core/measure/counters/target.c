@@ -60,6 +60,10 @@ struct perfrig_error *target_open(const struct plan *plan, int workload_pid, str
         if (!run->helper)
             warn_of_children(plan->notices, run->pid);
         return error_at(attach(target, run->helper ? workload_pid : run->pid), run->place);
+    case TARGET_CALLER:
+        target->pid = getpid();
+        TRY_ALLOC(VEC_PUSH(NULL, &target->threads, (int)syscall(SYS_gettid)));
+        return NULL;
     case TARGET_CGROUP:
         return error_at(machine_cgroup_folder(plan->machine, run->cgroup, &folder)
                             ?: open_cgroup(target, folder),

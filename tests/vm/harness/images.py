@@ -79,4 +79,8 @@ def arm64(work):
     build.programs(compiler, ["nested"], files.root / "usr/bin", "-fomit-frame-pointer")
     build.programs(compiler, ["region_loop"], files.root / "usr/bin", f"-I{SOURCE}/sdk/include",
                    cross_build / "sdk/region/libperfrig-region.a")
+    (library,) = files.root.glob("**/libperfrig.so.1")
+    build.programs(compiler, ["own_counters"], files.root / "usr/bin", f"-I{SOURCE}/sdk/include",
+                   library, f"-Wl,-rpath,/{library.parent.relative_to(files.root)}",
+                   "-Wl,--allow-shlib-undefined")
     return debian.arm64_kernel(), files.pack(work / "initramfs")
