@@ -340,7 +340,7 @@ static struct perfrig_error *load_columns(void)
 
     if (!error) {
         assert_true(columns->row_count == recorded && columns->totals->count == recorded);
-        assert_string_equal(columns->columns[1]->labels[0], "page-faults:u");
+        assert_string_equal(columns->columns[1]->labels[0], "page-faults:uS");
     }
     perfrig_columns_free(columns);
     return error;
