@@ -70,6 +70,16 @@ libperfrig = shared_library(
   install: true,
 )
 
+executable(
+  'job-host',
+  'core/api/job_host.c',
+  link_with: libperfrig,
+  dependencies: sdk,
+  install: true,
+  install_dir: module_dir,
+  install_rpath: '$ORIGIN/../..',
+)
+
 import('pkgconfig').generate(
   libperfrig,
   description: 'Performance counters: the plugin SDK and the library',

@@ -36,10 +36,17 @@ packages_test=(
     git
     groff-base
     libcmocka-dev
+    libsqlite3-dev
+    python3-cffi
     python3-jsonschema
+    python3-pandas
+    python3-pip
     python3-prometheus-client
     python3-pytest
     python3-pytest-xdist
+    python3-setuptools
+    python3-venv
+    python3-wheel
     strace
     time
     tmux
@@ -97,9 +104,13 @@ packages_vm=(
 packages_bench=(
     "${packages_test[@]}"
     hyperfine
+    libpapi-dev
 )
 
 packages_package=(
     "${packages_build[@]}"
     dpkg-dev
+    python3-pip
+    python3-setuptools
+    python3-wheel
 )

@@ -57,7 +57,6 @@ struct perfrig_columns {
 };
 
 struct perfrig_error;
-struct perfrig_job;
 struct perfrig_counters;
 struct perfrig_results;
 
@@ -66,14 +65,6 @@ const char *perfrig_error_place(const struct perfrig_error *error);
 const char *perfrig_error_cause(const struct perfrig_error *error);
 const char *perfrig_error_remedy(const struct perfrig_error *error);
 void perfrig_error_free(struct perfrig_error *error);
-
-struct perfrig_error *perfrig_job_load_with_events(const char *path, const char *events,
-                                                   const char *const *settings,
-                                                   const char *const *command,
-                                                   struct perfrig_job **job);
-struct perfrig_error *perfrig_job_run(struct perfrig_job *job);
-void perfrig_job_stop(struct perfrig_job *job);
-void perfrig_job_free(struct perfrig_job *job);
 
 struct perfrig_error *perfrig_counters_open_with(const char *events, const char *const *settings,
                                                  struct perfrig_counters **counters);
@@ -97,3 +88,13 @@ void perfrig_columns_free(const struct perfrig_columns *columns);
 
 void perfrig_region_begin(const char *name);
 void perfrig_region_end(const char *name);
+
+/* From <dlfcn.h>. */
+typedef struct {
+    const char *dli_fname;
+    void *dli_fbase;
+    const char *dli_sname;
+    void *dli_saddr;
+} Dl_info;
+
+int dladdr(const void *address, Dl_info *info);

@@ -2,55 +2,32 @@
 
 from __future__ import annotations
 
-import contextlib
-import signal
+import subprocess
 import tempfile
-import threading
-from collections.abc import Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor, wait
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
-from . import _native
-from ._errors import BadInput, CheckFailed, Error, SystemFailure, WorkloadFailed
-from ._native import PathLike, encode, ffi, library, take_error, words
+from ._errors import BY_STATUS, BadInput, CheckFailed, Error, SystemFailure, WorkloadFailed
+from ._native import PathLike, encode, job_host
 from ._results import Results, report
 from ._settings import Names, Settings, as_texts, joined, literal, sink_into
 
-_SIGNAL_CHECK_SECONDS = 0.1
 
-
-@contextlib.contextmanager
-def _usual_signals_for_workloads() -> Iterator[None]:
-    """Python ignores two signals. A workload would inherit that, but not a handler."""
-    ignored = [
-        number for number in (signal.SIGPIPE, signal.SIGXFSZ)
-        if signal.getsignal(number) == signal.SIG_IGN
-        and threading.current_thread() is threading.main_thread()
-    ]
-    for number in ignored:
-        signal.signal(number, lambda *_: None)
+def _run_in_host(arguments: list[PathLike], error_file: Path) -> Error | None:
+    """Not in this process: a workload forked from it would be charged with its memory."""
+    words = [encode(word) for word in (job_host(), error_file, *arguments)]
+    host = subprocess.Popen(words, close_fds=False)
     try:
-        yield
-    finally:
-        for number in ignored:
-            signal.signal(number, signal.SIG_IGN)
-
-
-def _run_to_end(job: Any) -> Error | None:
-    """On another thread, since Python raises KeyboardInterrupt only between its own steps."""
-    lib = library()
-    with _usual_signals_for_workloads(), ThreadPoolExecutor(1, "perfrig") as pool:
-        try:
-            # The thread holds on to the job, so no interruption can free it too soon.
-            running = pool.submit(lambda: take_error(lib.perfrig_job_run(job)))
-            # With a timeout, because another thread may be the one that the signal wakes.
-            while not wait([running], _SIGNAL_CHECK_SECONDS).done:
-                pass
-        except BaseException:
-            lib.perfrig_job_stop(job)
-            raise
-    return running.result()
+        status = host.wait()
+    except BaseException:
+        host.terminate()
+        host.wait()
+        raise
+    if error_file.exists():
+        kind, *texts, _ = error_file.read_bytes().decode("utf-8", "replace").split("\0")
+        return BY_STATUS.get(int(kind), Error)(*texts)
+    return SystemFailure(f"the job's process ended with status {status}") if status else None
 
 
 def run(command: Sequence[PathLike] | None = None, *, job: PathLike | None = None,
@@ -68,14 +45,10 @@ def run(command: Sequence[PathLike] | None = None, *, job: PathLike | None = Non
         raise BadInput("there is nothing to run", remedy="give a command or a job")
     texts = as_texts(settings, metrics=joined(metrics), repeat=repeat, warmup=warmup)
     texts += [f"run.tag={key}={literal(str(value))}" for key, value in (tags or {}).items()]
-    lib, handle = library(), ffi.new("struct perfrig_job **")
     with tempfile.TemporaryDirectory(prefix="perfrig-") as folder:
         texts += sink_into("json", Path(folder, "results.json"))
-        _native.check(lib.perfrig_job_load_with_events(
-            encode(job), encode(joined(events)), words(texts), words(command or ()), handle))
-        loaded = ffi.gc(handle[0], lib.perfrig_job_free)
-        error = _run_to_end(loaded)
-        ffi.release(loaded)
+        error = _run_in_host([job or "", joined(events) or "", *texts, "--", *(command or ())],
+                             Path(folder, "error"))
         # In a parallel job, the file's name has the rank too.
         written = next(Path(folder).glob("results*"), None)
         results = Results(written.read_text("utf-8")) if written else None

@@ -57,6 +57,18 @@ def region_library() -> Any:
     return _open("libperfrig-region.so.1", "perfrig_region_begin")
 
 
+@functools.cache
+def job_host() -> Path:
+    """The program that runs jobs. It is installed under the library's folder, or built in it."""
+    found = ffi.new("Dl_info *")
+    ffi.dlopen(None).dladdr(ffi.cast("void *", library().perfrig_error_free), found)
+    folder = Path(os.fsdecode(ffi.string(found.dli_fname))).resolve().parent
+    for path in (folder / "perfrig/private/job-host", folder / "job-host"):
+        if path.exists():
+            return path
+    raise Unavailable(f"cannot find job-host under {folder}", remedy="install all of perfrig")
+
+
 def encode(word: PathLike | None) -> Any:
     if word is None:
         return ffi.NULL

@@ -66,7 +66,9 @@ def exported(library):
 
 def test_the_library_exports_its_header_and_no_more():
     declared = re.findall(r"\b(perfrig_\w+)\(", (INCLUDE / "perfrig/perfrig.h").read_text())
-    assert exported(BUILD / "libperfrig.so") == {f"{name}@@PERFRIG_1.0" for name in declared}
+    released = (SOURCE / "tests/abi/v1/perfrig/perfrig.h").read_text()
+    assert exported(BUILD / "libperfrig.so") == {
+        f"{name}@@PERFRIG_1.{int(f'{name}(' not in released)}" for name in declared}
 
 
 def test_a_plugin_exports_one_symbol():
