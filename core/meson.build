@@ -22,6 +22,7 @@ subdir('stream')
 subdir('process')
 subdir('measure')
 subdir('replay')
+subdir('trend')
 subdir('api')
 subdir('cli')
 

@@ -41,6 +41,19 @@ foreach name, plugin : plugins
   )
 endforeach
 
+# Not a sink, since it draws many results at once: `perfrig trend` loads it.
+subdir('trend/views')
+shared_module(
+  'trend-views',
+  dependencies: [trend_views, plugin_common, jansson],
+  gnu_symbol_visibility: 'hidden',
+  link_args: module_link_args,
+  name_prefix: '',
+  name_suffix: 'module',
+  install: true,
+  install_dir: plugin_dir,
+)
+
 # pmu-core finds these two beside itself. The module keeps the JSON library out of its start.
 shared_module(
   'table-compiler',

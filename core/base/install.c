@@ -74,6 +74,28 @@ struct perfrig_error *install_folder(enum install_folder folder, char path[stati
     return join(path, folders[folder].in_sources ? sources.data : own, folders[folder].uninstalled);
 }
 
+static struct perfrig_error *load(const char *path, const void **table)
+{
+    void *module = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+    if (module && (*table = dlsym(module, "perfrig_module")))
+        return NULL;
+
+    /* Only a library that is not installed is something to do without. */
+    const char *why = dlerror();
+    return error_new(why && strstr(why, strerror(ENOENT)) ? PERFRIG_UNAVAILABLE
+                                                          : PERFRIG_SYSTEM_ERROR,
+                     "cannot load a part of perfrig: %s", why ?: path);
+}
+
+struct perfrig_error *install_load(enum install_folder folder, const char *file, const void **table)
+{
+    char above[PATH_MAX], path[PATH_MAX];
+
+    TRY(install_folder(folder, above));
+    TRY(join(path, above, file));
+    return load(path, table);
+}
+
 struct perfrig_error *install_load_module(const char *name, const char *package, const void **table)
 {
     LOCAL_BUFFER(path);
@@ -86,14 +108,5 @@ struct perfrig_error *install_load_module(const char *name, const char *package,
         return error_remedy(
             error_new(PERFRIG_UNAVAILABLE, "this perfrig was built without %s", package),
             "install %s and build it again", package);
-
-    void *module = dlopen(path.data, RTLD_NOW | RTLD_LOCAL);
-    if (module && (*table = dlsym(module, "perfrig_module")))
-        return NULL;
-
-    /* Only a library that is not installed is something to do without. */
-    const char *why = dlerror();
-    return error_new(why && strstr(why, strerror(ENOENT)) ? PERFRIG_UNAVAILABLE
-                                                          : PERFRIG_SYSTEM_ERROR,
-                     "cannot load a part of perfrig: %s", why ?: path.data);
+    return load(path.data, table);
 }

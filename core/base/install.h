@@ -23,6 +23,10 @@ struct perfrig_error *install_folder(enum install_folder folder, char path[stati
 struct perfrig_error *install_load_module(const char *name, const char *package,
                                           const void **table);
 
+/* The same for a module that every build has, by its file's name. */
+struct perfrig_error *install_load(enum install_folder folder, const char *file,
+                                   const void **table);
+
 #define MODULE_EXPORT __attribute__((visibility("default")))
 
 #endif

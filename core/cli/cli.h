@@ -53,7 +53,7 @@ void cli_put_wrapped(const char *text, size_t column, size_t indent, FILE *file)
 struct json_t;
 struct perfrig_error *cli_put_json(struct json_t *document);
 
-extern const struct cli_command cli_run, cli_plan, cli_report, cli_compare, cli_merge, cli_list,
-    cli_doctor, cli_plugin;
+extern const struct cli_command cli_run, cli_plan, cli_report, cli_compare, cli_merge, cli_trend,
+    cli_list, cli_doctor, cli_plugin;
 
 #endif

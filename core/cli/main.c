@@ -8,8 +8,8 @@
 #include "lib/spelling.h"
 
 static const struct cli_command *const commands[] = {
-    &cli_run,  &cli_plan,   &cli_report, &cli_compare, &cli_merge,
-    &cli_list, &cli_doctor, &cli_plugin, NULL,
+    &cli_run,   &cli_plan, &cli_report, &cli_compare, &cli_merge,
+    &cli_trend, &cli_list, &cli_doctor, &cli_plugin,  NULL,
 };
 
 static const struct {

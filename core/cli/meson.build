@@ -29,5 +29,6 @@ cli_sources = files(
   'replay.c',
   'signals.c',
   'snapshot.c',
+  'trend.c',
   'verify.c',
 )

@@ -1,1 +1,1 @@
-core_sources += files('depth.c', 'ratio.c', 'summary.c', 'tail.c')
+core_sources += files('depth.c', 'ramps.c', 'ratio.c', 'segments.c', 'shifts.c', 'summary.c', 'tail.c')

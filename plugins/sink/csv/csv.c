@@ -1,7 +1,8 @@
-/* A row for each value, under one fixed header. Rows of a whole run have no time. */
+/* A row for each value, under one header. Rows of a whole run have no time. */
 #include <math.h>
 #include <stdlib.h>
 
+#include "columns.h"
 #include "common/entry.h"
 #include "common/render/escape.h"
 #include "common/results/facts.h"
@@ -19,6 +20,7 @@ struct csv {
     struct buffer time;   /* empty outside intervals */
     struct buffer joined; /* scratch */
     struct buffer rows;
+    struct columns columns;
 };
 
 static struct perfrig_error *csv_open(const struct perfrig_host *host, void **self)
@@ -27,6 +29,13 @@ static struct perfrig_error *csv_open(const struct perfrig_host *host, void **se
 
     TRY_ALLOC(host, csv);
     csv->host = host;
+
+    struct perfrig_error *error = columns_open(&csv->columns, host);
+    if (error) {
+        columns_free(&csv->columns);
+        free(csv);
+        return error;
+    }
     *self = csv;
     return NULL;
 }
@@ -40,6 +49,7 @@ static void csv_close(void *self)
     buffer_free(&csv->time);
     buffer_free(&csv->joined);
     buffer_free(&csv->rows);
+    columns_free(&csv->columns);
     free(csv);
 }
 
@@ -78,6 +88,7 @@ static void end_row(struct csv *csv, const char *unit, const char *status,
     buffer_putc(&csv->rows, ',');
     if (timed)
         buffer_u64(&csv->rows, timed->running_ns);
+    columns_add_fields(&csv->columns, timed ? timed->group : "", &csv->rows);
     buffer_puts(&csv->rows, LINE_END);
 }
 
@@ -168,8 +179,12 @@ static struct perfrig_error *csv_begin(void *self, const struct perfrig_results 
 
     csv->is_live = results->origin->is_live;
     csv->has_ranks = results->origin->rank < 0;
-    if (!csv->host->output->info(csv->host)->has_content)
-        buffer_puts(&csv->rows, HEADER LINE_END);
+    TRY(columns_begin(&csv->columns, csv->host, results));
+    if (csv->host->output->info(csv->host)->has_content)
+        return NULL;
+    buffer_puts(&csv->rows, HEADER);
+    columns_add_header(&csv->columns, &csv->rows);
+    buffer_puts(&csv->rows, LINE_END);
     return NULL;
 }
 
@@ -181,6 +196,7 @@ static struct perfrig_error *csv_begin_run(void *self, const struct perfrig_run 
     (void)recording;
     buffer_clear(&csv->run);
     buffer_clear(&csv->rank);
+    columns_choose_workload(&csv->columns, run->workload);
     escape_csv(&csv->run, run->workload);
     buffer_printf(&csv->run, ",%u,", run->repeat);
     if (csv->has_ranks && run->rank >= 0)
@@ -232,6 +248,12 @@ static struct perfrig_error *csv_end(void *self, const struct perfrig_results *r
     return write_rows(csv);
 }
 
+static const struct perfrig_option options[] = {
+    {.name = "columns",
+     .help = "more columns, after the fixed ones: all, or a list of group, param:NAME and tag:KEY"},
+    {0},
+};
+
 static const struct perfrig_sink sink = {
     .size = sizeof(sink),
     .flags = PERFRIG_SINK_STREAM | PERFRIG_SINK_APPENDABLE,
@@ -243,4 +265,4 @@ static const struct perfrig_sink sink = {
 };
 
 PLUGIN_ENTRY(SINK, .name = "csv", .description = "a row for each value of each interval and run",
-             .open = csv_open, .close = csv_close, .sink = &sink)
+             .options = options, .open = csv_open, .close = csv_close, .sink = &sink)

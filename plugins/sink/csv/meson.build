@@ -1,1 +1,1 @@
-plugins += {'sink-csv': {'sources': files('csv.c')}}
+plugins += {'sink-csv': {'sources': files('columns.c', 'csv.c')}}

@@ -1,0 +1,1 @@
+core_sources += files('changes.c', 'files.c', 'history.c', 'machines.c')
