@@ -3,6 +3,8 @@
 import json
 import os
 import random
+import re
+import shlex
 import statistics
 from html.parser import HTMLParser
 from pathlib import Path
@@ -11,7 +13,7 @@ import pytest
 from documents import HOSTILE, count, metric, run, section, workload
 from faults import Trial
 from histories import noisy, of_values, ramp, result, step, trend, write
-from rig import FIXTURES, named, needs_counting, perfrig, program
+from rig import FIXTURES, SOURCE, named, needs_counting, perfrig, program
 
 
 def places(found, key="changes"):
@@ -281,3 +283,15 @@ def test_real_results_agree_with_their_summaries():
     (change,) = [each for each in found["changes"] if each["measure"] == "page-faults"]
     assert (change["index"], change["tags"]) == (5, {"pages": "3000"})
     assert change["after"] - change["before"] == pytest.approx(2000, abs=50)
+
+
+@needs_counting
+def test_the_pages_examples_run_and_it_explains_every_field():
+    page = (SOURCE / "docs/reference/trend.md").read_text()
+    for line in re.search(r"```sh\n(.*?)```", page, re.S)[1].splitlines():
+        perfrig(*shlex.split(line)[1:])
+    tags = [each["tags"] for each in json.loads(Path("trend.json").read_text())["results"]]
+    assert tags == [{"commit": "1a2b"}, {"commit": "3c4d"}]
+    perfrig("trend", of_values(step(4, 2, 8)), "trend.md", "-ojson:all.json")
+    keys = set(re.findall(r'"(\w+)":', Path("all.json").read_text())) - {"commit"}
+    assert keys - set(re.findall(r'[`"](\w+)[`"]', page)) == set()
