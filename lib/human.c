@@ -90,14 +90,23 @@ struct human human_share(double share)
 
 struct human human_change(double ratio)
 {
+    if (isfinite(ratio) && (ratio >= 10 || ratio < 0))
+        return with_suffix(significant(ratio), "", "x");
+    return human_percent_change(ratio);
+}
+
+struct human human_percent_change(double ratio)
+{
     double percent = 100 * fabs(ratio - 1);
 
-    if (!isfinite(ratio))
+    if (!isfinite(percent))
         return (struct human){"-"};
     if (ratio == 1)
         return (struct human){"0%"};
-    if (ratio >= 10 || ratio < 0)
-        return with_suffix(significant(ratio), "", "x");
+    if (percent >= 1e15)
+        return with_suffix(significant(100 * (ratio - 1)), "", "%");
+    if (percent >= 900)
+        return with_suffix(rounded(ratio < 1 ? "-" : "+", percent, 0), "", "%");
     return with_suffix(rounded(ratio < 1 ? "-" : "+", percent, percent < 0.995 ? 2 : 1), "", "%");
 }
 

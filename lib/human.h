@@ -17,6 +17,8 @@ struct human human_number(double value);
 struct human human_share(double share);
 /* A ratio as a change: 1.023 gives "+2.3%", and 12 gives "12.00x". */
 struct human human_change(double ratio);
+/* The same for a column that keeps to one unit: 12 gives "+1,100%". */
+struct human human_percent_change(double ratio);
 /* "1.234 ms" */
 struct human human_duration(double nanoseconds);
 /* "1.500 MiB" */

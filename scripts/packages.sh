@@ -64,6 +64,8 @@ packages_wanted=(
     linux-perf
     mold
     mpich
+    npm
+    poppler-utils
     rustc
     valgrind
 )
@@ -72,6 +74,7 @@ packages_lint=(
     "${packages_test[@]}"
     clang-format
     clang-tidy
+    eslint
     flake8
     git
     mypy

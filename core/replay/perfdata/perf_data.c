@@ -105,6 +105,7 @@ static struct perfrig_error *describe(struct perf_data *data)
 
     description->name = head->input.name;
     TRY(header_read(&head->input, description, &head->extent, &data->feature_damage));
+    description->recording.path = head->input.name;
     description->recording.written_unix_ns = head->input.written_unix_ns;
 
     struct perfrig_error *error = part_read_prelude(head);

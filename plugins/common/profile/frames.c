@@ -34,7 +34,8 @@ struct perfrig_error *frames_keep_pending(struct profile *profile, struct profil
     const struct perfrig_sample *sample = named->sample;
     size_t size = named->count * sizeof(*named->frames);
     struct pending_stacks *pending = &profile->pending;
-    const uint64_t owners[] = {series->index, (uintptr_t)named->comm, (uint32_t)sample->tid};
+    const uint64_t owners[] = {series->index, (uintptr_t)named->comm, (uint32_t)sample->tid,
+                               named->label};
     LOCAL_BUFFER(key);
 
     if (sample->value_count || sample->weight || pending->bytes > MOST_PENDING_BYTES)
@@ -54,7 +55,7 @@ struct perfrig_error *frames_keep_pending(struct profile *profile, struct profil
             .fields = sample->fields & PERFRIG_FIELD_TID, .pid = sample->pid, .tid = sample->tid};
         stack->named = (struct named_sample){&stack->sample, named->comm,
                                              memcpy(stack->frames, named->frames, size),
-                                             .count = named->count};
+                                             .count = named->count, .label = named->label};
         pending->bytes += sizeof(*stack) + 2 * size;
         *slot = stack;
     }

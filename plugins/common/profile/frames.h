@@ -14,6 +14,7 @@ struct named_sample {
     uint64_t samples; /* itself and its duplicates */
     uint64_t period;
     uint64_t weight;
+    uint64_t label;
 };
 
 /* A stack that waits for the names of its generated code. */

@@ -240,7 +240,7 @@ static inline struct profile_node *child_of(struct pair_map *nodes, uint32_t par
     return node;
 }
 
-static inline struct perfrig_error *add_to_tree(const struct profile *profile,
+static inline struct perfrig_error *add_to_tree(struct profile *profile,
                                                 struct profile_series *series,
                                                 const struct named_sample *named)
 {
@@ -256,7 +256,21 @@ static inline struct perfrig_error *add_to_tree(const struct profile *profile,
     node->samples += named->samples;
     node->period += named->period;
     node->weight += named->weight;
-    return NULL;
+    if (!profile->settings.on_stack)
+        return NULL;
+
+    const struct profile_stack stack = {
+        .series = series,
+        .node = node,
+        .leaf = named->frames,
+        .location = named->locations,
+        .comm = named->comm,
+        .tid = named->sample->fields & PERFRIG_FIELD_TID ? named->sample->tid : -1,
+        .samples = named->samples,
+        .weight = named->weight,
+        .label = named->label,
+    };
+    return profile->settings.on_stack(profile, &stack);
 }
 
 void profile_latencies(const struct perfrig_sample *sample,
@@ -374,6 +388,7 @@ static inline struct named_sample name_sample(const struct profile *profile,
         .samples = set->count,
         .period = set->period,
         .weight = profile->settings.weight == WEIGH_BY_SAMPLES ? set->count : set->period,
+        .label = profile->label,
     };
 }
 

@@ -43,6 +43,9 @@ enum profile_weight {
     WEIGH_BY_SAMPLES,
 };
 
+struct profile;
+struct profile_stack;
+
 struct profile_settings {
     unsigned parts;     /* enum profile_part */
     enum profile_by by; /* what a row stands for, and by line or address a node too */
@@ -50,6 +53,8 @@ struct profile_settings {
     enum profile_unnamed unnamed;
     bool keeps_other_symbols; /* the sink has a use of its own for the option `symbol` */
     bool waits_for_names;     /* stacks with pending frames are added when the run ends */
+    /* With PROFILE_TREE, is told of each stack that was added; may be NULL. */
+    struct perfrig_error *(*on_stack)(struct profile *profile, const struct profile_stack *stack);
 };
 
 /* Of these, a row has what `by` tells apart. */
@@ -118,6 +123,19 @@ struct profile_series {
     struct histograms latencies;
 };
 
+/* Samples of one thread that have just been added to a node. */
+struct profile_stack {
+    const struct profile_series *series;
+    const struct profile_node *node;
+    const struct perfrig_frame *leaf;
+    const struct perfrig_location *location; /* of the leaf; NULL if it was not looked up */
+    const char *comm;
+    int32_t tid; /* -1 if unknown */
+    uint64_t samples;
+    uint64_t weight;
+    uint64_t label; /* the profile's, when they came */
+};
+
 /* Code that has no name, and the number of samples with it in their stack. */
 struct profile_gap {
     struct pair_key key;
@@ -139,6 +157,7 @@ struct profile {
     struct profile_series *series;       /* in the order of the events; some may have no samples */
     struct perfrig_sample_totals totals; /* of the runs that have ended, without `events` */
     struct pair_map gaps;                /* struct profile_gap */
+    uint64_t label; /* the sink may set it before profile_add, to get it back in on_stack */
 
     /* What the rows stand for, in words: in another profile, the same words are the same row. */
     struct names row_names;

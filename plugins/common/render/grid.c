@@ -286,7 +286,7 @@ void grid_draw_html(const struct grid *grid, struct buffer *text)
     buffer_puts(text, "<div class=\"table\"><table>");
     for (const struct cell *cell = first_cell(grid); cell < end_of_cells(grid); cell++) {
         const struct column *column = &columns[cell->column];
-        const char *tag = cell->is_heading ? "th" : "td";
+        const char *tag = cell->is_heading && grid->words.data[cell->start] ? "th" : "td";
 
         buffer_puts(text, cell->column == 0 ? "\n<tr>" : "");
         if (!column->is_used)

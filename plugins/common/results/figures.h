@@ -75,6 +75,15 @@ static inline bool figure_is_quiet(const struct figure *figure)
     return (figure->flags & PERFRIG_COUNT_QUIET) || (figure->metric_flags & PERFRIG_METRIC_QUIET);
 }
 
+/* Makes the marks of one figure hold for another too. */
+static inline void figure_take_doubts(struct figure *figure, const struct figure *other)
+{
+    if (other->share < figure->share || __builtin_isnan(figure->share))
+        figure->share = other->share;
+    if (other->status > figure->status)
+        figure->status = other->status;
+}
+
 /* What must be known to read it right: "cpu-clock, scaled from 45.0% of the time, machine-wide". */
 void add_figure_marks(struct buffer *text, const struct figure *figure);
 /* Its workload, and its scope unless that is the total. */

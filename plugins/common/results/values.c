@@ -13,6 +13,7 @@ struct contents {
     bool has_repeats;
     bool has_ratios;
     bool unfolds;
+    struct human (*change)(double ratio);
     const char *baseline; /* of all ratios; NULL if they have several */
 };
 
@@ -114,10 +115,11 @@ static void add_change(struct grid *grid, const struct perfrig_summary *summary,
     bool has_ratio = summary->baseline && isfinite(summary->ratio);
 
     grid_cell(grid, STYLE_RIGHT | (has_ratio ? style_of_change(summary) : STYLE_PLAIN),
-              has_ratio ? human_change(summary->ratio).text : "");
+              has_ratio ? contents->change(summary->ratio).text : "");
     if (has_ratio && summary->ratio_low < summary->ratio_high && isfinite(summary->ratio_high))
         grid_printf(grid, STYLE_JOINED | STYLE_DIM, "(%s to %s)",
-                    human_change(summary->ratio_low).text, human_change(summary->ratio_high).text);
+                    contents->change(summary->ratio_low).text,
+                    contents->change(summary->ratio_high).text);
     else
         grid_cell(grid, STYLE_JOINED, "");
     if (has_ratio && !contents->baseline)
@@ -278,6 +280,7 @@ void overview_figures(struct page *page, const struct perfrig_results *results)
     LOCAL_FIGURES(figures);
 
     contents.unfolds = page->unfolds;
+    contents.change = page->is_html ? human_percent_change : human_change;
     regions.takes = takes_regions;
     regions.corner = "";
     names_add(&figures.scopes, "total");

@@ -1,4 +1,4 @@
-/* One page that needs nothing but itself. Only the flame graph is drawn in the browser. */
+/* One page that needs nothing but itself. Only the profile's graphs are drawn in the browser. */
 #include "assets.h"
 #include "chart.h"
 #include "common/entry.h"
@@ -27,6 +27,12 @@ static const struct perfrig_option options[] = {
     {0},
 };
 
+static struct perfrig_error *add_stack(struct profile *profile, const struct profile_stack *stack)
+{
+    return slicer_add_stack(&CONTAINER_OF(profile, struct report, profile)->slicer, profile->host,
+                            stack);
+}
+
 static struct perfrig_error *html_open(const struct perfrig_host *host, void **self)
 {
     struct profile_settings settings = {
@@ -35,6 +41,7 @@ static struct perfrig_error *html_open(const struct perfrig_host *host, void **s
         .unnamed = !host->option(host, "addresses")         ? UNNAMED_BY_FUNCTION
                    : host->option_number(host, "addresses") ? UNNAMED_BY_ADDRESS
                                                             : UNNAMED_BY_LIBRARY,
+        .on_stack = add_stack,
     };
 
     return profile_sink_open(host, settings, sizeof(struct report), self);
@@ -42,13 +49,29 @@ static struct perfrig_error *html_open(const struct perfrig_host *host, void **s
 
 static void html_close(void *self)
 {
-    timeline_free(&((struct report *)self)->timeline);
+    struct report *report = self;
+
+    slicer_free(&report->slicer);
+    timeline_free(&report->timeline);
+    names_free(&report->recordings);
+    names_free(&report->workloads);
     profile_sink_close(self);
+}
+
+/* Workloads are compared by the run, and each run's time counts from its own start. */
+static uint32_t html_needs(void *self)
+{
+    return profile_sink_needs_stacks(self) | PERFRIG_NEED_RUNS;
 }
 
 static struct perfrig_error *html_begin(void *self, const struct perfrig_results *results)
 {
-    ((struct report *)self)->timeline.names_workloads = results->workload_count > 1;
+    struct report *report = self;
+
+    for (size_t i = 0; i < results->workload_count; i++)
+        names_add(&report->workloads, results->workloads[i]->label);
+    TRY_ALLOC(report->profile.host, !report->workloads.failed);
+    report->timeline.names_workloads = results->workload_count > 1;
     return profile_begin(self, results);
 }
 
@@ -57,8 +80,20 @@ static struct perfrig_error *html_begin_run(void *self, const struct perfrig_run
 {
     struct report *report = self;
 
-    TRY_ALLOC(report->profile.host, timeline_begin_run(&report->timeline, run));
-    return profile_begin_run(&report->profile, run, recording);
+    if (recording && recording->path)
+        TRY_ALLOC(report->profile.host, names_add(&report->recordings, recording->path) != NO_NAME);
+    TRY_ALLOC(report->profile.host,
+              timeline_begin_run(&report->timeline, run, workload_colour(report, run->workload)));
+    TRY(profile_begin_run(&report->profile, run, recording));
+    return slicer_begin_run(&report->slicer, &report->profile);
+}
+
+static struct perfrig_error *html_samples(void *self, const struct perfrig_sample *const *samples,
+                                          size_t count)
+{
+    struct report *report = self;
+
+    return slicer_add(&report->slicer, &report->profile, samples, count);
 }
 
 static struct perfrig_error *html_interval(void *self, const struct perfrig_interval *interval)
@@ -69,29 +104,32 @@ static struct perfrig_error *html_interval(void *self, const struct perfrig_inte
     return NULL;
 }
 
-static void draw_checks(struct page *page, const struct report *report)
-{
-    overview_checks(page, report->results);
-    draw_comparisons(page, report);
-}
-
 static void draw_summary(struct page *page, const struct report *report)
 {
     overview_title(page, report->results);
-    overview_faults(page, report->results);
     overview_warnings(page, report->results);
     overview_figures(page, report->results);
     overview_ranks(page, report->results);
     overview_samples(page, report->results);
 }
 
+/* The answer comes first, and then what it rests on. */
 static const struct section {
     const char *name;
     void (*draw)(struct page *page, const struct report *report); /* NULL for the profiles */
 } sections[] = {
-    {"Checks", draw_checks},   {"Summary", draw_summary}, {"Repeats", draw_repeats},
-    {"Intervals", draw_plots}, {"Profile", NULL},         {"Machine", draw_machine},
+    /* clang-format off */
+    {"Verdict", draw_verdict},
+    {"Checks", draw_checks},
+    {"Summary", draw_summary},
+    {"Sweep", draw_sweeps},
+    {"Profile", NULL},
+    {"Latency", draw_regions},
+    {"Repeats", draw_repeats},
+    {"Intervals", draw_plots},
+    {"Machine", draw_machine},
     {"Job", draw_job},
+    /* clang-format on */
 };
 
 /* A section with nothing in it is taken back. */
@@ -116,29 +154,7 @@ static struct perfrig_error *add_section(struct page *page, struct buffer *links
     return NULL;
 }
 
-static void add_badges(struct buffer *text, const struct perfrig_results *results)
-{
-    static const char *const words[] = {
-        [PERFRIG_VERDICT_PASS] = "passed",
-        [PERFRIG_VERDICT_FAIL] = "failed",
-        [PERFRIG_VERDICT_INCONCLUSIVE] = "inconclusive",
-        [PERFRIG_VERDICT_ERROR] = "not judged",
-    };
-
-    for (uint32_t verdict = 0; verdict < ARRAY_LENGTH(words); verdict++) {
-        size_t count = 0;
-
-        for (size_t i = 0; i < results->check_count; i++)
-            count += results->checks[i]->verdict == verdict;
-        if (count)
-            buffer_printf(text, "<span class=\"badge %s\">%zu %s</span>",
-                          perfrig_verdict_name(verdict), count, words[verdict]);
-    }
-    if (!results->complete)
-        add_element(text, "span", "badge inconclusive", "incomplete");
-}
-
-static void add_head(struct buffer *text, const char *title)
+static void add_head(struct buffer *text, const struct report *report, const char *title)
 {
     buffer_puts(text, "<!DOCTYPE html>\n<html lang=\"en\"><head><meta charset=\"utf-8\">\n"
                       "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
@@ -146,8 +162,12 @@ static void add_head(struct buffer *text, const char *title)
                       "style-src 'unsafe-inline'; script-src 'unsafe-inline'; img-src data:\">\n"
                       "<link rel=\"icon\" href=\"data:,\"><title>");
     escape_xml(text, title);
-    buffer_puts(text, "</title>\n<style>\n" PAGE_CSS "</style></head>\n<body><header>");
+    buffer_puts(text, "</title>\n<style>\n" PAGE_CSS);
+    buffer_puts(text, report->profile.series ? EXPLORER_CSS : "");
+    buffer_puts(text, "</style></head>\n<body><header>");
     add_element(text, "h1", "plain", title);
+    if (report->recordings.count == 1)
+        add_element(text, "code", "source dim", basename(names_at(&report->recordings, 0)));
 }
 
 static struct perfrig_error *html_end(void *self, const struct perfrig_results *results)
@@ -159,13 +179,15 @@ static struct perfrig_error *html_end(void *self, const struct perfrig_results *
     LOCAL_BUFFER(head);
 
     report->results = results;
-    add_head(&head, host->option(host, "title"));
+    add_head(&head, report, host->option(host, "title"));
     add_badges(&head, results);
     buffer_puts(&head, "<nav>");
     for (size_t i = 0; !error && i < ARRAY_LENGTH(sections); i++)
         error = add_section(&page, &head, report, &sections[i]);
     buffer_puts(&head, "</nav><button id=\"theme\">Light / dark</button></header>\n<main>\n");
-    buffer_puts(&page.text, "</main>\n<script>\n" PAGE_JS FLAME_JS "</script></body></html>\n");
+    buffer_puts(&page.text, "</main>\n<script>\n\"use strict\";\n" PAGE_JS);
+    buffer_puts(&page.text, report->profile.series ? EXPLORER_JS : "");
+    buffer_puts(&page.text, "</script></body></html>\n");
     if (!error)
         error = buffer_write(&head, host);
     if (!error)
@@ -176,11 +198,11 @@ static struct perfrig_error *html_end(void *self, const struct perfrig_results *
 
 static const struct perfrig_sink sink = {
     .size = sizeof(sink),
-    .needs = profile_sink_needs_stacks,
+    .needs = html_needs,
     .begin = html_begin,
     .begin_run = html_begin_run,
     .interval = html_interval,
-    .samples = profile_sink_samples,
+    .samples = html_samples,
     .end_run = profile_sink_end_run,
     .end = html_end,
 };

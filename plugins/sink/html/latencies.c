@@ -8,7 +8,7 @@
 #define BOTTOM 250
 #define HEIGHT 292
 #define BARS 252         /* enough for 64 bits */
-#define DIGITS_ACROSS 56 /* of the labels, with their gaps */
+#define DIGITS_ACROSS 44 /* of the labels, with their gaps */
 
 /* Values below 8 have a bar each. From there on, four bars share a doubling. */
 static int bar_of(uint64_t value)
@@ -37,7 +37,7 @@ static void draw_bars(struct buffer *text, const struct axis *level, const uint6
         int x = CHART_LEFT + (bar - first) * width, y = axis_place(level, (double)counts[bar]);
 
         if (bar % stride == 0)
-            chart_label(text, "tick", "middle", x, BOTTOM + 28, human_count(least_of(bar)).text);
+            chart_label(text, "tick", "middle", x, BOTTOM + 32, human_count(least_of(bar)).text);
         if (!counts[bar])
             continue;
         y = y > BOTTOM - 2 ? BOTTOM - 2 : y;

@@ -72,12 +72,35 @@ static void draw_line(struct buffer *text, const struct track *track, const stru
     buffer_puts(text, "\"/>");
 }
 
+/* For scripts/readout.js: the times and the value of each step that draw_line draws. */
+static void add_readout(struct buffer *text, const struct track *track, const struct axis *time,
+                        const struct axis *level)
+{
+    buffer_puts(text, " data-steps=\"");
+    for (const struct step *step = track->steps; step < track->steps + track->count; step++)
+        if (step->seconds > 0)
+            buffer_printf(text, "%s to %s=%s;",
+                          human_scaled((double)step->start_ns, time->scale).text,
+                          human_scaled((double)step->end_ns, time->scale).text,
+                          human_scaled(step->mean, level->scale).text);
+    buffer_putc(text, '"');
+}
+
+static size_t colour_of(const struct plot *plot, size_t legend)
+{
+    const struct track *const *track = (const struct track *const *)plot->tracks;
+
+    while ((*track)->legend != legend)
+        track++;
+    return plot->has_parts ? legend % CHART_COLOURS : (*track)->colour;
+}
+
 static void draw_key(struct buffer *text, const struct plot *plot, const struct extent *extent)
 {
     buffer_puts(text, "<p class=\"hint\">");
     for (size_t i = 0; i < plot->legends.count; i++)
         if (*names_at(&plot->legends, i)) {
-            buffer_printf(text, "<span class=\"key c%zu\">", i % CHART_COLOURS);
+            buffer_printf(text, "<span class=\"key c%zu\">", colour_of(plot, i));
             add_element(text, "span", "dim", names_at(&plot->legends, i));
             buffer_puts(text, "</span> ");
         }
@@ -93,7 +116,8 @@ static void draw_key(struct buffer *text, const struct plot *plot, const struct 
     if (plot->is_scaled)
         buffer_puts(text, "Some values are scaled from part of their interval. ");
     if (plot->lacks_tracks)
-        buffer_printf(text, "Only the first %d lines are drawn.", MOST_TRACKS);
+        buffer_printf(text, "Only the first %d lines are drawn; the peak is that of all.",
+                      MOST_TRACKS);
     buffer_puts(text, "</p>");
 }
 
@@ -109,24 +133,29 @@ static void draw_plot(struct buffer *text, const struct plot *plot, const struct
     buffer_printf(&words, "%s%s", level.scale.unit, per);
     buffer_printf(&words, "%s%s", words.length && *plot->marks.data ? ", " : "", plot->marks.data);
     buffer_printf(&words, "%speak ", words.length ? "; " : "");
-    buffer_puts(&words, human_scaled(extent->high, level.scale).text);
+    buffer_puts(&words, human_scaled(plot->peak, level.scale).text);
     chart_open(text, plot->title.data, buffer_text(&words), HEIGHT);
     axis_draw_level(text, &time, BOTTOM - 6, BOTTOM + 4);
     axis_draw_upright(text, &level);
-    chart_label(text, "tick", "end", CHART_LEFT - 34, BOTTOM + 32, time.scale.unit);
-    buffer_clear(&words);
+    chart_label(text, "tick", "end", CHART_LEFT - 34, BOTTOM + 34, time.scale.unit);
     for (size_t i = 0; i < plot->track_keys.count; i++) {
         const struct track *track = plot->tracks[i];
 
-        buffer_printf(text, "<g class=\"track c%zu\">", track->legend % CHART_COLOURS);
-        buffer_puts(&words, names_at(&plot->legends, track->legend));
-        chart_tip(text, &words);
+        buffer_printf(text, "<g class=\"track c%zu\"", colour_of(plot, track->legend));
+        add_attribute(text, "data-name", names_at(&plot->legends, track->legend));
+        add_readout(text, track, &time, &level);
+        buffer_putc(text, '>');
         if (track->halvings || plot->track_keys.count == 1)
             draw_shade(text, track, &time, &level);
         draw_line(text, track, &time, &level);
         buffer_puts(text, "</g>");
     }
-    buffer_puts(text, "</svg>");
+    buffer_clear(&words);
+    buffer_printf(&words, "%s%s", level.scale.unit, per);
+    buffer_printf(text, "<path class=\"cursor\" d=\"M0 %dV%d\"", TOP, BOTTOM);
+    add_attribute(text, "data-time", time.scale.unit);
+    add_attribute(text, "data-unit", buffer_text(&words));
+    buffer_puts(text, "/></svg>");
     draw_key(text, plot, extent);
     buffer_puts(text, "</figure>\n");
     text->failed |= words.failed;

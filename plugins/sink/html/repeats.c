@@ -1,4 +1,4 @@
-/* Charts with a row for each workload: how its repeats fell, and how it compares. */
+/* Charts with a row for each workload: how its repeats fell. */
 #include <math.h>
 #include <stdlib.h>
 
@@ -7,78 +7,7 @@
 #include "common/results/figures.h"
 #include "sections.h"
 
-#define ROW_HEIGHT 88
-#define ROW_LEFT 40
-#define AXIS_HEIGHT 40
 #define MOST_DOTS 200
-
-static int row_middle(size_t row)
-{
-    return (int)row * ROW_HEIGHT + 56;
-}
-
-static void draw_span(struct buffer *text, const char *class, const struct axis *axis, double low,
-                      double high, int top, int height)
-{
-    int x = axis_place(axis, low);
-
-    if (isfinite(low) && isfinite(high))
-        buffer_printf(text, "<rect class=\"%s\" x=\"%d\" y=\"%d\" width=\"%d\" height=\"%d\"/>",
-                      class, x, top, abs(axis_place(axis, high) - x), height);
-}
-
-static void draw_mark(struct buffer *text, const struct axis *axis, double value, int y)
-{
-    buffer_printf(text, "<path class=\"mark\" d=\"M%d %dv44\"/>", axis_place(axis, value), y - 22);
-}
-
-static void draw_comparison(struct buffer *text, const struct perfrig_check *check)
-{
-    double change = 100 * (check->ratio - 1), allowed = 100 * check->tolerance;
-    double low = 100 * (check->ci_low - 1), high = 100 * (check->ci_high - 1);
-    double least = fmin(fmin(change, 0), fmin(isfinite(low) ? low : 0, -allowed));
-    double most = fmax(fmax(change, 0), fmax(isfinite(high) ? high : 0, allowed));
-    struct axis axis = axis_over(least, most, "%", ROW_LEFT, CHART_RIGHT);
-    int y = row_middle(0);
-    LOCAL_BUFFER(words);
-
-    buffer_printf(&words, "%s against %s", check->workload, check->baseline ? check->baseline : "");
-    if (!scope_is_total(check->scope))
-        buffer_printf(&words, ", %s", check->scope);
-    if (check->statistic != PERFRIG_STATISTIC_MEDIAN)
-        buffer_printf(&words, ", %s", perfrig_statistic_name(check->statistic));
-    buffer_puts(&words, ", change in %");
-    chart_open(text, check->measure, buffer_text(&words), ROW_HEIGHT + AXIS_HEIGHT);
-    draw_span(text, "allowed", &axis, -allowed, allowed, y - 26, 54);
-    axis_draw_level(text, &axis, y - 26, ROW_HEIGHT);
-    buffer_printf(text, "<g class=\"%s\">", perfrig_verdict_name(check->verdict));
-    draw_span(text, "range strong", &axis, low, high, y - 10, 20);
-    draw_mark(text, &axis, change, y);
-    buffer_clear(&words);
-    buffer_printf(&words, "%s: %s", check->name, perfrig_verdict_name(check->verdict));
-    chart_label(text, "name", "start", ROW_LEFT, y - 36, buffer_text(&words));
-    chart_label(text, "value", "end", CHART_RIGHT, y - 36, human_change(check->ratio).text);
-    buffer_puts(text, "</g></svg></figure>\n");
-    text->failed |= words.failed;
-}
-
-void draw_comparisons(struct page *page, const struct report *report)
-{
-    size_t drawn = 0;
-
-    for (size_t i = 0; i < report->results->check_count; i++) {
-        const struct perfrig_check *check = report->results->checks[i];
-
-        if (!check->measure || !isfinite(100 * check->ratio))
-            continue;
-        buffer_puts(&page->text, drawn++ ? "" : "<div class=\"charts\">");
-        draw_comparison(&page->text, check);
-    }
-    if (drawn)
-        buffer_puts(&page->text,
-                    "</div><p class=\"hint\">The bar is the confidence interval of the "
-                    "change. The grey band is the tolerance, drawn to both sides.</p>");
-}
 
 static int by_value(const void *left, const void *right)
 {
@@ -121,18 +50,14 @@ static const struct perfrig_summary *summary_of(const struct figure *figure, con
     return NULL;
 }
 
-static void draw_row(struct buffer *text, const struct axis *axis, const char *measure,
-                     struct figure *runs, size_t count, int y)
+static void draw_row(struct buffer *text, const struct report *report, const struct axis *axis,
+                     const char *measure, struct figure *runs, size_t count)
 {
     const struct perfrig_summary *summary = summary_of(runs, measure);
+    const char colour[] = {'c', (char)('0' + workload_colour(report, runs->workload->label)), 0};
     LOCAL_BUFFER(words);
 
-    chart_label(text, "name", "start", ROW_LEFT, y - 32, runs->workload->label);
-    if (summary)
-        draw_span(text, "range", axis, summary->ci_low, summary->ci_high, y - 22, 44);
-    draw_dots(text, axis, runs, count, y);
     if (summary) {
-        draw_mark(text, axis, summary->median, y);
         buffer_puts(&words, "median ");
         add_quantity(&words, summary->median, summary->unit);
         buffer_puts(&words, ", ");
@@ -140,52 +65,43 @@ static void draw_row(struct buffer *text, const struct axis *axis, const char *m
     if (count > MOST_DOTS)
         buffer_printf(&words, "%d evenly ranked of ", MOST_DOTS);
     buffer_printf(&words, "%s run%s", human_count(count).text, count == 1 ? "" : "s");
-    chart_label(text, "value", "end", CHART_RIGHT, y - 32, buffer_text(&words));
+    row_open(text, colour, runs->workload->label, buffer_text(&words));
+    axis_draw_rules(text, axis, 0, ROW_HEIGHT);
+    if (summary)
+        row_draw_span(text, "range", axis, summary->ci_low, summary->ci_high, 44);
+    draw_dots(text, axis, runs, count, ROW_HEIGHT / 2);
+    if (summary)
+        row_draw_mark(text, axis, summary->median);
+    buffer_puts(text, "</svg></div>");
     text->failed |= words.failed;
 }
 
-static size_t colour_of(const struct perfrig_results *results, const struct figure *figure)
-{
-    size_t index = 0;
-
-    while (results->workloads[index] != figure->workload)
-        index++;
-    return index % CHART_COLOURS;
-}
-
 /* The figures are those of one measure, workload by workload. */
-static void draw_measure(struct buffer *text, const struct perfrig_results *results,
-                         const char *measure, struct figure *runs, size_t count)
+static void draw_measure(struct buffer *text, const struct report *report, const char *measure,
+                         struct figure *runs, size_t count)
 {
     double low = runs->value, high = low;
     struct figure least_certain = *runs;
-    size_t rows = 1;
     LOCAL_BUFFER(detail);
     LOCAL_BUFFER(marks);
 
     for (size_t i = 1; i < count; i++) {
         low = fmin(low, runs[i].value);
         high = fmax(high, runs[i].value);
-        least_certain.share = fmin(least_certain.share, runs[i].share);
-        if (runs[i].status > least_certain.status)
-            least_certain.status = runs[i].status;
-        rows += runs[i].workload != runs[i - 1].workload;
+        figure_take_doubts(&least_certain, &runs[i]);
     }
 
     struct axis axis = axis_over(low, high, runs->unit, ROW_LEFT, CHART_RIGHT);
     add_figure_marks(&marks, &least_certain);
     buffer_printf(&detail, "%s%s%s", axis.scale.unit, *runs->unit && marks.length ? ", " : "",
                   buffer_text(&marks));
-    chart_open(text, runs->name, buffer_text(&detail), (int)rows * ROW_HEIGHT + AXIS_HEIGHT);
-    axis_draw_level(text, &axis, row_middle(0) - 24, (int)rows * ROW_HEIGHT);
-    for (size_t start = 0, end = 0, row = 0; start < count; start = end) {
+    figure_open(text, runs->name, buffer_text(&detail));
+    for (size_t start = 0, end = 0; start < count; start = end) {
         while (end < count && runs[end].workload == runs[start].workload)
             end++;
-        buffer_printf(text, "<g class=\"c%zu\">", colour_of(results, &runs[start]));
-        draw_row(text, &axis, measure, runs + start, end - start, row_middle(row++));
-        buffer_puts(text, "</g>");
+        draw_row(text, report, &axis, measure, runs + start, end - start);
     }
-    buffer_puts(text, "</svg></figure>\n");
+    rows_close(text, &axis);
     text->failed |= detail.failed || marks.failed;
 }
 
@@ -218,8 +134,8 @@ void draw_repeats(struct page *page, const struct report *report)
         if (!values.length)
             continue;
         buffer_puts(&page->text, drawn++ ? "" : "<div class=\"charts\">");
-        draw_measure(&page->text, results, names_at(&figures.measures, measure),
-                     (void *)values.data, values.length / sizeof(struct figure));
+        draw_measure(&page->text, report, names_at(&figures.measures, measure), (void *)values.data,
+                     values.length / sizeof(struct figure));
     }
     if (drawn)
         buffer_puts(&page->text,

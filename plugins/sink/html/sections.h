@@ -2,24 +2,54 @@
 #ifndef SINK_HTML_SECTIONS_H
 #define SINK_HTML_SECTIONS_H
 
+#include "chart.h"
 #include "common/profile/profile.h"
 #include "common/render/page.h"
+#include "slices.h"
 #include "timeline.h"
 
 struct report {
     struct profile profile;
+    struct slicer slicer;
     struct timeline timeline;
+    struct names workloads;  /* their labels, in the order of the results */
+    struct names recordings; /* their paths */
     const struct perfrig_results *results;
 };
 
-/* Each comparison's interval beside its tolerance. */
-void draw_comparisons(struct page *page, const struct report *report);
+void draw_verdict(struct page *page, const struct report *report);
+void draw_checks(struct page *page, const struct report *report);
+void draw_sweeps(struct page *page, const struct report *report);
+void draw_regions(struct page *page, const struct report *report);
 void draw_repeats(struct page *page, const struct report *report);
 void draw_plots(struct page *page, const struct report *report);
 struct perfrig_error *draw_profiles(struct page *page, const struct report *report);
-void draw_flame(struct page *page, const struct profile_series *series, size_t most_frames);
 void draw_latencies(struct page *page, struct profile_series *series);
 void draw_machine(struct page *page, const struct report *report);
 void draw_job(struct page *page, const struct report *report);
+
+/* What the sections share. */
+
+#define COMPARISON_HINT                                                                            \
+    "<p class=\"hint\">The bar is the confidence interval of the change. The grey band is the "    \
+    "tolerance, drawn to both sides.</p>"
+
+/* The order in which checks are told. */
+enum gravity {
+    GRAVITY_FAILED,
+    GRAVITY_FATAL, /* undecided, and that fails the job */
+    GRAVITY_DOUBTFUL,
+    GRAVITY_PASSED,
+};
+
+enum gravity gravity_of(const struct perfrig_check *check);
+/* Adds nothing unless the check has a ratio. */
+void draw_comparison(struct buffer *text, const struct perfrig_check *check);
+void add_badges(struct buffer *text, const struct perfrig_results *results);
+/* The N of its class cN, which is the same in every section. */
+static inline size_t workload_colour(const struct report *report, const char *label)
+{
+    return names_find(&report->workloads, label) % CHART_COLOURS;
+}
 
 #endif

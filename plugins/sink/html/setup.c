@@ -24,6 +24,8 @@ void draw_machine(struct page *page, const struct report *report)
 
     if (start && gmtime_r(&start, &parts))
         strftime(date, sizeof(date), "%Y-%m-%d %H:%M:%S UTC", &parts);
+    for (size_t i = 0; i < report->recordings.count; i++)
+        add_fact(&grid, "recording", names_at(&report->recordings, i));
     add_fact(&grid, "host", origin->hostname);
     add_fact(&grid, "processor", origin->cpu);
     add_fact(&grid, "CPUs", origin->cpu_count ? human_count(origin->cpu_count).text : "");

@@ -6,8 +6,10 @@
 #include "common/results/facts.h"
 #include "common/results/figures.h"
 
-bool timeline_begin_run(struct timeline *timeline, const struct perfrig_run *run)
+bool timeline_begin_run(struct timeline *timeline, const struct perfrig_run *run, size_t colour)
 {
+    timeline->colour = colour;
+    timeline->is_rank = run->rank >= 0;
     timeline->run_number++;
     buffer_clear(&timeline->workload);
     buffer_puts(&timeline->workload, timeline->names_workloads ? run->workload : "");
@@ -81,6 +83,7 @@ static struct plot *plot_of(struct timeline *timeline, const struct figure *figu
         add_figure_marks(&plot->marks, &lasting);
         buffer_puts(&plot->title, buffer_text(key));
         buffer_puts(&plot->unit, figure->unit);
+        plot->peak = NAN;
         plot->is_rate = figure->kind == FIGURE_COUNT && !(figure->flags & PERFRIG_COUNT_GAUGE);
         /* Ended now, so that they can be read as they are. */
         buffer_putc(&plot->marks, '\0');
@@ -107,6 +110,8 @@ static struct track *track_of(struct timeline *timeline, struct plot *plot, cons
         buffer_puts(key, buffer_text(&timeline->workload));
         if (!scope_is_total(scope))
             buffer_printf(key, "%s%s", key->length ? ", " : "", scope);
+        plot->has_parts |= timeline->is_rank || !scope_is_total(scope);
+        plot->tracks[index]->colour = timeline->colour;
         plot->tracks[index]->legend = names_add(&plot->legends, buffer_text(key));
     }
     key->failed |= !plot->tracks[index] || plot->legends.failed;
@@ -140,13 +145,16 @@ bool timeline_add(struct timeline *timeline, const struct perfrig_interval *inte
     figures_add_interval(&figures, interval);
     FOR_EACH_FIGURE (figure, &figures) {
         struct plot *plot = plot_of(timeline, figure, &key);
-        struct track *track = plot ? track_of(timeline, plot, figure->scope, &key) : NULL;
 
-        if (!track)
+        if (!plot)
             continue;
 
+        struct track *track = track_of(timeline, plot, figure->scope, &key);
         struct step step = step_of(
             interval, figure->flags & PERFRIG_COUNT_UNTIMED ? NAN : figure->value, plot->is_rate);
+        plot->peak = fmax(plot->peak, step.max);
+        if (!track)
+            continue;
         plot->is_scaled |= figure->status == PERFRIG_SCALED;
         plot->lacks_values |= step.seconds == 0;
         extend(track, &step);

@@ -23,6 +23,7 @@ struct step {
 /* One measure in one scope of one run. */
 struct track {
     size_t legend;
+    size_t colour;     /* of its workload */
     unsigned halvings; /* a step holds 2 to this power of intervals */
     size_t count;
     struct step steps[MOST_STEPS_OF_TRACK];
@@ -32,6 +33,8 @@ struct plot {
     struct buffer title;
     struct buffer unit;
     struct buffer marks;
+    double peak;    /* of every line, drawn or not; NaN if none has a value */
+    bool has_parts; /* lines for ranks or scopes, which need colours of their own */
     bool is_rate;
     bool is_scaled;
     bool lacks_values;
@@ -44,6 +47,8 @@ struct plot {
 /* A zeroed one is empty. */
 struct timeline {
     struct buffer workload;
+    size_t colour;
+    bool is_rank;
     size_t run_number;
     bool names_workloads;
     bool lacks_plots;
@@ -52,7 +57,7 @@ struct timeline {
 };
 
 /* These give false without memory. */
-bool timeline_begin_run(struct timeline *timeline, const struct perfrig_run *run);
+bool timeline_begin_run(struct timeline *timeline, const struct perfrig_run *run, size_t colour);
 bool timeline_add(struct timeline *timeline, const struct perfrig_interval *interval);
 void timeline_free(struct timeline *timeline);
 

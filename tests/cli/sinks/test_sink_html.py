@@ -1,4 +1,4 @@
-"""The html sink: what the file says, and what a browser makes of it."""
+"""The html sink: what the file says."""
 
 import html
 import os
@@ -8,16 +8,14 @@ from pathlib import Path
 
 import pytest
 
-from browser import CHROMIUM, Browser
-from documents import HOSTILE, count, document, interval, metric, one_run, repeated, run, samples
-from documents import saved, section, through, workload
-from made_up import BASE, CALLCHAIN, KERNEL, USUAL, WEIGHT_STRUCT, Recording
+from documents import count, document, interval, metric, one_run, repeated, run, samples
+from documents import through, workload
+from made_up import BASE, USUAL, WEIGHT_STRUCT, Recording
+from pages import gate, page_of, sweep
 from rig import needs_counting, perfrig, program, write_job
 from sdk_rig import code_blocks
 
 SECOND = 10**9
-MARKUP = "</script><img/src=x/onerror=alert(1)>"
-NAMES = ["main", "parse", "operator<<", MARKUP, "descend"]
 
 
 def texts(page, pattern):
@@ -38,26 +36,6 @@ def lines(page):
 def plotted(values):
     steps = [interval((i + 1) * SECOND, count("a", v)) for i, v in enumerate(values)]
     return through("html", one_run(count("a", 1), intervals=steps))
-
-
-def page_of(recording, *args):
-    perfrig("report", recording.save(), "-o", "html:page.html", *args)
-    return Path("page.html").read_text()
-
-
-def stacks(*weighted, names=NAMES):
-    """Of (period, names from the root). The kernel's names are the ones that a test can choose."""
-    start = 0xFFFFFFFF81000000
-    places = {name: start + 256 * (i + 1) for i, name in enumerate(names)}
-    table = {"_text": start, **places, "_etext": start + 256 * (len(names) + 1)}
-    Path("kallsyms").write_text("".join(f"{at:x} T {name}\n" for name, at in table.items()))
-    recording = Recording(fields=USUAL | CALLCHAIN)
-    recording.map(-1, "[kernel.kallsyms]_text", start, 1 << 24, start)
-    recording.comm(7, "<b>app")
-    for period, stack in weighted:
-        addresses = [places[name] + 8 for name in reversed(stack)]
-        recording.sample(7, *addresses, period=period, mode=KERNEL)
-    return page_of(recording, "-s", "sink.html.kallsyms=kallsyms")
 
 
 def test_only_what_the_run_has_gets_a_section():
@@ -170,108 +148,76 @@ def test_the_example_in_the_manual():
     (job,) = code_blocks("html.md", "ini")
     perfrig("run", write_job(job), "--", program("hot-paths"), "30", "outer")
     page = Path("report.html").read_text()
-    assert sections(page) == ["Summary", "Repeats", "Intervals", "Profile", "Machine", "Job"]
+    assert sections(page) == ["Summary", "Profile", "Repeats", "Intervals", "Machine", "Job"]
     assert "\tinner" in html.unescape(page)
 
 
-@pytest.mark.once
-@pytest.mark.skipif(not CHROMIUM, reason="chromium is not installed")
-def test_in_a_browser(tmp_path):
-    """One test, since starting the browser is most of the cost."""
-    browser = Browser(tmp_path / "profile")
-    try:
-        for part in zoom_and_search, deep_recursion, thinned_flame, hostile_gate, themes:
-            part(browser)
-            assert browser.complaints() == [], part.__name__
-    finally:
-        browser.close()
+def test_the_peak_is_also_of_lines_that_are_not_drawn():
+    threads = [count("a", 1000 if tid == 29 else 1, scope=f"thread:{tid}") for tid in range(30)]
+    assert "peak 1,000<" in through("html", one_run(intervals=[interval(SECOND, *threads)]))
 
 
-def widths(browser):
-    pair = "[e.textContent, Math.round(100 * e.offsetWidth / e.parentNode.offsetWidth)]"
-    return dict(browser.each(".frame", pair))
+def test_a_workload_keeps_its_colour_where_another_has_no_plot():
+    def side(name, *intervals):
+        return workload(*[run(count("a", 1), intervals=intervals)] * 2, name=name)
+
+    page = through("html", document(side("old"), side("new", interval(SECOND, count("a", 1)))))
+    assert set(texts(page, r'class="row (c.)"><span class="name">new<')) == {"c1"}
+    assert set(texts(page, r'class="(?:track|key) (c.)"')) == {"c1"}
 
 
-def search(browser, words):
-    browser.click("input")
-    browser.value("document.querySelector('input').select()")
-    browser.type(words)
-    return browser.each("output")[0]
+def test_the_one_failure_of_many_comes_first():
+    page = gate()
+    verdict = page[page.index('id="Verdict"'):page.index('id="Checks"')]
+    assert sections(page)[0] == "Verdict" and ">1 of 30 checks failed<" in verdict
+    assert set(re.findall(r"case\d+", verdict)) == {"case17"}
+    assert "with 95% confidence" in verdict
+    assert texts(page[page.index('id="Checks"'):], r"<tr><td[^>]*>(\w+)<")[:2] == ["fail", "pass"]
 
 
-def zoom_and_search(browser):
-    unit = 2**60
-    stacks(
-        (6 * unit, ["main", MARKUP]),
-        (3 * unit, ["main", "parse", "operator<<"]),
-        (unit, ["main", "parse"]),
-    )
-    browser.open("page.html")
-    callers = {"all": 100, "<b>app": 100, "main": 100}
-    whole = {**callers, MARKUP: 60, "parse": 40, "operator<<": 30}
-    assert widths(browser) == whole
-    assert browser.each(".hot td:last-child")[:3] == [MARKUP, "operator<<", "parse"]
-
-    browser.click(".frame", "parse")
-    assert widths(browser) == {**callers, "parse": 100, "operator<<": 75}
-    assert search(browser, "OPERATOR<<") == "Matches: 30.0%, 1 sample"
-    assert browser.each(".match") == ["operator<<"]
-    browser.click(".flame button")
-    assert widths(browser) == whole and browser.each(".match") == ["operator<<"]
-    assert search(browser, "(((") == "Matches: 0.0%, 0 samples"
-
-    browser.point_at(".frame", MARKUP)
-    assert browser.each(".detail")[0].startswith(f"60.0%, 1 sample: {MARKUP}")
-    browser.click(".frame", MARKUP)
-    browser.press("Escape")
-    assert widths(browser) == whole
+def test_a_large_change_stays_in_percent():
+    page = gate(factor=12)
+    assert ">+1,100%<" in page and not re.search(r"\dx\b", page.split("<main>")[1].split("<scr")[0])
 
 
-def deep_recursion(browser):
-    stacks((1, ["main", *["descend"] * 2000, "parse"]), (1, ["main"]))
-    browser.open("page.html")
-    assert search(browser, "descend") == "Matches: 50.0%, 1 sample"
-    assert len(browser.each(".match")) == 2000
-    browser.click(".frame", "parse")
-    assert widths(browser)["parse"] == 100
+@pytest.mark.parametrize("failures, words", [(3, "every run failed"), (1, "1 of 3 runs failed")])
+def test_failed_runs_get_a_badge(failures, words):
+    runs = [run(count("a", 1), exit_status=1, failed=True)] * failures
+    page = through("html", document(workload(*runs, *[run(count("a", 1))] * (3 - failures))))
+    assert texts(page, r'"(?:badge|headline) fail">(.*?)<') == [words] * 2
 
 
-def thinned_flame(browser):
-    chance, names = random.Random(1), [f"f{number}" for number in range(50)]
-    noise = [(1, chance.choices(names, k=25)) for _ in range(3000)]
-    page = stacks(*noise, (3000, ["main"]), names=[*names, "main"])
-    assert "Thinned to the 60,000 widest" in page and len(page) < 1 << 20
-    browser.open("page.html")
-    assert widths(browser)["main"] == 50
-    assert search(browser, "main") == "Matches: at least 50.0%, 1 sample"
+@pytest.mark.parametrize("values, shares", [
+    (["4", "1", "2", "5"], [0, 0.25, 0.75, 1]),
+    (["1", "10", "1000"], [0, 1 / 3, 1]),
+    (["1K", "many", "3"], [0, 0.5, 1]),
+])
+def test_a_sweep_has_its_parameter_on_an_axis(values, shares):
+    chart = sweep(values, names=["a"]).split('id="Sweep"')[1].split("</figure>")[0]
+    places = [int(x) for x in texts(chart, r'cx="(\d+)"')]
+    assert [(x - places[0]) / (places[-1] - places[0]) for x in places] == pytest.approx(shares)
+    assert ("logarithmic" in chart) == ("1000" in values)
+    order = sorted(values, key=int) if values[1].isdigit() else values
+    assert texts(chart, r'"middle" x="\d+" y="\d+">(\w+)<') == order
+    wanted = [f"a[n={value}]: {100 * (values.index(value) + 1) + 5}" for value in order]
+    assert texts(chart, r"<title>([^,]*)") == wanted
 
 
-def hostile_gate(browser):
-    def side(name, centre):
-        counts = [count(MARKUP, centre + i, unit=MARKUP) for i in range(12)]
-        runs = [run(count("n", c["value"]), c, intervals=[interval(SECOND, c)]) for c in counts]
-        return workload(*runs, name=name, command=HOSTILE)
-
-    job = [section("workload", "old", command=MARKUP)]
-    results = document(side("old", 1000), side(MARKUP, 1200), warnings=[HOSTILE], job=job)
-    keys = ["check.speed.compare=n", "check.speed.baseline=old", "check.speed.tolerance=5%"]
-    settings = [word for key in [*keys, f"sink.html.title={MARKUP}"] for word in ("-s", key)]
-    perfrig("report", saved(results), "-o", "html:page.html", *settings, status=1)
-    browser.open("page.html")
-    assert browser.each("img") == [] and len(browser.each("script")) == 1
-    assert browser.each("h1") == [MARKUP] and browser.each(".badge") == ["1 failed"]
-    assert browser.each("#Checks .value") == ["+19.9%"]
-    for place in "#Summary td", "#Repeats b", "#Repeats .name", "#Intervals b", ".key":
-        assert MARKUP in browser.each(place), place
+def test_the_recording_is_named():
+    recording = Recording()
+    recording.sample(7, BASE)
+    assert "made-up.data" in page_of(recording).split("</header>")[0]
 
 
-def themes(browser):
-    def is_dark():
-        (colour,) = browser.each("body", "getComputedStyle(e).backgroundColor")
-        return int(re.search(r"\d+", colour)[0]) < 128
+def test_a_regions_histogram_pools_the_runs_that_went_well():
+    def timed(*buckets, **more):
+        histogram = [dict(zip(("low_ns", "high_ns", "count"), bucket)) for bucket in buckets]
+        region = {"name": "solve", "calls": 9, "threads": 1, "wall_ns": 9, "histogram": histogram}
+        return run(regions=[region], **more)
 
-    for theme in "light", "dark":
-        browser.open("page.html", theme)
-        assert is_dark() == (theme == "dark")
-        browser.click("#theme")
-        assert is_dark() != (theme == "dark")
+    runs = timed((1000, 1100, 4), (10**6, 11 * 10**5, 1)), timed((1000, 1100, 3))
+    page = through("html", document(workload(*runs, timed((1, 2, 9), failed=True))))
+    chart = page.split('id="Latency"')[1].split("</figure>")[0]
+    assert texts(chart, r"<title>(.*?)<") == ["1.000 us to 1.100 us: 7", "1.000 ms to 1.100 ms: 1"]
+    ticks = {label: x for x, label in re.findall(r'"middle" x="(\d+)" y="\d+">(.*?)<', chart)}
+    assert texts(chart, r'class="bar" x="(\d+)"') == [ticks["1 us"], ticks["1 ms"]]

@@ -1,0 +1,42 @@
+// What the reader is told beside the flame graph.
+/* global changeOf, element, percent, quantity, sumOfMatches */
+/* exported brokenStackNotes, differenceKey, flameHelp */
+
+const BROKEN_STACKS = {
+  truncated: "is under [truncated]: those stacks were deeper than what was recorded of them, so their outer " +
+    "callers are missing.",
+  unmapped: "has [unknown] in its stack: an address where no code is known. Mostly, code without frame pointers " +
+    "led there, and the callers beyond it are missing or wrong. Sample with callchain = dwarf, or build with " +
+    "-fno-omit-frame-pointer.",
+};
+
+function brokenStackNotes(selection) {
+  const { hasStacks, places } = selection.series;
+
+  return Object.entries(BROKEN_STACKS).flatMap(([kind, words]) => {
+    const isBroken = (place) => place.kind === kind;
+    const share = hasStacks && places.some(isBroken) && sumOfMatches(selection, isBroken).weight / selection.weight;
+    return share ? element("p", "note", element("b", "caution", "broken stacks:"), ` ${percent(share)} ${words}`) : [];
+  });
+}
+
+function flameHelp({ isInverted }) {
+  const order =
+    isInverted ? "The top row is where the samples lie, and callers are below." : "Callers are above their callees.";
+  return `${order} A click or Enter zooms in, the arrow keys move, and Escape goes back a step.`;
+}
+
+function differenceKey(root, { workload, baseline }) {
+  const sides = [root, root.twin].map(({ tree }) => tree.selection.series);
+  const { now, before } = changeOf(root, root.twin);
+  const { unit } = sides[0];
+
+  return [
+    `A run has ${quantity(now, unit)} in ${workload}, and ${quantity(before, unit)} in ${baseline}. `,
+    `Widths are those of ${workload}, which has `,
+    element("span", "swatch more", "more"), " ", element("span", "swatch less", "less"), " or ",
+    element("span", "swatch same", "the same"),
+    `, within the error of sampling. Noise between runs comes on top. Swap sides to see what only ${baseline} has.`,
+    sides.some((side) => side.isThinned) ? " A frame that looks new may have been thinned out of the other side." : "",
+  ];
+}

@@ -1,0 +1,111 @@
+// The samples of one event in one workload, from the text that stacks.c writes.
+/* exported readSeries, selectSamples, activityOf */
+
+function numberReader(text) {
+  let at = 0;
+  return {
+    isDone: () => at >= text.length,
+    next() {
+      let number = 0;
+      for (let scale = 1; ; scale *= 32) {
+        const bits = text.charCodeAt(at++) - 63;
+        number += (bits & 31) * scale;
+        if (!(bits >= 32)) return number;
+      }
+    },
+  };
+}
+
+// What two builds call the same function: no mark of inlining, compiler's suffix or Rust hash.
+function lastingName(name) {
+  return name
+    .replace(/ \(inlined\)$/, "")
+    .replace(/( \[clone [^\]]*\]|\.(isra|constprop|part|cold|lto_priv|llvm)(\.\d+)*)+$/, "")
+    .replace(/::h[0-9a-f]{16}$/, "");
+}
+
+function readPlace([kind, library, name], index) {
+  let hash = 0;
+  for (let i = 0; i < name.length; i++) hash = (hash * 31 + name.charCodeAt(i)) % 997;
+  return { index, kind, library, name, tint: hash / 997, key: `${kind === "kernel"} ${lastingName(name)}` };
+}
+
+// The whole comes first, and every frame after its parent.
+function readFrames(text, places) {
+  const frames = [{ index: 0, parent: null, place: places[0], children: [] }];
+  for (const numbers = numberReader(text); !numbers.isDone();) {
+    const index = frames.length, parent = frames[index - numbers.next()];
+    frames.push({ index, parent, place: places[numbers.next()], children: [] });
+    parent.children.push(frames[index]);
+  }
+  return frames;
+}
+
+// A group is the cells of one thread in one slice; a cell is four numbers.
+function readGroups(text, each, hasLines) {
+  const groups = [];
+  for (const numbers = numberReader(text); !numbers.isDone();) {
+    const group = { slice: numbers.next(), thread: numbers.next(), weight: 0, samples: 0 };
+    const cells = group.cells = new Float64Array(4 * numbers.next());
+    for (let at = 0, frame = 0; at < cells.length; at += 4) {
+      cells[at] = frame += numbers.next();
+      group.samples += cells[at + 1] = numbers.next();
+      group.weight += cells[at + 2] = each ? each * cells[at + 1] : numbers.next();
+      cells[at + 3] = hasLines ? numbers.next() : 0;
+    }
+    groups.push(group);
+  }
+  return groups;
+}
+
+function readSeries(article) {
+  const text = (name) => article.querySelector(`.${name}-data`).textContent;
+  const entries = (name) => text(name).split("\n").slice(1).map((line) => line.split("\t"));
+  const { each, slices, width } = article.querySelector(".cell-data").dataset;
+  const places = [["thread", "all threads", "all"], ...entries("place")].map(readPlace);
+  const lines = ["no line known", ...entries("line").map(([line, file]) => `${file}:${line}`)];
+
+  return {
+    places,
+    lines,
+    threads: entries("thread").map(([tid, name]) => ({ tid, name })),
+    frames: readFrames(text("frame"), places),
+    groups: readGroups(text("cell"), Number(each), lines.length > 1),
+    sliceCount: Number(slices),
+    sliceNs: Number(width),
+    runs: Number(article.dataset.runs),
+    unit: article.dataset.unit,
+    scale: Number(article.dataset.scale),
+    hasStacks: "stacks" in article.dataset,
+    hasWeights: !("unweighed" in article.dataset),
+    isThinned: places.some((place) => place.kind === "thinned"),
+  };
+}
+
+// For each frame, the samples that end in it, and those that pass through it too.
+function selectSamples(series, takes) {
+  const count = series.frames.length;
+  const sums = () => ({ samples: new Float64Array(count), weight: new Float64Array(count) });
+  const groups = series.groups.filter(takes), self = sums(), total = sums();
+
+  for (const { cells } of groups)
+    for (let at = 0; at < cells.length; at += 4) {
+      self.samples[cells[at]] += cells[at + 1];
+      self.weight[cells[at]] += cells[at + 2];
+    }
+  for (const field of ["samples", "weight"]) {
+    total[field].set(self[field]);
+    for (let i = count - 1; i > 0; i--) total[field][series.frames[i].parent.index] += total[field][i];
+  }
+  return { series, groups, self, total, samples: total.samples[0], weight: total.weight[0] };
+}
+
+function activityOf(series, takes) {
+  const slices = Array.from({ length: series.sliceCount }, () => ({ samples: 0, weight: 0 }));
+  for (const group of series.groups.filter(takes)) {
+    const slice = slices[Math.min(group.slice, slices.length - 1)];
+    slice.samples += group.samples;
+    slice.weight += group.weight;
+  }
+  return slices;
+}
