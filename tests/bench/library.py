@@ -35,9 +35,14 @@ def rows():
 
     if not os.path.exists(timer := program("read-cost")):
         raise Skip("PAPI is not installed")
-    ours, papi, bare = figures(timer, "reads")
+    ours, papi, bare = figures(timer)
     yield Row("a read of two events", ours, "ns", papi, "PAPI_read", at_most=1)
     yield Row("a read of two events", ours, "ns", bare, "a bare group read", at_most=1.1)
-    starts = [figures(timer, "perfrig") + figures(timer, "papi") for _ in range(21)]
-    ours, papi = (statistics.median(column) / 1e6 for column in zip(*starts))
-    yield Row("opening them, in a new process", ours, "ms", papi, "PAPI's start-up", at_most=0.1)
+    starts = [
+        [figure for which in ("perfrig", "papi")
+         for figure in figures(program("start-cost"), which, env=os.environ | paths)]
+        for _ in range(41)
+    ]
+    load, ours, papi_load, papi = (statistics.median(column) / 1e6 for column in zip(*starts))
+    yield Row("a process's first opening", ours, "ms", papi, "PAPI's start-up", at_most=0.1)
+    yield Row("that and loading the library", load + ours, "ms", papi_load + papi, "PAPI's")

@@ -4,8 +4,9 @@ import sys
 from pathlib import Path
 
 import pytest
-from rig import (BUILD, first_run, json_lines, named, needs_counting, perfrig, program, results,
-                 write_job)
+from rig import (BUILD, SOURCE, first_run, json_lines, named, needs_counting, needs_tool, perfrig,
+                 program, results, write_job)
+from sdk_rig import tool
 
 pytestmark = needs_counting
 EXAMPLES = BUILD / "sdk" / "examples"
@@ -60,3 +61,41 @@ def test_peaks_gives_the_busiest_interval():
     intervals = [line for line in json_lines(Path("all").read_text()) if line["type"] == "interval"]
     peak = max(named(interval["counts"], "page-faults")["value"] for interval in intervals)
     assert done.stdout.endswith(f"page-faults\ttotal\t{peak}\n")
+
+
+@pytest.mark.skipif(not (EXAMPLES / "pmu-sqlite.so").exists(), reason="no libsqlite3-dev")
+def test_sqlite_counts_the_rows_that_were_added():
+    add = "import sqlite3; sqlite3.connect('shop.db').executescript('"
+    add += "CREATE TABLE IF NOT EXISTS t (n); INSERT INTO t VALUES (1), (2), (3);')"
+    tool(sys.executable, "-c", add)
+    job = "[pmu orders]\ntype = sqlite\ndatabase = shop.db\n"
+    arguments = [write_job(job), "-e", "orders/change/,orders/level/"]
+    refusal = perfrig("run", *arguments, "--", "touch", "ran", env=ENV, status=2).stderr
+    assert "job.ini:1" in refusal and "[pmu orders] lacks the key 'query'" in refusal
+    assert not Path("ran").exists()
+
+    query = "query=SELECT count(*) FROM t"
+    command = ["--", sys.executable, "-c", add]
+    counts = first_run(results("run", *arguments, "-s", f"pmu.orders.{query}", *command, env=ENV))
+    assert [count["value"] for count in counts["counts"]] == [3, 6]
+    null = ["-s", "pmu.orders.query=SELECT NULL", "--", "true"]
+    assert "one integer" in perfrig("run", *arguments, *null, env=ENV, status=3).stderr
+    perfrig("plugin", "test", EXAMPLES / "pmu-sqlite.so", "-s", "database=shop.db", "-s", query)
+
+
+@pytest.mark.once
+@needs_tool("rustc")
+def test_a_sink_in_rust():
+    source = SOURCE / "sdk/examples/sink-series.rs"
+    tool("rustc", "--edition=2021", "--crate-type=cdylib", "-Dwarnings", source, "-osink-series.so")
+    perfrig("plugin", "test", "sink-series.so", "-s", "event=page-faults")
+    env = {"PERFRIG_PLUGIN_PATH": "."}
+    assert "event = text (required)" in perfrig("list", "plugins", env=env).stdout
+    arguments = ["-e", "task-clock,page-faults", "-s", "run.repeat=2", "-o", "series:lines"]
+    refusal = perfrig("run", *arguments, "--", "true", env=env, status=2).stderr
+    assert "-s sink.series.event=VALUE" in refusal and not Path("lines").exists()
+
+    document = results("run", *arguments, "-s", "sink.series.event=page-faults", "--", "ls", env=env)
+    assert Path("lines").read_text().splitlines() == [
+        f"main\t{run['repeat']}\t{named(run['counts'], 'page-faults')['value']}\tcounted"
+        for run in document["workloads"][0]["runs"]]
