@@ -87,6 +87,13 @@ struct perfrig_error *perfrig_counters_stop(struct perfrig_counters *counters);
 struct perfrig_error *perfrig_counters_read(struct perfrig_counters *counters,
                                             const struct perfrig_count *const **counts,
                                             size_t *count);
+/* Bound at load time, so that the first count does not include looking these two up. */
+#ifdef __has_attribute
+#if __has_attribute(__noplt__)
+__attribute__((__noplt__)) __typeof__(perfrig_counters_stop) perfrig_counters_stop;
+__attribute__((__noplt__)) __typeof__(perfrig_counters_read) perfrig_counters_read;
+#endif
+#endif
 /* The metrics of the counts as last read or stopped. They last until the next call of this. */
 struct perfrig_error *perfrig_counters_metrics(struct perfrig_counters *counters,
                                                const struct perfrig_metric *const **metrics,

@@ -3,9 +3,11 @@
 import os
 import re
 import shutil
+import sys
 from pathlib import Path
 
 import pytest
+from python_manual import check_python_manual
 from rig import BUILD, SOURCE, needs_counting, needs_tool
 from sdk_rig import code_blocks, follow, tool
 
@@ -56,9 +58,10 @@ def check_tutorial(env):
 
 
 def check_library(env):
-    for name, source in zip(["count.c", "periods.c"], code_blocks("library.md", "c")):
+    for name, source in zip(["faults.c", "count.c", "periods.c"], code_blocks("library.md", "c")):
         Path(name).write_text(source)
-    counts, periods = follow("library.md", env)
+    faults, counts, periods = follow("library.md", env)
+    assert re.search(r"^page-faults 1000[0-3] counted$", faults, re.M)
     assert re.search(r"^page-faults [1-9]\d+$", counts, re.M)
     assert re.search(r"^([1-9]\d+) samples, period \1, 0 lost$", periods, re.M)
 
@@ -80,6 +83,16 @@ def check_installation(prefix, monkeypatch):
     check_tutorial(env)
     check_library(env)
     check_regions(env)
+
+
+def check_python(unpacked, wheel, prefix):
+    """The package's files as they lie, and the wheel in a fresh environment, find the libraries."""
+    paths = {"PATH": environment_of(prefix)["PATH"]}
+    modules = unpacked / "usr/lib/python3/dist-packages"
+    check_python_manual(sys.executable, paths | {"PYTHONPATH": str(modules)})
+    tool(sys.executable, "-m", "venv", "--system-site-packages", "--without-pip", "env")
+    tool("env/bin/python", "-m", "pip", "install", "--no-index", wheel, env={"PYTHONPATH": ""})
+    check_python_manual("env/bin/python", paths)
 
 
 def check_packages(deb, dkms):
@@ -104,6 +117,10 @@ def test_installed_from_a_package_and_from_a_clone(tmp_path, monkeypatch):
     (dkms,) = Path("clone/build-package").glob("perfrig-dkms_*.deb")
     check_packages(deb, dkms)
     tool("dpkg-deb", "--extract", deb, "unpacked")
+    (binding,) = Path("clone/build-package").glob("python3-perfrig_*.deb")
+    tool("dpkg-deb", "--extract", binding, "unpacked-python")
+    (wheel,) = Path("clone/build-package").glob("*.whl")
+    wheel = wheel.rename(tmp_path / wheel.name)
 
     build = "clone/build-package/build"
     tool("meson", "configure", build, f"--prefix={tmp_path}/first")
@@ -113,3 +130,4 @@ def test_installed_from_a_package_and_from_a_clone(tmp_path, monkeypatch):
 
     check_installation(tmp_path / "unpacked/usr", monkeypatch)
     check_installation(tmp_path / "moved/perfrig", monkeypatch)
+    check_python(tmp_path / "unpacked-python", wheel, tmp_path / "unpacked/usr")

@@ -14,7 +14,7 @@ ENV = {"PKG_CONFIG_PATH": str(BUILD / "meson-uninstalled"), "LD_LIBRARY_PATH": s
 @needs_counting
 @needs_tool("perf")
 def test_the_walk_agrees_with_perf():
-    Path("periods.c").write_text(code_blocks("library.md", "c")[1])
+    Path("periods.c").write_text(code_blocks("library.md", "c")[2])
     flags = tool("pkg-config", "--cflags", "--libs", "perfrig", env=ENV).split()
     tool("cc", "-std=c99", "-Wall", "-Wextra", "-Werror", "periods.c", "-o", "periods", *flags)
     record = ["perf", "record", "-N", "-o", "perf.data", "-e", "page-faults:u", "-c", 7]

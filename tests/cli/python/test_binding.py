@@ -2,6 +2,7 @@
 
 import gc
 import html
+import importlib.util
 import json
 import mmap
 import os
@@ -175,10 +176,10 @@ for _ in range(3):
 @needs_tool("perf")
 def test_samples_agree_with_perf():
     pytest.importorskip("pandas")
-    tool("perf", "record", "-N", "-d", "-e", "page-faults:u", "-c", 1, "-m", 64, TOUCH, 700)
-    listing = tool("perf", "script", "--ns", "-F", "comm,tid,time,addr,ip").splitlines()
+    tool("perf", "record", "-Nd", "-o", "perf.data", "-e", "page-faults:u", "-c1", "-m64", TOUCH, 700)
+    listing = tool("perf", "script", "-i", "perf.data", "--ns", "-F", "comm,tid,time,addr,ip")
     theirs = [(comm, int(tid), int(re.sub(r"\D", "", time)), int(addr, 16), int(ip, 16))
-              for comm, tid, time, addr, ip in map(str.split, listing)]
+              for comm, tid, time, addr, ip in map(str.split, listing.splitlines())]
     names = ["comm", "tid", "time_ns", "addr", "ip"]
     samples = perfrig.samples("perf.data")
     columns, arrays = [samples[name] for name in names], samples.to_numpy()
@@ -254,7 +255,8 @@ def test_the_declarations_match_the_headers():
 @needs_tool("git")
 def test_the_manual_from_a_git_url_in_a_fresh_environment(tmp_path):
     for module in "pandas", "pip", "setuptools", "wheel":
-        pytest.importorskip(module)
+        if not importlib.util.find_spec(module):
+            pytest.skip(f"{module} is not installed")
     shutil.copytree(BINDING, "origin/bindings/python")
     git = ["git", "-C", "origin", "-c", "user.name=test", "-c", "user.email=test@localhost"]
     for step in ["init", "-q"], ["add", "-A"], ["commit", "-qm", "snapshot", "--no-gpg-sign"]:
