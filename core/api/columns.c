@@ -27,19 +27,19 @@ enum column_id {
 };
 
 static const struct perfrig_column headings[COLUMN_COUNT] = {
-    [TIME] = {"time_ns"},
-    [EVENT] = {"event", .type = PERFRIG_COLUMN_LABEL},
-    [PERIOD] = {"period"},
-    [PID] = {"pid", .type = PERFRIG_COLUMN_INT32},
-    [TID] = {"tid", .type = PERFRIG_COLUMN_INT32},
-    [COMM] = {"comm", .type = PERFRIG_COLUMN_LABEL},
-    [CPU] = {"cpu", .type = PERFRIG_COLUMN_INT32},
-    [IP] = {"ip"},
-    [SYMBOL] = {"symbol", .type = PERFRIG_COLUMN_LABEL},
-    [DSO] = {"dso", .type = PERFRIG_COLUMN_LABEL},
-    [ADDR] = {"addr"},
-    [WEIGHT] = {"weight"},
-    [DATA_SRC] = {"data_src"},
+    [TIME] = {.name = "time_ns"},
+    [EVENT] = {.name = "event", .type = PERFRIG_COLUMN_LABEL},
+    [PERIOD] = {.name = "period"},
+    [PID] = {.name = "pid", .type = PERFRIG_COLUMN_INT32},
+    [TID] = {.name = "tid", .type = PERFRIG_COLUMN_INT32},
+    [COMM] = {.name = "comm", .type = PERFRIG_COLUMN_LABEL},
+    [CPU] = {.name = "cpu", .type = PERFRIG_COLUMN_INT32},
+    [IP] = {.name = "ip"},
+    [SYMBOL] = {.name = "symbol", .type = PERFRIG_COLUMN_LABEL},
+    [DSO] = {.name = "dso", .type = PERFRIG_COLUMN_LABEL},
+    [ADDR] = {.name = "addr"},
+    [WEIGHT] = {.name = "weight"},
+    [DATA_SRC] = {.name = "data_src"},
 };
 
 /* It has no arrays until a sample has a value for it. */

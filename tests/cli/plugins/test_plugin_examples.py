@@ -95,7 +95,8 @@ def test_a_sink_in_rust():
     refusal = perfrig("run", *arguments, "--", "true", env=env, status=2).stderr
     assert "-s sink.series.event=VALUE" in refusal and not Path("lines").exists()
 
-    document = results("run", *arguments, "-s", "sink.series.event=page-faults", "--", "ls", env=env)
+    arguments += ["-s", "sink.series.event=page-faults"]
+    document = results("run", *arguments, "--", "ls", env=env)
     assert Path("lines").read_text().splitlines() == [
         f"main\t{run['repeat']}\t{named(run['counts'], 'page-faults')['value']}\tcounted"
         for run in document["workloads"][0]["runs"]]

@@ -152,7 +152,8 @@ except KeyboardInterrupt:
 
 def test_a_job_does_not_outlive_its_program():
     script = "import perfrig; perfrig.run(['sh', '-c', 'echo $$ > a; mv a pid; exec sleep 600'])"
-    with subprocess.Popen([sys.executable, "-c", script], env=os.environ | {"TMPDIR": "."}) as child:
+    env = os.environ | {"TMPDIR": "."}
+    with subprocess.Popen([sys.executable, "-c", script], env=env) as child:
         wait_until(Path("pid").exists)
         child.kill()
     wait_until(lambda: not Path("/proc", Path("pid").read_text().strip()).exists())
@@ -176,7 +177,7 @@ for _ in range(3):
 @needs_tool("perf")
 def test_samples_agree_with_perf():
     pytest.importorskip("pandas")
-    tool("perf", "record", "-Nd", "-o", "perf.data", "-e", "page-faults:u", "-c1", "-m64", TOUCH, 700)
+    tool("perf", "record", "-Nd", "-o", "perf.data", "-e", "page-faults:u", "-c1", TOUCH, 700)
     listing = tool("perf", "script", "-i", "perf.data", "--ns", "-F", "comm,tid,time,addr,ip")
     theirs = [(comm, int(tid), int(re.sub(r"\D", "", time)), int(addr, 16), int(ip, 16))
               for comm, tid, time, addr, ip in map(str.split, listing.splitlines())]
@@ -188,10 +189,11 @@ def test_samples_agree_with_perf():
 
     del samples
     gc.collect()
-    other = perfrig.samples(Recording().save("other.data"))  # it would reuse what was freed
+    reusing_freed_memory = [b"x" * 16384 for _ in range(100)]
     assert list(zip(*columns)) == theirs == list(zip(*(arrays[name] for name in names)))
     assert list(frame[names].itertuples(index=False, name=None)) == theirs
-    assert frame.symbol.value_counts().iloc[0] >= 700 and other.count == 0
+    assert frame.symbol.value_counts().iloc[0] >= 700
+    del reusing_freed_memory
 
 
 def test_unknown_names_stay_missing():
