@@ -1,6 +1,13 @@
 # NAME.c is built as fuzz-NAME, and starts from the files in seeds/NAME/. Without the option it is
 # still compiled, so that it cannot rot unnoticed.
 fuzzers = []
+# What a fuzzer needs from outside the core.
+fuzzed_sources = {
+  'tables': table_compiler + files(
+    '../../plugins/pmu/core/tables/mapfile.c',
+    '../../plugins/pmu/core/tables/table.c',
+  ),
+}
 foreach name : [
   'decode',
   'event',
@@ -8,11 +15,13 @@ foreach name : [
   'job',
   'perf-data',
   'results',
+  'tables',
 ]
   if get_option('fuzzers')
     fuzzers += executable(
       'fuzz-' + name,
       name + '.c',
+      fuzzed_sources.get(name, []),
       dependencies: core,
       link_args: '-fsanitize=fuzzer',
     )

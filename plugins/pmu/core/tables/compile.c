@@ -178,8 +178,20 @@ static void encode_event(struct compiler *compiler, json_t *entry, struct table_
         row->problem = "it has no code";
 }
 
+/* A row has no room for a NUL or a newline. */
+static char printable(char byte)
+{
+    return (char)(iscntrl((unsigned char)byte) ? ' ' : byte);
+}
+
 static void add_row(struct compiler *compiler, struct table_row row)
 {
+    char *name = arena_strdup(&compiler->arena, row.name);
+
+    /* Rows must be sorted by their names as they are written, or a search would miss others. */
+    for (char *c = name; c && *c; c++)
+        *c = printable(*c);
+    row.name = kept(compiler, name);
     compiler->failed |= !VEC_PUSH(&compiler->arena, &compiler->rows, row);
 }
 
@@ -317,7 +329,7 @@ static void write_row(const struct table_row *row, struct buffer *table)
     memcpy(texts, row, sizeof(texts));
     for (size_t i = 0; i < ROW_TEXTS; i++) {
         for (const char *c = texts[i]; c && *c; c++)
-            buffer_putc(table, (char)(iscntrl((unsigned char)*c) ? ' ' : *c));
+            buffer_putc(table, printable(*c));
         buffer_putc(table, '\0');
     }
     buffer_putc(table, '\n');
