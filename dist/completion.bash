@@ -8,9 +8,17 @@ _perfrig_offer() {
     done
 }
 
-# _perfrig_listed PERFRIG WHAT KEY: the values of one key in `perfrig list WHAT --json`.
-_perfrig_listed() {
-    "$1" list "$2" --json 2>/dev/null | grep -oE "\"$3\": *\"[^\"]*\"" | cut -d'"' -f4
+# These two use the variables of _perfrig.
+_perfrig_offer_known() {
+    _perfrig_offer "$typed" "$kept" < <("$perfrig" help --complete "$1" -- "$typed" 2>/dev/null)
+}
+
+# The last item of a list, from the names and groups in `perfrig list WHAT --json`.
+_perfrig_offer_listed() {
+    local before=${typed%"${typed##*[,{]}"} name
+    _perfrig_offer "$typed" "$kept" < <("$perfrig" list "$1" --json 2>/dev/null |
+        sed -n 's/^ *\("name": *\)\?"\([^"]*\)",\?$/\2/p' |
+        while IFS= read -r name; do echo "$before$name"; done)
 }
 
 _perfrig() {
@@ -34,32 +42,44 @@ _perfrig() {
     fi
 
     case $command:$position:$previous:$typed in
-    *:-e:* | *:--event:*)
-        local before=${typed%"${typed##*[,{]}"} event
-        _perfrig_offer "$typed" "$kept" < <(_perfrig_listed "$perfrig" events name |
-            while IFS= read -r event; do echo "$before$event"; done)
+    *:-e:* | *:--event:*) _perfrig_offer_listed events ;;
+    *:-M:* | *:--metrics:*) _perfrig_offer_listed metrics ;;
+    trend:*:-o:* | trend:*:--output:*)
+        _perfrig_offer "$typed" "$kept" < <(printf '%s\n' table markdown json html)
         ;;
-    *:-o:* | *:--output:*)
-        _perfrig_offer "$typed" "$kept" < <(_perfrig_listed "$perfrig" plugins path |
-            sed -n 's|.*/sink-\(.*\)\.so$|\1|p')
+    *:-o:* | *:--output:*) _perfrig_offer_known sink ;;
+    *:-s:* | *:--set:*)
+        _perfrig_offer_known setting
+        # These go on with a key or a value.
+        [[ ${COMPREPLY[*]} != *[.=:] ]] || compopt -o nospace 2>/dev/null
         ;;
-    *:-s:* | *:--set:* | *:--sysroot:* | *:--snapshot:*) ;;
+    *:--sysroot:* | *:--snapshot:*) ;;
     *:*:*:-*)
         _perfrig_offer "$typed" 0 < <("$perfrig" "$command" --help 2>/dev/null |
             sed -n 's/^ \+\(-., \)\?\(--[a-z-]\+\).*/\2/p')
         ;;
-    list:2:*) _perfrig_offer "$typed" 0 < <(printf '%s\n' events metrics pmus plugins jobs) ;;
+    help:2:*) _perfrig_offer_known topic ;;
+    list:2:*)
+        _perfrig_offer "$typed" 0 < <("$perfrig" list --help |
+            sed -n '1s/^[^[]*\[\([a-z|]*\).*/\1/p' | tr '|' '\n')
+        ;;
     plugin:2:*) _perfrig_offer "$typed" 0 < <(printf '%s\n' new test) ;;
     plugin:3:new:*) _perfrig_offer "$typed" 0 < <(printf '%s\n' pmu sink) ;;
-    merge:* | compare:*)
+    compare:*)
+        compopt -o filenames 2>/dev/null
+        _perfrig_offer "$typed" 0 < <(compgen -d -- "$typed"
+            compgen -f -X '!*.json' -- "$typed"
+            compgen -f -X '!*.data*' -- "$typed")
+        ;;
+    merge:* | trend:*)
         compopt -o filenames 2>/dev/null
         _perfrig_offer "$typed" 0 < <(compgen -d -- "$typed"
             compgen -f -X '!*.json' -- "$typed")
         ;;
     run:* | plan:*)
         compopt -o filenames 2>/dev/null
-        _perfrig_offer "$typed" 0 < <(_perfrig_listed "$perfrig" jobs name
-            compgen -d -- "$typed"
+        _perfrig_offer_known job
+        _perfrig_offer "$typed" 0 < <(compgen -d -- "$typed"
             compgen -f -X '!*.ini' -- "$typed")
         ;;
     esac

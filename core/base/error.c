@@ -88,6 +88,16 @@ struct perfrig_error *error_remedy(struct perfrig_error *error, const char *form
     return error;
 }
 
+struct perfrig_error *error_topic(struct perfrig_error *error, const char *owner,
+                                  const char *member)
+{
+    if (is_changeable(error) && error->status == PERFRIG_BAD_INPUT && !*error->topic &&
+        snprintf(error->topic, sizeof(error->topic), "%s%s%s", owner, member ? "." : "",
+                 member ?: "") >= (int)sizeof(error->topic))
+        *error->topic = '\0';
+    return error;
+}
+
 struct perfrig_error *error_context(struct perfrig_error *error, const char *format, ...)
 {
     va_list args;

@@ -14,7 +14,8 @@ struct perfrig_error {
     int code;    /* errno, or 0 */
     char *place; /* "job.ini:12", or NULL */
     char *cause;
-    char *remedy; /* or NULL */
+    char *remedy;   /* or NULL */
+    char topic[64]; /* for `perfrig help`; or "" */
 };
 
 /* None of these returns NULL: without memory they give the static error_no_memory(). */
@@ -36,6 +37,9 @@ static inline bool is_system_trouble(int code)
 struct perfrig_error *error_at(struct perfrig_error *error, const char *place);
 struct perfrig_error *error_remedy(struct perfrig_error *error, const char *format, ...)
     PRINTF(2, 3);
+/* Names the help on a mistake in the input: "run" and "repeat", or "run" and NULL. */
+struct perfrig_error *error_topic(struct perfrig_error *error, const char *owner,
+                                  const char *member);
 /* Puts "CONTEXT: " before the cause. */
 struct perfrig_error *error_context(struct perfrig_error *error, const char *format, ...)
     PRINTF(2, 3);

@@ -5,13 +5,17 @@
 
 #include "lib/spelling.h"
 
+#define COMMAND_COLUMN 12
+#define FLAG_COLUMN 32
+
 enum {
     OPERAND = 1,
     LONG_ONLY = 256,
     JSON = LONG_ONLY,
     SYSROOT,
     SNAPSHOT,
-    VERIFY
+    VERIFY,
+    COMPLETE
 };
 
 static const struct flag {
@@ -29,6 +33,8 @@ static const struct flag {
     {SYSROOT, CLI_SYSROOT, "sysroot", "DIR", "take sys/ and proc/ from DIR, not this machine"},
     {SNAPSHOT, CLI_SNAPSHOT, "snapshot", "DIR", "copy what --sysroot needs into DIR"},
     {VERIFY, CLI_VERIFY, "verify", NULL, "check the counts of workloads of known cost"},
+    {COMPLETE, CLI_COMPLETE, "complete", "WHAT",
+     "for shells: each topic, setting, sink or job that starts so"},
     {'h', 0, "help", NULL, "show this"},
 };
 
@@ -37,18 +43,35 @@ static bool takes(const struct cli_command *command, const struct flag *flag)
     return !flag->option || (command->options & flag->option);
 }
 
+void arguments_list_commands(const struct cli_command *const *commands, FILE *file)
+{
+    cli_put_paragraphs("usage: perfrig COMMAND [ARGUMENTS]\n\n"
+                       "Measures programs and machines with Linux performance counters.\n\n",
+                       file);
+    for (; *commands; commands++)
+        cli_put_column((*commands)->summary, (size_t)fprintf(file, "  %s", (*commands)->name),
+                       COMMAND_COLUMN, file);
+}
+
 void arguments_describe(const struct cli_command *command)
 {
-    printf("usage: perfrig %s %s\n\n%s\n\n", command->name, command->usage, command->summary);
+    size_t lead = (size_t)printf("usage: perfrig %s ", command->name);
+
+    cli_put_wrapped(command->usage, lead, 4, stdout);
+    fputs("\n\n", stdout);
+    cli_put_paragraphs(command->summary, stdout);
+    putchar('\n');
     for (const struct flag *flag = flags; flag < flags + ARRAY_LENGTH(flags); flag++) {
         if (!takes(command, flag))
             continue;
         int width = flag->key < LONG_ONLY ? printf("  -%c, ", flag->key) : printf("      ");
-        width += printf("--%s %s", flag->name, flag->value ? flag->value : "");
-        printf("%*s%s\n", 32 - width, "", flag->help);
+        width += printf("--%s%s%s", flag->name, flag->value ? " " : "", flag->value ?: "");
+        cli_put_column(flag->help, (size_t)width, FLAG_COLUMN, stdout);
     }
-    if (command->details)
-        printf("\n%s\n", command->details);
+    if (command->details) {
+        putchar('\n');
+        cli_put_paragraphs(command->details, stdout);
+    }
 }
 
 static struct perfrig_error *with_usage(const struct cli_command *command,
@@ -183,6 +206,8 @@ struct perfrig_error *arguments_parse(const struct cli_command *command, int arg
             cli->verify = true;
         else if (key == SYSROOT)
             cli->sysroot = optarg;
+        else if (key == COMPLETE)
+            cli->complete = optarg;
         else if (key == SNAPSHOT)
             cli->snapshot = optarg;
         else

@@ -7,6 +7,7 @@
 /* argv[0] is the command's name. With --help among them, the others are not checked. */
 struct perfrig_error *arguments_parse(const struct cli_command *command, int argc, char **argv,
                                       struct cli *cli, bool *wants_help);
+void arguments_list_commands(const struct cli_command *const *commands, FILE *file);
 void arguments_describe(const struct cli_command *command);
 
 #endif

@@ -14,9 +14,11 @@ enum cli_option {
     CLI_SYSROOT = 1 << 4,
     CLI_SNAPSHOT = 1 << 5,
     CLI_VERIFY = 1 << 6,
+    CLI_COMPLETE = 1 << 7,
 };
 
 struct cli {
+    const struct cli_command *const *commands; /* all of them, and then NULL */
     struct arena arena;
     struct notices notices;     /* shown on standard error; their status is the exit status */
     struct job_request request; /* -e, -s, -o and the command; no path */
@@ -25,6 +27,7 @@ struct cli {
     bool verify;
     const char *sysroot;
     const char *snapshot;
+    const char *complete;
     int stop_signal; /* set by a command that a signal cut short: exit with 128 + it */
 };
 
@@ -49,11 +52,17 @@ void cli_put_text(const char *text, FILE *file);
 /* The same from that column on. At a terminal, lines are broken between words and go on indented.
  */
 void cli_put_wrapped(const char *text, size_t column, size_t indent, FILE *file);
+/* Prints lines. Where a terminal is too narrow for them, it fills each paragraph anew. */
+void cli_put_paragraphs(const char *text, FILE *file);
+/* Prints a line of a list: its second column, after `used` characters of the first. */
+void cli_put_column(const char *text, size_t used, size_t column, FILE *file);
+/* The width of its terminal; 0 for a file or a pipe, where lines are not broken. */
+size_t cli_width(FILE *file);
 /* Prints a jansson document on standard output and releases it. NULL means no memory. */
 struct json_t;
 struct perfrig_error *cli_put_json(struct json_t *document);
 
 extern const struct cli_command cli_run, cli_plan, cli_report, cli_compare, cli_merge, cli_trend,
-    cli_list, cli_doctor, cli_plugin;
+    cli_list, cli_doctor, cli_plugin, cli_help;
 
 #endif

@@ -1,10 +1,15 @@
 #include "cli/inventory.h"
 
+#include <dirent.h>
 #include <fnmatch.h>
 #include <string.h>
 
+#include "base/install.h"
+#include "lib/file.h"
+
 #define LINE_WIDTH 80
 #define PATTERN_SIZE 256
+#define JOB_SIZE_LIMIT (1 << 20)
 
 struct perfrig_error *inventory_open(struct cli *cli, string_list settings,
                                      struct inventory *inventory)
@@ -71,6 +76,57 @@ struct perfrig_error *inventory_find_events(struct inventory *inventory)
     return NULL;
 }
 
+static struct perfrig_error *add_job(struct inventory *inventory, const char *folder,
+                                     const char *file)
+{
+    LOCAL_BUFFER(contents);
+    LOCAL_BUFFER(comment);
+    struct arena *arena = &inventory->cli->arena;
+    struct listed_job job = {.name = arena_strndup(arena, file, strlen(file) - strlen(".ini")),
+                             .path = arena_printf(arena, "%s/%s", folder, file)};
+
+    TRY_ALLOC(job.name && job.path);
+
+    int code = file_read(job.path, JOB_SIZE_LIMIT, &contents);
+    if (code)
+        return error_errno(PERFRIG_SYSTEM_ERROR, code, "cannot read %s", job.path);
+    for (const char *line = buffer_text(&contents); *line == '#'; line += *line == '\n') {
+        line += line[1] == ' ' ? 2 : 1;
+        buffer_printf(&comment, "%.*s\n", (int)strcspn(line, "\r\n"), line);
+        line = strchrnul(line, '\n');
+    }
+    TRY_ALLOC(!comment.failed && (job.comment = arena_strdup(arena, buffer_text(&comment))) &&
+              VEC_PUSH(arena, &inventory->jobs, job));
+    return NULL;
+}
+
+static int is_job_file(const struct dirent *entry)
+{
+    const char *suffix = strrchr(entry->d_name, '.');
+
+    return suffix && entry->d_name[0] != '.' && !strcmp(suffix, ".ini");
+}
+
+struct perfrig_error *inventory_find_jobs(struct inventory *inventory)
+{
+    struct perfrig_error *error = NULL;
+    struct dirent **entries;
+    char folder[PATH_MAX];
+
+    TRY(install_folder(INSTALL_JOBS, folder));
+
+    int count = scandir(folder, &entries, is_job_file, versionsort);
+    if (count < 0)
+        return error_errno(PERFRIG_SYSTEM_ERROR, errno, "cannot list the jobs in %s", folder);
+    for (int i = 0; i < count; i++) {
+        if (!error)
+            error = add_job(inventory, folder, entries[i]->d_name);
+        free(entries[i]);
+    }
+    free(entries);
+    return error;
+}
+
 bool inventory_matches(const char *text, const char *pattern)
 {
     char anywhere[PATTERN_SIZE];
@@ -113,10 +169,8 @@ void inventory_put_row(const char *name, size_t width, const char *text)
 {
     fputs("  ", stdout);
     cli_put_text(name, stdout);
-    if (text[0])
-        printf("%*s", (int)(width - MIN(width, strlen(name)) + 2), "");
-    cli_put_text(text, stdout);
-    putchar('\n');
+    fputs(*text ? " " : "", stdout);
+    cli_put_column(text, strlen(name) + 3, width + 4, stdout);
 }
 
 void inventory_put_line(int indent, const char *label, const char *text)
@@ -131,10 +185,10 @@ void inventory_put_line(int indent, const char *label, const char *text)
 void inventory_put_names(int indent, const string_list *names, size_t limit)
 {
     const string_list shown = {.items = names->items, .count = MIN(names->count, limit)};
-    size_t column = 0;
+    size_t column = 0, width = MIN(cli_width(stdout) ?: LINE_WIDTH, (size_t)LINE_WIDTH);
 
     VEC_FOREACH (name, &shown) {
-        bool fits = column && column + strlen(*name) + strlen(", ,") <= LINE_WIDTH;
+        bool fits = column && column + strlen(*name) + strlen(", ,") <= width;
 
         if (column)
             fputs(fits ? ", " : ",\n", stdout);

@@ -16,6 +16,12 @@ struct listed_event {
     const char *unavailable; /* NULL if this machine has it */
 };
 
+struct listed_job {
+    const char *name;
+    const char *path;
+    const char *comment; /* the lines that its file begins with, which say what it is for */
+};
+
 struct inventory {
     struct cli *cli;
     struct job_request request;
@@ -24,12 +30,14 @@ struct inventory {
     struct registry *registry;
     plugin_info_list plugins;
     VEC(struct listed_event) events; /* backend by backend */
+    VEC(struct listed_job) jobs;
 };
 
 struct perfrig_error *inventory_open(struct cli *cli, string_list settings,
                                      struct inventory *inventory);
 /* Finds the plugins too. A backend that fails to list becomes an unavailable plugin. */
 struct perfrig_error *inventory_find_events(struct inventory *inventory);
+struct perfrig_error *inventory_find_jobs(struct inventory *inventory);
 void inventory_close(struct inventory *inventory);
 
 /* Whether the text holds the pattern, in any letter case. */

@@ -1,16 +1,12 @@
 /* perfrig list: events, metrics, PMUs, plugins or ready jobs. */
-#include <dirent.h>
-#include <errno.h>
 #include <string.h>
 
 #include "base/install.h"
 #include "cli/list_metrics.h"
-#include "lib/file.h"
 #include "lib/spelling.h"
 
 #define EVENT_COLUMN 28
 #define NAME_COLUMN 18
-#define JOB_SIZE_LIMIT (1 << 20)
 
 struct listing {
     struct inventory inventory;
@@ -247,58 +243,27 @@ static struct perfrig_error *list_plugins(struct listing *listing)
     return NULL;
 }
 
-/* A ready job says what it is for in the comment on its first line. */
-static struct perfrig_error *list_job(struct listing *listing, const char *folder, const char *file)
-{
-    LOCAL_BUFFER(contents);
-    const char *path = arena_printf(listing->arena, "%s/%s", folder, file);
-    const char *name = arena_strndup(listing->arena, file, strlen(file) - strlen(".ini"));
-
-    TRY_ALLOC(path && name);
-    if (!is_wanted(listing, name))
-        return NULL;
-
-    int code = file_read(path, JOB_SIZE_LIMIT, &contents);
-    if (code)
-        return error_errno(PERFRIG_SYSTEM_ERROR, code, "cannot read %s", path);
-
-    const char *line = buffer_text(&contents);
-    line = line[0] == '#' ? line + strspn(line, "# ") : "";
-    TRY_ALLOC(line = arena_strndup(listing->arena, line, strcspn(line, "\r\n")));
-    if (listing->items)
-        return add_item(listing,
-                        json_pack("{so so so}", "name", inventory_text(name), "description",
-                                  inventory_text(line), "path", inventory_text(path)));
-    inventory_put_row(name, NAME_COLUMN, line);
-    return NULL;
-}
-
-static int is_job_file(const struct dirent *entry)
-{
-    const char *suffix = strrchr(entry->d_name, '.');
-
-    return suffix && entry->d_name[0] != '.' && !strcmp(suffix, ".ini");
-}
-
 static struct perfrig_error *list_jobs(struct listing *listing)
 {
-    struct perfrig_error *error = NULL;
-    struct dirent **entries;
     char folder[PATH_MAX];
 
     TRY(install_folder(INSTALL_JOBS, folder));
-
-    int count = scandir(folder, &entries, is_job_file, versionsort);
-    if (count < 0)
-        return error_errno(PERFRIG_SYSTEM_ERROR, errno, "cannot list the jobs in %s", folder);
+    TRY(inventory_find_jobs(&listing->inventory));
     inventory_put_line(0, "for `perfrig run NAME`, from ", listing->items ? NULL : folder);
-    for (int i = 0; i < count; i++) {
-        if (!error)
-            error = list_job(listing, folder, entries[i]->d_name);
-        free(entries[i]);
+    VEC_FOREACH (job, &listing->inventory.jobs) {
+        const char *line = arena_strndup(listing->arena, job->comment, strcspn(job->comment, "\n"));
+
+        TRY_ALLOC(line);
+        if (!is_wanted(listing, job->name))
+            continue;
+        if (listing->items)
+            TRY(add_item(listing,
+                         json_pack("{so so so}", "name", inventory_text(job->name), "description",
+                                   inventory_text(line), "path", inventory_text(job->path))));
+        else
+            inventory_put_row(job->name, NAME_COLUMN, line);
     }
-    free(entries);
-    return error;
+    return NULL;
 }
 
 static struct perfrig_error *list_formulas(struct listing *listing)

@@ -8,8 +8,8 @@
 #include "lib/spelling.h"
 
 static const struct cli_command *const commands[] = {
-    &cli_run,   &cli_plan, &cli_report, &cli_compare, &cli_merge,
-    &cli_trend, &cli_list, &cli_doctor, &cli_plugin,  NULL,
+    &cli_run,  &cli_plan,   &cli_report, &cli_compare, &cli_merge, &cli_trend,
+    &cli_list, &cli_doctor, &cli_plugin, &cli_help,    NULL,
 };
 
 static const struct {
@@ -24,14 +24,11 @@ static const struct {
 
 static void describe_commands(FILE *file)
 {
-    fputs("usage: perfrig COMMAND [ARGUMENTS]\n\n"
-          "Measures programs and machines with Linux performance counters.\n\n",
-          file);
-    for (const struct cli_command *const *command = commands; *command; command++)
-        fprintf(file, "  %-9s %s\n", (*command)->name, (*command)->summary);
-    fputs("\nTry `perfrig run -- ls`. `perfrig COMMAND --help` says more, and `perfrig --version`\n"
-          "gives the version.\n",
-          file);
+    arguments_list_commands(commands, file);
+    cli_put_paragraphs(
+        "\nTry `perfrig run -- ls`. `perfrig help` lists what more there is to read, and\n"
+        "`perfrig --version` gives the version.",
+        file);
 }
 
 static void show_notice(void *context, const struct perfrig_error *notice)
@@ -44,13 +41,24 @@ static void show_notice(void *context, const struct perfrig_error *notice)
     fputs(lead, stderr);
     if (notice->place) {
         cli_put_text(notice->place, stderr);
-        fputs(": ", stderr);
         column += strlen(notice->place) + strlen(": ");
+        /* After a long path, not even a word may fit. */
+        if (cli_width(stderr) && column + strcspn(notice->cause, " ") > cli_width(stderr)) {
+            fputs(":\n    ", stderr);
+            column = 4;
+        } else {
+            fputs(": ", stderr);
+        }
     }
     cli_put_wrapped(notice->cause, column, 4, stderr);
     if (notice->remedy) {
         fputs("\n  ", stderr);
         cli_put_wrapped(notice->remedy, 2, 2, stderr);
+    }
+    if (*notice->topic) {
+        fputs("\n  see `perfrig help ", stderr);
+        cli_put_text(notice->topic, stderr);
+        fputc('`', stderr);
     }
     fputc('\n', stderr);
     funlockfile(stderr);
@@ -61,7 +69,7 @@ static struct perfrig_error *run_command(const struct cli_command *command, int 
 {
     bool wants_help = false;
 
-    TRY(arguments_parse(command, argc, argv, cli, &wants_help));
+    TRY(error_topic(arguments_parse(command, argc, argv, cli, &wants_help), command->name, NULL));
     if (!wants_help)
         return command->run(cli);
     arguments_describe(command);
@@ -81,7 +89,7 @@ static struct perfrig_error *dispatch(int argc, char **argv, struct cli *cli)
         puts("perfrig " PERFRIG_VERSION);
         return NULL;
     }
-    if (!strcmp(name, "--help") || !strcmp(name, "-h") || !strcmp(name, "help")) {
+    if (!strcmp(name, "--help") || !strcmp(name, "-h")) {
         describe_commands(stdout);
         return NULL;
     }
@@ -129,7 +137,7 @@ static struct perfrig_error *fill_closed_descriptors(void)
 int main(int argc, char **argv)
 {
     static char error_line[BUFSIZ];
-    struct cli cli = {.notices = NOTICES_INIT};
+    struct cli cli = {.commands = commands, .notices = NOTICES_INIT};
 
     /* Whole lines, so that the messages of parallel ranks do not mix. */
     setvbuf(stderr, error_line, _IOLBF, sizeof(error_line));

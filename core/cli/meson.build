@@ -1,7 +1,9 @@
 cli_sources = files(
   'arguments.c',
+  'complete.c',
   'doctor.c',
   'exit_guard.c',
+  'help.c',
   'inventory.c',
   'list.c',
   'list_metrics.c',
@@ -29,6 +31,8 @@ cli_sources = files(
   'replay.c',
   'signals.c',
   'snapshot.c',
+  'topic_text.c',
+  'topics.c',
   'trend.c',
   'verify.c',
 )

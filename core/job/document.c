@@ -161,7 +161,8 @@ struct perfrig_error *entry_set_key(struct arena *arena, struct entry *entry, en
     if (!entry->key && job_kinds[kind].has_options && *word &&
         !word[strspn(word, LETTERS DIGITS "_-.")])
         entry->key = &job_option_key;
-    return entry->key ? NULL : unknown_key(kind, entry->name);
+    return entry->key ? NULL
+                      : error_topic(unknown_key(kind, entry->name), job_kinds[kind].name, NULL);
 }
 
 const struct entry *section_get(const struct section *section, const char *name)

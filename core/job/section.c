@@ -96,6 +96,7 @@ struct perfrig_error *builder_read(struct builder *builder, const struct section
 {
     for (const struct key *key = job_kinds[section->kind].keys; key->name; key++)
         if (key->parse)
-            TRY(error_at(read_key(builder, section, key, draft), section->place));
+            TRY(error_topic(error_at(read_key(builder, section, key, draft), section->place),
+                            job_kinds[section->kind].name, key->name));
     return NULL;
 }

@@ -97,6 +97,13 @@ static void offer_services(struct perfrig_host *host, enum perfrig_plugin_kind k
     host->records = &host_record_api;
 }
 
+static struct perfrig_error *with_topic(const struct instance *instance,
+                                        struct perfrig_error *error)
+{
+    return error_topic(error, plugin_kind_name(instance->plugin.descriptor.kind),
+                       instance->section.type ?: instance->section.name);
+}
+
 static struct perfrig_error *prepare(struct instance *instance, enum perfrig_plugin_kind kind,
                                      const char *path)
 {
@@ -105,8 +112,8 @@ static struct perfrig_error *prepare(struct instance *instance, enum perfrig_plu
     TRY_ALLOC(instance->section.name = arena_strdup(arena, instance->section.name));
     offer_services(&instance->host, kind);
     TRY(plugin_load(arena, path, kind, &instance->plugin));
-    TRY(options_read(arena, kind, &instance->plugin.options, &instance->section,
-                     &instance->options));
+    TRY(with_topic(instance, options_read(arena, kind, &instance->plugin.options,
+                                          &instance->section, &instance->options)));
     if (kind == PERFRIG_PLUGIN_SINK)
         TRY_ALLOC(instance->output = output_new(instance->services));
     return NULL;
@@ -134,9 +141,10 @@ struct perfrig_error *instance_open(struct instance *instance)
 {
     if (instance->is_open)
         return NULL;
-    TRY(options_check_required(instance->plugin.descriptor.kind, &instance->plugin.options,
-                               &instance->section, instance->options));
-    TRY(instance->plugin.descriptor.open(&instance->host, &instance->self));
+    TRY(with_topic(instance, options_check_required(instance->plugin.descriptor.kind,
+                                                    &instance->plugin.options, &instance->section,
+                                                    instance->options)));
+    TRY(with_topic(instance, instance->plugin.descriptor.open(&instance->host, &instance->self)));
     instance->is_open = true;
     return NULL;
 }

@@ -58,6 +58,17 @@ def complete(line):
         ("perfrig run -e task-clock,page-f", {"task-clock,page-faults"}),
         ("perfrig run qui", {"quickstart", "quiet.ini"}),
         ("perfrig run -- ls -o js", set()),
+        ("perfrig help leader", {"leader-sampling"}),
+        ("perfrig help run.rep", {"run.repeat"}),
+        ("perfrig run -s sa", {"sampling."}),
+        ("perfrig run -s run.rep", {"run.repeat="}),
+        ("perfrig run -s run.per=c", {"cpu", "core"}),
+        ("perfrig run -s run.target=p", {"pid:"}),
+        ("perfrig run -s sampling.deep.fields=ip,ti", {"ip,tid", "ip,time"}),
+        ("perfrig run -s check.speed.tol", {"check.speed.tolerance="}),
+        ("perfrig run -s sink.js", {"sink.json.", "sink.jsonl."}),
+        ("perfrig run -s sink.json.intervals=", {"auto", "yes", "no"}),
+        ("perfrig trend -o ", {"table", "markdown", "json", "html"}),
     ],
 )
 def test_completion(line, offers):
