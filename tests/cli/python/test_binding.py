@@ -6,6 +6,7 @@ import importlib.util
 import json
 import mmap
 import os
+import platform
 import re
 import shutil
 import signal
@@ -70,6 +71,16 @@ def test_values_have_their_status():
     with perfrig.count("task-clock") as live:
         earlier, later = live["task-clock"], live["task-clock"]
     assert earlier < later < live["task-clock"] == live["task-clock"]
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="its mapfile is for x86")
+def test_a_vendors_metric_brings_its_events():
+    Path("tables/x86/any").mkdir(parents=True)
+    Path("tables/x86/mapfile.csv").write_text("Family-model\n.*,v1,any,core\n")
+    metric = {"MetricName": "thrice", "MetricExpr": "3 * minor\\-faults", "MetricGroup": ""}
+    Path("tables/x86/any/metrics.json").write_text(json.dumps([metric]))
+    counts = count_pages(1000, metrics="thrice", settings={"pmu.core.tables": "tables"})
+    assert 3000 <= counts["thrice"] < 3100
 
 
 def test_errors_have_a_place_a_cause_and_a_remedy():
