@@ -4,6 +4,7 @@
 
 #include "api/call.h"
 #include "formulas/expand.h"
+#include "plugin/wildcards.h"
 
 static struct perfrig_error *check_setting(const char *setting)
 {
@@ -43,7 +44,7 @@ struct perfrig_error *counters_job_load(const char *events, const char *const *s
                                         struct arena *arena, struct notices *notices,
                                         struct job **job)
 {
-    struct job_request request = {.add_metrics = formulas_expand};
+    struct job_request request = {.add_metrics = formulas_expand, .match_events = wildcards_match};
 
     TRY(copy_strings(arena, (const char *[]){events, NULL}, &request.events));
     TRY(copy_strings(arena, settings, &request.settings));

@@ -152,6 +152,10 @@ static struct perfrig_error *fit_wrapped(const struct job_run *run)
         {run->per != PER_TOTAL, "per"},
     };
 
+    if (run->target == TARGET_CALLER)
+        return error_remedy(
+            error_new(PERFRIG_UNAVAILABLE, "it measures a whole command, and no part of one"),
+            "run the program under `perfrig run`");
     for (size_t i = 0; i < ARRAY_LENGTH(keys); i++)
         if (keys[i].is_set)
             return error_remedy(error_new(PERFRIG_BAD_INPUT,

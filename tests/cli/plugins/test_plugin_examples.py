@@ -80,7 +80,6 @@ def test_sqlite_counts_the_rows_that_were_added():
     assert [count["value"] for count in counts["counts"]] == [3, 6]
     null = ["-s", "pmu.orders.query=SELECT NULL", "--", "true"]
     assert "one integer" in perfrig("run", *arguments, *null, env=ENV, status=3).stderr
-    perfrig("plugin", "test", EXAMPLES / "pmu-sqlite.so", "-s", "database=shop.db", "-s", query)
 
 
 @pytest.mark.once

@@ -7,6 +7,7 @@ from rig import BUILD, perfrig, program
 
 SINK = program("plugins/sink-faulty.so")
 BUNDLED = sorted(BUILD.glob("plugins/*.so")) + sorted(BUILD.glob("sdk/examples/*.so"))
+REQUIRED = {"pmu-sqlite": ["-s", "database=:memory:", "-s", "query=SELECT 1"]}
 
 
 def failures(done):
@@ -19,7 +20,7 @@ def test_the_bundled_plugins_are_found():
 
 @pytest.mark.parametrize("plugin", BUNDLED, ids=lambda path: path.stem)
 def test_bundled_plugin_passes(plugin):
-    done = perfrig("plugin", "test", plugin, status=None)
+    done = perfrig("plugin", "test", plugin, *REQUIRED.get(plugin.stem, []), status=None)
     assert (failures(done), done.returncode) == ([], 0)
     assert done.stdout.startswith("ok       descriptor\n")
 

@@ -83,6 +83,16 @@ def test_a_vendors_metric_brings_its_events():
     assert 3000 <= counts["thrice"] < 3100
 
 
+@pytest.mark.skipif(not os.access("/sys/kernel/tracing/events/syscalls", os.R_OK),
+                    reason="the tracepoints of system calls cannot be read")
+@rig.needs_kernel_mode
+def test_a_wildcard_gives_each_tracepoint():
+    with perfrig.count("syscalls:sys_*_getppid") as counts:
+        for _ in range(7):
+            os.getppid()
+    assert dict(counts) == {"syscalls:sys_enter_getppid": 7, "syscalls:sys_exit_getppid": 7}
+
+
 def test_errors_have_a_place_a_cause_and_a_remedy():
     with pytest.raises(perfrig.BadInput) as caught:
         perfrig.run(job=rig.write_job("[run]\nrepaet = 3\n"))
