@@ -3,7 +3,7 @@ lib_include = include_directories('..')
 lib = declare_dependency(
   link_with: static_library(
     'lib',
-    files('arena.c', 'buffer.c', 'file.c', 'human.c', 'map.c', 'names.c', 'pair_map.c', 'results/format.c', 'spelling.c', 'vec.c'),
+    files('arena.c', 'buffer.c', 'file.c', 'human.c', 'map.c', 'names.c', 'pair_map.c', 'profile/changes.c', 'profile/identity.c', 'profile/matching.c', 'profile/tally.c', 'results/format.c', 'spelling.c', 'student.c', 'vec.c'),
     include_directories: [lib_include, '../sdk/include'],
     gnu_symbol_visibility: 'hidden',
     pic: true,

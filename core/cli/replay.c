@@ -49,12 +49,13 @@ static struct perfrig_error *run_compare(struct cli *cli)
 
 const struct cli_command cli_compare = {
     .name = "compare",
-    .usage = "OLD.json NEW.json [OPTIONS]",
-    .summary = "judge saved results against earlier ones",
+    .usage = "OLD NEW [OPTIONS]",
+    .summary = "judge saved results or a recording against earlier ones",
     .details =
         "Applies NEW's checks with OLD as their baseline, and shows each measure's ratio to\n"
         "OLD. To add a check: -s check.time.compare=wall_time -s check.time.tolerance=5%\n"
-        "To decide, a check needs several runs in each file: measure with -s run.repeat=10\n",
+        "To decide, a check needs several runs in each file: measure with -s run.repeat=10\n"
+        "Two recordings, or results with profiles, show the functions that changed.\n",
     .options = CLI_SETTINGS | CLI_OUTPUTS,
     .min_operands = 2,
     .max_operands = 2,

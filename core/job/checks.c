@@ -136,10 +136,20 @@ static struct perfrig_error *settle_scope(struct arena *arena, struct job_check 
     return NULL;
 }
 
+static struct perfrig_error *settle_profile(struct job_check *check)
+{
+    if (check->profile && !strcasecmp(check->profile, "no"))
+        check->profile = NULL;
+    if (check->profile && (!*check->profile || !strcasecmp(check->profile, "yes")))
+        return error_remedy(bad_input("'profile' names the event to sample"),
+                            "write it as for -e, or write no");
+    return NULL;
+}
+
 static struct perfrig_error *build_check(struct builder *builder, const struct section *section)
 {
     static const char *const comparison_keys[] = {"baseline", "tolerance", "confidence",
-                                                  "inconclusive"};
+                                                  "inconclusive", "profile"};
     struct job_check check = {.name = section->name};
 
     TRY(builder_read(builder, section, &check));
@@ -149,6 +159,7 @@ static struct perfrig_error *build_check(struct builder *builder, const struct s
             return error_at(bad_input("'%s' goes with 'compare', and has no effect on 'assert'",
                                       comparison_keys[i]),
                             section_place(section, comparison_keys[i]));
+    TRY(error_at(settle_profile(&check), section_place(section, "profile")));
     if (!check.assertion)
         TRY(error_at(settle_baseline(builder, &check), section_place(section, "baseline")));
     if (!builder->request->is_replay)

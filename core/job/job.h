@@ -171,6 +171,7 @@ struct job_check {
     bool inconclusive_fails;
     string_list workloads; /* names; empty for all but the baseline */
     const char *scope;     /* "total" unless given */
+    const char *profile;   /* the event that extra rounds sample if it fails */
 };
 
 struct job_option {
@@ -203,6 +204,14 @@ struct job {
     VEC(const struct perfrig_section *) sections; /* as written, for the results */
 };
 
+static inline bool job_has_profiling_rounds(const struct job *job)
+{
+    VEC_FOREACH (check, &job->checks)
+        if (check->profile)
+            return true;
+    return false;
+}
+
 /* The kind of the section, in `sections` alone, that holds the constants which the job used. */
 #define JOB_CONSTANTS_KIND "machine"
 
@@ -224,7 +233,7 @@ struct job_request {
     const char *const *command; /* after --; ends in NULL; or NULL */
     const char *sysroot;        /* whose constants expressions use; NULL for this machine's */
     const char *default_sink;   /* the type to use when there is no sink */
-    const char *sampling_sink;  /* joins a lone sink of that type, if the job samples */
+    const char *sampling_sink;  /* joins a lone sink of that type, if the job samples or replays */
     job_expander *add_metrics;  /* NULL if the job may not ask for any */
     job_matcher *match_events;  /* NULL leaves wildcards as they are */
     /*

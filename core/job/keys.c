@@ -222,6 +222,9 @@ static const struct key check_keys[] = {
      .help = "The workloads to check; all but the baseline unless given."},
     {"scope", "SCOPE", value_text, CHECK(scope), "total",
      .help = "The scope to check, such as `socket:0` or `region:solve`."},
+    {"profile", "EVENT|no", value_text, CHECK(profile),
+     .help = "If the comparison fails, run both workloads again and sample this event, to name the "
+             "functions that changed."},
     {0},
 };
 

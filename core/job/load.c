@@ -100,7 +100,7 @@ static struct perfrig_error *add_sampling_sink(struct builder *builder, struct d
 {
     const struct job_request *request = builder->request;
     const struct section *only = document_first(document, KIND_SINK);
-    bool samples = false;
+    bool samples = request->is_replay;
     struct job_plugin sink;
 
     VEC_FOREACH (group, &builder->job->groups)

@@ -10,6 +10,7 @@ core_sources += files(
   'loop.c',
   'own_files.c',
   'pass.c',
+  'profiling.c',
   'reporter.c',
   'run.c',
   'runner.c',

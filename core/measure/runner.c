@@ -11,7 +11,8 @@ static bool may_run_again(const struct plan *plan)
     VEC_FOREACH (event, &plan->events)
         if (plan_event_is(*event, PERFRIG_EVENT_WRAPPED))
             return true;
-    return settings->repeat != 1 || settings->warmup || job_takes_passes(settings);
+    return settings->repeat != 1 || settings->warmup || job_takes_passes(settings) ||
+           job_has_profiling_rounds(plan->job);
 }
 
 static struct perfrig_error *check_inputs_last(const struct plan *plan,

@@ -79,6 +79,8 @@ static struct perfrig_error *run_pass(const struct schedule *schedule, struct ru
 static struct perfrig_error *run_passes(const struct schedule *schedule, struct run *run)
 {
     size_t pass_count = run->is_warm_up ? 1 : run->plan->pass_count;
+    bool wants_profiles = run->plan->job->checks.count ||
+                          (stream_needs(schedule->reporter->stream) & PERFRIG_NEED_PROFILES);
 
     TRY_ALLOC(run->counts = ARENA_ARRAY(&run->arena, count_list, run->plan->events.count));
     for (size_t pass = 0; pass < pass_count && !run_is_cut_short(run); pass++) {
@@ -96,7 +98,7 @@ static struct perfrig_error *run_passes(const struct schedule *schedule, struct 
         if (!run->is_warm_up && !run_is_cut_short(run) &&
             plan_event_is(*event, PERFRIG_EVENT_WRAPPED) && !run->counts[(*event)->index].count &&
             !run_is_settled(run, *event))
-            TRY(wrapped_measure(schedule->runner, run, (*event)->resolution.backend)
+            TRY(wrapped_measure(schedule->runner, run, (*event)->resolution.backend, wants_profiles)
                     ?: end_pass(schedule->runner, run));
     return NULL;
 }
@@ -122,14 +124,14 @@ static struct perfrig_error *run_one(struct schedule *schedule, struct run *run)
     return NULL;
 }
 
-static struct perfrig_error *run_round(struct schedule *schedule, const struct launches **order,
-                                       bool is_warm_up, uint64_t repeat)
+struct perfrig_error *schedule_round(struct schedule *schedule, const struct launches **order,
+                                     size_t count, bool is_warm_up, uint64_t repeat)
 {
     const struct plan *plan = planner_plan(schedule->planner);
     const struct reporter *reporter = schedule->reporter;
 
-    shuffle(order, round_length(plan->job), &schedule->random);
-    for (size_t i = 0; i < round_length(plan->job); i++) {
+    shuffle(order, count, &schedule->random);
+    for (size_t i = 0; i < count; i++) {
         struct control_input *input = &schedule->runner->input;
 
         /* A stop sent before the job began interrupts its first run, so that there are results. */
@@ -167,16 +169,19 @@ struct perfrig_error *schedule_run(struct schedule *schedule)
         order[i] = &schedule->runner->workloads[i];
     for (uint64_t i = 0;
          i < job->run.warmup && !schedule->is_cut_short && !would_overrun(schedule, job, 2); i++)
-        TRY(run_round(schedule, order, true, i));
+        TRY(schedule_round(schedule, order, round_length(job), true, i));
 
     for (uint64_t repeat = 0; !schedule->is_cut_short && !is_decided; repeat++) {
-        if (repeat && would_overrun(schedule, job, 1)) {
+        bool saves_time = stream_expects_profiling(schedule->reporter->stream);
+
+        if (repeat &&
+            would_overrun(schedule, job, saves_time ? 1 + SCHEDULE_PROFILING_ROUNDS : 1)) {
             if (job->run.repeat)
                 notices_warn(plan->notices, "the budget allowed only %llu of %llu repeats",
                              (unsigned long long)repeat, (unsigned long long)job->run.repeat);
             break;
         }
-        TRY(run_round(schedule, order, false, repeat));
+        TRY(schedule_round(schedule, order, round_length(job), false, repeat));
         is_decided = repeat + 1 == job->run.repeat;
         if (!job->run.repeat && !schedule->is_cut_short)
             TRY(stream_is_decided(schedule->reporter->stream, &is_decided));

@@ -18,6 +18,12 @@ struct schedule {
     bool is_cut_short;
 };
 
+/* The fewest that are worth having, and for which `repeat = auto` leaves time once they are due. */
+#define SCHEDULE_PROFILING_ROUNDS 5
+
 struct perfrig_error *schedule_run(struct schedule *schedule);
+/* Runs each of these workloads once, having shuffled them. */
+struct perfrig_error *schedule_round(struct schedule *schedule, const struct launches **order,
+                                     size_t count, bool is_warm_up, uint64_t repeat);
 
 #endif

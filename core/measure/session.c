@@ -3,7 +3,7 @@
 #include "lib/clock.h"
 #include "measure/counters/pass_assignment.h"
 #include "measure/own_files.h"
-#include "measure/schedule.h"
+#include "measure/profiling.h"
 
 struct session {
     struct session_options options;
@@ -113,6 +113,8 @@ struct perfrig_error *session_run(struct session *session)
 
     struct perfrig_error *error = run_job(&schedule, options->control, &session->arena);
     bool complete = !error && !schedule.is_cut_short;
+    if (complete && session->reporter.has_begun)
+        error = profiling_run(&schedule, &session->services);
     /* Told now, so that the results carry it among their warnings. */
     if (session->reporter.has_begun) {
         notices_fail(options->notices, error);

@@ -7,6 +7,6 @@
 
 /* Runs the workload once more, for all wrapped events of the backend. */
 struct perfrig_error *wrapped_measure(struct runner *runner, struct run *run,
-                                      const struct backend *backend);
+                                      const struct backend *backend, bool wants_profiles);
 
 #endif

@@ -89,7 +89,7 @@ struct perfrig_error *sink_start_output(struct sink *sink, struct symbols *symbo
 {
     const struct perfrig_host *host = &sink->instance->host;
 
-    if (sink->needs & PERFRIG_NEED_SYMBOLS) {
+    if (symbols && (sink->needs & (PERFRIG_NEED_SYMBOLS | PERFRIG_NEED_PROFILES))) {
         sink->instance->symbols = symbols;
         TRY(named(sink, symbols_configure(symbols, host->option(host, "symfs"),
                                           host->option(host, "kallsyms"),

@@ -8,6 +8,7 @@ struct item {
     struct perf_data *data;
     const struct described_run *run; /* NULL for all of the recording */
     const char *label;
+    const char *file; /* its name in a comparison; else NULL */
 };
 
 typedef VEC(struct item) item_list;
@@ -22,25 +23,39 @@ static bool has_several_workloads(const struct description *description)
 
 /* The repeats of a lone workload are one run, unless a sink needs them apart. */
 static struct perfrig_error *list_items(const recording_list *recordings, struct perf_data *data,
-                                        uint32_t needs, struct arena *arena, item_list *items)
+                                        const char *file, uint32_t needs, struct arena *arena,
+                                        item_list *items)
 {
     const struct description *description = perf_data_description(data);
-    struct item item = {data, NULL, recordings->count == 1 ? "main" : description->name};
+    const char *name = file ?: description->name;
+    struct item item = {data, NULL, recordings->count == 1 ? "main" : name, file};
     bool has_labels = has_several_workloads(description);
 
-    if (description->runs.count < 2 || (!has_labels && !(needs & PERFRIG_NEED_RUNS))) {
+    if (description->runs.count < 2 || (!has_labels && !file && !(needs & PERFRIG_NEED_RUNS))) {
         TRY_ALLOC(VEC_PUSH(arena, items, item));
         return NULL;
     }
     VEC_FOREACH (run, &description->runs) {
         item.run = run;
         if (has_labels)
-            TRY_ALLOC(item.label =
-                          recordings->count == 1
-                              ? run->label
-                              : arena_printf(arena, "%s:%s", description->name, run->label));
+            TRY_ALLOC(item.label = recordings->count == 1
+                                       ? run->label
+                                       : arena_printf(arena, "%s:%s", name, run->label));
         TRY_ALLOC(VEC_PUSH(arena, items, item));
     }
+    return NULL;
+}
+
+/* As two sweeps, a file's workloads are each compared with their namesake in the other. */
+static struct perfrig_error *name_by_file(struct arena *arena, const struct item *item,
+                                          struct perfrig_workload *workload)
+{
+    struct perfrig_pair *param = ARENA_NEW(arena, struct perfrig_pair);
+
+    TRY_ALLOC(param && (workload->params = arena_copy(arena, &param, sizeof(void *))));
+    *param = (struct perfrig_pair){"workload", item->run->label};
+    workload->name = item->file;
+    workload->param_count = 1;
     return NULL;
 }
 
@@ -62,6 +77,8 @@ static struct perfrig_error *begin(const recording_list *recordings, const item_
         TRY_ALLOC(workload && VEC_PUSH(arena, &workloads, workload));
         workload->name = workload->label = item->label;
         workload->command = perf_data_description(item->data)->command;
+        if (item->file && item->label != item->file)
+            TRY(name_by_file(arena, item, workload));
     }
     return stream_begin(stream, &(struct perfrig_results){
                                     .origin = &perf_data_description(recordings->items[0])->origin,
@@ -69,6 +86,7 @@ static struct perfrig_error *begin(const recording_list *recordings, const item_
                                     .section_count = job->sections.count,
                                     .workloads = workloads.items,
                                     .workload_count = workloads.count,
+                                    .compares_recordings = items->count && items->items->file,
                                 });
 }
 
@@ -129,7 +147,7 @@ static struct perfrig_error *replay_item(const struct item *item, struct notices
 }
 
 struct perfrig_error *recordings_replay(const recording_list *recordings, struct registry *registry,
-                                        struct stream *stream)
+                                        struct stream *stream, const char *const *compared)
 {
     const struct services *services = registry_services(registry);
     CLEANUP(arena_free) struct arena arena = {0};
@@ -138,7 +156,8 @@ struct perfrig_error *recordings_replay(const recording_list *recordings, struct
 
     VEC_FOREACH (data, recordings)
         TRY(perf_data_start(*data, registry, stream_needs(stream))
-                ?: list_items(recordings, *data, stream_needs(stream), &arena, &items));
+                ?: list_items(recordings, *data, compared ? *compared++ : NULL,
+                              stream_needs(stream), &arena, &items));
     TRY(begin(recordings, &items, services->job, &arena, stream));
     VEC_FOREACH (item, &items)
         TRY(replay_item(item, services->notices, stream, &is_complete));

@@ -8,7 +8,8 @@
 typedef VEC(struct perf_data *) recording_list;
 
 /* They have not been started, and the stream is new. This begins and ends it. */
+/* `compared` is NULL, or has distinct names for two recordings, the old one first. */
 struct perfrig_error *recordings_replay(const recording_list *recordings, struct registry *registry,
-                                        struct stream *stream);
+                                        struct stream *stream, const char *const *compared);
 
 #endif

@@ -1,5 +1,8 @@
 #include "replay/replay.h"
 
+#include <errno.h>
+#include <sys/stat.h>
+
 #include "replay/merge/merge.h"
 #include "replay/recordings.h"
 #include "replay/results.h"
@@ -11,6 +14,8 @@ struct replay {
     recording_list recordings;
     const struct perfrig_results *results;
     struct merge merge;
+    const char *compared[2]; /* the names of two recordings that are compared; else NULL */
+    bool compares_profiles;  /* of two results files */
 
     struct job *job;
     struct machine *machine;
@@ -33,14 +38,65 @@ static struct perfrig_error *open_input(struct replay *replay, const char *path)
     return perf_data_open(&input, &replay->recordings.items[replay->recordings.count - 1]);
 }
 
+static bool has_profiles(const struct perfrig_results *results)
+{
+    for (size_t i = 0; i < results->workload_count; i++) {
+        const struct perfrig_workload *workload = results->workloads[i];
+
+        for (size_t k = 0; k < workload->run_count && !workload->merged_count; k++)
+            if (workload->runs[k]->profile_count)
+                return true;
+    }
+    return false;
+}
+
+/* It reads only what can be read twice. The stream loads OLD, and says what is wrong with it. */
+static bool is_recording(const char *path)
+{
+    CLEANUP(input_close) struct input input = {0};
+    struct stat status;
+    bool is_one = false;
+
+    if (!stat(path, &status) && (S_ISREG(status.st_mode) || S_ISDIR(status.st_mode)))
+        error_free(input_open(&input, path) ?: perf_data_recognise(&input, &is_one));
+    return is_one;
+}
+
+static struct perfrig_error *open_compared(struct replay *replay, const char *old, const char *new)
+{
+    bool old_is_recording = is_recording(old), new_is_recording = is_recording(new);
+
+    if (!old_is_recording && !new_is_recording) {
+        TRY(saved_load(&replay->arena, new, &replay->results));
+        results_report_failures(replay->request.notices, new, replay->results);
+        replay->compares_profiles = has_profiles(replay->results);
+        return NULL;
+    }
+    if (old_is_recording != new_is_recording) {
+        const char *recording = old_is_recording ? old : new, *other = old_is_recording ? new : old;
+
+        if (access(other, R_OK))
+            return error_errno(PERFRIG_BAD_INPUT, errno, "cannot read %s", other);
+        return error_at(
+            error_remedy(
+                error_new(PERFRIG_BAD_INPUT, "this is a perf.data recording, and %s is not", other),
+                "give two of a kind; `perfrig report %s -o json:FILE` makes results of it",
+                recording),
+            recording);
+    }
+    replay->compared[0] = old;
+    TRY_ALLOC(replay->compared[1] =
+                  strcmp(old, new) ? new : arena_printf(&replay->arena, "%s (again)", new));
+    return open_input(replay, old) ?: open_input(replay, new);
+}
+
 static struct perfrig_error *open_inputs(struct replay *replay)
 {
     const struct replay_request *request = &replay->request;
     string_list paths = request->paths;
 
     if (request->kind == REPLAY_COMPARE) {
-        TRY(saved_load(&replay->arena, paths.items[1], &replay->results));
-        results_report_failures(request->notices, paths.items[1], replay->results);
+        TRY(open_compared(replay, paths.items[0], paths.items[1]));
     } else if (request->kind == REPLAY_MERGE) {
         replay->merge = (struct merge){.arena = &replay->arena, .notices = request->notices};
         TRY(merge_load(&replay->merge, &paths));
@@ -60,11 +116,17 @@ static struct perfrig_error *load_job(struct replay *replay)
 
     job->is_replay = true;
     if (replay->request.adds_default_sink)
-        job->default_sink = has_samples ? "hotspots" : "table";
+        job->default_sink = has_samples ? replay->compared[0] ? "diff" : "hotspots" : "table";
+    if (replay->request.adds_default_sink && replay->compares_profiles && !job->outputs.count)
+        job->sampling_sink = "diff";
     if (replay->results)
         TRY(results_fill_request(&replay->arena, replay->results,
                                  replay->request.kind == REPLAY_COMPARE, job));
-    return job_load(job, replay->request.notices, &replay->job);
+    TRY(job_load(job, replay->request.notices, &replay->job));
+    VEC_FOREACH (check, &replay->job->checks)
+        if (replay->compared[0] && !check->assertion)
+            check->baseline = replay->compared[0];
+    return NULL;
 }
 
 static struct perfrig_error *set_up(struct replay *replay)
@@ -83,7 +145,7 @@ static struct perfrig_error *set_up(struct replay *replay)
     VEC_FOREACH (path, &request->paths)
         TRY(registry_protect_input(replay->registry, strcmp(*path, "-") ? *path : "/dev/stdin"));
     TRY(stream_open(replay->registry, &replay->stream));
-    if (request->kind == REPLAY_COMPARE)
+    if (request->kind == REPLAY_COMPARE && replay->results)
         stream_compare_with(replay->stream, request->paths.items[0]);
     if (request->kind == REPLAY_MERGE)
         TRY(merge_join(&replay->merge, replay->job, &replay->results));
@@ -121,7 +183,8 @@ struct perfrig_error *replay_run(struct replay *replay)
 {
     if (replay->results)
         return results_replay(replay->results, replay->stream);
-    return recordings_replay(&replay->recordings, replay->registry, replay->stream);
+    return recordings_replay(&replay->recordings, replay->registry, replay->stream,
+                             replay->compared[0] ? replay->compared : NULL);
 }
 
 const struct perfrig_results *replay_results(const struct replay *replay)

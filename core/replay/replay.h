@@ -9,7 +9,7 @@
 
 enum replay_kind {
     REPLAY_REPORT,  /* one results file; or recordings, each of which is a workload */
-    REPLAY_COMPARE, /* the second results file, with the first as its baseline */
+    REPLAY_COMPARE, /* the second results file or recording, with the first as its baseline */
     REPLAY_MERGE,   /* the results of ranks or hosts, as one */
     REPLAY_WALK,    /* one recording, for replay_walk: there is no job, and no sink */
 };

@@ -1,34 +1,8 @@
 /* Ratios of means and of percentiles, which see the few bad runs that a median ignores. */
 #include <math.h>
 
+#include "lib/student.h"
 #include "stats/stats.h"
-
-#define MOST_FREEDOM 1000 /* Student's t changes little beyond it, and only narrows */
-
-/* The chance that Student's |t| exceeds sqrt(freedom) tan(angle), for an even `freedom`. */
-static double student_tails(double angle, size_t freedom)
-{
-    double term = 1, sum = 0, shrink = pow(cos(angle), 2);
-
-    for (size_t k = 2; k <= freedom; k += 2) {
-        sum += term;
-        term *= shrink * (double)(k - 1) / (double)k;
-    }
-    return 1 - sin(angle) * sum;
-}
-
-static double student_limit(size_t count, double risk)
-{
-    size_t freedom = MIN(count - 1, MOST_FREEDOM) / 2 * 2;
-    double low = 0, high = M_PI_2;
-
-    while (high - low > 1e-12) {
-        double middle = (low + high) / 2;
-
-        *(student_tails(middle, freedom) > risk ? &low : &high) = middle;
-    }
-    return sqrt((double)freedom) * tan(high);
-}
 
 /* Of an estimate's relative error. */
 struct cumulants {
@@ -76,7 +50,7 @@ struct stats_ratio stats_mean_ratio(const double *values, size_t count, const do
     for (size_t i = 0; i < baseline_count && !is_paired; i++)
         add_deviation(&error, -deviation(baseline[i], baseline_mean), baseline_count);
 
-    double t = student_limit(fewer, risk);
+    double t = student_limit(fewer - 1, risk);
     double margin = t * sqrt(error.second);
     /* Cornish and Fisher's term: a long tail on one side hides more of the mean on that side. */
     double skew = margin > 0 ? (2 * t * t + 1) / 6 * error.third / error.second : 0;

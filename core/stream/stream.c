@@ -4,9 +4,10 @@
 
 #include "lib/clock.h"
 #include "plugin/sink_paths.h"
-#include "stream/analysis/checks.h"
+#include "stream/analysis/causes.h"
 #include "stream/analysis/summaries.h"
 #include "stream/dump_files.h"
+#include "stream/run_profiles.h"
 
 struct stream {
     struct registry *registry;
@@ -20,6 +21,9 @@ struct stream {
     struct perfrig_run run; /* as it began */
     const struct perfrig_recording *recording;
     struct dump_files dumps;
+    struct run_profiles profiles;
+    bool has_begun_judging;
+    bool is_judged;
 };
 
 /* With no sink to take them, the stacks of a job are still walked, to count those that are cut. */
@@ -42,7 +46,7 @@ static uint32_t gather_needs(const struct stream *stream)
     VEC_FOREACH (sink, &stream->sinks)
         if (sink->instance && !sink->is_raw)
             needs |= sink->needs;
-    if (only_counts_stacks(stream))
+    if (stream->profiles.are_wanted || only_counts_stacks(stream))
         needs |= PERFRIG_NEED_SAMPLES | PERFRIG_NEED_SYMBOLS | PERFRIG_NEED_TIME_ORDER;
     return needs & PERFRIG_NEED_SYMBOLS ? needs | PERFRIG_NEED_RECORDS : needs;
 }
@@ -57,20 +61,23 @@ static struct perfrig_error *open_sinks(struct stream *stream)
     stream->dumps = (struct dump_files){
         .sinks = &stream->sinks, .store = &stream->store, .notices = stream->notices};
     dump_files_choose(&stream->dumps, stream->job);
+    run_profiles_choose(&stream->profiles, stream->job, &stream->sinks);
     stream->needs = gather_needs(stream);
     if (stream->needs & PERFRIG_NEED_SYMBOLS)
         TRY(symbols_open(stream->notices, &stream->symbols));
-    stream->dumps.symbols = stream->symbols;
+    stream->dumps.symbols = stream->profiles.symbols = stream->symbols;
     return NULL;
 }
 
-struct perfrig_error *stream_open(struct registry *registry, struct stream **opened)
+static struct perfrig_error *open_stream(struct registry *registry, bool wants_profiles,
+                                         struct stream **opened)
 {
     const struct services *services = registry_services(registry);
     struct stream *stream = calloc(1, sizeof(*stream));
 
     TRY_ALLOC(*opened = stream);
     stream->registry = registry;
+    stream->profiles.are_wanted = wants_profiles;
     stream->job = services->job;
     stream->notices = services->notices;
     stream->checks =
@@ -84,6 +91,16 @@ struct perfrig_error *stream_open(struct registry *registry, struct stream **ope
     return error;
 }
 
+struct perfrig_error *stream_open(struct registry *registry, struct stream **stream)
+{
+    return open_stream(registry, false, stream);
+}
+
+struct perfrig_error *stream_open_for_profiles(struct registry *registry, struct stream **stream)
+{
+    return open_stream(registry, true, stream);
+}
+
 void stream_close(struct stream *stream)
 {
     if (!stream)
@@ -94,6 +111,7 @@ void stream_close(struct stream *stream)
     if (stream->symbols)
         symbols_close(stream->symbols);
     dump_files_free(&stream->dumps);
+    run_profiles_free(&stream->profiles);
     checks_free(&stream->checks);
     store_free(&stream->store);
     free(stream);
@@ -143,6 +161,11 @@ struct perfrig_error *stream_begin(struct stream *stream, const struct perfrig_r
 {
     TRY(store_begin(&stream->store, stream->job, outline));
     TRY(checks_begin(&stream->checks, outline));
+
+    const struct baseline *old =
+        baselines_find(stream->checks.baselines, stream->checks.common_path);
+    stream->store.results.baseline = old ? &old->store.results : NULL;
+    stream->store.results.compares_recordings = outline->compares_recordings;
     /* Or a run that fails its check would be the next one's baseline, and pass. */
     for (const struct baseline *each = stream->checks.baselines; each; each = each->next)
         TRY(registry_protect_input(stream->registry, each->path));
@@ -174,6 +197,7 @@ struct perfrig_error *stream_begin_run(struct stream *stream, const struct perfr
     };
     TRY_ALLOC(!store->failed);
     stream->recording = recording;
+    run_profiles_begin(&stream->profiles, recording);
     if (stream->symbols)
         TRY(symbols_begin_run(stream->symbols, recording, store->results.origin));
     VEC_FOREACH (sink, &stream->sinks) {
@@ -230,6 +254,7 @@ void stream_samples(struct stream *stream, const struct perfrig_sample *const *s
     VEC_FOREACH (sink, &stream->sinks)
         if (sink_needs(sink, PERFRIG_NEED_SAMPLES))
             SINK_CALL(sink, samples, samples, count);
+    notices_fail(stream->notices, run_profiles_add(&stream->profiles, samples, count));
     if (stream->symbols)
         notices_fail(stream->notices, symbols_end_batch(stream->symbols, samples, count));
 }
@@ -275,6 +300,7 @@ struct perfrig_error *stream_end_run(struct stream *stream, const struct perfrig
     }
     TRY(dump_files_finish(&stream->dumps));
     sideband_free(&stream->dumps.sideband);
+    TRY(run_profiles_end(&stream->profiles, &whole));
     TRY(store_add_run(&stream->store, &whole, &kept));
     VEC_FOREACH (sink, &stream->sinks)
         SINK_CALL(sink, end_run, kept);
@@ -288,29 +314,66 @@ struct perfrig_error *stream_is_decided(struct stream *stream, bool *decided)
     return checks_are_decided(&stream->checks, decided);
 }
 
+bool stream_expects_profiling(const struct stream *stream)
+{
+    return stream->checks.expects_profiling;
+}
+
 void stream_spare_files(struct stream *stream)
 {
     VEC_FOREACH (sink, &stream->sinks)
         sink_spare_file(sink);
 }
 
-struct perfrig_error *stream_end(struct stream *stream, bool complete)
+struct perfrig_error *stream_judge(struct stream *stream, const unexplained_list **unexplained)
 {
     CLEANUP(dataset_free) struct dataset dataset = {0};
     struct checks *checks = &stream->checks;
     struct store *store = &stream->store;
 
-    store->results.complete = complete;
+    *unexplained = &checks->unexplained;
+    if (stream->is_judged)
+        return NULL;
+    if (stream->has_begun_judging)
+        return error_new(PERFRIG_SYSTEM_ERROR, "the checks could not be judged");
+    stream->has_begun_judging = true;
     TRY(dataset_gather(&dataset, store));
     TRY(summaries_make(store, &dataset, baselines_find(checks->baselines, checks->common_path),
                        stream->notices));
     TRY(checks_judge(checks, &dataset));
+    stream->is_judged = true;
+    return NULL;
+}
+
+struct perfrig_error *stream_explain(struct stream *stream, struct perfrig_check *check,
+                                     const struct perfrig_workload *baseline,
+                                     const struct perfrig_workload *workload)
+{
+    return causes_find(&stream->store, check, workload->runs[0]->profiles[0]->event, baseline,
+                       workload, "profiled after the verdict, ");
+}
+
+struct perfrig_error *stream_excuse(struct stream *stream, struct perfrig_check *check,
+                                    const char *note)
+{
+    check->causes_note = store_text(&stream->store, note);
+    TRY_ALLOC(!stream->store.failed);
+    return NULL;
+}
+
+struct perfrig_error *stream_end(struct stream *stream, bool complete)
+{
+    struct store *store = &stream->store;
+    const unexplained_list *unexplained;
+
+    store->results.complete = complete;
+    TRY(stream_judge(stream, &unexplained));
     VEC_FOREACH (sink, &stream->sinks) {
         TRY(store_gather_warnings(store, stream->notices));
         sink_end(sink, &store->results);
     }
     TRY(store_gather_warnings(store, stream->notices));
-    checks_report(checks);
+    checks_report(&stream->checks);
     return NULL;
 }
 

@@ -3,6 +3,7 @@
 #define CORE_STREAM_STREAM_H
 
 #include "plugin/registry.h"
+#include "stream/analysis/checks.h"
 
 /*
  * One thread at a time may use a stream. A sink that fails is reported through the notices and
@@ -12,6 +13,8 @@ struct stream;
 
 /* Opens the job's sinks, without touching their files. */
 struct perfrig_error *stream_open(struct registry *registry, struct stream **stream);
+/* The same, but its runs get profiles even if no sink or check needs them. */
+struct perfrig_error *stream_open_for_profiles(struct registry *registry, struct stream **stream);
 void stream_close(struct stream *stream);
 /* What any sink needs: enum perfrig_need. */
 uint32_t stream_needs(const struct stream *stream);
@@ -56,14 +59,24 @@ void stream_flush(struct stream *stream);
 struct perfrig_error *stream_end_run(struct stream *stream, const struct perfrig_run *run);
 /* For `repeat = auto`, after each round of all workloads: is every check decided? */
 struct perfrig_error *stream_is_decided(struct stream *stream, bool *decided);
+/* True once such a look has seen a check fail that will ask for profiling rounds. */
+bool stream_expects_profiling(const struct stream *stream);
 /* False once every sink has failed: there is then nobody to measure for. */
 bool stream_has_sinks(const struct stream *stream);
 /* For a job that measured nothing: drops the sinks that would replace earlier results. */
 void stream_spare_files(struct stream *stream);
 
-/* Summarises, judges the checks (failures go to the notices), and finishes the sinks. */
+/* After the last run: summarises and judges, unless that is done. */
+struct perfrig_error *stream_judge(struct stream *stream, const unexplained_list **unexplained);
+/* Give one of those checks its causes, from the runs of another stream; or say why it has none. */
+struct perfrig_error *stream_explain(struct stream *stream, struct perfrig_check *check,
+                                     const struct perfrig_workload *baseline,
+                                     const struct perfrig_workload *workload);
+struct perfrig_error *stream_excuse(struct stream *stream, struct perfrig_check *check,
+                                    const char *note);
+/* Judges if need be (failures go to the notices), and finishes the sinks. */
 struct perfrig_error *stream_end(struct stream *stream, bool complete);
-/* After stream_end; they last as long as the stream. */
+/* Whole after stream_end; they last as long as the stream. */
 const struct perfrig_results *stream_results(const struct stream *stream);
 
 #endif

@@ -172,10 +172,9 @@ TYPE(workload_type, NAME, FIELD(label, TEXT), FIELD(command, TEXT, .text = ""),
 #undef OWNER
 
 #define OWNER perfrig_cause
-static TYPE(cause_type, FIELD(symbol, TEXT, REQUIRED), FIELD(library, TEXT, .text = ""),
-            FIELD(callee, TEXT), FIELD(delta, DOUBLE), FIELD(ci_low, DOUBLE),
-            FIELD(ci_high, DOUBLE), UNIT, FIELD(before, DOUBLE), FLAG("new", PERFRIG_CAUSE_NEW),
-            FLAG("gone", PERFRIG_CAUSE_GONE));
+TYPE(cause_type, FIELD(symbol, TEXT, REQUIRED), FIELD(library, TEXT, .text = ""),
+     FIELD(callee, TEXT), FIELD(delta, DOUBLE), FIELD(ci_low, DOUBLE), FIELD(ci_high, DOUBLE), UNIT,
+     FIELD(before, DOUBLE), FLAG("new", PERFRIG_CAUSE_NEW), FLAG("gone", PERFRIG_CAUSE_GONE));
 #undef OWNER
 
 static bool has_causes(const void *check)

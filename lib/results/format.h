@@ -83,7 +83,7 @@ struct saved_run {
 
 extern const struct item_type results_type, origin_type, workload_type, run_type, count_type,
     metric_type, interval_type, region_type, samples_type, event_samples_type, summary_type,
-    spread_type, check_type, pair_type;
+    spread_type, check_type, cause_type, pair_type;
 /* What a saved_run has beyond its run: one field. */
 extern const struct item_type saved_run_type;
 

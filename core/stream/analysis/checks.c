@@ -6,6 +6,7 @@
 
 #include "job/selector.h"
 #include "machine/ranks.h"
+#include "stream/analysis/causes.h"
 #include "stream/analysis/verdict.h"
 
 /* All checks, evaluated on the runs so far. */
@@ -122,6 +123,7 @@ static struct perfrig_error *add_comparisons(struct judging *judging, struct eva
                                        judging->dataset, workload);
     else if (section->baseline)
         baseline = dataset_find(judging->dataset, section->baseline, workload);
+    evaluation.baseline = baseline;
     evaluation.check.baseline = path ?: baseline ? baseline->workload->label : section->baseline ?: "";
 
     VEC_FOREACH (name, &section->compare) {
@@ -227,7 +229,26 @@ static size_t rounds_done(const struct store *store)
     return store->workloads.count ? rounds : 0;
 }
 
-struct perfrig_error *checks_are_decided(const struct checks *checks, bool *decided)
+/* For a failed comparison. */
+static const char *own_profile(const struct evaluation *evaluation)
+{
+    return causes_choose_event(evaluation->measures->workload, evaluation->section,
+                               evaluation->check.measure, evaluation->comparison.series->unit);
+}
+
+static bool is_failed_comparison(const struct evaluation *evaluation)
+{
+    return evaluation->check.verdict == PERFRIG_VERDICT_FAIL && evaluation->baseline;
+}
+
+static bool wants_profiling(const struct checks *checks, const struct evaluation *evaluation)
+{
+    return is_failed_comparison(evaluation) && evaluation->section->profile &&
+           checks->store->results.origin->is_live && evaluation->comparison.is_interleaved &&
+           !own_profile(evaluation);
+}
+
+struct perfrig_error *checks_are_decided(struct checks *checks, bool *decided)
 {
     CLEANUP(dataset_free) struct dataset dataset = {0};
     CLEANUP(judging_free) struct judging judging = {.checks = checks, .dataset = &dataset};
@@ -241,6 +262,8 @@ struct perfrig_error *checks_are_decided(const struct checks *checks, bool *deci
         return NULL;
     TRY(dataset_gather(&dataset, checks->store));
     TRY(evaluate_all(&judging, share, false));
+    VEC_FOREACH (evaluation, &judging.evaluations)
+        checks->expects_profiling |= wants_profiling(checks, evaluation);
     VEC_FOREACH (evaluation, &judging.evaluations) {
         uint32_t verdict = evaluation->check.verdict;
 
@@ -351,6 +374,25 @@ static void warn_of_dropped_workloads(const struct checks *checks, const struct 
     }
 }
 
+static struct perfrig_error *keep_with_causes(struct checks *checks,
+                                              const struct evaluation *evaluation)
+{
+    struct store *store = checks->store;
+    struct perfrig_check *kept = store_copy(store, &check_type, &evaluation->check);
+    const char *event = is_failed_comparison(evaluation) ? own_profile(evaluation) : NULL;
+
+    TRY_ALLOC(!store->failed && VEC_PUSH(&store->arena, &checks->verdicts, kept));
+    if (event)
+        return causes_find(store, kept, event, evaluation->baseline->workload,
+                           evaluation->measures->workload, "");
+    if (wants_profiling(checks, evaluation))
+        TRY_ALLOC(VEC_PUSH(&store->arena, &checks->unexplained,
+                           (struct unexplained){kept, evaluation->section->profile}));
+    else if (is_failed_comparison(evaluation) && evaluation->section->profile)
+        kept->causes_note = "saved runs cannot be profiled afterwards; let both jobs sample";
+    return NULL;
+}
+
 struct perfrig_error *checks_judge(struct checks *checks, const struct dataset *dataset)
 {
     CLEANUP(judging_free) struct judging judging = {.checks = checks, .dataset = dataset};
@@ -365,7 +407,7 @@ struct perfrig_error *checks_judge(struct checks *checks, const struct dataset *
     VEC_FOREACH (evaluation, &judging.evaluations) {
         warn_of_weakness(checks, evaluation);
         excuse_if_left_to_another(checks, &evaluation->check);
-        TRY(keep_verdict(checks, &evaluation->check));
+        TRY(keep_with_causes(checks, evaluation));
     }
     warn_of_dropped_workloads(checks, dataset);
     TRY(require_a_comparison(checks, dataset));

@@ -1,5 +1,6 @@
 core_sources += files(
   'baselines.c',
+  'causes.c',
   'checks.c',
   'comparison.c',
   'series.c',

@@ -10,7 +10,8 @@
 struct evaluation {
     const struct job_check *section;
     const struct measures *measures;
-    struct comparison comparison; /* of an assertion, only the obstacle and is_exact */
+    const struct measures *baseline; /* of a comparison; or NULL */
+    struct comparison comparison;    /* of an assertion, only the obstacle and is_exact */
     struct perfrig_check check;
     size_t runs_needed; /* not 0 if no values could have passed it, being so few */
 };

@@ -1,4 +1,5 @@
 /* What was run, and how it came out. */
+#include "common/results/causes.h"
 #include "common/results/facts.h"
 #include "common/results/overview.h"
 #include "lib/human.h"
@@ -120,6 +121,8 @@ void overview_checks(struct page *page, const struct perfrig_results *results)
         grid_end_row(&grid);
     }
     page_grid(page, &grid);
+    for (size_t i = 0; i < results->check_count; i++)
+        causes_draw(page, results, results->checks[i]);
 }
 
 static void draw_fault(struct page *page, const struct perfrig_results *results,

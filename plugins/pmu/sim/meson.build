@@ -1,1 +1,1 @@
-plugins += {'pmu-sim': {'sources': files('totals.c', 'sim.c')}}
+plugins += {'pmu-sim': {'sources': files('totals.c', 'columns.c', 'functions.c', 'sim.c')}}

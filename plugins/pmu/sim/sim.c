@@ -49,6 +49,14 @@ static const char *const fixed_arguments[] = {
     "--LL=8388608,16,64",
 };
 
+static const char *const callgrind_arguments[] = {
+    "--dump-before=fork",
+    /* These make its files as plain as Cachegrind's. */
+    "--compress-strings=no",
+    "--compress-pos=no",
+    "--separate-recs=1",
+};
+
 struct sim {
     const struct perfrig_host *host;
     struct buffer valgrind;
@@ -186,8 +194,9 @@ static struct perfrig_error *sim_wrap(void *self, const struct perfrig_pass *pas
     while (pass->argv[words - 1])
         words++;
     free(sim->argv);
-    sim->argv =
-        calloc(ARRAY_LENGTH(own) + ARRAY_LENGTH(fixed_arguments) + words + 3, sizeof(*sim->argv));
+    sim->argv = calloc(ARRAY_LENGTH(own) + ARRAY_LENGTH(fixed_arguments) +
+                           ARRAY_LENGTH(callgrind_arguments) + words + 2,
+                       sizeof(*sim->argv));
     TRY_ALLOC(sim->host, sim->argv && !sim->valgrind.failed && !sim->log_option.failed &&
                              !sim->counts_option.failed);
 
@@ -196,7 +205,7 @@ static struct perfrig_error *sim_wrap(void *self, const struct perfrig_pass *pas
     next = mempcpy(next, own, sizeof(own));
     next = mempcpy(next, fixed_arguments, sizeof(fixed_arguments));
     if (pass->is_retry)
-        *next++ = "--dump-before=fork";
+        next = mempcpy(next, callgrind_arguments, sizeof(callgrind_arguments));
     *next++ = "--";
     memcpy(next, pass->argv, words * sizeof(*next));
     *argv = sim->argv;
@@ -209,7 +218,7 @@ static struct perfrig_error *sim_unwrap(void *self, const struct perfrig_pass *p
     const struct perfrig_host *host = ((struct sim *)self)->host;
     struct valgrind_totals totals;
 
-    TRY(valgrind_totals_read(host, pass->folder, &totals));
+    TRY(valgrind_totals_read(host, pass, &totals));
     if (!totals.finished || wanted_columns(pass) & ~totals.columns)
         return host->error(host, PERFRIG_UNAVAILABLE,
                            "`valgrind --tool=cachegrind COMMAND` shows why",
@@ -227,11 +236,8 @@ static struct perfrig_error *sim_unwrap(void *self, const struct perfrig_pass *p
         return NULL;
     }
 
-    for (size_t i = 0; i < pass->cookie_count; i++) {
-        values[i] = 0;
-        for (int column = 0; column < COLUMN_COUNT; column++)
-            values[i] += pass->cookies[i] & BIT(column) ? totals.sums[column] : 0;
-    }
+    for (size_t i = 0; i < pass->cookie_count; i++)
+        values[i] = columns_sum(totals.sums, pass->cookies[i]);
     return NULL;
 }
 

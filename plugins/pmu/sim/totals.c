@@ -10,12 +10,7 @@
 #include <unistd.h>
 
 #include "common/try.h"
-
-#define SPACES " \t\n"
-
-static const char *const column_names[COLUMN_COUNT] = {
-    "Ir", "I1mr", "ILmr", "Dr", "D1mr", "DLmr", "Dw", "D1mw", "DLmw", "Bc", "Bcm", "Bi", "Bim",
-};
+#include "functions.h"
 
 /* What follows the prefix, or NULL. */
 static char *after(char *text, const char *prefix)
@@ -23,39 +18,23 @@ static char *after(char *text, const char *prefix)
     return strncmp(text, prefix, strlen(prefix)) ? NULL : text + strlen(prefix);
 }
 
-/* Callgrind leaves out the zeros at the end. */
-static void add_summary(struct valgrind_totals *totals, char *names, char *numbers)
-{
-    uint64_t columns = 0;
-
-    for (char *rest, *name = strtok_r(names, SPACES, &rest); name;
-         name = strtok_r(NULL, SPACES, &rest)) {
-        uint64_t number = strtoull(numbers, &numbers, 10);
-
-        for (int column = 0; column < COLUMN_COUNT; column++)
-            if (!strcmp(name, column_names[column])) {
-                totals->sums[column] += number;
-                columns |= UINT64_C(1) << column;
-            }
-    }
-    totals->columns &= columns;
-}
-
 /* False if the file has no whole summary. */
 static bool read_counts(FILE *file, struct valgrind_totals *totals)
 {
-    char names[256] = "";
+    struct columns columns = {0};
     char *line = NULL;
     size_t capacity = 0;
     bool is_whole = false;
 
     while (!is_whole && getline(&line, &capacity, file) > 0) {
         if (after(line, "events:"))
-            snprintf(names, sizeof(names), "%s", after(line, "events:"));
+            columns = columns_named(after(line, "events:"));
         is_whole = after(line, "summary:") && strchr(line, '\n');
     }
-    if (is_whole)
-        add_summary(totals, names, after(line, "summary:"));
+    if (is_whole) {
+        columns_add(&columns, after(line, "summary:"), totals->sums);
+        totals->columns &= columns.present;
+    }
     free(line);
     return is_whole;
 }
@@ -80,7 +59,8 @@ static struct perfrig_error *unreadable(const struct perfrig_host *host, const c
                        strerror(errno));
 }
 
-static struct perfrig_error *read_entry(const struct perfrig_host *host, DIR *folder, char *name,
+static struct perfrig_error *read_entry(const struct perfrig_host *host,
+                                        const struct perfrig_pass *pass, DIR *folder, char *name,
                                         struct valgrind_totals *totals)
 {
     const char *process = after(name, COUNTS_PREFIX);
@@ -103,22 +83,25 @@ static struct perfrig_error *read_entry(const struct perfrig_host *host, DIR *fo
         totals->programs += shows_exec(file);
     } else if (read_counts(file, totals)) {
         ++*(strchr(process, '.') ? &totals->parts : &totals->finished);
+        if (pass->add_function && !fseek(file, 0, SEEK_SET))
+            valgrind_functions_read(file, pass);
     }
     fclose(file);
     return NULL;
 }
 
-struct perfrig_error *valgrind_totals_read(const struct perfrig_host *host, const char *folder,
+struct perfrig_error *valgrind_totals_read(const struct perfrig_host *host,
+                                           const struct perfrig_pass *pass,
                                            struct valgrind_totals *totals)
 {
-    DIR *entries = opendir(folder);
+    DIR *entries = opendir(pass->folder);
     struct perfrig_error *error = NULL;
 
     if (!entries)
-        return unreadable(host, folder);
+        return unreadable(host, pass->folder);
     *totals = (struct valgrind_totals){.columns = UINT64_MAX};
     for (struct dirent *entry; !error && (entry = readdir(entries));)
-        error = read_entry(host, entries, entry->d_name, totals);
+        error = read_entry(host, pass, entries, entry->d_name, totals);
     closedir(entries);
     return error;
 }

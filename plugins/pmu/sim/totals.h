@@ -2,27 +2,12 @@
 #ifndef SIM_TOTALS_H
 #define SIM_TOTALS_H
 
-#include <perfrig/plugin.h>
+#include <perfrig/pmu.h>
+
+#include "columns.h"
 
 #define LOG_PREFIX "log."
 #define COUNTS_PREFIX "counts."
-
-enum column {
-    FETCHES,
-    FETCH_L1_MISSES,
-    FETCH_LAST_MISSES,
-    READS,
-    READ_L1_MISSES,
-    READ_LAST_MISSES,
-    WRITES,
-    WRITE_L1_MISSES,
-    WRITE_LAST_MISSES,
-    CONDITIONAL_BRANCHES,
-    CONDITIONAL_MISSES,
-    INDIRECT_BRANCHES,
-    INDIRECT_MISSES,
-    COLUMN_COUNT
-};
 
 struct valgrind_totals {
     uint64_t sums[COLUMN_COUNT];
@@ -33,7 +18,9 @@ struct valgrind_totals {
     size_t parts;    /* files of counts that a process wrote before it forked */
 };
 
-struct perfrig_error *valgrind_totals_read(const struct perfrig_host *host, const char *folder,
+/* Also gives the pass its counts by function, if it takes them. */
+struct perfrig_error *valgrind_totals_read(const struct perfrig_host *host,
+                                           const struct perfrig_pass *pass,
                                            struct valgrind_totals *totals);
 
 #endif

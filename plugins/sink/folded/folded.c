@@ -6,7 +6,9 @@
 #include "common/profile/sink.h"
 #include "common/profile/text.h"
 #include "common/render/escape.h"
+#include "common/results/pairing.h"
 #include "common/try.h"
+#include "lib/profile/identity.h"
 
 #define MOST_SKEW_UNTOLD 0.1
 #define WRITE_SIZE 65536
@@ -26,9 +28,30 @@ static const struct perfrig_option options[] = {
      .fallback = "samples",
      .choices = PROFILE_WEIGHT_CHOICES,
      .type = PERFRIG_OPTION_CHOICE},
+    {.name = "diff",
+     .help = "two numbers a stack, the baseline's first; auto gives them in `perfrig compare`",
+     .fallback = "auto",
+     .choices = "auto|yes|no",
+     .type = PERFRIG_OPTION_CHOICE},
+    {.name = "baseline", .help = "with two numbers, the first one's workload"},
     PROFILE_OPTIONS,
     PERFRIG_SYMBOL_OPTIONS,
     {0},
+};
+
+enum two_columns {
+    TWO_IN_COMPARE,
+    TWO_ALWAYS,
+    TWO_NEVER,
+};
+
+struct folded {
+    struct profile profile;
+    /* With two columns, the labels of their workloads; else NULL. */
+    const char *old;
+    const char *new;
+    size_t old_runs;
+    size_t new_runs;
 };
 
 static struct perfrig_error *folded_open(const struct perfrig_host *host, void **self)
@@ -40,13 +63,70 @@ static struct perfrig_error *folded_open(const struct perfrig_host *host, void *
         .by = host->option_number(host, "by") ? PROFILE_BY_LINE : PROFILE_BY_SYMBOL,
     };
 
-    return profile_sink_open(host, settings, sizeof(struct profile), self);
+    return profile_sink_open(host, settings, sizeof(struct folded), self);
+}
+
+static struct perfrig_error *choose_sides(struct folded *folded,
+                                          const struct perfrig_results *results)
+{
+    struct profile *profile = &folded->profile;
+    const struct perfrig_host *host = profile->host;
+    size_t pairs = 0;
+
+    for (size_t i = 0; i < results->workload_count && !results->baseline; i++) {
+        const struct perfrig_workload *new = results->workloads[i];
+        const struct perfrig_workload *old =
+            baseline_of(results, new, host->option(host, "baseline"));
+
+        if (old && profile_filter_takes_workload(&profile->filter, new->label) && !pairs++)
+            TRY_ALLOC(host, (folded->old = arena_strdup(&profile->arena, old->label)) &&
+                                (folded->new = arena_strdup(&profile->arena, new->label)));
+    }
+    if (pairs != 1)
+        return host->error(host, PERFRIG_BAD_INPUT,
+                           pairs ? "choose one with the options `workload` and `baseline`"
+                                 : "sample two workloads, or compare two recordings",
+                           "two columns need one pair of sampled workloads, and there are %zu",
+                           pairs);
+    profile->filter.workload = NULL;
+    return NULL;
+}
+
+static struct perfrig_error *folded_begin(void *self, const struct perfrig_results *results)
+{
+    const struct perfrig_host *host = ((struct profile *)self)->host;
+    enum two_columns when = host->option_number(host, "diff");
+
+    TRY(profile_begin(self, results));
+    if (when == TWO_ALWAYS || (when == TWO_IN_COMPARE &&
+                               (results->compares_recordings || host->option(host, "baseline"))))
+        return choose_sides(self, results);
+    return NULL;
+}
+
+static uint32_t folded_needs(void *self)
+{
+    const struct perfrig_host *host = ((struct profile *)self)->host;
+    bool compares =
+        host->option_number(host, "diff") == TWO_ALWAYS || host->option(host, "baseline");
+
+    return profile_sink_needs(self) | (compares ? PERFRIG_NEED_RUNS : 0);
+}
+
+static struct perfrig_error *folded_end_run(void *self, const struct perfrig_run *run)
+{
+    struct folded *folded = self;
+
+    folded->old_runs += folded->old && !strcmp(run->workload, folded->old);
+    folded->new_runs += folded->new && !strcmp(run->workload, folded->new);
+    return profile_end_run(self, run);
 }
 
 /* The tree again, by text: functions that share a name, as static ones may, share a line too. */
 struct stack {
     struct pair_key key; /* its parent's index plus 1, or 0; and its label's index */
     uint64_t weight;
+    uint64_t old_weight;
     size_t depth;
 };
 
@@ -59,6 +139,8 @@ struct folding {
     struct pair_map stacks;
     struct pair_map places;
     struct names labels;
+    bool has_two_columns;
+    double old_scale; /* to as many runs as the new side has */
 };
 
 static void folding_free(struct folding *folding)
@@ -66,6 +148,18 @@ static void folding_free(struct folding *folding)
     pair_map_free(&folding->stacks);
     pair_map_free(&folding->places);
     names_free(&folding->labels);
+}
+
+/* Without what differs between builds: addresses, suffixes, inlining and the program's name. */
+static void add_lasting_name(struct buffer *name, const struct profile_node *node)
+{
+    if (!node->symbol) {
+        buffer_puts(name, "all");
+        return;
+    }
+    identity_add_function(name, node->symbol->name);
+    if (node->file)
+        buffer_printf(name, " %s:%u", basename(node->file), node->line);
 }
 
 /* NULL without memory. */
@@ -79,7 +173,10 @@ static const struct place *place_of(struct folding *folding, const struct profil
 
     LOCAL_BUFFER(name);
     LOCAL_BUFFER(label);
-    profile_add_node_name(&name, node, "_[i]");
+    if (folding->has_two_columns)
+        add_lasting_name(&name, node);
+    else
+        profile_add_node_name(&name, node, "_[i]");
     escape_terminal(&label, buffer_text(&name));
     /* The format has no escape for its separator, which Java's and Rust's names hold. */
     for (size_t i = 0; i < label.length; i++)
@@ -109,7 +206,7 @@ static bool add_root(struct folding *folding, const char *workload, uint64_t *ro
     return stack;
 }
 
-static bool fold(struct folding *folding, const struct pair_map *nodes, uint64_t root)
+static bool fold(struct folding *folding, const struct pair_map *nodes, uint64_t root, bool is_old)
 {
     uint32_t *stack_of = calloc(nodes->count + 1, sizeof(*stack_of));
     size_t done = 0;
@@ -122,7 +219,7 @@ static bool fold(struct folding *folding, const struct pair_map *nodes, uint64_t
 
         if (!stack)
             break;
-        stack->weight += node->weight;
+        *(is_old ? &stack->old_weight : &stack->weight) += node->weight;
         stack->depth = parent ? parent_of(folding, stack)->depth + 1 : 0;
         stack_of[done] = (uint32_t)pair_map_index(&folding->stacks, stack);
     }
@@ -150,6 +247,10 @@ static void add_line(struct buffer *text, const struct folding *folding, const s
         end = memcpy(end - size, label_of(folding, stack), size);
     }
     buffer_set_length(text, text->length + length);
+    if (folding->has_two_columns) {
+        buffer_u64(text, (uint64_t)round((double)leaf->old_weight * folding->old_scale));
+        buffer_putc(text, ' ');
+    }
     buffer_u64(text, weight);
     buffer_putc(text, '\n');
 }
@@ -177,25 +278,51 @@ static bool is_same_event(const struct profile_series *a, const struct profile_s
     return !strcmp(a->name, b->name) && a->ordinal == b->ordinal;
 }
 
-static struct perfrig_error *write_stacks(const struct profile *profile,
+static bool fold_series(struct folding *folding, const struct folded *folded,
+                        const struct profile_series *series)
+{
+    uint64_t root = 0;
+
+    if (folded->old) {
+        bool is_old = !strcmp(series->workload, folded->old);
+
+        return (!is_old && strcmp(series->workload, folded->new) != 0) ||
+               fold(folding, &series->nodes, root, is_old);
+    }
+    return (!folded->profile.has_several_workloads || add_root(folding, series->workload, &root)) &&
+           fold(folding, &series->nodes, root, false);
+}
+
+static bool has_event(const struct profile *profile, const char *workload,
+                      const struct profile_series *like)
+{
+    for (const struct profile_series *series = profile->series; series; series = series->next)
+        if (is_same_event(series, like) && !strcmp(series->workload, workload))
+            return true;
+    return false;
+}
+
+static struct perfrig_error *write_stacks(const struct folded *folded,
                                           const struct profile_series *first)
 {
+    const struct profile *profile = &folded->profile;
     const struct perfrig_host *host = profile->host;
     CLEANUP(folding_free)
     struct folding folding = {
         .stacks = PAIR_MAP_OF(struct stack),
         .places = PAIR_MAP_OF(struct place),
+        .has_two_columns = folded->old,
+        .old_scale = (double)folded->new_runs / (double)MAX(folded->old_runs, 1),
     };
     LOCAL_BUFFER(text);
 
-    for (const struct profile_series *series = first; series; series = series->next) {
-        uint64_t root = 0;
-
+    if (folded->old &&
+        !(has_event(profile, folded->old, first) && has_event(profile, folded->new, first)))
+        return host->error(host, PERFRIG_UNAVAILABLE, "the option `event` chooses another",
+                           "%s was not sampled on both sides", first->name);
+    for (const struct profile_series *series = first; series; series = series->next)
         if (is_same_event(series, first))
-            TRY_ALLOC(host, (!profile->has_several_workloads ||
-                             add_root(&folding, series->workload, &root)) &&
-                                fold(&folding, &series->nodes, root));
-    }
+            TRY_ALLOC(host, fold_series(&folding, folded, series));
 
     const struct stack **leaves = calloc(folding.stacks.count + 1, sizeof(*leaves));
     struct perfrig_error *error = NULL;
@@ -204,7 +331,7 @@ static struct perfrig_error *write_stacks(const struct profile *profile,
     TRY_ALLOC(host, leaves);
     for (size_t i = 0; i < folding.stacks.count; i++) {
         leaves[count] = pair_map_at(&folding.stacks, i);
-        count += leaves[count]->weight != 0;
+        count += leaves[count]->weight || leaves[count]->old_weight;
     }
     qsort_r(leaves, count, sizeof(*leaves), by_names, &folding);
     for (size_t i = 0; !error && i < count; i++) {
@@ -264,18 +391,18 @@ static struct perfrig_error *folded_end(void *self, const struct perfrig_results
     while (series && !series->samples)
         series = series->next;
     if (series)
-        TRY(write_stacks(profile, series));
+        TRY(write_stacks(self, series));
     return warn(profile, series);
 }
 
 static const struct perfrig_sink sink = {
     .size = sizeof(sink),
     .flags = PERFRIG_SINK_APPENDABLE,
-    .needs = profile_sink_needs,
-    .begin = profile_sink_begin,
+    .needs = folded_needs,
+    .begin = folded_begin,
     .begin_run = profile_sink_begin_run,
     .samples = profile_sink_samples,
-    .end_run = profile_sink_end_run,
+    .end_run = folded_end_run,
     .end = folded_end,
 };
 

@@ -184,11 +184,26 @@ static const struct perfrig_option options[] = {
         .choices = "auto|yes|no",
         .type = PERFRIG_OPTION_CHOICE,
     },
+    {
+        .name = "profile",
+        .help = "keep each sampled or simulated run's counts by function",
+        .fallback = "yes",
+        .type = PERFRIG_OPTION_BOOL,
+    },
+    PERFRIG_SYMBOL_OPTIONS,
     {0},
 };
 
+static uint32_t json_needs(void *self)
+{
+    const struct perfrig_host *host = ((struct json *)self)->host;
+
+    return host->option_number(host, "profile") ? PERFRIG_NEED_PROFILES : 0;
+}
+
 static const struct perfrig_sink sink = {
     .size = sizeof(sink),
+    .needs = json_needs,
     .begin = json_begin,
     .interval = json_interval,
     .end_run = json_end_run,

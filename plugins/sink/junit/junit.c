@@ -1,6 +1,7 @@
 /* JUnit XML: a test case for each check, and one for each workload, which passes if it ran well. */
 #include "common/entry.h"
 #include "common/render/escape.h"
+#include "common/results/causes.h"
 #include "common/results/facts.h"
 #include "common/results/overview.h"
 
@@ -25,6 +26,7 @@ struct test_case {
     const char *message;
     enum outcome outcome;
     double seconds;
+    const char *detail; /* follows the message in the element's text; or NULL */
 };
 
 static void add_attribute(struct buffer *text, const char *name, const char *value)
@@ -49,6 +51,10 @@ static void add_case(struct suite *suite, struct test_case test)
             add_attribute(text, "message", test.message);
         buffer_putc(text, '>');
         escape_xml(text, test.message);
+        if (test.detail && *test.detail) {
+            escape_xml(text, "\n\n");
+            escape_xml(text, test.detail);
+        }
         buffer_printf(text, "</%s>", elements[test.outcome]);
     }
     buffer_puts(text, "</testcase>\n");
@@ -66,11 +72,14 @@ static enum outcome outcome_of(const struct perfrig_check *check)
     return check->verdict == PERFRIG_VERDICT_PASS ? PASSED : ERROR;
 }
 
-static void add_check(struct suite *suite, const struct perfrig_check *check)
+static void add_check(struct suite *suite, const struct perfrig_results *results,
+                      const struct perfrig_check *check)
 {
     LOCAL_BUFFER(name);
     LOCAL_BUFFER(message);
+    struct page causes = {0};
 
+    causes_draw(&causes, results, check);
     buffer_puts(&name, check->name);
     if (check->measure)
         buffer_printf(&name, ": %s", check->measure);
@@ -80,8 +89,9 @@ static void add_check(struct suite *suite, const struct perfrig_check *check)
         buffer_puts(&message, "inconclusive: ");
     buffer_puts(&message, check->reason ? check->reason : "");
     add_case(suite, (struct test_case){check->workload, buffer_text(&name), buffer_text(&message),
-                                       outcome_of(check), 0});
-    suite->cases.failed |= name.failed || message.failed;
+                                       outcome_of(check), 0, buffer_text(&causes.text)});
+    suite->cases.failed |= name.failed || message.failed || causes.text.failed;
+    buffer_free(&causes.text);
 }
 
 static void add_workload(struct suite *suite, const struct perfrig_results *results,
@@ -141,13 +151,13 @@ static struct perfrig_error *junit_end(void *self, const struct perfrig_results 
     LOCAL_BUFFER(text);
 
     for (size_t i = 0; i < results->check_count; i++)
-        add_check(&suite, results->checks[i]);
+        add_check(&suite, results, results->checks[i]);
     for (size_t i = 0; i < results->workload_count; i++)
         add_workload(&suite, results, results->workloads[i]);
     if (!results->complete)
-        add_case(&suite,
-                 (struct test_case){"perfrig", "complete",
-                                    "the job was cut short, or its input was damaged", ERROR, 0});
+        add_case(&suite, (struct test_case){"perfrig", "complete",
+                                            "the job was cut short, or its input was damaged",
+                                            ERROR, 0, NULL});
 
     buffer_puts(&text, "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites");
     add_totals(&text, &suite);

@@ -161,6 +161,14 @@ struct perfrig_pass {
     uint32_t *wants_retry;
     uint32_t is_retry;
     uint32_t reserved;
+    /*
+     * Since ABI minor 1. Unless this is NULL, unwrap may split the value of cookies[index] by
+     * function. The symbol may be NULL, and the library "". Repeated ones are added up. Unless they
+     * come within 1 % of the value, they are dropped.
+     */
+    void (*add_function)(void *context, size_t index, const char *symbol, const char *library,
+                         uint64_t value);
+    void *context;
 };
 
 struct perfrig_pmu {

@@ -80,7 +80,7 @@ def test_leader_sampling_on_a_backward_ring():
 
 def test_a_fixed_period_is_not_also_a_field():
     policy = settings("sampling", period=100, fields="ip, period")
-    (event,) = plan("-e", "page-faults", "-o", "json", *policy)
+    (event,) = plan("-e", "page-faults", "-o", "csv", *policy)
     assert (event["attr"]["sample_period"], event["attr"]["sample_type"]) == (100, IP | IDENTIFIER)
 
 
@@ -129,7 +129,8 @@ def test_added_events_come_last_and_only_when_needed():
         ("side-band", True),
     ]
     assert events[3]["attr"]["mmap2"] and "write_backward" not in events[3]["attr"]
-    assert len(plan("-e", "cpu-clock:S", "-o", "json")) == 1
+    assert len(plan("-e", "cpu-clock:S", "-o", "json", "-s", "sink.json.profile=no")) == 1
+    assert plan("-e", "cpu-clock:S", "-o", "json")[-1]["name"] == "side-band"
     assert plan("-e", "cycles:S")[-1]["name"] == "time-on-cpu"
 
 

@@ -149,4 +149,5 @@ def test_the_count_is_not_that_of_one_sinks_filter():
 
 
 def test_the_count_is_unknown_where_no_stack_was_walked():
-    assert first_run(results("report", chains([127]).save()))["samples"]["truncated_stacks"] is None
+    found = results("report", chains([127]).save(), "-s", "sink.json.profile=no")
+    assert first_run(found)["samples"]["truncated_stacks"] is None

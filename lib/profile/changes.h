@@ -1,0 +1,37 @@
+/* The functions whose cost differs beyond noise. docs/reference/causes.md explains the method. */
+#ifndef LIB_PROFILE_CHANGES_H
+#define LIB_PROFILE_CHANGES_H
+
+#include "lib/profile/matching.h"
+
+typedef VEC(struct perfrig_cause) cause_list;
+
+/* A zeroed one is empty. Its texts are those of the profiles. */
+struct changes {
+    struct arena arena;
+    profiled_runs sides[SIDE_COUNT];
+    bool has_losses;     /* a run lost more than a trace of its samples */
+    bool keeps_in_place; /* the time of the C library and the kernel is not their callers' */
+
+    bool is_exact;
+    struct perfrig_cause whole; /* of the event, without a symbol */
+    cause_list own;             /* the largest increase first, like the next */
+    cause_list totals;          /* with callees; empty without stacks */
+};
+
+/* NULL if the run has none of that event. */
+const struct perfrig_profile *run_profile(const struct perfrig_run *run, const char *event);
+/* Takes the runs that ended well and have a profile of the event. False without memory. */
+bool changes_add_runs(struct changes *changes, enum side side,
+                      const struct perfrig_workload *workload, const char *event);
+/* Why the sides cannot be compared, or NULL. */
+const char *changes_obstacle(const struct changes *changes);
+/* For sides with no obstacle. False without memory. */
+bool changes_find(struct changes *changes);
+/* A sum of deltas over the whole change; NaN if that is within noise, and far from the sum. */
+double changes_share(const struct changes *changes, double sum);
+/* What the intervals rest on: "10 runs a side". */
+void changes_add_basis(const struct changes *changes, struct buffer *text);
+void changes_free(struct changes *changes);
+
+#endif

@@ -1,0 +1,360 @@
+/* Functions by their change between two workloads, recordings or results files. */
+#include <math.h>
+
+#include "common/entry.h"
+#include "common/profile/sink.h"
+#include "common/profile/text.h"
+#include "common/results/causes.h"
+#include "common/results/pairing.h"
+#include "common/try.h"
+#include "lib/human.h"
+#include "lib/profile/changes.h"
+#include "lib/profile/tally.h"
+
+#define GAPS_TOLD 8
+#define ALONE "nothing to compare with: add a second [workload], or use `perfrig compare OLD NEW`"
+
+static const struct perfrig_option options[] = {
+    {.name = "baseline", .help = "the workload to compare with; the first unless given"},
+    {.name = "system",
+     .help = "who is charged with the time of the C library and the kernel, where there are stacks",
+     .fallback = "caller",
+     .choices = "caller|self",
+     .type = PERFRIG_OPTION_CHOICE},
+    {.name = "rows",
+     .help = "the most functions in a table; 0 for all",
+     .fallback = "20",
+     .type = PERFRIG_OPTION_INTEGER},
+    PROFILE_OPTIONS,
+    PERFRIG_SYMBOL_OPTIONS,
+    {0},
+};
+
+typedef VEC(const struct perfrig_run *) run_list;
+
+struct diff {
+    struct profile profile;         /* only filters, and finds the gaps in names */
+    struct profile_filter new_side; /* the option `workload`, which must not hide the baseline */
+    /* With options that choose among samples, the runs' own profiles do not serve. */
+    bool has_own_profiles;
+    bool is_sampled; /* this run */
+    struct tallies tallies;
+    struct arena arena;
+    struct map runs; /* a run_list for each label */
+};
+
+static struct perfrig_error *locate(void *self, const struct perfrig_frame *frame,
+                                    const struct perfrig_location **locations, size_t *count)
+{
+    const struct perfrig_host *host = ((struct diff *)self)->profile.host;
+
+    return host->symbols->locations(host, frame, locations, count);
+}
+
+static struct perfrig_error *diff_open(const struct perfrig_host *host, void **self)
+{
+    TRY(profile_sink_open(host, (struct profile_settings){0}, sizeof(struct diff), self));
+
+    struct diff *diff = *self;
+    struct profile_filter *filter = &diff->profile.filter;
+    diff->new_side.workload = filter->workload;
+    filter->workload = NULL;
+    diff->profile.settings.waits_for_names = false;
+    diff->has_own_profiles = filter->is_set || filter->has_span || !diff->profile.shows_inlined;
+    diff->tallies.locate = diff->profile.shows_inlined ? locate : NULL;
+    diff->tallies.context = diff;
+    return NULL;
+}
+
+static void diff_close(void *self)
+{
+    struct diff *diff = self;
+
+    tallies_free(&diff->tallies);
+    map_free(&diff->runs);
+    arena_free(&diff->arena);
+    profile_sink_close(self);
+}
+
+static uint32_t diff_needs(void *self)
+{
+    return profile_sink_needs_stacks(self) | PERFRIG_NEED_RUNS |
+           (((struct diff *)self)->has_own_profiles ? 0 : PERFRIG_NEED_PROFILES);
+}
+
+static const struct perfrig_workload *partner_of(const struct diff *diff,
+                                                 const struct perfrig_results *results,
+                                                 const struct perfrig_workload *workload)
+{
+    const struct perfrig_host *host = diff->profile.host;
+
+    if (!profile_filter_takes_workload(&diff->new_side, workload->label))
+        return NULL;
+    return baseline_of(results, workload, host->option(host, "baseline"));
+}
+
+static bool is_alone(const struct perfrig_results *results)
+{
+    return results->workload_count < 2 && !results->baseline;
+}
+
+static struct perfrig_error *diff_begin(void *self, const struct perfrig_results *results)
+{
+    const struct diff *diff = self;
+    const struct perfrig_host *host = diff->profile.host;
+    LOCAL_BUFFER(remedy);
+
+    for (size_t i = 0; i < results->workload_count; i++) {
+        if (partner_of(diff, results, results->workloads[i]))
+            return NULL;
+        buffer_printf(&remedy, "%s%s", i ? ", " : "the workloads are ",
+                      results->workloads[i]->label);
+    }
+    if (results->baseline && !diff->new_side.workload && !host->option(host, "baseline"))
+        return NULL;
+    if (is_alone(results)) {
+        host->warn(host, ALONE);
+        return NULL;
+    }
+    return host->error(host, PERFRIG_BAD_INPUT, buffer_text(&remedy),
+                       "no workload has a baseline to be compared with");
+}
+
+static struct perfrig_error *diff_begin_run(void *self, const struct perfrig_run *run,
+                                            const struct perfrig_recording *recording)
+{
+    struct diff *diff = self;
+
+    diff->is_sampled = recording;
+    tallies_begin(&diff->tallies, diff->has_own_profiles ? recording : NULL);
+    return profile_begin_run(&diff->profile, run, recording);
+}
+
+static struct perfrig_error *diff_samples(void *self, const struct perfrig_sample *const *samples,
+                                          size_t count)
+{
+    struct diff *diff = self;
+    const struct perfrig_host *host = diff->profile.host;
+
+    for (size_t i = 0; i < count; i++) {
+        const struct perfrig_frame *frames;
+        struct profile_series *series;
+        struct perfrig_frame leaf;
+        size_t depth;
+
+        TRY(profile_add_one(&diff->profile, samples[i], &series, &leaf));
+        if (series && diff->has_own_profiles)
+            TRY(host->symbols->stack(host, samples[i], &frames, &depth)
+                    ?: tallies_add(&diff->tallies, samples[i], frames, depth));
+    }
+    return NULL;
+}
+
+static struct perfrig_error *keep_run(struct diff *diff, const struct perfrig_run *run)
+{
+    const struct perfrig_host *host = diff->profile.host;
+    struct perfrig_run *kept = ARENA_NEW(&diff->arena, struct perfrig_run);
+    void **slot = map_slot(&diff->runs, run->workload, strlen(run->workload));
+    profile_list profiles = {0};
+
+    TRY_ALLOC(host, kept && slot && (*slot = *slot ?: ARENA_NEW(&diff->arena, run_list)));
+    TRY_ALLOC(host, tallies_finish(&diff->tallies, &diff->arena, &profiles));
+    *kept = (struct perfrig_run){.repeat = run->repeat,
+                                 .flags = run->flags,
+                                 .profiles = profiles.items,
+                                 .profile_count = profiles.count};
+    if (run->samples)
+        TRY_ALLOC(host,
+                  kept->samples = arena_copy(&diff->arena, run->samples, sizeof(*run->samples)));
+    TRY_ALLOC(host, VEC_PUSH(&diff->arena, (run_list *)*slot, kept));
+    return NULL;
+}
+
+static struct perfrig_error *diff_end_run(void *self, const struct perfrig_run *run)
+{
+    struct diff *diff = self;
+    const struct perfrig_host *host = diff->profile.host;
+
+    if (diff->has_own_profiles && !diff->is_sampled && run->profile_count)
+        return host->error(host, PERFRIG_BAD_INPUT, "compare recordings, or leave the option out",
+                           "its options choose among samples, and here there are only their sums");
+    if (diff->has_own_profiles)
+        TRY(keep_run(diff, run));
+    return profile_end_run(&diff->profile, run);
+}
+
+static struct perfrig_workload as_filtered(const struct diff *diff,
+                                           const struct perfrig_workload *workload)
+{
+    const run_list *runs = map_get(&diff->runs, workload->label, strlen(workload->label));
+
+    if (!runs)
+        return *workload;
+    return (struct perfrig_workload){
+        .label = workload->label, .runs = runs->items, .run_count = runs->count};
+}
+
+/* The largest in either direction. Gives the sum of those. */
+static double draw_table(struct page *page, const cause_list *causes, const char *heading,
+                         size_t most)
+{
+    size_t rises = 0, falls = 0;
+    double sum = 0;
+    LOCAL_GRID(grid);
+    LOCAL_BUFFER(note);
+
+    while (rises + falls < MIN(causes->count, most ?: SIZE_MAX)) {
+        double top = causes->items[rises].delta;
+        double bottom = causes->items[causes->count - 1 - falls].delta;
+
+        ++*(top > -bottom ? &rises : &falls);
+    }
+    causes_add_headings(&grid, heading);
+    for (size_t i = 0; i < causes->count; i++)
+        if (i < rises || i >= causes->count - falls) {
+            causes_add_row(&grid, &causes->items[i]);
+            sum += causes->items[i].delta;
+        }
+    page_grid(page, &grid);
+    if (rises + falls < causes->count) {
+        buffer_printf(&note, "%zu smaller changes; the option `rows` shows more",
+                      causes->count - rises - falls);
+        page_note(page, STYLE_DIM, "not shown:", &note);
+    }
+    return sum;
+}
+
+static void draw_changes(struct page *page, const struct changes *changes, size_t most)
+{
+    const struct perfrig_cause *whole = &changes->whole;
+    double size = fmax(fabs(whole->ci_low), fabs(whole->ci_high));
+    LOCAL_BUFFER(note);
+
+    add_signed_amount(&note, whole->delta, size, whole->unit);
+    if (whole->before > 0)
+        buffer_printf(&note, " (%s)", human_change(1 + whole->delta / whole->before).text);
+    if (whole->ci_low != whole->ci_high) {
+        buffer_puts(&note, ", between ");
+        add_signed_amount(&note, whole->ci_low, size, whole->unit);
+        buffer_puts(&note, " and ");
+        add_signed_amount(&note, whole->ci_high, size, whole->unit);
+    }
+    page_note(page, STYLE_BOLD, "a whole run:", &note);
+
+    double share = changes_share(changes, draw_table(page, &changes->own, "self", most));
+    if (!changes->own.count)
+        buffer_puts(&note, "no function's own cost changed beyond noise");
+    else if (isnan(share))
+        buffer_puts(&note, "the whole change is within noise");
+    else
+        buffer_printf(&note, "%.0f%% of the whole change", 100 * share);
+    page_note(page, STYLE_DIM, "explained:", &note);
+    draw_table(page, &changes->totals, "total", most);
+}
+
+struct pair {
+    struct perfrig_workload old;
+    struct perfrig_workload new;
+    const char *old_name;
+};
+
+static struct perfrig_error *draw_event(struct page *page, const struct perfrig_host *host,
+                                        const struct pair *pair, const char *event, bool *is_drawn)
+{
+    CLEANUP(changes_free)
+    struct changes changes = {.keeps_in_place = host->option_number(host, "system")};
+    LOCAL_BUFFER(title);
+    LOCAL_BUFFER(detail);
+
+    TRY_ALLOC(host, changes_add_runs(&changes, SIDE_OLD, &pair->old, event) &&
+                        changes_add_runs(&changes, SIDE_NEW, &pair->new, event));
+
+    const char *obstacle = changes_obstacle(&changes);
+    if (obstacle) {
+        buffer_printf(&detail, "not compared: %s", obstacle);
+    } else {
+        TRY_ALLOC(host, changes_find(&changes));
+        changes_add_basis(&changes, &detail);
+    }
+    buffer_printf(&title, "%s against %s, %s", pair->new.label, pair->old_name, event);
+    page->text.failed |= title.failed;
+    page_title(page, buffer_text(&title), &detail);
+    if (!obstacle)
+        draw_changes(page, &changes, host->option_number(host, "rows"));
+    *is_drawn |= !obstacle;
+    return NULL;
+}
+
+static struct perfrig_error *draw_pair(struct page *page, const struct diff *diff,
+                                       const struct pair *pair, bool *is_drawn)
+{
+    const struct perfrig_host *host = diff->profile.host;
+    const char *wanted = diff->profile.filter.event;
+    LOCAL_NAMES(events);
+
+    for (size_t i = 0; i < pair->new.run_count; i++)
+        for (size_t k = 0; k < pair->new.runs[i]->profile_count; k++)
+            names_add(&events, pair->new.runs[i]->profiles[k]->event);
+    TRY_ALLOC(host, !events.failed);
+    VEC_FOREACH (event, &events)
+        if (!wanted || !strcmp(wanted, *event))
+            TRY(draw_event(page, host, pair, *event, is_drawn));
+    return NULL;
+}
+
+static struct perfrig_error *draw_all(struct page *page, const struct diff *diff,
+                                      const struct perfrig_results *results)
+{
+    const struct perfrig_host *host = diff->profile.host;
+    bool is_drawn = false, is_of_file = results->baseline && !host->option(host, "baseline");
+    LOCAL_BUFFER(notes);
+
+    for (size_t i = 0; i < results->workload_count; i++) {
+        const struct perfrig_workload *new = results->workloads[i];
+        const struct perfrig_workload *old = partner_of(diff, results, new);
+
+        if (old)
+            TRY(draw_pair(page, diff,
+                          &(struct pair){as_filtered(diff, old), as_filtered(diff, new),
+                                         is_of_file ? "the old results" : old->label},
+                          &is_drawn));
+    }
+    if (is_alone(results))
+        buffer_puts(&page->text, ALONE "\n");
+    /* Old results may well lack profiles, and the sink then joined their table unasked. */
+    if (!is_drawn && !is_alone(results) && !(is_of_file && page->text.length))
+        return host->error(host, PERFRIG_UNAVAILABLE,
+                           "sample the same event on both sides, as with -e cpu-clock:S",
+                           "the two sides have no profile of %s in common",
+                           diff->profile.filter.event ?: "an event");
+    profile_add_gaps(&notes, &diff->profile, GAPS_TOLD);
+    if (notes.length)
+        page_gap(page);
+    profile_draw_notes(&page->text, &page->output, &notes);
+    return buffer_write(&page->text, host);
+}
+
+static struct perfrig_error *diff_end(void *self, const struct perfrig_results *results)
+{
+    const struct diff *diff = self;
+    struct page page = {.output = *diff->profile.host->output->info(diff->profile.host)};
+    struct perfrig_error *error = draw_all(&page, diff, results);
+
+    buffer_free(&page.text);
+    return error;
+}
+
+static const struct perfrig_sink sink = {
+    .size = sizeof(sink),
+    .flags = PERFRIG_SINK_FOR_PEOPLE | PERFRIG_SINK_APPENDABLE,
+    .needs = diff_needs,
+    .begin = diff_begin,
+    .begin_run = diff_begin_run,
+    .samples = diff_samples,
+    .end_run = diff_end_run,
+    .end = diff_end,
+};
+
+PLUGIN_ENTRY(SINK, .name = "diff",
+             .description = "functions by their change between two workloads or recordings",
+             .options = options, .open = diff_open, .close = diff_close, .sink = &sink)

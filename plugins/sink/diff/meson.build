@@ -1,0 +1,1 @@
+plugins += {'sink-diff': {'sources': files('diff.c')}}
