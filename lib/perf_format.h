@@ -28,7 +28,8 @@ struct run_entry {
     uint64_t offset;   /* of its first record; it ends where the next starts */
     uint64_t start_ns; /* on the samples' clock; 0 if unknown */
     uint32_t repeat;
-    uint32_t has_failed;
+    uint16_t has_failed;
+    uint16_t position; /* of its workload in the job, since runs are shuffled; at most UINT16_MAX */
     uint64_t label_size; /* its workload's label follows, padded with NULs */
 };
 

@@ -1,6 +1,7 @@
 #include "replay/recordings.h"
 
 #include "lib/names.h"
+#include "lib/pair_map.h"
 #include "stream/record_stream.h"
 
 /* A run that is to be replayed. */
@@ -8,6 +9,7 @@ struct item {
     struct perf_data *data;
     const struct described_run *run; /* NULL for all of the recording */
     const char *label;
+    size_t part;      /* rises from one recording to the next */
     const char *file; /* its name in a comparison; else NULL */
 };
 
@@ -28,7 +30,7 @@ static struct perfrig_error *list_items(const recording_list *recordings, struct
 {
     const struct description *description = perf_data_description(data);
     const char *name = file ?: description->name;
-    struct item item = {data, NULL, recordings->count == 1 ? "main" : name, file};
+    struct item item = {data, NULL, recordings->count == 1 ? "main" : name, items->count, file};
     bool has_labels = has_several_workloads(description);
 
     if (description->runs.count < 2 || (!has_labels && !file && !(needs & PERFRIG_NEED_RUNS))) {
@@ -59,14 +61,30 @@ static struct perfrig_error *name_by_file(struct arena *arena, const struct item
     return NULL;
 }
 
+/* As the job had them, so that the first is the baseline, whichever happened to run first. */
+static int by_position(const void *left, const void *right)
+{
+    const struct item *a = *(void *const *)left, *b = *(void *const *)right;
+
+    return compare_numbers(a->part, b->part)
+               ?: compare_numbers(a->run ? a->run->entry.position : 0, b->run ? b->run->entry.position : 0)
+               ?: (a > b) - (a < b);
+}
+
 static struct perfrig_error *begin(const recording_list *recordings, const item_list *items,
                                    const struct job *job, struct arena *arena,
                                    struct stream *stream)
 {
     VEC(const struct perfrig_workload *) workloads = {0};
+    VEC(const struct item *) sorted = {0};
     LOCAL_NAMES(labels);
 
-    VEC_FOREACH (item, items) {
+    VEC_FOREACH (item, items)
+        TRY_ALLOC(VEC_PUSH(arena, &sorted, item));
+    if (sorted.count)
+        qsort(sorted.items, sorted.count, sizeof(void *), by_position);
+    VEC_FOREACH (each, &sorted) {
+        const struct item *item = *each;
         size_t index = names_add(&labels, item->label);
 
         TRY_ALLOC(index != NO_NAME);

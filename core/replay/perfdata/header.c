@@ -166,7 +166,8 @@ static struct perfrig_error *read_runs(const struct input *input, struct descrip
         run.entry.offset = cursor_u64(&cursor);
         run.entry.start_ns = cursor_u64(&cursor);
         run.entry.repeat = cursor_u32(&cursor);
-        run.entry.has_failed = cursor_u32(&cursor);
+        run.entry.has_failed = cursor_u16(&cursor);
+        run.entry.position = cursor_u16(&cursor);
         run.entry.label_size = cursor_u64(&cursor);
 
         const char *label = cursor_take(&cursor, run.entry.label_size, 1);

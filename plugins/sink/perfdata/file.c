@@ -157,8 +157,12 @@ struct perfrig_error *file_end_round(struct file *file)
 void file_end_run(struct file *file, const struct perfrig_run *run, uint64_t start_ns)
 {
     size_t size = strlen(run->workload) + 1;
-    struct run_entry entry = {file->run_start ?: file->data_start, start_ns, run->repeat,
-                              !!(run->flags & PERFRIG_RUN_FAILED), padded(size)};
+    struct run_entry entry = {file->run_start ?: file->data_start,
+                              start_ns,
+                              run->repeat,
+                              !!(run->flags & PERFRIG_RUN_FAILED),
+                              (uint16_t)MIN(names_find(&file->labels, run->workload), UINT16_MAX),
+                              padded(size)};
 
     if (!file->runs.length)
         buffer_append(&file->runs, RUNS_MARK, sizeof(RUNS_MARK));
@@ -251,6 +255,7 @@ void file_reset(struct file *file)
     sections_free(&file->sections);
     totals_free(&file->totals);
     buffer_free(&file->bytes);
+    names_free(&file->labels);
     buffer_free(&file->runs);
     buffer_free(&file->late_attrs);
     *file = (struct file){.host = file->host};

@@ -6,6 +6,7 @@
 #ifndef SINK_PERFDATA_FILE_H
 #define SINK_PERFDATA_FILE_H
 
+#include "lib/names.h"
 #include "sections.h"
 #include "totals.h"
 
@@ -20,6 +21,7 @@ struct file {
     uint64_t data_start; /* 0 before the first run */
     uint64_t round_start;
     bool has_late_records; /* so no round may end, and readers sort all of it */
+    struct names labels;   /* of the job's workloads */
     struct buffer runs;
     uint64_t run_start;
     struct buffer late_attrs; /* the offsets of ATTR records among the data */

@@ -47,6 +47,8 @@ static struct perfrig_error *perfdata_begin(void *self, const struct perfrig_res
                            "a recording is not text, and its output is a terminal");
     file_reset(file);
     sections_describe_origin(&file->sections, results);
+    for (size_t i = 0; i < results->workload_count; i++)
+        TRY_ALLOC(host, names_add(&file->labels, results->workloads[i]->label) != NO_NAME);
     return NULL;
 }
 

@@ -75,7 +75,8 @@ def test_a_job_that_samples_uses_its_own_runs():
 
 def test_a_recording_keeps_its_repeats_and_workloads_apart():
     options = ["-e", "cpu-clock:S", "-o", "perfdata:a.data"]
-    perfrig("run", job(check="", run="repeat = 8"), *options, status=1)
+    perfrig("run", job(check="", run="repeat = 8\nseed = 2"), *options, status=1)
+    assert Path("log").read_text().startswith("head"), "the baseline must not be the first to run"
     text = perfrig("report", "a.data", "-o", "diff").stdout
     assert "head against base" in text and "8 runs a side" in text and "work_17" in text
     shutil.copy("a.data", "b.data")
