@@ -83,15 +83,16 @@ struct search {
 /* Gradual moves that go the same way are one, so that many small steps add up. */
 static bool add_move(struct search *search, struct stats_shift move)
 {
-    struct stats_shift *last =
-        search->moves.count ? &search->moves.items[search->moves.count - 1] : NULL;
+    if (search->moves.count && move.is_gradual) {
+        struct stats_shift *last = &search->moves.items[search->moves.count - 1];
 
-    if (!last || !last->is_gradual || !move.is_gradual ||
-        (last->after > last->before) != (move.after > move.before))
-        return VEC_PUSH(search->arena, &search->moves, move);
-    last->last = move.last;
-    last->after = move.after;
-    return true;
+        if (last->is_gradual && (last->after > last->before) == (move.after > move.before)) {
+            last->last = move.last;
+            last->after = move.after;
+            return true;
+        }
+    }
+    return VEC_PUSH(search->arena, &search->moves, move);
 }
 
 /* Short segments may lie between the two. The step is where the values are first mostly over. */

@@ -7,6 +7,7 @@ import re
 import shlex
 import statistics
 from html.parser import HTMLParser
+from itertools import accumulate
 from pathlib import Path
 
 import pytest
@@ -59,8 +60,8 @@ def test_small_steps_are_placed():
 
 
 def wandering(seed):
-    chance, level = random.Random(seed), 0
-    return [1000 + 20 * (level := 0.5 * level + chance.gauss(0, 0.87)) for _ in range(200)]
+    shocks = noisy([1] * 200, seed, noise=0.017)
+    return [1000 * (each - 1) for each in accumulate(shocks, lambda a, b: a / 2 + b, initial=2)]
 
 
 def disturbed(seed):
