@@ -2,6 +2,8 @@
 #ifndef LIB_PERF_FORMAT_H
 #define LIB_PERF_FORMAT_H
 
+#include <perfrig/attr.h>
+#include <stdbool.h>
 #include <stdint.h>
 
 #include <perfrig/attr.h>
@@ -20,6 +22,19 @@ struct file_section {
 };
 
 /*
+ * The kernel ignores the config1 of software events and tracepoints. So these say, also in a
+ * recording, what an event has to do with time off the CPU.
+ */
+#define MARK_TAKES_WAITS UINT64_C(0x7761697473)  /* each becomes one of its samples */
+#define MARK_SERVES_WAITS (MARK_TAKES_WAITS + 1) /* its samples give them stacks or wakers */
+#define MARK_HAS_SWITCHES (MARK_TAKES_WAITS + 2)
+
+static inline bool attr_has_mark(const struct perfrig_attr *attr, uint64_t mark)
+{
+    return (attr->type == 1 || attr->type == 2) && attr->config1 == mark;
+}
+
+/*
  * The table of runs is this mark and an entry for each. It is no feature section, since some of
  * perf's commands look up every feature bit in a table of their own.
  */
@@ -27,6 +42,7 @@ struct file_section {
 struct run_entry {
     uint64_t offset;   /* of its first record; it ends where the next starts */
     uint64_t start_ns; /* on the samples' clock; 0 if unknown */
+    uint64_t end_ns;
     uint32_t repeat;
     uint16_t has_failed;
     uint16_t position; /* of its workload in the job, since runs are shuffled; at most UINT16_MAX */

@@ -56,16 +56,17 @@ packages_test=(
 packages_wanted=(
     chromium
     cmark-gfm
-    debuginfod
     fonts-dejavu-core
     golang-go
     libmpich-dev
+    llvm
     locales
     linux-perf
     mold
     mpich
     npm
     poppler-utils
+    nodejs
     rustc
     valgrind
 )

@@ -94,6 +94,21 @@ static struct perfrig_error *ask_for(struct expansion *expansion, const char *na
         &spelling);
 }
 
+static struct perfrig_error *ask_if_measurable(struct expansion *expansion, const char *name)
+{
+    struct formulas *formulas = &expansion->formulas;
+    formula_list members = {0};
+    bool has_any = false;
+
+    TRY(find_members(formulas, name, &members, &(struct spelling){.word = name}));
+    VEC_FOREACH (member, &members) {
+        TRY(formulas_examine(formulas, *member));
+        has_any |= !(*member)->obstacle.cause;
+        (*member)->is_optional = true;
+    }
+    return has_any ? ask_for(expansion, name) : NULL;
+}
+
 static void need(struct formula *formula)
 {
     if (formula->is_needed)
@@ -296,7 +311,7 @@ static struct perfrig_error *write_metric(struct expansion *expansion,
     const char *expression = expression_of(arena, formula);
     const char *level = arena_printf(arena, "%u", listed->level);
     bool is_required = (formula->is_named || (formula->is_asked && listed->level == 1)) &&
-                       !expansion->formulas.keeps_unsupported;
+                       !expansion->formulas.keeps_unsupported && !formula->is_optional;
     const struct perfrig_pair keys[] = {
         {"expr", expression},
         {"unit", listed->unit},
@@ -330,7 +345,9 @@ static struct perfrig_error *write_metric(struct expansion *expansion,
 static struct perfrig_error *note_own_sections(struct expansion *expansion)
 {
     const struct section *group =
-        document_find(expansion->document, KIND_GROUP, expansion->run->metrics.items[0]);
+        expansion->run->metrics.count
+            ? document_find(expansion->document, KIND_GROUP, expansion->run->metrics.items[0])
+            : NULL;
     const struct entry *required = group ? section_get(group, "required") : NULL;
     bool is_required = true;
 
@@ -352,9 +369,11 @@ static struct perfrig_error *expand(struct expansion *expansion)
     struct formulas *formulas = &expansion->formulas;
 
     TRY(note_own_sections(expansion));
+    VEC_FOREACH (name, &expansion->run->optional_metrics)
+        TRY(ask_if_measurable(expansion, *name));
     VEC_FOREACH (name, &expansion->run->metrics)
         TRY(ask_for(expansion, *name));
-    if (formulas->lack.cause)
+    if (formulas->lack.cause && expansion->run->metrics.count)
         notices_warn(formulas->builder->notices, "some metrics are missing: %s; %s",
                      formulas->lack.cause, formulas->lack.remedy ?: "");
     TRY(find_needs(formulas));

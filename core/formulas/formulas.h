@@ -42,8 +42,9 @@ struct formula {
     struct formula *threshold; /* a nameless one; NULL if there is none to be had */
 
     /* For expand.c. */
-    bool is_named;  /* asked for by its own name */
-    bool is_asked;  /* or by that of a group */
+    bool is_named; /* asked for by its own name */
+    bool is_asked; /* or by that of a group */
+    bool is_optional;
     bool is_shown;  /* and not only where its parent is flagged */
     bool is_needed; /* asked for, or a part of one that is */
     size_t round;   /* in which its events were last packed */

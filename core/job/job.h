@@ -56,6 +56,7 @@ struct job_run {
     enum job_per per;
     enum job_multiplex multiplex;
     string_list metrics; /* of backends, by their names or those of their groups */
+    string_list optional_metrics;
     string_list plugin_path;
     pair_list tags; /* a key may repeat */
 };

@@ -65,6 +65,8 @@ static const struct key run_keys[] = {
     {"tag", "KEY=VALUE", value_tag, RUN(tags), .flags = KEY_REPEATS,
      .help = "Labels the results, such as with `commit=${SHA}`. Of two with one key, the later "
              "counts."},
+    {"optional_metrics", "NAME", value_item, RUN(optional_metrics), .flags = KEY_LIST,
+     .help = "The same, but those that this machine cannot measure are left out."},
     {"include", "PATH", .flags = KEY_LIST, .help = "Job files to build on, relative to this one."},
     {"plugin_path", "PATH", value_folder, RUN(plugin_path), .flags = KEY_LIST,
      .help = "Folders to search first for plugins, relative to this file."},

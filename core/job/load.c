@@ -135,7 +135,8 @@ static struct perfrig_error *build_backends(struct builder *builder, struct docu
         TRY(read_plugin(builder, section, &plugin));
         TRY_ALLOC(VEC_PUSH(builder->arena, &job->pmus, plugin));
     }
-    if (!job->run.metrics.count)
+    if (!job->run.metrics.count &&
+        (builder->request->is_replay || !job->run.optional_metrics.count))
         return builder->request->is_replay ? NULL : document_add_default_events(document);
     if (builder->request->add_metrics)
         return builder->request->add_metrics(builder, document);

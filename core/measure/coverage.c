@@ -104,7 +104,7 @@ static void set_coverage(struct run *run, const struct sampled *sampled,
 
     samples->coverage = truth > 0 ? (double)samples->period / truth : NAN;
     /* A flight recorder is meant to keep only a part. */
-    if (sampled->group->is_backward ||
+    if (sampled->group->is_backward || (plan_event_takes_waits(event) && !samples->count) ||
         !(samples->coverage < LEAST_COVERAGE || samples->coverage > MOST_COVERAGE) ||
         fmax(samples_due, (double)samples->count) < LEAST_SAMPLES_DUE)
         return;

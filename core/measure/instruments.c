@@ -20,7 +20,7 @@ static void warn_if_nothing_counts(const struct plan *plan)
 static void warn_of_missing_samplers(const struct plan *plan)
 {
     VEC_FOREACH (event, &plan->events)
-        if ((*event)->is_unsupported && plan_event_samples(*event))
+        if ((*event)->is_unsupported && plan_event_samples(*event) && !(*event)->group->quiet)
             notices_warn(plan->notices, "there will be no samples of %s: %s", (*event)->name,
                          (*event)->passed_over);
 }
@@ -72,7 +72,11 @@ static struct perfrig_error *fill_interval(const struct scope_table *scopes, str
     count_list counts = {0};
 
     VEC_FOREACH (event, &scopes->counters->plan->events)
-        TRY(scope_table_counts(scopes, *event, SPAN_INTERVAL, withheld, &work->arena, &counts));
+        TRY(scope_table_counts(scopes, *event, SPAN_INTERVAL,
+                               plan_event_takes_waits(*event)
+                                   ? "a wait is known only once it ends, so there is only a total"
+                                   : withheld,
+                               &work->arena, &counts));
     interval->counts = counts.items;
     interval->count_count = counts.count;
     work->weight += 1024 + 2 * counts.count * sizeof(struct perfrig_count);

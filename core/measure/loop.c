@@ -238,5 +238,9 @@ struct perfrig_error *loop_run(struct instruments *instruments, struct control_i
     if (child && time->end == END_EXIT && counts_only_workload(counters->plan) &&
         child->report->end_ns)
         time->end_ns = MAX(child->report->end_ns, time->on_since_ns);
+    /* The sinks' thread may be reading it. */
+    if (instruments->sampler)
+        __atomic_store_n(&sampler_recording(instruments->sampler)->end_ns, time->end_ns,
+                         __ATOMIC_RELAXED);
     return apply_state(counters, time, time->end_ns);
 }

@@ -8,6 +8,7 @@ core_sources += files(
   'gaps.c',
   'instruments.c',
   'loop.c',
+  'off_cpu.c',
   'own_files.c',
   'pass.c',
   'profiling.c',

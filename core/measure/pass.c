@@ -6,6 +6,7 @@
 #include "measure/coverage.h"
 #include "measure/gaps.h"
 #include "measure/loop.h"
+#include "measure/off_cpu.h"
 #include "measure/usage_meter.h"
 
 /* What lasts as long as the pass. */
@@ -216,8 +217,10 @@ struct perfrig_error *pass_measure(struct planner *planner, struct runner *runne
     if (error)
         child_close(&runner->child);
     error = error_worst(error, sink_thread_stop(pass.instruments.sink_thread));
-    if (sampler && !error)
+    if (sampler && !error && sampler_takes_samples(sampler))
         error = coverage_judge(run, sampler_totals(sampler), sampler_new_tasks(sampler));
+    if (!error && !run->is_warm_up)
+        error = off_cpu_fill_counts(run, reporter->stream);
     region_segment_close(&pass.segment);
     usage_meter_close(&pass.usage);
     instruments_close(&pass.instruments);

@@ -46,13 +46,13 @@ static struct perfrig_error *suit_all_programs(const struct job *job, bool *suit
 }
 
 struct perfrig_error *choose_callchain(struct planner *planner, const struct job_sampling *sampling,
-                                       enum job_callchain *callchain)
+                                       bool is_of_waits, enum job_callchain *callchain)
 {
     bool suit = false;
 
     *callchain = sampling->callchain;
     if (sampling->has_callchain ? *callchain != CALLCHAIN_AUTO
-                                : !(planner->needs & PERFRIG_NEED_STACKS))
+                                : !is_of_waits && !(planner->needs & PERFRIG_NEED_STACKS))
         return NULL;
     if (!planner->auto_callchain) {
         TRY(suit_all_programs(planner->plan.job, &suit));

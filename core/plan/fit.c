@@ -99,7 +99,13 @@ static struct perfrig_error *narrow_to_user_mode(struct planner *planner, struct
         return machine_explain_denial(planner->plan.machine, ACCESS_KERNEL_MODE, 0, EACCES);
 
     event->attr_flags |= exclusions(SPEC_USER);
-    if (plan_event_has(event, PERFRIG_EVENT_COUNTS_ALL_MODES) && !plan_event_samples(event))
+    if (plan_event_takes_waits(event) && plan_event_samples(event))
+        notices_warn(
+            planner->plan.notices,
+            "waits have no stacks or reasons, since this user may not sample in the kernel; "
+            "allow it with: sudo sysctl kernel.perf_event_paranoid=1");
+    if (plan_event_takes_waits(event) ||
+        (plan_event_has(event, PERFRIG_EVENT_COUNTS_ALL_MODES) && !plan_event_samples(event)))
         return NULL;
 
     event->is_narrowed = true;
@@ -166,6 +172,26 @@ static struct perfrig_error *fit_wrapped(const struct job_run *run)
     return NULL;
 }
 
+/* A wait is known only if its start and its end are both seen. */
+static struct perfrig_error *fit_waits(struct planner *planner, const struct plan_event *event)
+{
+    const struct job_run *run = &planner->plan.job->run;
+    bool has_dumps = planner->needs & PERFRIG_NEED_SNAPSHOTS;
+
+    VEC_FOREACH (group, &planner->plan.job->groups)
+        has_dumps |= group->sampling && group->sampling->overwrite;
+    if (has_dumps || run->control || run->cpus || run->target == TARGET_CGROUP)
+        return error_remedy(error_new(impossible(event),
+                                      "it must see every switch of its threads, and cannot %s",
+                                      has_dumps      ? "in a flight recorder or a live view"
+                                      : run->control ? "with `control`"
+                                      : run->cpus    ? "with `cpus`"
+                                                     : "in a cgroup"),
+                            "measure a command or a process, all the time");
+    planner->needs |= PERFRIG_NEED_RECORDS | PERFRIG_NEED_TIME_ORDER;
+    return NULL;
+}
+
 static bool is_machine_wide(const struct plan *plan, const struct plan_event *event)
 {
     if (plan->job->run.target == TARGET_SYSTEM || plan_event_is(event, PERFRIG_EVENT_WRAPPED))
@@ -200,6 +226,8 @@ struct perfrig_error *fit_event(struct planner *planner, struct plan_event *even
     if (plan_event_is(event, PERFRIG_EVENT_WRAPPED))
         return fit_wrapped(&planner->plan.job->run);
     TRY(fit_cpus(&planner->plan, event));
+    if (plan_event_takes_waits(event))
+        TRY(fit_waits(planner, event));
 
     if (plan_event_is(event, PERFRIG_EVENT_POLLED)) {
         if (plan_event_polls_tasks(event) && !plan_targets_tasks(&planner->plan))

@@ -6,6 +6,7 @@
 
 #include "base/notices.h"
 #include "job/job.h"
+#include "lib/perf_format.h"
 #include "machine/machine.h"
 #include "machine/ranks.h"
 #include "plugin/backend.h"
@@ -123,6 +124,14 @@ static inline bool plan_event_has(const struct plan_event *event, uint32_t flags
 static inline bool plan_event_is(const struct plan_event *event, enum perfrig_event_kind kind)
 {
     return !event->is_unsupported && event->resolution.event.kind == kind;
+}
+
+/* Its value is worked out from switch records. Its first source is its own, and the rest serve
+ * that. */
+static inline bool plan_event_takes_waits(const struct plan_event *event)
+{
+    return plan_event_is(event, PERFRIG_EVENT_PERF) && event->resolution.sources.count &&
+           attr_has_mark(&event->resolution.sources.items->attr, MARK_TAKES_WAITS);
 }
 
 static inline bool plan_event_is_clock(const struct plan_event *event)

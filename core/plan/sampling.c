@@ -11,6 +11,9 @@
 #define ALL_LARGE_RINGS (8192 * KIB)
 /* The kernel takes a multiple of 8 that fits 16 bits. */
 #define LARGEST_STACK_COPY 65528
+#define PLACE_FIELDS                                                                               \
+    (PERFRIG_FIELD_IDENTIFIER | PERFRIG_FIELD_IP | PERFRIG_FIELD_TID | PERFRIG_FIELD_TIME |        \
+     PERFRIG_FIELD_CPU | PERFRIG_FIELD_ID | PERFRIG_FIELD_STREAM_ID)
 #define USUAL_STACK_COPY (8 * KIB)
 #define AUTO_STACK_COPY (32 * KIB)
 /* A clock that samples faster than this is likely to be throttled. */
@@ -157,6 +160,8 @@ static bool is_fast_clock(const struct plan_member *member)
 
 static enum plan_throttling throttling_of(const struct plan *plan, const struct plan_member *member)
 {
+    if (attr_has_mark(&member->attr, MARK_SERVES_WAITS))
+        return THROTTLED_NEVER;
     if (member->attr.type != PERF_TYPE_SOFTWARE)
         return THROTTLED_IN_BURSTS;
     /* The kernel spares the software events that count one at a time, which is all but clocks. */
@@ -174,7 +179,8 @@ static uint64_t ring_bytes(const struct plan_group *group, uint64_t fields)
     uint64_t bytes = (uint64_t)sysconf(_SC_PAGESIZE);
 
     if (!sampling->buffer_bytes && !group->is_backward &&
-        (sampling->period || (fields & PERFRIG_FIELD_STACK_USER)))
+        (sampling->period || (fields & PERFRIG_FIELD_STACK_USER) ||
+         plan_event_takes_waits(group->members.items->event)))
         wanted = MAX(MIN(ALL_LARGE_RINGS / cpuset_count(&group->cpus), LARGE_RING), USUAL_RING);
     while (bytes < wanted)
         bytes *= 2;
@@ -217,9 +223,17 @@ struct perfrig_error *attrs_for_sampling(struct planner *planner, struct plan_gr
                          "set a frequency instead"),
             sampling->place);
 
-    TRY(choose_callchain(planner, sampling, &callchain));
+    TRY(choose_callchain(planner, sampling, plan_event_takes_waits(group->members.items->event),
+                         &callchain));
 
     uint64_t fields = needed_fields(planner, group, callchain);
+    const struct perfrig_attr *first = &group->members.items->source->attr;
+    bool serves_waits = attr_has_mark(first, MARK_SERVES_WAITS);
+    /* A wake-up only has to say of which thread. */
+    if (serves_waits && first->type == PERF_TYPE_TRACEPOINT) {
+        fields = (fields & PLACE_FIELDS) | PERFRIG_FIELD_RAW;
+        callchain = CALLCHAIN_NONE;
+    }
     TRY(error_at(check_fields(planner, fields), sampling->place));
     if (fields & (PERFRIG_FIELD_REGS_USER | PERFRIG_FIELD_REGS_INTR))
         TRY(error_at(register_mask(planner, &registers), sampling->place));
@@ -243,10 +257,7 @@ struct perfrig_error *attrs_for_sampling(struct planner *planner, struct plan_gr
             attr->read_format |= PERFRIG_READ_LOST;
 
         /* perf wants a group's attrs alike in where they hold the id and the readings. */
-        attr->sample_type =
-            fields &
-            (PERFRIG_FIELD_IDENTIFIER | PERFRIG_FIELD_IP | PERFRIG_FIELD_TID | PERFRIG_FIELD_TIME |
-             PERFRIG_FIELD_CPU | PERFRIG_FIELD_ID | PERFRIG_FIELD_STREAM_ID | PERFRIG_FIELD_READ);
+        attr->sample_type = fields & (PLACE_FIELDS | PERFRIG_FIELD_READ);
         if (member == group->members.items || plan_event_samples(member->event))
             attr->flags |=
                 PERFRIG_ATTR_SAMPLE_ID_ALL | (group->is_backward ? PERFRIG_ATTR_WRITE_BACKWARD : 0);
@@ -258,7 +269,10 @@ struct perfrig_error *attrs_for_sampling(struct planner *planner, struct plan_gr
         attr->sample_max_stack = depth;
         set_stacks(attr, sampling, callchain);
         make_sampler(group, member);
-        needs_copy |= is_fast_clock(member);
+        /* Threads can switch a hundred times as often as a clock samples them. */
+        if (serves_waits && !sampling->stack_bytes)
+            attr->sample_stack_user = MIN(attr->sample_stack_user, USUAL_STACK_COPY);
+        needs_copy |= !serves_waits && is_fast_clock(member);
         group->throttling = MAX(group->throttling, throttling_of(&planner->plan, member));
     }
     /* A copy that needs no hardware counter takes nothing from anyone. */

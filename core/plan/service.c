@@ -5,6 +5,7 @@
 #include "plan/steps.h"
 
 #define SIDE_BAND_RING_BYTES (256 * 1024)
+#define SWITCH_RING_BYTES (2048 * 1024)
 
 /* The ABI's placeholder event, which exists for this purpose. */
 static const struct perfrig_source placeholder = {
@@ -42,7 +43,8 @@ static struct perfrig_error *add_group(struct planner *planner, enum plan_role r
 }
 
 /* On a forward ring of its own, where neither overwriting nor a flood of samples can reach it. */
-static struct perfrig_error *add_side_band(struct planner *planner, bool copies_stacks)
+static struct perfrig_error *add_side_band(struct planner *planner, bool copies_stacks,
+                                           bool has_switches)
 {
     const struct cpuset *online;
     struct plan_group *group;
@@ -62,6 +64,11 @@ static struct perfrig_error *add_side_band(struct planner *planner, bool copies_
     /* Other readers of a stored recording look for unwind tables in the mappings of data. */
     attr->flags |= copies_stacks && planner->needs & PERFRIG_NEED_RAW ? PERFRIG_ATTR_MMAP_DATA : 0;
     attr->clockid = CLOCK_MONOTONIC;
+    if (has_switches) {
+        attr->flags |= PERFRIG_ATTR_CONTEXT_SWITCH;
+        attr->config1 = MARK_HAS_SWITCHES;
+        group->ring_bytes = SWITCH_RING_BYTES;
+    }
     attr->sample_type = PERFRIG_FIELD_IDENTIFIER | PERFRIG_FIELD_IP | PERFRIG_FIELD_TID |
                         PERFRIG_FIELD_TIME |
                         (plan_targets_tasks(&planner->plan) ? 0 : PERFRIG_FIELD_CPU);
@@ -80,18 +87,25 @@ static bool can_stop_unnoticed(const struct plan_group *group)
 struct perfrig_error *add_service_groups(struct planner *planner)
 {
     bool samples = false, copies_stacks = false, needs_clock = false, needs_task_clock = false;
+    bool has_switches = false, has_raw_data = false;
     struct plan_group *clock;
 
     VEC_FOREACH (group, &planner->plan.groups) {
         samples |= (*group)->roles & ROLE_SAMPLE;
-        VEC_FOREACH (member, &(*group)->members)
+        VEC_FOREACH (member, &(*group)->members) {
             copies_stacks |= member->attr.sample_type & PERFRIG_FIELD_STACK_USER;
+            has_switches |= plan_event_takes_waits(member->event);
+            /* A system call's number means another in a 32-bit process, which its mappings show. */
+            has_raw_data |= member->attr.type == PERF_TYPE_TRACEPOINT &&
+                            (member->attr.sample_type & PERFRIG_FIELD_RAW);
+        }
         needs_clock |= ((*group)->roles & ROLE_COUNT) && (*group)->uses_counters &&
                        (*group)->reach == REACH_TASK_ON_CPUS;
         needs_task_clock |= can_stop_unnoticed(*group);
     }
-    if (samples && (planner->needs & (PERFRIG_NEED_RECORDS | PERFRIG_NEED_SYMBOLS)))
-        TRY(add_side_band(planner, copies_stacks));
+    if (has_switches || has_raw_data ||
+        (samples && (planner->needs & (PERFRIG_NEED_RECORDS | PERFRIG_NEED_SYMBOLS))))
+        TRY(add_side_band(planner, copies_stacks, has_switches));
     if (needs_clock)
         TRY(add_group(planner, ROLE_CLOCK, "time-on-cpu",
                       "it tells multiplexing from time spent on other CPUs", &clock));

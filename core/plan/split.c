@@ -153,9 +153,14 @@ static struct perfrig_error *place_event(struct split *split, const struct plan_
     VEC_FOREACH (source, &event->resolution.sources) {
         struct cpuset cpus;
         bool per_socket;
+        bool serves_waits = attr_has_mark(&source->attr, MARK_SERVES_WAITS);
 
+        if (serves_waits &&
+            (!plan_event_samples(event) || (event->attr_flags & PERFRIG_ATTR_EXCLUDE_KERNEL)))
+            continue;
         TRY(plan_source_cpus(&split->planner->plan, event, source, &cpus, &per_socket));
-        if (plan_event_has(event, PERFRIG_EVENT_ANY_GROUP) && !per_socket && !source->cpus)
+        if (plan_event_has(event, PERFRIG_EVENT_ANY_GROUP) && !serves_waits && !per_socket &&
+            !source->cpus)
             TRY(join_core_groups(split, event, source, &cpus));
         if (cpuset_count(&cpus))
             TRY(place(split, event, source, &cpus));

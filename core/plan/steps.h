@@ -44,7 +44,7 @@ struct perfrig_error *split_group(struct planner *planner, const struct job_grou
 void attrs_for_counting(const struct plan *plan, struct plan_group *group);
 /* The policy's callchain, with `auto` and the sinks' needs worked out. */
 struct perfrig_error *choose_callchain(struct planner *planner, const struct job_sampling *sampling,
-                                       enum job_callchain *callchain);
+                                       bool is_of_waits, enum job_callchain *callchain);
 /* Makes a counting group sample. It loses ROLE_COUNT if its own counts would be wrong. */
 struct perfrig_error *attrs_for_sampling(struct planner *planner, struct plan_group *group);
 

@@ -4,7 +4,7 @@
 #include "plugin/output/output.h"
 #include "plugin/output/path_codes.h"
 
-#define KNOWN_NEEDS (2 * PERFRIG_NEED_PROFILES - 1)
+#define KNOWN_NEEDS (2 * PERFRIG_NEED_WAITS - 1)
 
 static struct perfrig_error *named(const struct sink *sink, struct perfrig_error *error)
 {

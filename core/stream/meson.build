@@ -1,3 +1,4 @@
+subdir('threads')
 subdir('queue')
 subdir('analysis')
 

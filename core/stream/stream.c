@@ -3,11 +3,14 @@
 #include <string.h>
 
 #include "lib/clock.h"
+#include "lib/perf_format.h"
 #include "plugin/sink_paths.h"
 #include "stream/analysis/causes.h"
 #include "stream/analysis/summaries.h"
 #include "stream/dump_files.h"
 #include "stream/run_profiles.h"
+#include "stream/threads/syscalls.h"
+#include "stream/threads/waits.h"
 
 struct stream {
     struct registry *registry;
@@ -24,6 +27,8 @@ struct stream {
     struct run_profiles profiles;
     bool has_begun_judging;
     bool is_judged;
+    struct waits *waits; /* of this run, or NULL; like the next */
+    struct syscalls *syscalls;
 };
 
 /* With no sink to take them, the stacks of a job are still walked, to count those that are cut. */
@@ -101,6 +106,14 @@ struct perfrig_error *stream_open_for_profiles(struct registry *registry, struct
     return open_stream(registry, true, stream);
 }
 
+static void stop_following_threads(struct stream *stream)
+{
+    waits_close(stream->waits);
+    syscalls_close(stream->syscalls);
+    stream->waits = NULL;
+    stream->syscalls = NULL;
+}
+
 void stream_close(struct stream *stream)
 {
     if (!stream)
@@ -110,6 +123,7 @@ void stream_close(struct stream *stream)
     VEC_FREE(&stream->sinks);
     if (stream->symbols)
         symbols_close(stream->symbols);
+    stop_following_threads(stream);
     dump_files_free(&stream->dumps);
     run_profiles_free(&stream->profiles);
     checks_free(&stream->checks);
@@ -182,6 +196,42 @@ void stream_flush(struct stream *stream)
         sink_flush(sink);
 }
 
+/* Such a sink gets the kernel's own samples, from which a later reader works the waits out again.
+ */
+static bool stores_records(const struct sink *sink)
+{
+    return sink->needs & PERFRIG_NEED_RAW;
+}
+
+static void deliver_samples(struct stream *stream, const struct perfrig_sample *const *samples,
+                            size_t count)
+{
+    if (!count)
+        return;
+    VEC_FOREACH (sink, &stream->sinks)
+        if (sink_needs(sink, PERFRIG_NEED_SAMPLES) && !stores_records(sink))
+            SINK_CALL(sink, samples, samples, count);
+    notices_fail(stream->notices, run_profiles_add(&stream->profiles, samples, count));
+    if (stream->symbols)
+        notices_fail(stream->notices, symbols_end_batch(stream->symbols, samples, count));
+}
+
+static void deliver_wait(void *stream, const struct perfrig_sample *sample)
+{
+    deliver_samples(stream, &sample, 1);
+}
+
+static struct perfrig_error *follow_threads(struct stream *stream,
+                                            const struct perfrig_recording *recording)
+{
+    stop_following_threads(stream);
+    if (!recording)
+        return NULL;
+    TRY(waits_open(recording, stream->needs & PERFRIG_NEED_WAITS, stream->job->run.delay_ns,
+                   deliver_wait, stream, &stream->waits));
+    return syscalls_open(recording, stream->store.results.origin->arch, &stream->syscalls);
+}
+
 struct perfrig_error *stream_begin_run(struct stream *stream, const struct perfrig_run *run,
                                        const struct perfrig_recording *recording)
 {
@@ -197,12 +247,16 @@ struct perfrig_error *stream_begin_run(struct stream *stream, const struct perfr
     };
     TRY_ALLOC(!store->failed);
     stream->recording = recording;
-    run_profiles_begin(&stream->profiles, recording);
+    TRY(follow_threads(stream, recording));
+    run_profiles_begin(&stream->profiles,
+                       stream->waits ? waits_recording(stream->waits) : recording);
     if (stream->symbols)
         TRY(symbols_begin_run(stream->symbols, recording, store->results.origin));
     VEC_FOREACH (sink, &stream->sinks) {
         sink->is_raw = false;
-        SINK_CALL(sink, begin_run, &stream->run, recording);
+        SINK_CALL(sink, begin_run, &stream->run,
+                  stream->waits && !stores_records(sink) ? waits_recording(stream->waits)
+                                                         : recording);
     }
     return NULL;
 }
@@ -250,19 +304,33 @@ void stream_end_dump(struct stream *stream)
 void stream_samples(struct stream *stream, const struct perfrig_sample *const *samples,
                     size_t count)
 {
+    size_t first = 0;
+
     dump_files_take_samples(&stream->dumps, samples, count);
     VEC_FOREACH (sink, &stream->sinks)
-        if (sink_needs(sink, PERFRIG_NEED_SAMPLES))
+        if (sink_needs(sink, PERFRIG_NEED_SAMPLES) && stores_records(sink))
             SINK_CALL(sink, samples, samples, count);
-    notices_fail(stream->notices, run_profiles_add(&stream->profiles, samples, count));
-    if (stream->symbols)
-        notices_fail(stream->notices, symbols_end_batch(stream->symbols, samples, count));
+    if (stream->syscalls)
+        notices_fail(stream->notices, syscalls_take_samples(stream->syscalls, samples, count));
+    for (size_t i = 0; stream->waits && i < count; i++) {
+        /* A wait that one of them ends comes after those before it. */
+        if (waits_need(stream->waits, samples[i]->event)) {
+            deliver_samples(stream, samples + first, i - first);
+            first = i + attr_has_mark(samples[i]->event->attr, MARK_SERVES_WAITS);
+            notices_fail(stream->notices, waits_take_sample(stream->waits, samples[i]));
+        }
+    }
+    deliver_samples(stream, samples + first, count - first);
 }
 
 void stream_records(struct stream *stream, const struct perfrig_record *const *records,
                     size_t count)
 {
     for (size_t i = 0; i < count; i++) {
+        if (stream->waits)
+            notices_fail(stream->notices, waits_take_record(stream->waits, records[i]));
+        if (stream->syscalls)
+            notices_fail(stream->notices, syscalls_take_record(stream->syscalls, records[i]));
         if (stream->symbols)
             notices_fail(stream->notices, symbols_take_record(stream->symbols, records[i]));
         notices_fail(stream->notices, dump_files_take_record(&stream->dumps, records[i]));
@@ -287,15 +355,32 @@ void stream_end_round(struct stream *stream)
     stream_flush(stream);
 }
 
+struct perfrig_error *stream_finish_waits(struct stream *stream, const struct perfrig_time **time)
+{
+    if (!stream->waits)
+        return NULL;
+    TRY(waits_finish(stream->waits, time));
+    if (!*time)
+        notices_warn(stream->notices, "some switches of threads are missing, so waits may be "
+                                      "missing or too long, and their totals are withheld");
+    return NULL;
+}
+
 struct perfrig_error *stream_end_run(struct stream *stream, const struct perfrig_run *run)
 {
     const struct perfrig_run *kept = NULL;
     struct perfrig_run whole = *run;
     struct perfrig_sample_totals totals;
 
-    if (stream->symbols && stream->recording && run->samples) {
+    TRY(stream_finish_waits(stream, &whole.time));
+    if (stream->syscalls)
+        TRY(syscalls_fill_run(stream->syscalls, &whole));
+    if (stream->recording && run->samples) {
         totals = *run->samples;
-        symbols_end_run(stream->symbols, &totals, stream->notices);
+        if (stream->waits)
+            TRY(waits_adjust_totals(stream->waits, &totals));
+        if (stream->symbols)
+            symbols_end_run(stream->symbols, &totals, stream->notices);
         whole.samples = &totals;
     }
     TRY(dump_files_finish(&stream->dumps));

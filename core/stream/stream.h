@@ -55,6 +55,8 @@ void stream_end_round(struct stream *stream);
 /* Makes what stream sinks have written readable. Intervals, rounds, dumps and runs end with this.
  */
 void stream_flush(struct stream *stream);
+/* Once all records have come. *time is NULL unless waits were followed, with no gap. */
+struct perfrig_error *stream_finish_waits(struct stream *stream, const struct perfrig_time **time);
 /* Copies the run, and adds the job's metrics that it does not bring (as it brings `extract`s). */
 struct perfrig_error *stream_end_run(struct stream *stream, const struct perfrig_run *run);
 /* For `repeat = auto`, after each round of all workloads: is every check decided? */

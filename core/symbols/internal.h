@@ -15,6 +15,7 @@
 #include "symbols/tasks.h"
 
 #define KERNEL_NAME "[kernel.kallsyms]"
+#define WAIT_REASONS 13
 #define USUAL_DEEPEST_CALLCHAIN 127
 
 enum dso_kind {
@@ -40,7 +41,8 @@ struct identity {
 struct symbol {
     struct perfrig_symbol public;
     struct dso *dso;
-    struct symbol *next; /* among its file's nameless ones, or those of the same name */
+    unsigned wait_reason; /* that it is a sign of; 0 until that is needed */
+    struct symbol *next;  /* among its file's nameless ones, or those of the same name */
 };
 
 struct found_file {
@@ -146,6 +148,8 @@ struct symbols {
     struct dso kernel_nowhere;
     struct dso jit;
     struct dso truncated; /* its `whole` is the root of stacks that were cut */
+    struct dso off_cpu;
+    struct symbol *wait_reasons[WAIT_REASONS];
     uint32_t symbol_count;
     struct kallsyms *kernel_list; /* NULL until it is needed */
     int vdso_fd;
@@ -299,6 +303,9 @@ static inline struct perfrig_error *lookup(struct symbols *symbols, struct proce
 /* Adds a frame to symbols->frames. */
 struct perfrig_error *lookup_frame(struct symbols *symbols, struct process *process,
                                    uint64_t address, bool is_return);
+
+/* wait_reason.c: puts a leaf that gives the reason before symbols->frames. */
+struct perfrig_error *wait_reason_add(struct symbols *symbols, const struct perfrig_wait *wait);
 
 /* unwind.c: adds the callers in user space that the sample's registers and stack tell of. */
 struct perfrig_error *unwind(struct symbols *symbols, struct process *process,

@@ -2,6 +2,7 @@ core_sources += files(
   'binary.c',
   'dso.c',
   'frame_pointers.c',
+  'go_table.c',
   'jit.c',
   'jitdump.c',
   'kallsyms.c',
@@ -16,6 +17,7 @@ core_sources += files(
   'tasks.c',
   'truncation.c',
   'unwind.c',
+  'wait_reason.c',
 )
 
 core_headers = declare_dependency(include_directories: core_include)

@@ -63,7 +63,13 @@ struct perfrig_error *symbols_leaf(struct symbols *symbols, const struct perfrig
                                    struct perfrig_frame *frame)
 {
     struct process *process = NULL;
+    const struct perfrig_frame *frames = frame;
 
+    if (sample->wait) {
+        TRY(symbols_stack(symbols, sample, &frames, &(size_t){0}));
+        *frame = *frames;
+        return NULL;
+    }
     TRY(find_process(symbols, sample, &process));
     return find_leaf(symbols, process, sample, frame);
 }
@@ -200,9 +206,13 @@ struct perfrig_error *symbols_stack(struct symbols *symbols, const struct perfri
 {
     enum truncation truncation = STACK_IS_WHOLE;
 
-    TRY(build_stack(symbols, sample, &truncation));
+    symbols->frames.count = 0;
+    if (!sample->wait || (sample->fields & (PERFRIG_FIELD_IP | PERFRIG_FIELD_CALLCHAIN)))
+        TRY(build_stack(symbols, sample, &truncation));
     if (truncation)
         TRY(add_truncated_root(symbols));
+    if (sample->wait)
+        TRY(wait_reason_add(symbols, sample->wait));
     if (sample->fields & PERFRIG_FIELD_STACK_USER) {
         void **slot = map_slot(&symbols->unwound, &sample, sizeof(sample));
 

@@ -20,6 +20,7 @@ struct perfrig_error *symbols_open(struct notices *notices, struct symbols **sym
     (*symbols)->kernel_nowhere.kind = DSO_KERNEL;
     (*symbols)->truncated.path = "[truncated]";
     (*symbols)->notices = notices;
+    (*symbols)->off_cpu.path = "[off CPU]";
     (*symbols)->vdso_fd = -1;
     (*symbols)->run.arch = "";
     return NULL;

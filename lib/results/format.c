@@ -109,6 +109,22 @@ static TYPE(profile_type, FIELD(event, TEXT, REQUIRED), UNIT, FIELD(scale, DOUBL
             FLAG("stacks", PERFRIG_PROFILE_STACKS), FIELD(functions, LIST, .type = &function_type));
 #undef OWNER
 
+#define OWNER perfrig_thread_time
+static TYPE(thread_time_type, FIELD(name, TEXT, .text = ""), FIELD(pid, U32), FIELD(tid, U32),
+            FIELD(start_ns, U64), FIELD(running_ns, U64), FIELD(runnable_ns, U64),
+            FIELD(blocked_ns, U64));
+#undef OWNER
+
+#define OWNER perfrig_time
+static TYPE(time_type, FIELD(running_ns, U64), FIELD(runnable_ns, U64), FIELD(blocked_ns, U64),
+            FIELD_AS("wake_ups", has_wake_ups, FLAG, .bit = 1),
+            FIELD(threads, LIST, .type = &thread_time_type));
+#undef OWNER
+
+#define OWNER perfrig_syscall
+static TYPE(syscall_type, NAME, FIELD(calls, U64), FIELD(errors, U64), FIELD(total_ns, U64));
+#undef OWNER
+
 static bool has_measured_time(const void *item)
 {
     const struct perfrig_run *run = item;
@@ -132,6 +148,8 @@ TYPE(run_type, FIELD(repeat, U32), FIELD(rank, RANK, OPTIONAL), FIELD(hostname, 
      FIELD(max_rss_bytes, MEASURE, .measure = &run_measures[RUN_MAX_RSS], OPTIONAL),
      FIELD(counts, LIST, .type = &count_type), FIELD(metrics, LIST, .type = &metric_type),
      FIELD(regions, LIST, .type = &region_type, OPTIONAL),
+     FIELD(time, OBJECT, .type = &time_type, OPTIONAL),
+     FIELD(syscalls, LIST, .type = &syscall_type, OPTIONAL),
      FIELD(samples, OBJECT, .type = &samples_type, OPTIONAL),
      FIELD_AS("profile", profiles, LIST, .type = &profile_type, OPTIONAL));
 #undef OWNER

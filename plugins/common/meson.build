@@ -5,6 +5,7 @@ subdir('render')
 subdir('results')
 subdir('profile')
 subdir('tracepoints')
+subdir('waits')
 
 plugin_common = declare_dependency(
   link_with: static_library(

@@ -12,6 +12,8 @@ foreach name : [
   'decode',
   'event',
   'expr',
+  'go-table',
+  'jitdump',
   'job',
   'perf-data',
   'results',

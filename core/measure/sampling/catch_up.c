@@ -72,6 +72,20 @@ static void add_mapping(struct catch_up *work, int pid, char *line)
     add_record(work, &record);
 }
 
+/* A thread that never switches during the run has been in this state all along. */
+static void add_state(struct catch_up *work, int pid, int tid)
+{
+    const char *stat = read_text(work, "/proc/%d/task/%d/stat", pid, tid);
+    const char *state = stat ? strrchr(stat, ')') : NULL;
+
+    if (state && state[1] && !strchr("ZX", state[2]))
+        add_record(work,
+                   &(struct perfrig_record){.type = PERFRIG_RECORD_SWITCH,
+                                            .misc = state[2] == 'R' ? 0 : PERFRIG_MISC_SWITCH_OUT,
+                                            .pid = pid,
+                                            .tid = tid});
+}
+
 static void add_process(struct catch_up *work, int pid)
 {
     pid_list tids = {0};
@@ -86,6 +100,8 @@ static void add_process(struct catch_up *work, int pid)
                                                   .pid = pid,
                                                   .tid = *tid,
                                                   .as.comm = {text, pid, *tid}});
+        if (attr_has_mark(work->event->attr, MARK_HAS_SWITCHES))
+            add_state(work, pid, *tid);
     }
     /* A first thread that has ended before the others shows no mappings. */
     text = NULL;

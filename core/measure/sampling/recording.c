@@ -50,6 +50,10 @@ static struct perfrig_error *add_group(const struct counters *counters,
                                                 .attr = attr,
                                                 .index = (uint32_t)events->count,
                                                 .leader_index = leader_index};
+        if (attr_has_mark(attr, MARK_SERVES_WAITS))
+            TRY_ALLOC(event->name =
+                          arena_printf(counters->arena, "%s-%s", event->name,
+                                       attr->type == PERF_TYPE_TRACEPOINT ? "wake-ups" : "stacks"));
         TRY(collect_ids(counters, group, (size_t)(member - group->members.items), event));
         TRY_ALLOC(VEC_PUSH(counters->arena, events, event));
     }

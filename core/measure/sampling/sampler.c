@@ -167,8 +167,18 @@ static struct perfrig_error *drain_samples(struct sampler *sampler, struct sampl
     return NULL;
 }
 
-static void warn_of_lost_side_band(const struct sampler *sampler)
+/* A loss of no samples tells the stream, and any later reader, that switches are missing. */
+static void tell_of_lost_side_band(struct sampler *sampler)
 {
+    const struct perfrig_sampled_event *event =
+        sampler->recording.events[sampler->recording.event_count - 1];
+    uint64_t id = event->id_count ? event->ids[0] : 0, bytes[16];
+    const struct perfrig_record loss = {
+        .type = PERFRIG_RECORD_LOST, .time_ns = clock_now_ns(), .id = id, .as.lost.id = id};
+
+    if (attr_has_mark(event->attr, MARK_HAS_SWITCHES))
+        buffer_append(&sampler->flight.side_band, bytes,
+                      encode_record(event->attr, false, &loss, bytes, sizeof(bytes)));
     notices_warn(sampler->counters->plan->notices,
                  "some records of mappings and task names were lost, so some samples have no name");
 }
@@ -184,7 +194,7 @@ static struct perfrig_error *drain_side_band(struct sampler *sampler, struct sam
     for (size_t at = 0, next; (next = ring_record_size(records + at, size - at)); at += next) {
         sampler->new_tasks += ring_record_type(records + at) == PERFRIG_RECORD_FORK;
         if (ring_record_type(records + at) == PERFRIG_RECORD_LOST)
-            warn_of_lost_side_band(sampler);
+            tell_of_lost_side_band(sampler);
         else
             buffer_append(&sampler->flight.side_band, records + at, next);
     }
@@ -282,17 +292,17 @@ struct perfrig_error *sampler_finish(struct sampler *sampler)
 {
     uint64_t lost = 0;
 
-    TRY(drain_within_budgets(sampler, clock_now_ns()));
-    if (sampler->has_backward)
-        TRY(dump(sampler, "end"));
     VEC_FOREACH (opened, &sampler->counters->groups) {
         for (size_t i = 0; i < (*opened)->group->members.count; i++) {
             if ((*opened)->group->roles & ROLE_SAMPLE)
                 lost += (*opened)->values[i].lost;
             else if ((*opened)->values[i].lost)
-                warn_of_lost_side_band(sampler);
+                tell_of_lost_side_band(sampler);
         }
     }
+    TRY(drain_within_budgets(sampler, clock_now_ns()));
+    if (sampler->has_backward)
+        TRY(dump(sampler, "end"));
 
     struct sink_work *end = sink_work_new(deliver_end, sampler, sizeof(lost));
     TRY_ALLOC(end);
@@ -312,7 +322,8 @@ struct perfrig_error *sampler_open(struct counters *counters, struct sampler **o
         const struct sample_ring *ring = *item;
 
         sampler->has_backward |= ring->group->is_backward;
-        sampler->has_forward |= ring->policy && !ring->group->is_backward;
+        sampler->has_forward |=
+            ring->policy ? !ring->group->is_backward : attr_has_mark(ring->attr, MARK_HAS_SWITCHES);
         if (ring->policy && ring->policy->max_rate && !budget_of(sampler, ring->policy))
             TRY_ALLOC(VEC_PUSH(counters->arena, &sampler->budgets,
                                (struct policy_budget){.policy = ring->policy}));
@@ -401,6 +412,11 @@ bool sampler_ask_for_dump(struct sampler *sampler, const char *cause)
         return false;
     sampler->dump_cause = cause;
     return true;
+}
+
+bool sampler_takes_samples(const struct sampler *sampler)
+{
+    return sampler->recording.events[0]->attr->config1 != MARK_HAS_SWITCHES;
 }
 
 const struct perfrig_sample_totals *sampler_totals(struct sampler *sampler)

@@ -34,6 +34,8 @@ bool sampler_ask_for_dump(struct sampler *sampler, const char *cause);
 
 /* After the counters' last read: sends all that is left. */
 struct perfrig_error *sampler_finish(struct sampler *sampler);
+/* False if it only follows switches. */
+bool sampler_takes_samples(const struct sampler *sampler);
 /* After the sink thread has stopped; without coverage. */
 const struct perfrig_sample_totals *sampler_totals(struct sampler *sampler);
 /* How many threads and children started; NaN if no sink needed the records that tell. */

@@ -165,6 +165,7 @@ static struct perfrig_error *read_runs(const struct input *input, struct descrip
 
         run.entry.offset = cursor_u64(&cursor);
         run.entry.start_ns = cursor_u64(&cursor);
+        run.entry.end_ns = cursor_u64(&cursor);
         run.entry.repeat = cursor_u32(&cursor);
         run.entry.has_failed = cursor_u16(&cursor);
         run.entry.position = cursor_u16(&cursor);
@@ -182,8 +183,10 @@ static struct perfrig_error *read_runs(const struct input *input, struct descrip
         TRY_ALLOC((run.label = arena_strndup(&description->arena, label, run.entry.label_size)) &&
                   VEC_PUSH(&description->arena, &description->runs, run));
     }
-    if (description->runs.count == 1)
+    if (description->runs.count == 1) {
         description->recording.start_ns = description->runs.items->entry.start_ns;
+        description->recording.end_ns = description->runs.items->entry.end_ns;
+    }
     return NULL;
 }
 

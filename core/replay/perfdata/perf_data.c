@@ -230,6 +230,7 @@ struct perfrig_error *perf_data_choose_run(struct perf_data *data, const struct 
     data->parts.items->extent.end = run->end;
     part_rewind(data->parts.items, run->entry.offset);
     data->description.recording.start_ns = run->entry.start_ns;
+    data->description.recording.end_ns = run->entry.end_ns;
     data->description.unparsed = (struct unparsed_records){0};
     return open_queue(data);
 }

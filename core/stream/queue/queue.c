@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #include "stream/queue/record_totals.h"
+#include "stream/threads/syscalls.h"
 
 /* Deltas and deferred callchains depend on the order, so these need it whatever the sinks ask. */
 #define DISORDERING (PERFRIG_ATTR_DEFER_CALLCHAIN | PERFRIG_ATTR_WRITE_BACKWARD)
@@ -35,11 +36,22 @@ bool records_stand_alone(const struct perfrig_recording *recording)
     return !any_attr(recording, DISORDERING, PERFRIG_FIELD_READ);
 }
 
+/* Then a run's results need every record, in order, whatever the sinks need. */
+static bool follows_threads(const struct perfrig_recording *recording)
+{
+    for (size_t i = 0; i < recording->event_count; i++)
+        if (attr_has_mark(recording->events[i]->attr, MARK_HAS_SWITCHES))
+            return true;
+    return syscalls_are_in(recording);
+}
+
 static struct perfrig_error *set_up(struct record_queue *queue, const struct record_source *source,
                                     uint32_t needs)
 {
     const struct perfrig_recording *recording = source->recording;
 
+    if (needs & PERFRIG_NEED_WAITS || follows_threads(recording))
+        needs |= PERFRIG_NEED_SAMPLES | PERFRIG_NEED_RECORDS | PERFRIG_NEED_TIME_ORDER;
     TRY(event_table_init(&queue->out.events, recording, source->arch, source->is_swapped));
     TRY(record_totals_init(&queue->totals, recording));
     queue->unparsed = source->unparsed;

@@ -37,7 +37,7 @@ size_t find_duplicates(const struct perfrig_sample *const *samples, size_t count
         const struct perfrig_sample *sample = samples[i];
         uint8_t *slot = &slots[slot_of(sample)];
 
-        if (*slot && !(sample->fields & OWN_FIELDS) &&
+        if (*slot && !(sample->fields & OWN_FIELDS) && !sample->call &&
             are_duplicates(sets[*slot - 1].first, sample)) {
             sets[*slot - 1].count++;
             sets[*slot - 1].period += sample->period;

@@ -1,4 +1,4 @@
-/* A sample's frames on their way into a profile. Private to this folder. */
+/* A sample's frames on their way into a profile. */
 #ifndef COMMON_PROFILE_FRAMES_H
 #define COMMON_PROFILE_FRAMES_H
 

@@ -344,6 +344,8 @@ static inline struct perfrig_error *add_named(struct profile *profile, struct na
         *taken_by = NULL;
         return NULL;
     }
+    if (series->has_waits)
+        named->weight = inlined.weight = named->period;
     profile->sample_number++;
     series->samples += named->samples;
     series->period += named->period;
@@ -354,6 +356,8 @@ static inline struct perfrig_error *add_named(struct profile *profile, struct na
     TRY_ALLOC(profile->host, add_gaps(profile, named));
     if (shows_functions)
         *named = inlined;
+    if (profile->settings.visit)
+        TRY(profile->settings.visit(profile, series, named));
     if (parts & PROFILE_TREE)
         TRY(add_to_tree(profile, series, named));
     TRY_ALLOC(profile->host, !(parts & PROFILE_LATENCIES) || add_latencies(series, named->sample));
@@ -361,15 +365,19 @@ static inline struct perfrig_error *add_named(struct profile *profile, struct na
 }
 
 /* A recording that does not say when it started counts from its first sample. */
+static uint64_t time_in_run(struct profile *profile, const struct perfrig_sample *sample)
+{
+    if (!profile->start_ns)
+        profile->start_ns = profile->recording->start_ns ?: sample->time_ns;
+    return sample->time_ns - MIN(profile->start_ns, sample->time_ns);
+}
+
 static bool is_in_span(struct profile *profile, const struct perfrig_sample *sample)
 {
     struct profile_series *series = profile->series_of_event.items[sample->event->index];
-
-    if (!profile->start_ns)
-        profile->start_ns = profile->recording->start_ns ?: sample->time_ns;
-
-    uint64_t time_ns = sample->time_ns - MIN(profile->start_ns, sample->time_ns);
+    uint64_t time_ns = time_in_run(profile, sample);
     bool is_inside = time_ns >= profile->filter.from_ns && time_ns < profile->filter.to_ns;
+
     if (series)
         series->filtered_out += !is_inside;
     return is_inside;
@@ -379,8 +387,8 @@ static bool is_in_span(struct profile *profile, const struct perfrig_sample *sam
 static inline struct named_sample name_sample(const struct profile *profile,
                                               const struct duplicates *set)
 {
-    bool needs_comm =
-        (profile->settings.parts & PROFILE_TREE) || is_by_task(profile) || profile->filter.is_set;
+    bool needs_comm = (profile->settings.parts & PROFILE_TREE) || is_by_task(profile) ||
+                      profile->filter.is_set || profile->settings.visit;
 
     return (struct named_sample){
         .sample = set->first,
@@ -432,6 +440,22 @@ static struct perfrig_error *add_duplicates(struct profile *profile, const struc
     return is_kept ? NULL : add_named(profile, &named, flags, &series);
 }
 
+/* A wait counts for its part within the span. */
+static struct perfrig_error *add_wait_in_span(struct profile *profile,
+                                              const struct perfrig_sample *sample)
+{
+    struct profile_series *series = profile->series_of_event.items[sample->event->index];
+    uint64_t end_ns = time_in_run(profile, sample), start_ns = end_ns - MIN(sample->period, end_ns);
+
+    start_ns = MAX(start_ns, profile->filter.from_ns);
+    end_ns = MIN(end_ns, profile->filter.to_ns);
+    if (start_ns < end_ns)
+        return add_duplicates(profile, &(struct duplicates){sample, 1, end_ns - start_ns});
+    if (series)
+        series->filtered_out++;
+    return NULL;
+}
+
 struct perfrig_error *profile_add(struct profile *profile,
                                   const struct perfrig_sample *const *samples, size_t count)
 {
@@ -445,7 +469,9 @@ struct perfrig_error *profile_add(struct profile *profile,
             taken = inside;
             taken_count = 0;
             for (size_t i = 0; i < offered; i++)
-                if (is_in_span(profile, samples[at + i]))
+                if (samples[at + i]->wait)
+                    TRY(add_wait_in_span(profile, samples[at + i]));
+                else if (is_in_span(profile, samples[at + i]))
                     inside[taken_count++] = samples[at + i];
         }
 

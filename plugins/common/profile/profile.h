@@ -11,6 +11,7 @@
 #include "common/render/write.h"
 #include "lib/names.h"
 
+#define OFF_CPU_EVENT "offcpu-time"
 #define PROFILE_NEEDS (PERFRIG_NEED_SAMPLES | PERFRIG_NEED_SYMBOLS)
 
 enum profile_part {
@@ -45,8 +46,13 @@ enum profile_weight {
 
 struct profile;
 struct profile_stack;
+struct profile_series;
+struct named_sample;
 
 struct profile_settings {
+    /* Gets each stack that is counted; or NULL. */
+    struct perfrig_error *(*visit)(struct profile *profile, const struct profile_series *series,
+                                   const struct named_sample *named);
     unsigned parts;     /* enum profile_part */
     enum profile_by by; /* what a row stands for, and by line or address a node too */
     enum profile_weight weight;
@@ -117,6 +123,7 @@ struct profile_series {
     bool lacks_periods; /* it was sampled at a frequency, without that field */
     bool has_stacks;
     bool has_inlined;
+    bool has_waits; /* whose number says nothing of their length, so it is weighed by period */
     struct profile_members members;
     struct pair_map rows;  /* struct profile_row */
     struct pair_map nodes; /* struct profile_node */

@@ -3,6 +3,7 @@
 
 #include "common/profile/frames.h"
 #include "common/try.h"
+#include "lib/perf_format.h"
 
 struct perfrig_error *profile_init(struct profile *profile, const struct perfrig_host *host,
                                    struct profile_settings settings)
@@ -52,6 +53,8 @@ static bool takes_samples(const struct perfrig_sampled_event *event)
 {
     const struct perfrig_attr *attr = event->attr;
 
+    if (attr_has_mark(attr, MARK_TAKES_WAITS) || attr_has_mark(attr, MARK_SERVES_WAITS))
+        return attr_has_mark(attr, MARK_TAKES_WAITS);
     return (attr->sample_period || event->leader_index == event->index) &&
            !(attr->type == PERF_TYPE_SOFTWARE && attr->config == PERF_COUNT_SW_DUMMY);
 }
@@ -113,6 +116,8 @@ static struct profile_series *series_for(struct profile *profile, struct map *la
     struct profile_series *series = *latest_slot = *slot;
     series->lacks_periods |= (event->attr->flags & PERFRIG_ATTR_FREQ) &&
                              !(event->attr->sample_type & PERFRIG_FIELD_PERIOD);
+    series->has_waits =
+        attr_has_mark(event->attr, MARK_TAKES_WAITS) || !strcmp(event->name, OFF_CPU_EVENT);
     if (namesake)
         namesake->has_namesakes = series->has_namesakes = true;
     VEC_FOREACH (member, &series->members)

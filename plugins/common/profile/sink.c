@@ -28,8 +28,10 @@ void profile_sink_close(void *self)
 
 uint32_t profile_sink_needs(void *self)
 {
-    return PROFILE_NEEDS |
-           (((const struct profile *)self)->filter.has_span ? PERFRIG_NEED_RUNS : 0);
+    const struct profile_filter *filter = &((const struct profile *)self)->filter;
+
+    return PROFILE_NEEDS | (filter->has_span ? PERFRIG_NEED_RUNS : 0) |
+           (filter->event && !strcmp(filter->event, OFF_CPU_EVENT) ? PERFRIG_NEED_WAITS : 0);
 }
 
 uint32_t profile_sink_needs_stacks(void *self)

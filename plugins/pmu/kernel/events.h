@@ -37,4 +37,10 @@ struct perfrig_error *pmus_resolve_name(const struct perfrig_host *host, const c
 struct perfrig_error *pmus_list(const struct perfrig_host *host, perfrig_listing_fn visit,
                                 void *context);
 
+/* off_cpu.c */
+bool off_cpu_has(const char *name);
+struct perfrig_error *off_cpu_resolve(const struct perfrig_host *host, const char *name,
+                                      struct perfrig_resolution *resolution);
+struct perfrig_error *off_cpu_list(perfrig_listing_fn visit, void *context);
+
 #endif

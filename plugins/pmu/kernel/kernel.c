@@ -22,6 +22,8 @@ static struct perfrig_error *resolve(void *self, const struct perfrig_spec *spec
         return software_resolve_terms(host, spec->body, resolution);
     if (spec->pmu)
         return pmus_resolve(host, spec, resolution);
+    if (off_cpu_has(spec->body))
+        return off_cpu_resolve(host, spec->body, resolution);
     if (software_parse(spec->body, &attr))
         return software_resolve(host, &attr, resolution);
     if (strchr(spec->body, ':'))
@@ -37,6 +39,7 @@ static struct perfrig_error *list(void *self, perfrig_listing_fn visit, void *co
     const struct kernel *kernel = self;
 
     TRY(software_list(visit, context));
+    TRY(off_cpu_list(visit, context));
     TRY(pmus_list(kernel->host, visit, context));
     return tracepoint_list(kernel->host, visit, context);
 }

@@ -1,1 +1,1 @@
-plugins += {'pmu-kernel': {'sources': files('kernel.c', 'pmus.c', 'software.c', 'tracepoints.c')}}
+plugins += {'pmu-kernel': {'sources': files('kernel.c', 'off_cpu.c', 'pmus.c', 'software.c', 'tracepoints.c')}}

@@ -6,6 +6,7 @@
 #include "common/render/escape.h"
 #include "common/results/overview.h"
 #include "common/try.h"
+#include "common/waits/report.h"
 #include "sections.h"
 
 static const struct perfrig_option options[] = {
@@ -51,6 +52,8 @@ static void html_close(void *self)
 {
     struct report *report = self;
 
+    if (report->time)
+        waits_report_close(report->time);
     slicer_free(&report->slicer);
     timeline_free(&report->timeline);
     names_free(&report->recordings);
@@ -61,7 +64,7 @@ static void html_close(void *self)
 /* Workloads are compared by the run, and each run's time counts from its own start. */
 static uint32_t html_needs(void *self)
 {
-    return profile_sink_needs_stacks(self) | PERFRIG_NEED_RUNS;
+    return profile_sink_needs_stacks(self) | PERFRIG_NEED_RUNS | PERFRIG_NEED_RECORDS;
 }
 
 static struct perfrig_error *html_begin(void *self, const struct perfrig_results *results)
@@ -71,6 +74,8 @@ static struct perfrig_error *html_begin(void *self, const struct perfrig_results
     for (size_t i = 0; i < results->workload_count; i++)
         names_add(&report->workloads, results->workloads[i]->label);
     TRY_ALLOC(report->profile.host, !report->workloads.failed);
+    TRY_ALLOC(report->profile.host, report->time = calloc(1, sizeof(*report->time)));
+    TRY(waits_report_init(report->time, report->profile.host));
     report->timeline.names_workloads = results->workload_count > 1;
     return profile_begin(self, results);
 }
@@ -85,6 +90,8 @@ static struct perfrig_error *html_begin_run(void *self, const struct perfrig_run
     TRY_ALLOC(report->profile.host,
               timeline_begin_run(&report->timeline, run, workload_colour(report, run->workload)));
     TRY(profile_begin_run(&report->profile, run, recording));
+    if ((report->follows_time = tells_of_time(recording)))
+        TRY(waits_report_begin_run(report->time, run, recording));
     return slicer_begin_run(&report->slicer, &report->profile);
 }
 
@@ -93,7 +100,32 @@ static struct perfrig_error *html_samples(void *self, const struct perfrig_sampl
 {
     struct report *report = self;
 
-    return slicer_add(&report->slicer, &report->profile, samples, count);
+    if (!report->follows_time)
+        return slicer_add(&report->slicer, &report->profile, samples, count);
+    TRY(waits_report_samples(report->time, samples, count));
+    /* The entries and returns of system calls have their tables, and make no profile. */
+    for (size_t i = 0; i < count; i++)
+        if (!strstr(samples[i]->event->name, "raw_syscalls:") ||
+            (samples[i]->fields & PERFRIG_FIELD_CALLCHAIN))
+            TRY(slicer_add(&report->slicer, &report->profile, samples + i, 1));
+    return NULL;
+}
+
+static struct perfrig_error *html_records(void *self, const struct perfrig_record *const *records,
+                                          size_t count)
+{
+    struct report *report = self;
+
+    return report->follows_time ? waits_report_records(report->time, records, count) : NULL;
+}
+
+static struct perfrig_error *html_end_run(void *self, const struct perfrig_run *run)
+{
+    struct report *report = self;
+
+    if (report->follows_time)
+        TRY(waits_report_end_run(report->time, run));
+    return profile_end_run(&report->profile, run);
 }
 
 static struct perfrig_error *html_interval(void *self, const struct perfrig_interval *interval)
@@ -121,9 +153,12 @@ static const struct section {
     /* clang-format off */
     {"Verdict", draw_verdict},
     {"Checks", draw_checks},
+    {"Why", draw_why},
     {"Summary", draw_summary},
     {"Sweep", draw_sweeps},
     {"Profile", NULL},
+    {"Waits", draw_all_waits},
+    {"Syscalls", draw_all_syscalls},
     {"Latency", draw_regions},
     {"Repeats", draw_repeats},
     {"Intervals", draw_plots},
@@ -203,7 +238,8 @@ static const struct perfrig_sink sink = {
     .begin_run = html_begin_run,
     .interval = html_interval,
     .samples = html_samples,
-    .end_run = profile_sink_end_run,
+    .records = html_records,
+    .end_run = html_end_run,
     .end = html_end,
 };
 

@@ -42,6 +42,7 @@ plugins += {
       'slices.c',
       'stacks.c',
       'sweeps.c',
+      'time.c',
       'timeline.c',
       'verdict.c',
     ),

@@ -12,6 +12,8 @@ struct report {
     struct profile profile;
     struct slicer slicer;
     struct timeline timeline;
+    struct waits_report *time;
+    bool follows_time;       /* in this run */
     struct names workloads;  /* their labels, in the order of the results */
     struct names recordings; /* their paths */
     const struct perfrig_results *results;
@@ -19,6 +21,10 @@ struct report {
 
 void draw_verdict(struct page *page, const struct report *report);
 void draw_checks(struct page *page, const struct report *report);
+bool tells_of_time(const struct perfrig_recording *recording);
+void draw_why(struct page *page, const struct report *report);
+void draw_all_waits(struct page *page, const struct report *report);
+void draw_all_syscalls(struct page *page, const struct report *report);
 void draw_sweeps(struct page *page, const struct report *report);
 void draw_regions(struct page *page, const struct report *report);
 void draw_repeats(struct page *page, const struct report *report);

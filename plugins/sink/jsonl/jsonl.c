@@ -149,6 +149,20 @@ static void add_record_line(struct buffer *text, const struct perfrig_record *re
                    record->type == PERFRIG_RECORD_THROTTLE ? "throttle" : "unthrottle");
         add_number(text, KEY("time_ns"), record->as.throttle.time_ns);
         break;
+    case PERFRIG_RECORD_SWITCH:
+    case PERFRIG_RECORD_SWITCH_CPU_WIDE:
+        if (!has_time)
+            return;
+        add_string(text, "{\"type\":\"switch\"" KEY("direction"),
+                   record->misc & PERFRIG_MISC_SWITCH_OUT ? "out" : "in");
+        if (record->misc & PERFRIG_MISC_SWITCH_OUT)
+            buffer_puts(text, record->misc & PERFRIG_MISC_SWITCH_PREEMPTED
+                                  ? KEY("preempted") "true"
+                                  : KEY("preempted") "false");
+        add_signed(text, KEY("pid"), record->pid);
+        add_signed(text, KEY("tid"), record->tid);
+        add_number(text, KEY("time_ns"), record->time_ns);
+        break;
     default:
         return;
     }

@@ -282,6 +282,12 @@ struct perfrig_error *add_sample_line(struct buffer *text, struct sample_writer 
     add_place(text, sample);
     if (writer->with_symbols)
         TRY(add_symbols(text, writer, sample));
+    if (sample->wait) {
+        add_number(text, KEY("blocked_ns"), sample->period - sample->wait->runnable_ns);
+        add_number(text, KEY("runnable_ns"), sample->wait->runnable_ns);
+        if (sample->wait->waker >= 0)
+            add_signed(text, KEY("waker"), sample->wait->waker);
+    }
     add_memory_access(text, writer, sample);
     if (sample->flags & PERFRIG_SAMPLE_HAS_DELTAS)
         add_values(text, sample);

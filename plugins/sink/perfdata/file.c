@@ -154,11 +154,13 @@ struct perfrig_error *file_end_round(struct file *file)
     return write_bytes(file);
 }
 
-void file_end_run(struct file *file, const struct perfrig_run *run, uint64_t start_ns)
+void file_end_run(struct file *file, const struct perfrig_run *run)
 {
+    const struct perfrig_recording *recording = file->events.recording;
     size_t size = strlen(run->workload) + 1;
     struct run_entry entry = {file->run_start ?: file->data_start,
-                              start_ns,
+                              recording->start_ns,
+                              recording->end_ns,
                               run->repeat,
                               !!(run->flags & PERFRIG_RUN_FAILED),
                               (uint16_t)MIN(names_find(&file->labels, run->workload), UINT16_MAX),

@@ -35,7 +35,7 @@ struct perfrig_error *file_write_records(struct file *file);
 void file_write_raw(struct file *file, const void *bytes, size_t size);
 struct perfrig_error *file_end_round(struct file *file);
 /* Notes that the records since the last call are this run's. */
-void file_end_run(struct file *file, const struct perfrig_run *run, uint64_t start_ns);
+void file_end_run(struct file *file, const struct perfrig_run *run);
 struct perfrig_error *file_finish(struct file *file);
 /* Leaves it ready for another output. */
 void file_reset(struct file *file);

@@ -275,9 +275,7 @@ static struct perfrig_error *perfdata_end_round(void *self)
 
 static struct perfrig_error *perfdata_end_run(void *self, const struct perfrig_run *run)
 {
-    struct file *file = &((struct perfdata *)self)->file;
-
-    file_end_run(file, run, file->events.recording->start_ns);
+    file_end_run(&((struct perfdata *)self)->file, run);
     return NULL;
 }
 

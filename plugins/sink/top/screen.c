@@ -47,7 +47,7 @@ static const char *take_code(const char *code)
     for (code++; *code != 'm'; code = end) {
         long number = strtol(code + 1, &end, 10);
 
-        attributes |= number == 1 ? A_BOLD : number == 2 ? A_DIM : 0;
+        attributes |= number == 1 ? A_BOLD : number == 2 ? A_DIM : number == 7 ? A_REVERSE : 0;
         attributes |= number > 30 && number < 38 ? COLOR_PAIR(number - 30) : 0;
     }
     attrset(attributes);

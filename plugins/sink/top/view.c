@@ -144,6 +144,18 @@ static size_t line_at(const struct buffer *text, size_t line)
     return at;
 }
 
+/* Shows its indent in reverse. */
+static void mark_line(struct buffer *table, size_t line)
+{
+    size_t at = line_at(table, line);
+    struct buffer marked = {0};
+
+    buffer_append(&marked, table->data, at);
+    buffer_printf(&marked, "\033[7m \033[0m%s", table->data + MIN(at + 1, table->length));
+    buffer_free(table);
+    *table = marked;
+}
+
 static struct perfrig_error *draw_table(struct top *top, const struct canvas *canvas,
                                         const struct profile_series *series, struct buffer *text)
 {
@@ -168,7 +180,7 @@ static struct perfrig_error *draw_table(struct top *top, const struct canvas *ca
     if (!error)
         grid_draw(&grid, &output, 1, &table);
     if (top->screen && top->chosen && !error && !table.failed)
-        table.data[line_at(&table, 1 + top->chosen_row - first_row)] = '>';
+        mark_line(&table, 1 + top->chosen_row - first_row);
     if (has_bars)
         add_bars(top, canvas, series, rows + first_row, &table, text);
     else

@@ -4,6 +4,7 @@
 
 #include "common/render/write.h"
 #include "lib/names.h"
+#include "lib/pair_map.h"
 
 struct trace {
     const struct perfrig_host *host;
@@ -20,6 +21,7 @@ struct trace {
         uint64_t interval_end_ns; /* of the last interval */
         uint64_t clock_start_ns;  /* the run's start on the samples' clock; 0 until known */
         uint64_t untimed;         /* samples that have no place on a timeline */
+        struct pair_map threads;  /* when each last came back on a CPU */
         struct names counters;    /* tracks that drop to 0 when the run ends */
         struct names scaled;      /* tracks that have one for their coverage beside them */
     } run;

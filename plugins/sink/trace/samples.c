@@ -37,6 +37,59 @@ static void add_arguments(struct buffer *text, const struct perfrig_sample *samp
     buffer_putc(text, '}');
 }
 
+struct thread {
+    struct pair_key key;
+    uint64_t since_ns;
+};
+
+static void add_slice(struct trace *trace, const char *name, int32_t pid, int32_t tid,
+                      uint64_t start_ns, uint64_t end_ns)
+{
+    if (end_ns <= start_ns)
+        return;
+    event_begin(trace, 'X', name, pid, tid, start_ns);
+    event_add_microseconds(trace, "dur", end_ns - start_ns);
+    buffer_puts(&trace->text, ",\"cat\":\"state\"}");
+    trace->run.end_ns = MAX(trace->run.end_ns, end_ns);
+}
+
+static struct perfrig_error *add_wait(struct trace *trace, const struct perfrig_sample *sample)
+{
+    uint64_t left_ns = run_time(trace, sample->fields, sample->time_ns - sample->period);
+    uint64_t end_ns = run_time(trace, sample->fields, sample->time_ns);
+    uint64_t woken_ns = end_ns - MIN(sample->wait->runnable_ns, end_ns);
+    struct perfrig_frame frame = {0};
+
+    trace->run.threads.entry_size = sizeof(struct thread);
+
+    struct thread *thread = pair_map_get(&trace->run.threads, (uint32_t)sample->tid, 0);
+    TRY_ALLOC(trace->host, thread);
+    /* Two events can take the same wait. */
+    if (thread->since_ns == end_ns)
+        return NULL;
+    thread->since_ns = end_ns;
+    if (trace->wants_symbols)
+        TRY(trace->host->symbols->leaf(trace->host, sample, &frame));
+    add_slice(trace, "running", sample->pid, sample->tid,
+              left_ns - MIN(sample->wait->ran_ns, left_ns), left_ns);
+    add_slice(trace, frame.symbol ? frame.symbol->name : "[blocked]", sample->pid, sample->tid,
+              left_ns, woken_ns);
+    add_slice(trace, "[waiting for a CPU]", sample->pid, sample->tid, woken_ns, end_ns);
+    return NULL;
+}
+
+void trace_end_threads(struct trace *trace, const struct perfrig_time *time)
+{
+    for (size_t i = 0; time && i < time->thread_count; i++) {
+        const struct perfrig_thread_time *each = time->threads[i];
+        const struct thread *thread = pair_map_find(&trace->run.threads, (uint32_t)each->tid, 0);
+
+        add_slice(trace, "running", each->pid, each->tid,
+                  thread ? thread->since_ns : each->start_ns,
+                  each->start_ns + each->running_ns + each->runnable_ns + each->blocked_ns);
+    }
+}
+
 static struct perfrig_error *add_sample(struct trace *trace, const struct perfrig_sample *sample)
 {
     static const struct perfrig_symbol unknown;
@@ -61,7 +114,9 @@ struct perfrig_error *trace_samples(void *self, const struct perfrig_sample *con
     struct trace *trace = self;
 
     for (size_t i = 0; i < count; i++)
-        if (samples[i]->fields & PERFRIG_FIELD_TIME)
+        if (samples[i]->wait)
+            TRY(add_wait(trace, samples[i]));
+        else if (samples[i]->fields & PERFRIG_FIELD_TIME)
             TRY(add_sample(trace, samples[i]));
         else
             trace->run.untimed++;

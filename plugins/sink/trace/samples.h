@@ -8,5 +8,7 @@ struct perfrig_error *trace_samples(void *self, const struct perfrig_sample *con
                                     size_t count);
 struct perfrig_error *trace_records(void *self, const struct perfrig_record *const *records,
                                     size_t count);
+/* Draws each thread's last stretch on a CPU. */
+void trace_end_threads(struct trace *trace, const struct perfrig_time *time);
 
 #endif

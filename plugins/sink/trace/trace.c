@@ -26,6 +26,7 @@ static void forget_run(struct trace *trace)
 {
     names_free(&trace->run.counters);
     names_free(&trace->run.scaled);
+    pair_map_free(&trace->run.threads);
     trace->run = (struct trace_run){0};
 }
 
@@ -44,7 +45,7 @@ static uint32_t trace_needs(void *self)
     const struct trace *trace = self;
 
     return PERFRIG_NEED_SAMPLES | PERFRIG_NEED_RECORDS | PERFRIG_NEED_TIME_ORDER |
-           (trace->wants_symbols ? PERFRIG_NEED_SYMBOLS : 0);
+           PERFRIG_NEED_WAITS | (trace->wants_symbols ? PERFRIG_NEED_SYMBOLS : 0);
 }
 
 static struct perfrig_error *trace_begin(void *self, const struct perfrig_results *results)
@@ -97,6 +98,7 @@ static struct perfrig_error *trace_end_run(void *self, const struct perfrig_run 
     struct trace *trace = self;
 
     trace_end_counters(trace);
+    trace_end_threads(trace, run->time);
     uint64_t length_ns = run->wall_ns > trace->run.end_ns ? run->wall_ns : trace->run.end_ns;
     event_begin(trace, 'X', run->workload, trace->run.pid, trace->run.pid, 0);
     event_add_microseconds(trace, "dur", length_ns);

@@ -26,6 +26,7 @@ struct perfrig_recording {
     uint64_t written_unix_ns; /* when its file was last written, since 1970; 0 if live or piped */
     uint64_t start_ns;        /* the run's start on the samples' clock; 0 if unknown */
     const char *path;         /* of the file that it is read from; NULL if live */
+    uint64_t end_ns; /* likewise, in end_run. Since ABI minor 1. */
 };
 
 /* The kernel's PERF_RECORD_* numbers. */
@@ -58,6 +59,7 @@ enum perfrig_record_type {
 #define PERFRIG_MISC_COMM_EXEC (1 << 13)
 #define PERFRIG_MISC_MMAP_DATA (1 << 13)
 #define PERFRIG_MISC_SWITCH_OUT (1 << 13)
+#define PERFRIG_MISC_SWITCH_PREEMPTED (1 << 14)
 #define PERFRIG_MISC_MMAP_BUILD_ID (1 << 14)
 
 struct perfrig_mapping {

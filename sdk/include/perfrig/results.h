@@ -184,6 +184,35 @@ struct perfrig_profile {
     uint32_t reserved;
 };
 
+/* The three times add up to the part of its life that was measured. */
+struct perfrig_thread_time {
+    const char *name;
+    int32_t pid;
+    int32_t tid;
+    uint64_t start_ns; /* from the run's start */
+    uint64_t running_ns;
+    uint64_t runnable_ns; /* waiting for a CPU */
+    uint64_t blocked_ns;
+};
+
+/* Summed over all threads. */
+struct perfrig_time {
+    uint64_t running_ns;
+    uint64_t runnable_ns;
+    uint64_t blocked_ns;
+    uint32_t has_wake_ups; /* if not, the time from a wake-up until it runs may count as blocked */
+    uint32_t reserved;
+    const struct perfrig_thread_time *const *threads; /* up to 1,000, the longest-lived first */
+    size_t thread_count;
+};
+
+struct perfrig_syscall {
+    const char *name;
+    uint64_t calls; /* that returned */
+    uint64_t errors;
+    uint64_t total_ns;
+};
+
 enum perfrig_run_flag {
     PERFRIG_RUN_HAS_WALL_TIME = 1 << 0,
     PERFRIG_RUN_HAS_USAGE = 1 << 1,       /* user_ns, system_ns and max_rss_bytes are known */
@@ -225,6 +254,10 @@ struct perfrig_run {
     const char *max_rss_reason;
     const struct perfrig_profile *const *profiles; /* see PERFRIG_NEED_PROFILES */
     size_t profile_count;
+    /* These two are absent unless they were measured, and nothing of them was lost. */
+    const struct perfrig_time *time;
+    const struct perfrig_syscall *const *syscalls;
+    size_t syscall_count;
 };
 
 /* One measure over a workload's repeats. Figures that cannot be given are NaN. */

@@ -93,6 +93,23 @@ enum perfrig_sample_flag {
     PERFRIG_SAMPLE_HAS_HW_INDEX = 1 << 2,
 };
 
+/* A thread's time off the CPU, which is its sample's period, and ends at its sample's time. */
+struct perfrig_wait {
+    uint64_t ran_ns;      /* how long it had run before that */
+    uint64_t runnable_ns; /* the last part, in which it only lacked a CPU */
+    int32_t waker;        /* a thread; 0 for an interrupt, such as a timer's; -1 if unknown */
+    uint32_t is_blocked;  /* it began by blocking, and not by losing its CPU */
+};
+
+/* A system call, which has returned at its sample's time. */
+struct perfrig_call {
+    const char *name; /* has the same address all through the run */
+    int64_t result;
+    uint64_t duration_ns;
+    uint32_t error;    /* an errno, or 0 */
+    uint32_t is_timed; /* its entry was seen */
+};
+
 /* A SAMPLE record, in the host's byte order. Only members named in `fields` mean anything. */
 struct perfrig_sample {
     const struct perfrig_sampled_event *event;
@@ -142,6 +159,9 @@ struct perfrig_sample {
     uint64_t code_page_size;
     const void *aux;
     size_t aux_size;
+    /* Since ABI minor 1. What the host has worked out; NULL in all other samples. */
+    const struct perfrig_wait *wait;
+    const struct perfrig_call *call;
 };
 
 #ifdef __cplusplus

@@ -24,6 +24,8 @@ enum perfrig_need {
     PERFRIG_NEED_STACKS = 1 << 6,
     PERFRIG_NEED_RUNS = 1 << 7,     /* a recording's repeats one by one, and not as one run */
     PERFRIG_NEED_PROFILES = 1 << 8, /* perfrig_run.profiles, if the run is sampled */
+    /* Samples of waits, also from a recording that has switches but no event that takes them. */
+    PERFRIG_NEED_WAITS = 1 << 9,
 };
 
 enum perfrig_sink_flag {

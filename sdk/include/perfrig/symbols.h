@@ -32,6 +32,8 @@ enum perfrig_symbol_flag {
     PERFRIG_SYMBOL_OVERLOADED = 1 << 3,
     /* Generated code whose names may only be written when its process exits: see `settle`. */
     PERFRIG_SYMBOL_PENDING = 1 << 4,
+    /* No code, but the leaf of a wait's stack, which gives the reason: "[blocked: lock]". */
+    PERFRIG_SYMBOL_WAIT = 1 << 5,
 };
 
 /* A function, or the unnamed rest of a library. The same one has the same address until close. */

@@ -125,7 +125,7 @@ def test_a_stripped_binary_gives_addresses_until_its_debug_file_is_found(app):
     subprocess.run(["objcopy", "--only-keep-debug", "app", "app.debug"], check=True)
     subprocess.run(["strip", "app"], check=True)
     assert_unnamed(path, "stripped")
-    assert stacks_of(path) == {f"app;app+{app.symbols['inner'] + 1:#x}": 1}
+    assert stacks_of(path) == {f"app;app+{app.symbols['inner']:#x}": 1}
     assert stacks_of(path, addresses="no") == {"app;[app]": 1}
 
     folder = Path("root/usr/lib/debug/.build-id", hexadecimal[:2])

@@ -97,6 +97,15 @@ def test_keys_and_resizing_on_a_file(terminal, recording):
     terminal.shows(r"exit 0")
 
 
+def test_a_row_opens_its_callers(terminal, recording):
+    terminal.start("report", recording, "-o", "top")
+    terminal.shows(r"inner.*c callers")
+    terminal.press("Enter")
+    terminal.shows(r"then its callers\n +75.0% +75.0% +hot-paths +inner\n.* main\n")
+    terminal.press("c", "Down", "c")
+    terminal.shows(r"then its callers\n +25.0% +25.0% +hot-paths +outer\n")
+
+
 @pytest.mark.parametrize("key", ["q", "C-c"])
 def test_it_leaves_the_terminal_as_it_was(terminal, recording, key):
     terminal.start("report", recording, "-o", "top")

@@ -41,6 +41,7 @@ JOBS = {
     **{name: pinned(f"{name} -- {LONG_SPIN}") for name in ("topdown", "flops")},
     **{name: pinned(f"{name} -- {SLEEP}") for name in ("frequency", "energy", "membw")},
     **{name: sampled(f"{name} -- {SPIN}") for name in ("leader-sampling", "mem-latency")},
+    **{name: pinned(f"{name} -- {SPIN}") for name in ("profile", "waits", "syscalls", "why")},
     "flight-recorder": lambda machine: f"""
         {machine.pinned} perfrig run flight-recorder -- {SPIN} >&2
         perf script -i flight-0.data -G -F period,ip,sym""",

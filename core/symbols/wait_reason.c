@@ -1,0 +1,110 @@
+/* Why a thread left its CPU, from the names in its stack. */
+#include <fnmatch.h>
+
+#include "symbols/internal.h"
+
+/* Where a stack has several, the highest counts: a fault is one whatever it then waits for. */
+enum reason {
+    UNEXAMINED,
+    UNKNOWN,
+    KERNEL_LOCK,
+    FUTEX,
+    CONDITION,
+    LOCK,
+    JOIN,
+    SLEEP,
+    CHILD,
+    NETWORK,
+    DISK,
+    PAGE_FAULT,
+    RUNNABLE,
+};
+
+static const char *const labels[WAIT_REASONS] = {
+    [UNKNOWN] = "[blocked]",
+    [KERNEL_LOCK] = "[blocked: lock]",
+    [FUTEX] = "[blocked: lock]",
+    [CONDITION] = "[blocked: condition]",
+    [LOCK] = "[blocked: lock]",
+    [JOIN] = "[blocked: child]",
+    [SLEEP] = "[blocked: sleep]",
+    [CHILD] = "[blocked: child]",
+    [NETWORK] = "[blocked: network or pipe]",
+    [DISK] = "[blocked: disk]",
+    [PAGE_FAULT] = "[blocked: page fault]",
+    [RUNNABLE] = "[waiting for a CPU]",
+};
+
+/* The kernel only knows a futex. What it is for shows in the program's own frames. */
+static const struct {
+    enum reason reason;
+    bool is_kernel;
+    const char *pattern;
+} signs[] = {
+    {PAGE_FAULT, true, "@(handle_mm_fault|*exc_page_fault|do_user_addr_fault|do_mem_abort)"},
+    {DISK, true,
+     "@(io_schedule*|*_sys_?(fdata|f|m)sync*|*_sys_io_?(p)getevents|balance_dirty_pages*|jbd2_*|"
+     "folio_wait_*|"
+     "wait_on_page_*|submit_bio_wait|blk_*|nfs_*|fuse_*)"},
+    {NETWORK, true,
+     "@(?(anon_|fifo_)pipe_@(read|write)|sock_*|tcp_*|udp_*|unix_*|inet_*|ep_poll|do_epoll_wait|do_"
+     "select|"
+     "do_sys_poll|*tty_read|*_sys_@(accept|connect|recv|send|poll|ppoll|select|pselect|epoll_)*)"},
+    {CHILD, true, "@(do_wait|kernel_wait4|*_sys_@(wait4|waitid|vfork)|kernel_clone)"},
+    {SLEEP, true, "@(*nanosleep*|*_sys_@(pause|rt_sigsuspend|rt_sigtimedwait))"},
+    {FUTEX, true, "*futex*"},
+    {KERNEL_LOCK, true, "@(*mutex_lock*|rwsem_down*|*_sys_@(flock|semop|semtimedop)|fcntl_setlk*)"},
+    {JOIN, false, "@(*pthread_*join*|std::thread::join|*::Thread::join)"},
+    {LOCK, false, "@(*mutex_?(timed|clock)lock*|*lll_lock_wait*|*rwlock_*lock*|*::lock_contended)"},
+    {CONDITION, false,
+     "@(*pthread_cond_*|*sem_?(timed|clock)wait*|*pthread_barrier_wait*|*::park*|*::Condvar::*|"
+     "runtime.notesleep|"
+     "runtime.notetsleep*|gomp_*wait*)"},
+};
+
+static enum reason reason_of(const struct perfrig_symbol *public)
+{
+    struct symbol *symbol = (struct symbol *)public;
+
+    for (size_t i = 0; !symbol->wait_reason && public->name && i < ARRAY_LENGTH(signs); i++)
+        if (signs[i].is_kernel == public->is_kernel &&
+            !fnmatch(signs[i].pattern, public->name, FNM_EXTMATCH))
+            symbol->wait_reason = signs[i].reason;
+    return symbol->wait_reason = symbol->wait_reason ?: UNKNOWN;
+}
+
+static enum reason reason_of_stack(const struct perfrig_frame *frames, size_t count)
+{
+    enum reason in_kernel = UNKNOWN, in_program = UNKNOWN;
+
+    for (size_t i = 0; i < count; i++) {
+        enum reason reason = reason_of(frames[i].symbol);
+
+        if (frames[i].symbol->is_kernel)
+            in_kernel = MAX(in_kernel, reason);
+        else if (in_program == UNKNOWN)
+            in_program = reason;
+    }
+    return in_program != UNKNOWN && (in_kernel == FUTEX || in_kernel == UNKNOWN) ? in_program
+                                                                                 : in_kernel;
+}
+
+struct perfrig_error *wait_reason_add(struct symbols *symbols, const struct perfrig_wait *wait)
+{
+    enum reason reason =
+        wait->is_blocked ? reason_of_stack(symbols->frames.items, symbols->frames.count) : RUNNABLE;
+    size_t first = UNKNOWN;
+
+    while (strcmp(labels[first], labels[reason]) != 0)
+        first++;
+
+    struct symbol **symbol = &symbols->wait_reasons[first];
+    if (!*symbol)
+        TRY(dso_named(symbols, &symbols->off_cpu, labels[first], symbol));
+    (*symbol)->public.flags = PERFRIG_SYMBOL_WAIT;
+    TRY_ALLOC(VEC_PUSH(NULL, &symbols->frames, (struct perfrig_frame){0}));
+    memmove(symbols->frames.items + 1, symbols->frames.items,
+            (symbols->frames.count - 1) * sizeof(struct perfrig_frame));
+    symbols->frames.items[0] = (struct perfrig_frame){.symbol = &(*symbol)->public};
+    return NULL;
+}

@@ -1,0 +1,7 @@
+common_sources += files(
+  'findings.c',
+  'report.c',
+  'sink.c',
+  'syscalls.c',
+  'tables.c',
+)

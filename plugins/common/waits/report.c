@@ -1,0 +1,385 @@
+#include "common/waits/report.h"
+
+#include <fnmatch.h>
+#include <linux/perf_event.h>
+
+#include "common/profile/frames.h"
+#include "common/try.h"
+#include "lib/results/measures.h"
+
+#define IDLE_SHARE 100 /* such a thread runs for less than one part in so many */
+#define BLOCKED "[blocked: "
+
+struct sign {
+    struct pair_key key;
+    const char *word; /* a wait's reason, or a kernel function's system call; or NULL */
+    bool is_plumbing; /* of the C library or a language's runtime */
+    bool is_fault;
+};
+
+struct thread_wait {
+    struct wait_site site; /* its key has the thread's id in place of is_idle */
+    int32_t waker;
+};
+
+struct thread {
+    struct pair_key key;
+    const char *name;
+    const struct wait_site *main_wait;
+    uint64_t child_ns;
+    uint64_t lifetime_ns;
+    bool is_idle;
+};
+
+/* NULL without memory. */
+static const struct sign *sign_of(struct waits_report *report, const struct perfrig_symbol *symbol)
+{
+    struct sign *sign = pair_map_find(&report->signs, symbol->index, 0);
+    const char *name = symbol->name ?: "";
+
+    if (sign || !(sign = pair_map_add(&report->signs, symbol->index, 0)))
+        return sign;
+    if (symbol->flags & PERFRIG_SYMBOL_WAIT && !strncmp(name, BLOCKED, strlen(BLOCKED)) &&
+        !(sign->word = arena_strndup(&report->profile.arena, name + strlen(BLOCKED),
+                                     strlen(name) - strlen(BLOCKED) - 1)))
+        return NULL;
+    if (symbol->is_kernel && !fnmatch("__@(x64|arm64|do|se)_sys_*", name, FNM_EXTMATCH))
+        sign->word = strstr(name, "_sys_") + strlen("_sys_");
+    sign->is_fault =
+        symbol->is_kernel &&
+        !fnmatch("@(*exc_page_fault|do_mem_abort|handle_mm_fault)", name, FNM_EXTMATCH);
+    sign->is_plumbing =
+        symbol->flags & (PERFRIG_SYMBOL_WAIT | PERFRIG_SYMBOL_TRUNCATED) || symbol->is_kernel ||
+        !symbol->dso ||
+        !fnmatch("@(@(libc|libpthread|libstdc++|libc++|libgcc_s).so*|ld-*|\\[vdso])",
+                 basename(symbol->dso), FNM_EXTMATCH) ||
+        !fnmatch("@(std::*|__gthread_*|runtime.*|syscall.*)", name, FNM_EXTMATCH);
+    return sign;
+}
+
+/* Fills in the call and the callers, and tells whether the stack is of a fault. */
+static bool describe_stack(struct waits_report *report, const struct named_sample *named,
+                           struct wait_site *site, bool *is_fault)
+{
+    size_t found = 0;
+
+    for (size_t i = 0; i < named->count && found < SITE_DEPTH; i++) {
+        const struct perfrig_symbol *symbol = named->frames[i].symbol;
+        const struct sign *sign = sign_of(report, symbol);
+
+        if (!sign)
+            return false;
+        if (sign->word)
+            *(symbol->is_kernel ? &site->call : &site->reason) = sign->word;
+        *is_fault |= sign->is_fault;
+        if (!sign->is_plumbing && (!found || (symbol->name && symbol != site->callers[found - 1])))
+            site->callers[found++] = symbol;
+    }
+    return true;
+}
+
+static bool add_wait(struct waits_report *report, const struct named_sample *named,
+                     struct wait_site site, uint64_t ns, int32_t waker)
+{
+    uint64_t place = (uintptr_t)site.reason ^ (uintptr_t)site.call << 16;
+
+    for (size_t i = 0; i < SITE_DEPTH; i++)
+        place = (place + (uintptr_t)site.callers[i]) * UINT64_C(0x9e3779b97f4a7c15);
+
+    struct thread_wait *wait =
+        pair_map_get(&report->thread_waits, place, (uint32_t)named->sample->tid);
+    if (!wait)
+        return false;
+    if (!wait->site.count) {
+        site.key = wait->site.key;
+        wait->site = site;
+    }
+    wait->site.thread = named->comm;
+    wait->site.count += named->samples;
+    wait->site.ns += ns;
+    wait->waker = ns > wait->site.longest_ns ? waker : wait->waker;
+    wait->site.longest_ns = MAX(wait->site.longest_ns, ns);
+    return true;
+}
+
+static bool add_running(struct workload_time *workload, const struct named_sample *named,
+                        const struct wait_site *site, bool is_fault)
+{
+    const struct perfrig_symbol *symbol = named->frames->symbol;
+    enum running_kind kind = !symbol->is_kernel ? IN_PROGRAM
+                             : is_fault         ? IN_PAGE_FAULT
+                             : site->call       ? IN_SYSTEM_CALL
+                                                : IN_KERNEL;
+
+    /* The way into the kernel and out of it belongs to the call too. */
+    for (size_t i = 0; kind == IN_KERNEL && i < named->count && named->frames[i].symbol->is_kernel;
+         i++)
+        if (!fnmatch("@(do_syscall_64|entry_SYSCALL*|el0_svc*)",
+                     named->frames[i].symbol->name ?: "", FNM_EXTMATCH))
+            kind = IN_SYSTEM_CALL;
+    symbol = kind == IN_PROGRAM ? symbol : site->callers[0];
+
+    struct running_site *running =
+        pair_map_get(&workload->running, symbol ? symbol->index : UINT64_MAX, kind);
+    if (running) {
+        running->symbol = symbol;
+        running->ns += named->period;
+        running->samples += named->samples;
+        workload->sampled_ns += named->period;
+    }
+    return running;
+}
+
+static struct perfrig_error *visit(struct profile *profile, const struct profile_series *series,
+                                   const struct named_sample *named)
+{
+    struct waits_report *report = (struct waits_report *)profile;
+    const struct perfrig_sample *sample = named->sample;
+    const struct perfrig_attr *attr = sample->event->attr;
+    /* `perf record --off-cpu` gives the sum for each stack. */
+    bool is_sum = series->has_waits && attr->config == PERF_COUNT_SW_BPF_OUTPUT;
+    bool is_clock = attr->type == PERF_TYPE_SOFTWARE && attr->config <= PERF_COUNT_SW_TASK_CLOCK;
+    struct wait_site site = {.reason = ""};
+    bool is_fault = false, is_well = true;
+
+    if (sample->call) {
+        TRY_ALLOC(profile->host, call_sums_add(&report->current->calls, sample, named->comm));
+        return NULL;
+    }
+    TRY_ALLOC(profile->host, describe_stack(report, named, &site, &is_fault));
+    if (sample->wait) {
+        uint64_t runnable_ns = MIN(sample->wait->runnable_ns, named->period);
+
+        if (named->period > runnable_ns)
+            is_well =
+                add_wait(report, named, site, named->period - runnable_ns, sample->wait->waker);
+        /* After a wake-up, where it had blocked has nothing to do with it. */
+        site = sample->wait->is_blocked ? (struct wait_site){0}
+                                        : (struct wait_site){.callers = {site.callers[0]}};
+        is_well = is_well && (!runnable_ns || add_wait(report, named, site, runnable_ns, -1));
+    } else if (is_sum) {
+        is_well = add_wait(report, named, site, named->period, -1);
+    } else if (is_clock) {
+        is_well = add_running(report->current, named, &site, is_fault);
+    }
+    TRY_ALLOC(profile->host, is_well);
+    return NULL;
+}
+
+struct perfrig_error *waits_report_init(struct waits_report *report,
+                                        const struct perfrig_host *host)
+{
+    report->thread_waits = PAIR_MAP_OF(struct thread_wait);
+    report->signs = PAIR_MAP_OF(struct sign);
+    report->threads = PAIR_MAP_OF(struct thread);
+    return profile_init(&report->profile, host, (struct profile_settings){.visit = visit});
+}
+
+void waits_report_free(struct waits_report *report)
+{
+    VEC_FOREACH (workload, &report->workloads) {
+        pair_map_free(&(*workload)->waits);
+        pair_map_free(&(*workload)->running);
+        call_sums_free(&(*workload)->calls);
+    }
+    pair_map_free(&report->thread_waits);
+    pair_map_free(&report->signs);
+    pair_map_free(&report->threads);
+    profile_free(&report->profile);
+}
+
+struct perfrig_error *waits_report_open(const struct perfrig_host *host, void **self)
+{
+    TRY_ALLOC(host, *self = calloc(1, sizeof(struct waits_report)));
+
+    struct perfrig_error *error = waits_report_init(*self, host);
+    if (error)
+        waits_report_close(*self);
+    return error;
+}
+
+void waits_report_close(void *self)
+{
+    waits_report_free(self);
+    free(self);
+}
+
+uint32_t waits_report_needs(void *self)
+{
+    (void)self;
+    return WAITS_NEEDS | PERFRIG_NEED_RUNS;
+}
+
+struct perfrig_error *waits_report_begin_run(void *self, const struct perfrig_run *run,
+                                             const struct perfrig_recording *recording)
+{
+    struct waits_report *report = self;
+    struct arena *arena = &report->profile.arena;
+
+    report->current = NULL;
+    VEC_FOREACH (workload, &report->workloads)
+        if (!strcmp((*workload)->label, run->workload))
+            report->current = *workload;
+    if (!report->current && profile_filter_takes_workload(&report->profile.filter, run->workload)) {
+        struct workload_time fresh = {.label = arena_strdup(arena, run->workload),
+                                      .time.has_wake_ups = true,
+                                      .waits = PAIR_MAP_OF(struct wait_site),
+                                      .running = PAIR_MAP_OF(struct running_site)};
+
+        TRY_ALLOC(report->profile.host,
+                  fresh.label && (report->current = arena_copy(arena, &fresh, sizeof(fresh))) &&
+                      VEC_PUSH(arena, &report->workloads, report->current));
+    }
+    return profile_begin_run(&report->profile, run, recording);
+}
+
+struct perfrig_error *waits_report_samples(void *self, const struct perfrig_sample *const *samples,
+                                           size_t count)
+{
+    size_t first = 0;
+
+    /* The host has made waits and calls of the tracepoints that matter here. */
+    for (size_t i = 0; i <= count; i++) {
+        if (i < count && (samples[i]->call || samples[i]->event->attr->type == PERF_TYPE_SOFTWARE))
+            continue;
+        if (i > first)
+            TRY(profile_add(self, samples + first, i - first));
+        first = i + 1;
+    }
+    return NULL;
+}
+
+struct perfrig_error *waits_report_records(void *self, const struct perfrig_record *const *records,
+                                           size_t count)
+{
+    struct workload_time *workload = ((struct waits_report *)self)->current;
+
+    for (size_t i = 0; workload && i < count; i++)
+        if (records[i]->type == PERFRIG_RECORD_LOST ||
+            records[i]->type == PERFRIG_RECORD_LOST_SAMPLES) {
+            workload->lost += records[i]->as.lost.count;
+            workload->calls.lost += records[i]->as.lost.count;
+        }
+    return NULL;
+}
+
+static bool is_for(const struct wait_site *site, const char *reason)
+{
+    return site && site->reason && !strcmp(site->reason, reason);
+}
+
+/*
+ * A pool's spare threads hardly run, and wait on a condition; or on anything but a lock, while
+ * their process's main thread does something else than wait for them.
+ */
+static bool is_idle(const struct pair_map *threads, const struct perfrig_thread_time *time)
+{
+    const struct thread *thread = pair_map_find(threads, (uint32_t)time->tid, 0),
+                        *main = pair_map_find(threads, (uint32_t)time->pid, 0);
+
+    if (time->tid == time->pid ||
+        time->running_ns + time->runnable_ns >= thread->lifetime_ns / IDLE_SHARE ||
+        is_for(thread->main_wait, "lock"))
+        return false;
+    return is_for(thread->main_wait, "condition") ||
+           (main && main->child_ns < main->lifetime_ns / 2);
+}
+
+static bool know_threads(struct waits_report *report, const struct perfrig_time *time)
+{
+    struct workload_time *workload = report->current;
+    struct pair_map *threads = &report->threads;
+
+    for (size_t i = 0; i < time->thread_count; i++) {
+        const struct perfrig_thread_time *each = time->threads[i];
+        struct thread *thread = pair_map_get(threads, (uint32_t)each->tid, 0);
+
+        if (!thread || !(thread->name = arena_strdup(&report->profile.arena, each->name)))
+            return false;
+        thread->lifetime_ns = each->running_ns + each->runnable_ns + each->blocked_ns;
+    }
+    for (size_t i = 0; i < report->thread_waits.count; i++) {
+        const struct wait_site *site = pair_map_at(&report->thread_waits, i);
+        struct thread *thread = pair_map_find(threads, site->key.b, 0);
+
+        if (thread && (!thread->main_wait || site->ns > thread->main_wait->ns))
+            thread->main_wait = site;
+        if (thread && is_for(site, "child"))
+            thread->child_ns += site->ns;
+    }
+    for (size_t i = 0; i < time->thread_count; i++) {
+        const struct perfrig_thread_time *each = time->threads[i];
+        struct thread *thread = pair_map_find(threads, (uint32_t)each->tid, 0);
+
+        thread->is_idle = is_idle(threads, each);
+        workload->idle_threads += thread->is_idle;
+        workload->idle_ns += thread->is_idle ? each->blocked_ns : 0;
+        if (i && each->tid == each->pid &&
+            thread->lifetime_ns - MIN(thread->child_ns, thread->lifetime_ns) >
+                workload->longest_child.ns)
+            workload->longest_child =
+                (struct listed_child){thread->name, thread->lifetime_ns - thread->child_ns};
+    }
+    return true;
+}
+
+static bool join_waits(struct waits_report *report)
+{
+    for (size_t i = 0; i < report->thread_waits.count; i++) {
+        const struct thread_wait *wait = pair_map_at(&report->thread_waits, i);
+        const struct thread *thread = pair_map_find(&report->threads, wait->site.key.b, 0);
+        const struct thread *waker = pair_map_find(&report->threads, (uint32_t)wait->waker, 0);
+        bool is_idle = thread && thread->is_idle && wait->site.reason;
+        struct wait_site *site = pair_map_get(&report->current->waits, wait->site.key.a, is_idle);
+
+        if (!site)
+            return false;
+
+        struct wait_site sum = *site;
+        if (wait->site.longest_ns > site->longest_ns) {
+            *site = wait->site;
+            site->key = sum.key;
+            site->is_idle = is_idle;
+            site->waker = wait->waker < 0 ? NULL
+                          : !wait->waker  ? "interrupt"
+                          : waker         ? waker->name
+                                          : "another process";
+        }
+        site->count = sum.count + wait->site.count;
+        site->ns = sum.ns + wait->site.ns;
+        site->threads = sum.threads + 1;
+    }
+    return true;
+}
+
+struct perfrig_error *waits_report_end_run(void *self, const struct perfrig_run *run)
+{
+    struct waits_report *report = self;
+    struct workload_time *workload = report->current;
+    const struct perfrig_time *time = run->time;
+
+    if (workload) {
+        TRY_ALLOC(report->profile.host,
+                  (!time || know_threads(report, time)) && join_waits(report));
+        /* The host's sums are of all threads and of the whole run. */
+        workload->lacks_time |= report->profile.filter.is_set || report->profile.filter.has_span ||
+                                (!time && report->thread_waits.count);
+        workload->lacks_usage |= !run_measure_is_known(&run_measures[RUN_USER_TIME], run) ||
+                                 !run_measure_is_known(&run_measures[RUN_SYSTEM_TIME], run);
+        workload->wall_ns += run->measured_ns;
+        workload->user_ns += run->user_ns;
+        workload->system_ns += run->system_ns;
+        pair_map_free(&workload->calls.numbers);
+    }
+    if (workload && time) {
+        workload->has_time = true;
+        workload->time.running_ns += time->running_ns;
+        workload->time.runnable_ns += time->runnable_ns;
+        workload->time.blocked_ns += time->blocked_ns;
+        workload->time.has_wake_ups &= time->has_wake_ups;
+        workload->thread_count = MAX(workload->thread_count, time->thread_count);
+    }
+    pair_map_free(&report->thread_waits);
+    pair_map_free(&report->threads);
+    return profile_end_run(&report->profile, run);
+}

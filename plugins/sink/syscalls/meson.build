@@ -1,0 +1,1 @@
+plugins += {'sink-syscalls': {'sources': files('syscalls.c')}}

@@ -1,0 +1,1 @@
+plugins += {'sink-waits': {'sources': files('waits.c')}}

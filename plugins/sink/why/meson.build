@@ -1,0 +1,1 @@
+plugins += {'sink-why': {'sources': files('why.c')}}
