@@ -1,5 +1,6 @@
 """The HTML report of a million samples: its size, and how soon it can be used."""
 
+import itertools
 import random
 import statistics
 import sys
@@ -44,12 +45,23 @@ def seconds(browser, action):
     return statistics.median(times)
 
 
+def busy_seconds(browser):
+    """Of the thread that parses, runs and lays out the page. A busy machine hardly changes it."""
+    browser.call("Performance.enable", timeDomain="threadTicks")
+    browser.open(PAGE)
+    browser.settle()
+    metrics = browser.call("Performance.getMetrics")["metrics"]
+    browser.call("Performance.disable")
+    return next(metric["value"] for metric in metrics if metric["name"] == "TaskDuration")
+
+
 def page_rows(browser, name):
     yield Row(f"{name}: size", Path(PAGE).stat().st_size / 1e6, "MB", at_most=5)
     yield Row(f"{name}: opening", seconds(browser, lambda: browser.open(PAGE)), "s", at_most=1)
+    yield Row(f"{name}: opening, CPU time of the page", busy_seconds(browser), "s", at_most=1)
     if browser.value("document.querySelector('.frame').box.samples") < MILLION:
         raise RuntimeError("the flame graph lacks samples")
-    ends = iter([0.5, 0.6, 0.7, 0.8, 0.9])
+    ends = itertools.cycle([0.3, 0.6])
     dragging = seconds(browser, lambda: browser.drag("#slices", 0.1, next(ends)))
     yield Row(f"{name}: narrowing the time", dragging, "s", at_most=1)
     if browser.complaints() or not browser.shown(".narrowed td"):

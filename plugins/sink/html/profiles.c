@@ -12,7 +12,7 @@
 
 /* Of all series together. */
 #define MOST_FRAMES 60000
-#define MOST_CELL_BYTES 3000000
+#define MOST_CELL_BYTES 3600000
 #define MOST_GAPS 8
 
 /* The lines each end in a NUL. Empties them. */

@@ -3,9 +3,11 @@
  * cells are numbers, five bits a character from the lowest: '?' + bits, and 32 more if more follow.
  *
  *   a frame   its distance from its parent, and its place. Frame 0 is the whole, and not written.
- *   a group   a slice, a thread, and the number of cells that follow
- *   a cell    its frame less that of the cell before it in the group; its samples; its weight,
- *             unless all samples weigh the same; and its line, if the series has any
+ *   a group   a slice, a thread, the least weight of a sample, 1 if some weigh more or else 0, and
+ *             the number of cells that follow
+ *   a cell    twice its frame's distance from that of the cell before it, plus 1 if its number of
+ *             samples follows and is not 1; its weight above the least, if some weigh more; and
+ *             its line, if the series has any
  */
 #include "stacks.h"
 
@@ -14,6 +16,7 @@
 
 #include "common/profile/text.h"
 #include "common/render/escape.h"
+#include "lib/human.h"
 
 struct frame {
     const struct profile_node *node;
@@ -140,34 +143,41 @@ static size_t join_cells(struct cell *cells, size_t count)
     return count ? last + 1 : 0;
 }
 
-/* The weight of a sample, if that is the same in all cells; else 0. */
-static uint64_t common_weight(const struct cell *cells, size_t count)
+static void encode_group(struct buffer *text, const struct cell *cells, size_t count,
+                         bool has_lines)
 {
-    uint64_t each = cells->weight / cells->samples;
+    uint64_t least = UINT64_MAX;
+    bool weights_differ = false;
 
     for (size_t i = 0; i < count; i++)
-        if (cells[i].weight % cells[i].samples || cells[i].weight / cells[i].samples != each)
-            return 0;
-    return each;
+        least = MIN(least, cells[i].weight / cells[i].samples);
+    for (size_t i = 0; i < count; i++)
+        weights_differ |= cells[i].weight != least * cells[i].samples;
+    add_number(text, cells->slice);
+    add_number(text, cells->thread);
+    add_number(text, least);
+    add_number(text, weights_differ);
+    add_number(text, count);
+    for (const struct cell *cell = cells; cell < cells + count; cell++) {
+        uint64_t distance = cell->node - (cell > cells ? cell[-1].node : 0);
+
+        add_number(text, 2 * distance + (cell->samples != 1));
+        if (cell->samples != 1)
+            add_number(text, cell->samples);
+        if (weights_differ)
+            add_number(text, cell->weight - least * cell->samples);
+        if (has_lines)
+            add_number(text, cell->line);
+    }
 }
 
 static void encode_cells(struct buffer *text, const struct cell *cells, size_t count,
-                         bool has_weights, bool has_lines)
+                         bool has_lines)
 {
     for (size_t first = 0, end = 0; first < count; first = end) {
         while (end < count && cells[end].key.b == cells[first].key.b)
             end++;
-        add_number(text, cells[first].slice);
-        add_number(text, cells[first].thread);
-        add_number(text, end - first);
-        for (size_t i = first; i < end; i++) {
-            add_number(text, cells[i].node - (i > first ? cells[i - 1].node : 0));
-            add_number(text, cells[i].samples);
-            if (has_weights)
-                add_number(text, cells[i].weight);
-            if (has_lines)
-                add_number(text, cells[i].line);
-        }
+        encode_group(text, cells + first, end - first, has_lines);
     }
 }
 
@@ -176,16 +186,14 @@ static void add_cells(struct buffer *text, const struct slices *slices, struct c
                       size_t most_bytes)
 {
     size_t count = slices->cells.count, start = text->length;
-    uint64_t each = common_weight(cells, count), width_ns = slices->width_ns;
+    uint64_t width_ns = slices->width_ns;
 
     for (uint32_t slice_count = slices->count;; slice_count = (slice_count + 1) / 2) {
         count = join_cells(cells, count);
         buffer_printf(text,
-                      "<div class=\"cell-data\" hidden data-each=\"%llu\" data-slices=\"%u\" "
-                      "data-width=\"%llu\">",
-                      (unsigned long long)each, slices->lacks_times ? 1 : slice_count,
-                      (unsigned long long)width_ns);
-        encode_cells(text, cells, count, !each, slices->lines.count);
+                      "<div class=\"cell-data\" hidden data-slices=\"%u\" data-width=\"%llu\">",
+                      slices->lacks_times ? 1 : slice_count, (unsigned long long)width_ns);
+        encode_cells(text, cells, count, slices->lines.count);
         if (text->length - start <= most_bytes || slice_count == 1)
             break;
         buffer_set_length(text, start);
@@ -194,6 +202,10 @@ static void add_cells(struct buffer *text, const struct slices *slices, struct c
             cells[i].slice /= 2;
     }
     buffer_puts(text, "</div>");
+    if (width_ns > slices->width_ns)
+        buffer_printf(
+            text, "<p class=\"hint\">To keep the page small, time is cut into slices of %s.</p>",
+            human_duration((double)width_ns).text);
 }
 
 /* On a line of its own, which nothing in the name can end. */

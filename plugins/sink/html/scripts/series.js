@@ -42,15 +42,17 @@ function readFrames(text, places) {
 }
 
 // A group is the cells of one thread in one slice; a cell is four numbers.
-function readGroups(text, each, hasLines) {
+function readGroups(text, hasLines) {
   const groups = [];
   for (const numbers = numberReader(text); !numbers.isDone();) {
     const group = { slice: numbers.next(), thread: numbers.next(), weight: 0, samples: 0 };
+    const least = numbers.next(), weightsDiffer = numbers.next();
     const cells = group.cells = new Float64Array(4 * numbers.next());
     for (let at = 0, frame = 0; at < cells.length; at += 4) {
-      cells[at] = frame += numbers.next();
-      group.samples += cells[at + 1] = numbers.next();
-      group.weight += cells[at + 2] = each ? each * cells[at + 1] : numbers.next();
+      const step = numbers.next();
+      cells[at] = frame += step >> 1;
+      group.samples += cells[at + 1] = step & 1 ? numbers.next() : 1;
+      group.weight += cells[at + 2] = least * cells[at + 1] + (weightsDiffer ? numbers.next() : 0);
       cells[at + 3] = hasLines ? numbers.next() : 0;
     }
     groups.push(group);
@@ -61,7 +63,7 @@ function readGroups(text, each, hasLines) {
 function readSeries(article) {
   const text = (name) => article.querySelector(`.${name}-data`).textContent;
   const entries = (name) => text(name).split("\n").slice(1).map((line) => line.split("\t"));
-  const { each, slices, width } = article.querySelector(".cell-data").dataset;
+  const { slices, width } = article.querySelector(".cell-data").dataset;
   const places = [["thread", "all threads", "all"], ...entries("place")].map(readPlace);
   const lines = ["no line known", ...entries("line").map(([line, file]) => `${file}:${line}`)];
 
@@ -70,7 +72,7 @@ function readSeries(article) {
     lines,
     threads: entries("thread").map(([tid, name]) => ({ tid, name })),
     frames: readFrames(text("frame"), places),
-    groups: readGroups(text("cell"), Number(each), lines.length > 1),
+    groups: readGroups(text("cell"), lines.length > 1),
     sliceCount: Number(slices),
     sliceNs: Number(width),
     runs: Number(article.dataset.runs),
