@@ -17,6 +17,7 @@
 #include "common/profile/text.h"
 #include "common/render/escape.h"
 #include "lib/human.h"
+#include "lib/profile/identity.h"
 
 struct frame {
     const struct profile_node *node;
@@ -85,6 +86,17 @@ size_t place_number(struct names *places, const struct profile_node *node)
     escape_terminal(&line, node->symbol ? profile_library(node->symbol) : "thread");
     buffer_putc(&line, '\t');
     escape_terminal(&line, buffer_text(&name));
+    /* What another build would call it, where that differs. */
+    if (node->symbol && node->symbol->name) {
+        LOCAL_BUFFER(lasting);
+
+        identity_add_function(&lasting, profile_name(node->symbol));
+        if (strcmp(buffer_text(&lasting), buffer_text(&name)) != 0) {
+            buffer_putc(&line, '\t');
+            escape_terminal(&line, buffer_text(&lasting));
+        }
+        line.failed |= lasting.failed;
+    }
 
     size_t index = names_add(places, buffer_text(&line));
     places->failed |= name.failed || line.failed;

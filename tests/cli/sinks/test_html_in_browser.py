@@ -222,16 +222,16 @@ def test_a_fragment_that_names_nothing_shows_the_whole(browser):
     assert widths(browser) == WHOLE
 
 
-def two_builds():
+def two_builds(*args, order=("old", "new", "old"), **options):
     """In a run, solve takes twice as long, descend is new, and parse is as it was."""
     old = {"parse": 400, "solve": 200, "operator<<": 200}
     new = {"parse": 410, "solve.isra.0": 400, "descend": 100, "operator<<": 50}
     recording = Stacks()
-    for name, counts in ("old", old), ("new", new), ("old", old):
+    for name in order:
         recording.begin_run(name, comm=name)
-        for leaf in collections.Counter(counts).elements():
+        for leaf in collections.Counter(old if name == "old" else new).elements():
             recording.take(["main", leaf], period=10)
-    return recording.page()
+    return recording.page(*args, **options)
 
 
 def test_the_differential_flame_graph_colours_only_what_changed(browser):
@@ -241,7 +241,8 @@ def test_the_differential_flame_graph_colours_only_what_changed(browser):
     browser.press("ArrowDown", "Tab", "ArrowDown")
     leaf = ".frame[style*='top: 40px']"
     assert browser.each(f"{leaf}.more") == ["solve.isra.0", "descend"]
-    assert browser.each(f"{leaf}.less") == ["operator<<"] and browser.each(f"{leaf}.same") == ["parse"]
+    assert browser.each(f"{leaf}.less") == ["operator<<"]
+    assert browser.each(f"{leaf}.same") == ["parse"]
     browser.point_at(".frame", "solve.isra.0")
     assert tip(browser)[3] == "A run: from 2,000 events to 4,000 events (+2,000 events)"
     browser.point_at(".frame", "descend")
@@ -249,6 +250,19 @@ def test_the_differential_flame_graph_colours_only_what_changed(browser):
     browser.click("#swap")
     browser.click("#invert")
     assert browser.each(".frame[style*='top: 20px'].less") == ["solve"]
+
+
+def test_a_cause_leads_to_its_function_in_the_differential_graph(browser):
+    keys = ["compare=cycles", "baseline=old", "tolerance=5%"]
+    two_builds(*[f"-scheck.c.{key}" for key in keys], order=["old", "new"] * 8, status=1)
+    browser.open("page.html")
+    assert "descend" in browser.each(".frame.more")
+    change, cause = rows(browser, ".causes")[0][:2]
+    assert (change.strip(), cause.split()[0]) == ("+2,000", "solve")
+    browser.tab_to(".causes a")
+    browser.press("Enter")
+    browser.settle()
+    assert browser.each(".frame.chosen.more") == ["solve.isra.0"] == browser.each("#function h4")
 
 
 def test_broken_stacks_are_explained(browser):

@@ -18,8 +18,8 @@ def report(*args, **options):
     return Path("page.html").read_text()
 
 
-def page_of(recording, *args):
-    return report(recording.save(), *args)
+def page_of(recording, *args, **options):
+    return report(recording.save(), *args, **options)
 
 
 class Stacks(Recording):
@@ -60,8 +60,8 @@ class Stacks(Recording):
             Path(path).write_bytes(file[:56] + words(len(file), len(table)) + file[72:] + table)
         return path
 
-    def page(self, *args):
-        return page_of(self, "-s", "sink.html.kallsyms=kallsyms", *args)
+    def page(self, *args, **options):
+        return page_of(self, "-s", "sink.html.kallsyms=kallsyms", *args, **options)
 
 
 def stacks(*weighted, names=NAMES):
@@ -89,7 +89,7 @@ def sweep(values, names=("a", "b")):
 def gate(factor=1.2):
     """Of 30 cases, of which case17 fails."""
     cases = [
-        varied(name, "input", f"case{i}", round(10**6 * (factor if (name, i) == ("new", 17) else 1)))
+        varied(name, "input", f"case{i}", round(1e6 * (factor if (name, i) == ("new", 17) else 1)))
         for i in range(30)
         for name in ("old", "new")
     ]

@@ -1,7 +1,7 @@
 // Links the parts of the profile: each changes the view, and all are drawn from it.
 /* global Activity, Flame, EMPTY_VIEW, readView, writeView, stepBack, readSeries, selectSamples, activityOf */
 /* global treeOf, childrenOf, sumOfMatches, linkHotSpots, drawHotSpots, drawFunction, markHotSpots, walkRows */
-/* global findArticles, isChosenThread, drawChoices, brokenStackNotes, differenceKey, flameHelp */
+/* global findFunction, findArticles, isChosenThread, drawChoices, brokenStackNotes, differenceKey, flameHelp */
 /* global byId, duration, percent, plural, goTo, letScroll */
 
 const NS_IN_MS = 1e6;
@@ -113,8 +113,7 @@ class Explorer {
     if (this.isStale("tree", this.selection, view.inverted)) this.growTree();
     if (this.isStale("flame", this.root, view.zoom, byId("frames").clientWidth)) this.drawFlame();
 
-    const chosen = series.places.find(({ name, library, kind }) =>
-      name === view.function && [library, ""].includes(view.library) && kind !== "thread");
+    const chosen = findFunction(series, view.function, view.library);
     if (this.isStale("function", this.selection, chosen)) {
       for (const hot of article.querySelectorAll(".hot")) markHotSpots(hot, chosen);
       drawFunction(byId("function"), this.selection, chosen);

@@ -1,5 +1,5 @@
 // The samples of one event in one workload, from the text that stacks.c writes.
-/* exported readSeries, selectSamples, activityOf */
+/* exported readSeries, findFunction, selectSamples, activityOf */
 
 function numberReader(text) {
   let at = 0;
@@ -16,18 +16,12 @@ function numberReader(text) {
   };
 }
 
-// What two builds call the same function: no mark of inlining, compiler's suffix or Rust hash.
-function lastingName(name) {
-  return name
-    .replace(/ \(inlined\)$/, "")
-    .replace(/( \[clone [^\]]*\]|\.(isra|constprop|part|cold|lto_priv|llvm)(\.\d+)*)+$/, "")
-    .replace(/::h[0-9a-f]{16}$/, "");
-}
-
-function readPlace([kind, library, name], index) {
+// The key is the same in two builds. Nameless code has one key, since its addresses move.
+function readPlace([kind, library, name, lastingName = name], index) {
   let hash = 0;
   for (let i = 0; i < name.length; i++) hash = (hash * 31 + name.charCodeAt(i)) % 997;
-  return { index, kind, library, name, tint: hash / 997, key: `${kind === "kernel"} ${lastingName(name)}` };
+  const key = `${kind} ${kind === "unnamed" ? "" : lastingName}`;
+  return { index, kind, library, name, lastingName, key, tint: hash / 997 };
 }
 
 // The whole comes first, and every frame after its parent.
@@ -82,6 +76,12 @@ function readSeries(article) {
     hasWeights: !("unweighed" in article.dataset),
     isThinned: places.some((place) => place.kind === "thinned"),
   };
+}
+
+// A check's cause has only the lasting name.
+function findFunction({ places }, name, library) {
+  const functions = places.filter((place) => place.kind !== "thread" && [place.library, ""].includes(library));
+  return functions.find((place) => place.name === name) || functions.find((place) => place.lastingName === name);
 }
 
 // For each frame, the samples that end in it, and those that pass through it too.

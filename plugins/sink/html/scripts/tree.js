@@ -3,6 +3,7 @@
 
 // A change of fewer standard errors than this is within what sampling alone gives.
 const NOISE = 3;
+const NAMELESS = { name: "[no name]", library: "several places" };
 
 // A box holds strands: frames that lie in it, each with the frame whose sums it brings.
 function boxOf(tree, parent, place) {
@@ -42,6 +43,7 @@ function groupChildren(box) {
     const key = isCompared ? frame.place.key : frame.place;
     if (!groups.has(key)) groups.set(key, boxOf(box.tree, box, frame.place));
     const child = groups.get(key);
+    if (frame.place !== child.place && frame.place.kind === "unnamed") child.place = { ...child.place, ...NAMELESS };
     child.frames.push(frame);
     child.sources.push(source);
     child.samples += sums.samples[source];
