@@ -171,6 +171,8 @@ static void draw_cause(struct buffer *text, const struct profile *profile,
 static void draw_causes(struct buffer *text, const struct profile *profile,
                         const struct perfrig_check *check)
 {
+    LOCAL_BUFFER(note);
+
     if (check->cause_count) {
         buffer_puts(text, "<div class=\"table causes\"><table><tr><th class=\"dim right\">in a run"
                           "</th><th class=\"dim\">cause</th><th class=\"dim right\">99% interval"
@@ -179,14 +181,14 @@ static void draw_causes(struct buffer *text, const struct profile *profile,
             draw_cause(text, profile, check, check->causes[i]);
         buffer_puts(text, "</table></div>");
     }
-    if (check->cause_count && check->causes_event && isfinite(check->causes_share)) {
-        buffer_printf(text, "<p class=\"hint\">That is %.0f%% of the change in ",
-                      100 * check->causes_share);
-        escape_xml(text, check->causes_event);
-        buffer_puts(text, ".</p>");
-    }
+    if (check->cause_count && check->causes_event && isfinite(check->causes_share))
+        buffer_printf(&note, "That is %.0f%% of the change in %s", 100 * check->causes_share,
+                      check->causes_event);
     if (check->causes_note)
-        add_element(text, "p", "hint sentence", check->causes_note);
+        buffer_printf(&note, "%s%s", note.length ? "; " : "", check->causes_note);
+    if (note.length)
+        add_element(text, "p", "hint sentence", buffer_text(&note));
+    text->failed |= note.failed;
 }
 
 static void draw_finding(struct buffer *text, const struct report *report,

@@ -119,7 +119,7 @@ def report_with_symbols():
 def report_of_results():
     perfrig("run", write_job(JOB), "-ojson:in.json")
     outputs = {"json": "a.json", "csv": "a.csv", "junit": "a.xml", "bencher": "b.json"}
-    outputs.update({name: name for name in ("table", "markdown", "prometheus")})
+    outputs.update({name: name for name in ("table", "markdown", "prometheus", "html")})
     return Trial(["report", Path("in.json").resolve()], outputs)
 
 

@@ -4,6 +4,7 @@ import collections
 import random
 import re
 import shutil
+import textwrap
 from pathlib import Path
 
 import pytest
@@ -12,7 +13,7 @@ from browser import AXE, CHROMIUM, Browser
 from documents import HOSTILE, count, document, interval, run, saved, section, workload
 from made_up import BASE, CALLCHAIN, USUAL, Binary, Recording, compile_program, output_of
 from pages import MARKUP, Stacks, gate, page_of, report, stacks, sweep
-from rig import perfrig
+from rig import needs_counting, perfrig, program, write_job
 
 pytestmark = [
     pytest.mark.once,
@@ -222,16 +223,16 @@ def test_a_fragment_that_names_nothing_shows_the_whole(browser):
     assert widths(browser) == WHOLE
 
 
-def two_builds(*args, order=("old", "new", "old"), **options):
+def two_builds():
     """In a run, solve takes twice as long, descend is new, and parse is as it was."""
     old = {"parse": 400, "solve": 200, "operator<<": 200}
     new = {"parse": 410, "solve.isra.0": 400, "descend": 100, "operator<<": 50}
     recording = Stacks()
-    for name in order:
+    for name, counts in ("old", old), ("new", new), ("old", old):
         recording.begin_run(name, comm=name)
-        for leaf in collections.Counter(old if name == "old" else new).elements():
+        for leaf in collections.Counter(counts).elements():
             recording.take(["main", leaf], period=10)
-    return recording.page(*args, **options)
+    return recording.page()
 
 
 def test_the_differential_flame_graph_colours_only_what_changed(browser):
@@ -250,19 +251,38 @@ def test_the_differential_flame_graph_colours_only_what_changed(browser):
     browser.click("#swap")
     browser.click("#invert")
     assert browser.each(".frame[style*='top: 20px'].less") == ["solve"]
+    browser.open("page.html", fragment="#workload=new&function=solve")
+    assert browser.each(".frame.chosen") == ["solve.isra.0"]
 
 
+@needs_counting
 def test_a_cause_leads_to_its_function_in_the_differential_graph(browser):
-    keys = ["compare=cycles", "baseline=old", "tolerance=5%"]
-    two_builds(*[f"-scheck.c.{key}" for key in keys], order=["old", "new"] * 8, status=1)
+    job = f"""
+        [run]
+        repeat = 8
+        [workload old]
+        command = {program("touch-pages")} 100
+        [workload new]
+        command = {program("touch-pages")} 600
+        [group faults]
+        events = page-faults
+        sampling = each
+        [sampling each]
+        period = 1
+        fields = ip, tid, time, callchain
+        [check faults]
+        compare = page-faults
+        baseline = old
+    """
+    perfrig("run", write_job(textwrap.dedent(job)), "-o", "html:page.html", status=1)
     browser.open("page.html")
-    assert "descend" in browser.each(".frame.more")
-    change, cause = rows(browser, ".causes")[0][:2]
-    assert (change.strip(), cause.split()[0]) == ("+2,000", "solve")
+    assert float(rows(browser, ".causes")[0][0]) == pytest.approx(500, abs=5)
+    assert "all" in browser.each(".frame.more")
     browser.tab_to(".causes a")
+    cause = focused(browser)
     browser.press("Enter")
     browser.settle()
-    assert browser.each(".frame.chosen.more") == ["solve.isra.0"] == browser.each("#function h4")
+    assert cause in browser.each(".frame.chosen.more") and browser.each("#function h4") == [cause]
 
 
 def test_broken_stacks_are_explained(browser):

@@ -10,8 +10,9 @@ import pytest
 
 from documents import count, document, interval, metric, one_run, repeated, run, samples
 from documents import through, workload
+from faults import Trial
 from made_up import BASE, USUAL, WEIGHT_STRUCT, Recording
-from pages import gate, page_of, sweep
+from pages import Stacks, gate, page_of, sweep
 from rig import needs_counting, perfrig, program, write_job
 from sdk_rig import code_blocks
 
@@ -221,3 +222,12 @@ def test_a_regions_histogram_pools_the_runs_that_went_well():
     assert texts(chart, r"<title>(.*?)<") == ["1.000 us to 1.100 us: 7", "1.000 ms to 1.100 ms: 1"]
     ticks = {label: x for x, label in re.findall(r'"middle" x="(\d+)" y="\d+">(.*?)<', chart)}
     assert texts(chart, r'class="bar" x="(\d+)"') == [ticks["1 us"], ticks["1 ms"]]
+
+
+def test_any_allocation_for_a_profile_may_fail():
+    recording = Stacks()
+    for step in range(6):
+        recording.take(["main", "solve.isra.0"][: 1 + step % 2], ms=30 * step, period=step + 1)
+    names = f"-ssink.html.kallsyms={Path('kallsyms').resolve()}"
+    trial = Trial(["report", Path(recording.save()).resolve(), names], {"html": "page"})
+    trial.fail_allocations(subset=40)

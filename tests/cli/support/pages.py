@@ -18,8 +18,8 @@ def report(*args, **options):
     return Path("page.html").read_text()
 
 
-def page_of(recording, *args, **options):
-    return report(recording.save(), *args, **options)
+def page_of(recording, *args):
+    return report(recording.save(), *args)
 
 
 class Stacks(Recording):
@@ -60,8 +60,8 @@ class Stacks(Recording):
             Path(path).write_bytes(file[:56] + words(len(file), len(table)) + file[72:] + table)
         return path
 
-    def page(self, *args, **options):
-        return page_of(self, "-s", "sink.html.kallsyms=kallsyms", *args, **options)
+    def page(self):
+        return page_of(self, "-s", "sink.html.kallsyms=kallsyms")
 
 
 def stacks(*weighted, names=NAMES):
