@@ -4,6 +4,7 @@ plugins = {}
 subdir('common')
 subdir('pmu/kernel')
 subdir('pmu/core')
+subdir('pmu/probe')
 subdir('pmu/msr')
 subdir('pmu/imc')
 subdir('pmu/sim')

@@ -43,6 +43,7 @@ packages_test=(
     python3-pip
     python3-prometheus-client
     python3-pytest
+    systemtap-sdt-dev
     python3-pytest-xdist
     python3-setuptools
     python3-venv

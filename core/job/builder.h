@@ -71,6 +71,12 @@ struct event_draft {
     const char *filter;
 };
 
+struct region_draft {
+    const char *function;
+    const char *begin;
+    const char *end;
+};
+
 struct group_draft {
     struct job_group group;
     string_list events;

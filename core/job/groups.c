@@ -1,4 +1,4 @@
-/* Groups, and the events in them. */
+/* Groups and regions, and the events in them. */
 #include "job/steps.h"
 #include "job/variables.h"
 #include "lib/map.h"
@@ -241,6 +241,59 @@ static struct perfrig_error *group_if_unused(struct group_builder *groups,
     return add_group(builder, group, 1);
 }
 
+/* The text is the backend's to read, so a symbol needs no quotes, whatever it holds. */
+static struct perfrig_error *probe_function(struct arena *arena, const char *kind,
+                                            const char *function, struct job_event *event)
+{
+    TRY_ALLOC(event->name = arena_printf(arena, "%s:%s", kind, function));
+    TRY_ALLOC(VEC_PUSH(arena, &event->alternatives,
+                       (struct spec){.text = event->name, .body = event->name}));
+    return NULL;
+}
+
+static struct perfrig_error *read_marks(struct group_builder *groups,
+                                        const struct region_draft *draft, struct job_event *begin,
+                                        struct job_event *end)
+{
+    struct arena *arena = groups->builder->arena;
+
+    if (draft->function && !strchr(draft->function, ':'))
+        return error_remedy(bad_input("'%.200s' is not PATH:SYMBOL", draft->function),
+                            "name the program or library too, as in ./server:handle_request");
+    if (draft->function)
+        return probe_function(arena, "uprobe", draft->function, begin)
+                   ?: probe_function(arena, "uretprobe", draft->function, end);
+    if (!draft->end)
+        return bad_input("'begin' needs an 'end'");
+    if (!strcmp(draft->begin, draft->end))
+        return bad_input("a region cannot begin and end at the same event");
+    return read_event(arena, &groups->named, draft->begin, begin)
+               ?: error_at(read_event(arena, &groups->named, draft->end, end), end->place);
+}
+
+static struct perfrig_error *read_region(struct group_builder *groups,
+                                         const struct section *section)
+{
+    struct builder *builder = groups->builder;
+    struct region_draft draft = {0};
+
+    if (strstr(section->name, "/thread:"))
+        return error_at(bad_input("a region's name cannot hold \"/thread:\""), section->place);
+    TRY(builder_read(builder, section, &draft));
+
+    struct job_event begin = {section_place(section, draft.function ? "function" : "begin"),
+                              .required = true};
+    struct job_event end = {section_place(section, draft.function ? "function" : "end"),
+                            .required = true};
+    struct job_region region = {
+        section->name, draft.function != NULL, {.place = section->place, .name = section->name}};
+    TRY(error_at(read_marks(groups, &draft, &begin, &end), begin.place));
+    TRY_ALLOC(VEC_PUSH(builder->arena, &region.group.events, begin) &&
+              VEC_PUSH(builder->arena, &region.group.events, end) &&
+              VEC_PUSH(builder->arena, &builder->job->regions, region));
+    return NULL;
+}
+
 static void group_builder_free(struct group_builder *groups)
 {
     map_free(&groups->named);
@@ -254,6 +307,8 @@ struct perfrig_error *build_groups(struct builder *builder)
         TRY(read_named_event(&groups, section));
     SECTION_FOREACH (section, builder->document, KIND_GROUP)
         TRY(read_group(&groups, section));
+    SECTION_FOREACH (section, builder->document, KIND_REGION)
+        TRY(read_region(&groups, section));
     SECTION_FOREACH (section, builder->document, KIND_EVENT)
         TRY(error_at(group_if_unused(&groups, section), section->place));
     return NULL;

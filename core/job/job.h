@@ -135,6 +135,12 @@ struct job_group {
     const struct job_sampling *sampling; /* NULL for a counting group */
 };
 
+struct job_region {
+    const char *name;
+    bool is_function;       /* so the stack pointer tells which begin an end belongs to */
+    struct job_group group; /* of its begin and its end; not among the job's groups */
+};
+
 /* Both are 0 if there is none. */
 struct job_range {
     double low, high;
@@ -199,6 +205,7 @@ struct job {
     VEC(struct job_workload) helpers;
     VEC(struct job_group) groups;
     VEC(struct job_metric) metrics; /* as written; they may name each other, but not in a circle */
+    VEC(struct job_region) regions;
     VEC(struct job_check) checks;
     VEC(struct job_plugin) sinks;
     VEC(struct job_plugin) pmus;

@@ -8,6 +8,7 @@
 #define EVENT(field) offsetof(struct event_draft, field)
 #define GROUP(field) offsetof(struct group_draft, field)
 #define SAMPLING(field) offsetof(struct job_sampling, field)
+#define REGION(field) offsetof(struct region_draft, field)
 #define METRIC(field) offsetof(struct job_metric, field)
 #define CHECK(field) offsetof(struct job_check, field)
 #define PLUGIN(field) offsetof(struct job_plugin, field)
@@ -170,6 +171,16 @@ static const struct key sampling_keys[] = {
     {0},
 };
 
+static const struct key region_keys[] = {
+    {"function", "PATH:SYMBOL", value_text, REGION(function), .flags = KEY_REQUIRED,
+     .rival = "begin", .help = "The function to time, from its entry to its return."},
+    {"begin", "EVENT", value_text, REGION(begin), .flags = KEY_REQUIRED, .rival = "function",
+     .help = "The probe or tracepoint at which the region begins, or the name of an `[event]`."},
+    {"end", "EVENT", value_text, REGION(end), .rival = "function",
+     .help = "The one at which it ends, on the same thread."},
+    {0},
+};
+
 static const struct key metric_keys[] = {
     {"expr", "EXPRESSION", value_expression, METRIC(expr), .flags = KEY_EXPRESSION | KEY_REQUIRED,
      .rival = "extract", .help = "Computes the metric."},
@@ -264,6 +275,10 @@ const struct kind job_kinds[KIND_COUNT] = {
                     .help = "Events that cover exactly the same time."},
     [KIND_SAMPLING] = {"sampling", "main", sampling_keys,
                        .help = "A sampling policy, for groups to name."},
+    [KIND_REGION] = {"region", NULL, region_keys,
+                     .help =
+                         "A part of a program to time, with no change to the program. Its scope "
+                         "is `region:NAME`."},
     [KIND_METRIC] = {"metric", NULL, metric_keys,
                      .help = "A figure that is computed, or read from the workload's output."},
     [KIND_CHECK] = {"check", "main", check_keys,

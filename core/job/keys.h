@@ -11,6 +11,7 @@ enum kind_id {
     KIND_EVENT,
     KIND_GROUP,
     KIND_SAMPLING,
+    KIND_REGION,
     KIND_METRIC,
     KIND_CHECK,
     KIND_SINK,

@@ -193,6 +193,20 @@ static bool means_measured_time(const struct metrics *metrics, const char *name)
 
 static const char whole_run_only[] = "it is known only for a workload's whole run";
 
+/* NULL outside a probed region, and for a name that the job has taken for its own. */
+static const struct region_measure *find_region_measure(const struct metrics *metrics,
+                                                        const char *name)
+{
+    const struct perfrig_region *region = metrics->scope->region;
+
+    FOR_EACH_REGION_MEASURE (measure)
+        if (region && (region->flags & PERFRIG_REGION_PROBED) && !strcmp(name, measure->name) &&
+            !find_tracked(metrics, name) &&
+            !scope_find_count(metrics->scopes.all.items[0], name, NULL))
+            return measure;
+    return NULL;
+}
+
 static struct expr_value look_up_measure(struct metrics *metrics, const char *name)
 {
     if (metrics->scope->is_untimed && means_measured_time(metrics, name))
@@ -207,6 +221,11 @@ static struct expr_value look_up_measure(struct metrics *metrics, const char *na
         if (!strcmp(name, at->name))
             return operand(metrics, name, scope_measure(metrics, at), reason ?: whole_run_only);
     }
+
+    const struct region_measure *of_region = find_region_measure(metrics, name);
+    if (of_region)
+        return operand(metrics, name, region_measure_value(of_region, metrics->scope->region),
+                       REGION_WITHOUT_CALLS);
     return operand(metrics, name, NAN, "it was not measured here");
 }
 
@@ -318,7 +337,7 @@ static bool belongs_in_scope(const struct metrics *metrics, const struct tracked
     if (metrics->scopes.all.count == 1 || is_total(metrics->scope))
         return true;
     VEC_FOREACH (name, &tracked->operands)
-        if (scope_find_count(metrics->scope, *name, NULL))
+        if (scope_find_count(metrics->scope, *name, NULL) || find_region_measure(metrics, *name))
             return true;
     return false;
 }

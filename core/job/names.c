@@ -133,6 +133,10 @@ static struct perfrig_error *define_all(struct names *names, const struct job *j
             return clash(taken, metric->place);
         TRY(define(names, (struct meaning){metric->name, .metric = metric}));
     }
+    /* These came later than jobs that use the names for their own. */
+    FOR_EACH_REGION_MEASURE (measure)
+        if (job->regions.count && !find(names, measure->name))
+            TRY(define(names, (struct meaning){.name = measure->name}));
     return NULL;
 }
 

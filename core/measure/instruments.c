@@ -38,12 +38,15 @@ struct perfrig_error *instruments_open(struct instruments *instruments, struct p
     TRY(scope_table_build(counters, &instruments->scopes));
     if (!is_warm_up)
         TRY(sampler_open(counters, &instruments->sampler));
+    if (!is_warm_up)
+        TRY(timers_open(counters, &instruments->timers));
     return counters_prepare(counters);
 }
 
 void instruments_close(struct instruments *instruments)
 {
     sampler_close(instruments->sampler);
+    timers_close(&instruments->timers);
     threads_close(&instruments->threads);
     counters_close(&instruments->counters);
 }

@@ -4,6 +4,7 @@
 
 #include "measure/counters/scope_table.h"
 #include "measure/counters/threads.h"
+#include "measure/regions/timers.h"
 #include "measure/sampling/sampler.h"
 
 struct instruments {
@@ -11,6 +12,7 @@ struct instruments {
     struct threads threads;
     struct scope_table scopes;
     struct sampler *sampler;
+    timer_list timers;
     struct stream *stream;
     struct sink_thread *sink_thread; /* NULL if nothing goes out before the end */
 };

@@ -4,7 +4,7 @@
 
 #include "lib/clock.h"
 
-/* Often enough for 50,000 threads to end in a second. */
+/* Often enough for 50,000 threads to end in a second, and for the rings of regions. */
 #define THREAD_COLLECT_NS (10 * NS_PER_MS)
 #define READ_SLACK_DIVISOR 100
 #define READ_ATTEMPTS 4
@@ -144,6 +144,8 @@ static struct perfrig_error *serve_control(struct instruments *instruments,
             time->end = END_STOP;
         } else if (message.command == PERFRIG_COMMAND_PAUSE ||
                    message.command == PERFRIG_COMMAND_RESUME) {
+            if (!instruments->counters.is_on)
+                TRY(timers_settle(&instruments->timers));
             time->is_paused = message.command == PERFRIG_COMMAND_PAUSE;
             time->was_paused |= time->is_paused;
             TRY(apply_state(&instruments->counters, time, clock_now_ns()));
@@ -158,8 +160,9 @@ static uint64_t next_deadline(const struct instruments *instruments, const struc
 {
     const uint64_t all[] = {due->delay,    due->duration, due->timeout,
                             due->interval, due->read,     sampler_deadline(instruments->sampler)};
-    uint64_t next =
-        instruments->threads.exit_rings.count ? clock_now_ns() + THREAD_COLLECT_NS : NO_DEADLINE;
+    uint64_t next = instruments->threads.exit_rings.count || instruments->timers.count
+                        ? clock_now_ns() + THREAD_COLLECT_NS
+                        : NO_DEADLINE;
 
     for (size_t i = 0; i < ARRAY_LENGTH(all); i++)
         next = MIN(next, all[i]);
@@ -233,6 +236,7 @@ struct perfrig_error *loop_run(struct instruments *instruments, struct control_i
         if (!time->end)
             TRY(serve_deadlines(instruments, time, &due));
         TRY(threads_collect(&instruments->threads));
+        TRY(timers_collect(&instruments->timers));
     }
     time->end_ns = clock_now_ns();
     if (child && time->end == END_EXIT && counts_only_workload(counters->plan) &&

@@ -7,6 +7,7 @@
 #include "measure/gaps.h"
 #include "measure/loop.h"
 #include "measure/off_cpu.h"
+#include "measure/regions/timed.h"
 #include "measure/usage_meter.h"
 
 /* What lasts as long as the pass. */
@@ -199,6 +200,9 @@ static struct perfrig_error *finish_pass(struct pass *pass, struct runner *runne
     TRY(counters_read(&pass->instruments.counters));
     if (pass->gives_times)
         record_times(pass, run);
+    if (!is_detached && !why_nothing_counted(pass))
+        TRY(timed_regions_report(run->plan, &pass->instruments.timers, &runner->probe_ns,
+                                 &run->arena, &run->regions));
     return record_counts(pass, is_detached, run);
 }
 

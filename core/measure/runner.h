@@ -16,6 +16,7 @@ struct runner {
     struct input_replay stdin_replay;
     struct capture capture;
     struct region_link region_link;
+    uint64_t probe_ns; /* 0 until a region has needed it */
 };
 
 /* Starts nothing yet. Even after an error, end it, and later close its child. */

@@ -5,6 +5,7 @@ core_sources += files(
   'plan.c',
   'planner.c',
   'reasons.c',
+  'regions.c',
   'sampling.c',
   'service.c',
   'share.c',

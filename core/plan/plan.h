@@ -47,6 +47,7 @@ enum plan_role {
     ROLE_SAMPLE = 1 << 1,    /* it writes to the ring of its sampling policy */
     ROLE_SIDE_BAND = 1 << 2, /* it reports mappings and task names */
     ROLE_CLOCK = 1 << 3,     /* it tells how long the target ran on each CPU */
+    ROLE_REGION = 1 << 4,    /* it times a [region], on rings of its own */
 };
 
 /* Whether the kernel may throttle a group's sampling, which stops its counters too. */
@@ -99,6 +100,7 @@ struct plan {
     uint64_t interval_ns;
     struct rank rank;
     size_t pass_count;
+    bool may_count_kernel;                 /* asked only for a job with regions */
     VEC(const struct plan_event *) events; /* the job's, in order */
     VEC(const struct plan_group *) groups;
 };
@@ -107,6 +109,11 @@ struct plan {
 struct perfrig_error *plan_source_cpus(const struct plan *plan, const struct plan_event *event,
                                        const struct perfrig_source *source, struct cpuset *cpus,
                                        bool *per_socket);
+
+#define REGION_COUNTS 32 /* the most events that a [region] counts */
+
+/* Why a [region] can have no count of the event; or NULL. */
+const char *plan_region_why_not(const struct plan *plan, const struct plan_event *event);
 
 /* Whether the job wants samples taken on it. */
 bool plan_event_samples(const struct plan_event *event);

@@ -108,6 +108,7 @@ static struct perfrig_error *make_groups(struct planner *planner)
         if (error)
             return misfit ? refuse(planner, misfit, error) ?: make_groups(planner) : error;
     }
+    TRY(add_region_groups(planner));
     return add_service_groups(planner);
 }
 
@@ -119,7 +120,8 @@ static struct perfrig_error *do_without(struct planner *planner, const struct pl
         own(refusal->event)->precise--;
     else
         plan->lacks |= refusal->lack;
-    if (refusal->lack == LACKS_INHERITED_READS && plan->job->run.target != TARGET_WORKLOAD)
+    if (refusal->lack == LACKS_INHERITED_READS && plan->job->run.target != TARGET_WORKLOAD &&
+        refusal->event)
         notices_warn(
             plan->notices,
             "this kernel cannot read a group in the samples of new threads (Linux 6.12 can): "

@@ -48,6 +48,9 @@ struct perfrig_error *choose_callchain(struct planner *planner, const struct job
 /* Makes a counting group sample. It loses ROLE_COUNT if its own counts would be wrong. */
 struct perfrig_error *attrs_for_sampling(struct planner *planner, struct plan_group *group);
 
+/* Adds a group for each [region] section. */
+struct perfrig_error *add_region_groups(struct planner *planner);
+
 /* Adds the side band and the per-CPU clock, where the other groups call for them. */
 struct perfrig_error *add_service_groups(struct planner *planner);
 

@@ -40,7 +40,8 @@ static struct perfrig_error *ask_backends(struct registry *registry, const struc
                                           struct perfrig_resolution *resolution)
 {
     const char *const for_pmu[] = {spec->pmu, CORE_BACKEND, KERNEL_BACKEND, NULL};
-    const char *const for_path[] = {spec->prefix, KERNEL_BACKEND, CORE_BACKEND, NULL};
+    const char *const for_path[] = {spec->prefix, KERNEL_BACKEND, CORE_BACKEND, PROBE_BACKEND,
+                                    NULL};
     const char *const *for_name = spec->prefix ? for_path : for_path + 1;
     const struct perfrig_spec question = {spec->pmu, spec->body};
 

@@ -4,9 +4,10 @@
 
 #include "plugin/registry.h"
 
-/* The two backends that answer for specs that name no backend of their own. */
+/* The backends that answer for specs that name no backend of their own. */
 #define CORE_BACKEND "core"
 #define KERNEL_BACKEND "kernel"
+#define PROBE_BACKEND "probe"
 
 /* Asks the backends in their order, and fails if none knows the spec. */
 struct perfrig_error *route_spec(struct registry *registry, const struct spec *spec,

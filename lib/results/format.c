@@ -87,7 +87,8 @@ static bool is_probed(const void *region)
 TYPE(region_type, NAME, FIELD(calls, U64), FIELD(threads, U64), FIELD(wall_ns, U64),
      FLAG("probed", PERFRIG_REGION_PROBED), FIELD(unmatched, U64, .applies = is_probed),
      FIELD(latency, OBJECT, .type = &latency_type, OPTIONAL),
-     FIELD(histogram, LIST, .type = &bucket_type, OPTIONAL));
+     FIELD(histogram, LIST, .type = &bucket_type, OPTIONAL),
+     FIELD(total_ns, U64, .applies = is_probed), FIELD(probe_ns, U64, OPTIONAL));
 #undef OWNER
 
 #define OWNER perfrig_function_part

@@ -94,4 +94,38 @@ static inline void run_measure_withhold(const struct run_measure *measure, struc
     run->flags &= ~measure->flag;
 }
 
+/* The measures in the scope of a [region] section. A job's own names hide them. */
+struct region_measure {
+    const char *name;
+    const char *unit; /* "" for the calls; the others are of struct perfrig_latency */
+    size_t offset;
+};
+
+static const struct region_measure region_measures[] = {
+    {"calls", "", 0},
+    {"latency_p50", "ns", offsetof(struct perfrig_latency, p50_ns)},
+    {"latency_p90", "ns", offsetof(struct perfrig_latency, p90_ns)},
+    {"latency_p99", "ns", offsetof(struct perfrig_latency, p99_ns)},
+    {"latency_max", "ns", offsetof(struct perfrig_latency, max_ns)},
+};
+
+#define FOR_EACH_REGION_MEASURE(measure)                                                           \
+    for (const struct region_measure *measure = region_measures;                                   \
+         measure < region_measures + sizeof(region_measures) / sizeof(*measure); measure++)
+
+#define REGION_WITHOUT_CALLS "the region had no calls"
+
+/* NaN for a region that a program marks, and for the latency of one without calls. */
+static inline double region_measure_value(const struct region_measure *measure,
+                                          const struct perfrig_region *region)
+{
+    const char *latency = (const char *)region->latency;
+
+    if (!(region->flags & PERFRIG_REGION_PROBED))
+        return NAN;
+    if (!*measure->unit)
+        return (double)region->calls;
+    return latency ? (double)*(const uint64_t *)(const void *)(latency + measure->offset) : NAN;
+}
+
 #endif

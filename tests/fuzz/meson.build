@@ -32,6 +32,21 @@ foreach name : [
   endif
 endforeach
 
+if libdw.found()
+  probe_sources = ['probe.c', probe_reader['sources']]
+  probe_needs = [plugin_common] + probe_reader['dependencies']
+  if get_option('fuzzers')
+    fuzzers += executable(
+      'fuzz-probe',
+      probe_sources,
+      dependencies: probe_needs,
+      link_args: '-fsanitize=fuzzer',
+    )
+  else
+    static_library('fuzz-probe', 'probe.c', dependencies: probe_needs)
+  endif
+endif
+
 if get_option('fuzzers')
   alias_target('fuzzers', fuzzers + module_targets)
 endif

@@ -15,8 +15,9 @@ struct open_group {
     bool has_false_times;
     bool is_on;
     bool needs_switch_again;
-    bool is_held; /* kept off by a rate budget */
-    int *fds;     /* one for each member, like those below */
+    bool is_held;               /* kept off by a rate budget */
+    int *fds;                   /* one for each member, like those below */
+    struct perfrig_attr *attrs; /* as opened, where a backend has changed one; else NULL */
     struct perf_value *values;
     struct counter_totals *totals;
     struct perf_reading reading;

@@ -78,7 +78,7 @@ static struct perfrig_error *set_filter(const struct plan_event *event, int fd)
                                event->spec.filter, event->measured),
                      "a filter compares a tracepoint's fields, which are listed in "
                      "/sys/kernel/tracing/events/SYSTEM/NAME/format"),
-        event->job->place);
+        event->job ? event->job->place : event->group->place);
 }
 
 /* An error is the backend's, or the job's. Where the kernel refuses, the descriptor stays -1 and
@@ -101,6 +101,17 @@ static struct perfrig_error *open_member(struct open_group *opened, size_t index
     if (error)
         close_fd(&opened->fds[index]);
     return error;
+}
+
+static struct perfrig_error *keep_attr(struct arena *arena, struct open_group *opened, size_t index,
+                                       const struct perfrig_attr *attr)
+{
+    if (!plan_event_has(opened->group->members.items[index].event, PERFRIG_EVENT_HOOKED))
+        return NULL;
+    TRY_ALLOC(opened->attrs || (opened->attrs = ARENA_ARRAY(arena, struct perfrig_attr,
+                                                            opened->group->members.count)));
+    opened->attrs[index] = *attr;
+    return NULL;
 }
 
 static struct perfrig_error *add_group(struct attempt *attempt, struct open_group wanted,
@@ -133,8 +144,10 @@ static struct perfrig_error *add_group(struct attempt *attempt, struct open_grou
         if (error)
             return attempt_refuse(
                 attempt, (struct plan_refusal){.event = event_to_blame(&refusal), .reason = error});
-        if (opened->fds[i] >= 0)
+        if (opened->fds[i] >= 0) {
+            TRY(keep_attr(counters->arena, opened, i, &attr));
             continue;
+        }
 
         bool cpu_is_gone =
             errno == ENODEV && !opened->tid && opened->cpu >= 0 && cpuset_count(&group->cpus) > 1;

@@ -229,6 +229,11 @@ static struct perfrig_error *report_sum(struct collector *collector, const struc
     TRY_ALLOC(slot);
 
     const struct perfrig_region *known = *slot;
+    if (known && (known->flags & PERFRIG_REGION_PROBED)) {
+        warn_of(collector, sum,
+                "is also marked by the program; only the job's section is reported");
+        return NULL;
+    }
     if (!known)
         TRY_ALLOC((*slot = arena_copy(collector->arena, &sum->region, sizeof(sum->region))) &&
                   VEC_PUSH(collector->arena, &findings->regions, *slot));

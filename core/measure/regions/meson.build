@@ -1,1 +1,10 @@
-core_sources += files('collect.c', 'counts.c', 'segment.c')
+core_sources += files(
+  'calls.c',
+  'collect.c',
+  'counts.c',
+  'histogram.c',
+  'probe_cost.c',
+  'segment.c',
+  'timed.c',
+  'timers.c',
+)

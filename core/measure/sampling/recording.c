@@ -29,6 +29,16 @@ static struct perfrig_error *collect_ids(const struct counters *counters,
     return NULL;
 }
 
+/* A tracepoint that a backend makes has its number only once it is opened. */
+static void take_tracepoint_id(const struct counters *counters, const struct plan_group *group,
+                               size_t member, struct perfrig_attr *attr)
+{
+    VEC_FOREACH (opened, &counters->groups)
+        if ((*opened)->group == group && (*opened)->attrs &&
+            (*opened)->attrs[member].type == PERF_TYPE_TRACEPOINT)
+            attr_copy_event(attr, &(*opened)->attrs[member]);
+}
+
 static struct perfrig_error *add_group(const struct counters *counters,
                                        const struct plan_group *group, event_list *events)
 {
@@ -41,6 +51,7 @@ static struct perfrig_error *add_group(const struct counters *counters,
         struct perfrig_attr *attr = arena_copy(counters->arena, &member->attr, sizeof(*attr));
 
         TRY_ALLOC(event && attr);
+        take_tracepoint_id(counters, group, (size_t)(member - group->members.items), attr);
         attr->size = perf_attr_size(attr);
         *event = (struct perfrig_sampled_event){.name = member->event->name,
                                                 .group = group->job ? group->job->name : "",

@@ -97,6 +97,8 @@ struct perfrig_error *sample_rings_open(const struct counters *counters, sample_
     VEC_FOREACH (item, &counters->groups) {
         const struct plan_group *group = (*item)->group;
 
+        if (group->roles & ROLE_REGION)
+            continue;
         for (size_t i = 0; i < group->members.count; i++)
             if (plan_member_samples(&group->members.items[i]))
                 TRY(add_writer(counters->arena, &known, rings, *item, i));

@@ -232,6 +232,41 @@ static struct perfrig_error *add_metric(struct adder *adder, const struct perfri
     return NULL;
 }
 
+/* As for wall_time, the slowest rank stands for all. */
+static struct perfrig_error *add_latency(struct arena *arena, struct perfrig_region *region,
+                                         const struct perfrig_latency *more)
+{
+    const struct perfrig_latency *known = region->latency ?: more;
+    const struct perfrig_latency worst = {
+        MAX(known->p50_ns, more->p50_ns), MAX(known->p90_ns, more->p90_ns),
+        MAX(known->p99_ns, more->p99_ns), MAX(known->max_ns, more->max_ns)};
+
+    TRY_ALLOC(region->latency = arena_copy(arena, &worst, sizeof(worst)));
+    return NULL;
+}
+
+static struct perfrig_error *add_histogram(struct arena *arena, struct perfrig_region *region,
+                                           const struct perfrig_region *more)
+{
+    VEC(const struct perfrig_bucket *) all = {0};
+
+    for (size_t a = 0, b = 0; a < region->bucket_count || b < more->bucket_count;) {
+        const struct perfrig_bucket *own = a < region->bucket_count ? region->histogram[a] : NULL;
+        const struct perfrig_bucket *other = b < more->bucket_count ? more->histogram[b] : NULL;
+        bool takes_own = own && (!other || own->high_ns <= other->high_ns);
+        struct perfrig_bucket *bucket = arena_copy(arena, takes_own ? own : other, sizeof(*bucket));
+
+        TRY_ALLOC(bucket && VEC_PUSH(arena, &all, bucket));
+        if (takes_own && other && other->high_ns == bucket->high_ns)
+            add_saturating(&bucket->count, other->count);
+        a += takes_own;
+        b += other && other->high_ns == bucket->high_ns;
+    }
+    region->histogram = all.items;
+    region->bucket_count = all.count;
+    return NULL;
+}
+
 static struct perfrig_error *add_region(struct adder *adder, const struct perfrig_region *more)
 {
     bool is_new;
@@ -240,8 +275,14 @@ static struct perfrig_error *add_region(struct adder *adder, const struct perfri
 
     TRY_ALLOC(region && (!is_new || VEC_PUSH(adder->merge->arena, &adder->regions, region)));
     region->name = more->name;
+    region->flags |= more->flags;
+
+    uint64_t probe_ns = MAX(region->probe_ns, more->probe_ns);
     add_numbers(&region_type, region, more);
-    return NULL;
+    region->probe_ns = probe_ns;
+    if (more->latency)
+        TRY(add_latency(adder->merge->arena, region, more->latency));
+    return add_histogram(adder->merge->arena, region, more);
 }
 
 static struct perfrig_error *add_samples(struct adder *adder,

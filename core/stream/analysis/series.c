@@ -128,6 +128,22 @@ static struct perfrig_error *add_built_in(const struct gathering *at, struct ser
     return add_value(at, &like, value);
 }
 
+static struct perfrig_error *add_latencies(const struct gathering *at,
+                                           const struct perfrig_region *region, const char *scope)
+{
+    FOR_EACH_REGION_MEASURE (measure) {
+        struct series like = {.name = measure->name, .scope = scope, .unit = measure->unit};
+        double value = region_measure_value(measure, region);
+        bool is_jobs_own = metrics_find(at->measures->store->metrics, measure->name) ||
+                           measures_find(at->measures, measure->name, "total");
+
+        like.reason = isnan(value) ? REGION_WITHOUT_CALLS : NULL;
+        if ((region->flags & PERFRIG_REGION_PROBED) && !is_jobs_own)
+            TRY(add_built_in(at, like, value));
+    }
+    return NULL;
+}
+
 static struct perfrig_error *add_times(const struct gathering *at)
 {
     struct series seconds = {.name = "seconds", .scope = "total", .unit = "s", .is_hidden = true};
@@ -150,6 +166,7 @@ static struct perfrig_error *add_times(const struct gathering *at)
         wall.scope = seconds.scope = arena_printf(at->arena, "region:%s", region->name);
         TRY(add_built_in(at, wall, (double)region->wall_ns));
         TRY(add_built_in(at, seconds, (double)region->wall_ns / 1e9));
+        TRY(add_latencies(at, region, wall.scope));
     }
     return NULL;
 }

@@ -1,1 +1,1 @@
-common_sources += files('generic.c', 'instances.c', 'sysfs.c')
+common_sources += files('generic.c', 'instances.c', 'sysfs.c', 'tracefs.c')

@@ -73,11 +73,39 @@ void figures_add_interval(struct figures *figures, const struct perfrig_interval
         add_metric(figures, NULL, interval->metrics[i]);
 }
 
+/* The calls are among the figures of every region. */
+static void add_latencies(struct figures *figures, const struct perfrig_workload *workload,
+                          const struct perfrig_region *region)
+{
+    LOCAL_BUFFER(scope);
+
+    buffer_printf(&scope, "region:%s", region->name);
+    figures->list.failed |= scope.failed;
+
+    size_t place = names_add(&figures->scopes, buffer_text(&scope));
+    FOR_EACH_REGION_MEASURE (measure) {
+        struct figure figure = {.workload = workload,
+                                .name = measure->name,
+                                .unit = measure->unit,
+                                .value = region_measure_value(measure, region),
+                                .share = NAN,
+                                .kind = FIGURE_REGION};
+
+        if (place == NO_NAME || !*measure->unit)
+            continue;
+        figure.scope = names_at(&figures->scopes, place);
+        add(figures, figure, measure->name);
+    }
+}
+
 void figures_add_run(struct figures *figures, const struct perfrig_workload *workload,
                      const struct perfrig_run *run)
 {
     struct usage usage = usage_of(run);
 
+    for (size_t i = 0; i < run->region_count; i++)
+        if (run->regions[i]->latency)
+            add_latencies(figures, workload, run->regions[i]);
     for (size_t i = 0; i < run->count_count; i++)
         add_count(figures, workload, run->counts[i], FIGURE_COUNT);
     for (size_t i = 0; i < run->metric_count; i++)

@@ -6,8 +6,10 @@
 #include "common/results/facts.h"
 #include "common/try.h"
 
-#define FAMILY(name, help) ((struct family){"perfrig_" name, help})
+#define FAMILY(name, help) ((struct family){"perfrig_" name, help, NULL})
 #define NS_PER_SECOND 1e9L
+#define LOWEST_BOUND_POWER 10  /* about 1 us */
+#define HIGHEST_BOUND_POWER 36 /* about 69 s */
 
 enum change {
     ADD,    /* an interval's share of a counter */
@@ -108,12 +110,12 @@ static void collect_count(struct collector *collector, const struct perfrig_coun
     add_label(labels, "unit", conversion.base == &plain ? count->unit : "");
     if (count->flags & PERFRIG_COUNT_GAUGE)
         update(collector,
-               (struct family){conversion.base->gauge, "The last level read of an event."}, SET,
-               value, conversion.per_unit, count->scope);
+               (struct family){conversion.base->gauge, "The last level read of an event.", NULL},
+               SET, value, conversion.per_unit, count->scope);
     else
         update(collector,
                (struct family){conversion.base->counter,
-                               "An event's count, scaled up where it was multiplexed."},
+                               "An event's count, scaled up where it was multiplexed.", NULL},
                change, value, conversion.per_unit, count->scope);
     collect_times(collector, count, change);
 }
@@ -202,6 +204,43 @@ static void collect_outcome(struct collector *collector, const struct perfrig_ru
                run->max_rss_bytes, 1, "");
 }
 
+static void add_to_histogram(struct collector *collector, const char *part, long double value,
+                             long double per_unit)
+{
+    const struct family family = {"perfrig_region_latency_seconds",
+                                  "How long the calls of a probed region took.", part};
+
+    update(collector, family, ADD, value, per_unit, "");
+}
+
+/* The bounds are powers of two, which the results' buckets share, and the same in every scrape. */
+static void collect_latency(struct collector *collector, const struct perfrig_region *region)
+{
+    struct buffer *labels = &collector->labels;
+    size_t length = labels->length, next = 0;
+    uint64_t calls = 0;
+
+    for (int power = LOWEST_BOUND_POWER; power <= HIGHEST_BOUND_POWER; power++) {
+        uint64_t bound_ns = UINT64_C(1) << power;
+
+        while (next < region->bucket_count && region->histogram[next]->high_ns <= bound_ns)
+            calls += region->histogram[next++]->count;
+        buffer_puts(labels, ",le=\"");
+        buffer_real(labels, (double)bound_ns / 1e9);
+        buffer_putc(labels, '"');
+        add_to_histogram(collector, "_bucket", calls, 1);
+        buffer_set_length(labels, length);
+    }
+    add_label(labels, "le", "+Inf");
+    add_to_histogram(collector, "_bucket", region->calls, 1);
+    buffer_set_length(labels, length);
+    add_to_histogram(collector, "_sum", region->total_ns, NS_PER_SECOND);
+    add_to_histogram(collector, "_count", region->calls, 1);
+    update(collector,
+           FAMILY("region_unmatched_total", "Begins and ends of a region that made no call."), ADD,
+           region->unmatched, 1, "");
+}
+
 /* A thread's share gets a scope, so that it is not added to the whole by mistake. */
 static void collect_region(struct collector *collector, const struct perfrig_region *region)
 {
@@ -219,6 +258,8 @@ static void collect_region(struct collector *collector, const struct perfrig_reg
            region->calls, 1, scope);
     update(collector, FAMILY("region_seconds_total", "Time in a region, summed over threads."), ADD,
            region->wall_ns, NS_PER_SECOND, scope);
+    if (region->flags & PERFRIG_REGION_PROBED && !labels->failed)
+        collect_latency(collector, region);
 }
 
 void collector_end_run(struct collector *collector, const struct perfrig_run *run)

@@ -8,7 +8,8 @@
 
 struct family_list {
     const char *help;
-    bool is_counter;
+    const char *type;
+    bool is_counter; /* or else its series are levels */
     struct series *first;
     struct series *last;
 };
@@ -63,7 +64,8 @@ static struct series *make_series(struct series_set *set, struct family family)
         return NULL;
     }
     list->help = family.help;
-    list->is_counter = !strcmp(strrchr(family.name, '_'), "_total");
+    list->is_counter = family.part || !strcmp(strrchr(family.name, '_'), "_total");
+    list->type = family.part ? "histogram" : list->is_counter ? "counter" : "gauge";
     append(list, series);
     return series;
 }
@@ -72,6 +74,7 @@ struct series *series_get(struct series_set *set, struct family family, struct b
 {
     buffer_clear(&set->key);
     buffer_puts(&set->key, family.name);
+    buffer_puts(&set->key, family.part ?: "");
     if (labels->length) {
         buffer_putc(&set->key, '{');
         buffer_append(&set->key, labels->data, labels->length);
@@ -135,8 +138,7 @@ static void expose_family(const char *name, const struct family_list *list, stru
         if (series->is_absent || !isfinite(value))
             continue;
         if (!has_head)
-            buffer_printf(text, "# HELP %s %s\n# TYPE %s %s\n", name, list->help, name,
-                          list->is_counter ? "counter" : "gauge");
+            buffer_printf(text, "# HELP %s %s\n# TYPE %s %s\n", name, list->help, name, list->type);
         has_head = true;
         buffer_puts(text, series->key);
         buffer_putc(text, ' ');

@@ -5,10 +5,11 @@
 #include "common/render/write.h"
 #include "lib/names.h"
 
-/* A family whose name ends in _total is a counter, and any other a gauge. */
+/* A family whose name ends in _total is a counter, and any other a gauge or a histogram. */
 struct family {
     const char *name;
     const char *help;
+    const char *part; /* of a histogram: "_bucket", "_sum" or "_count"; else NULL */
 };
 
 struct series {

@@ -140,6 +140,9 @@ struct perfrig_region {
     /* Ascending, without the empty ones. There are eight to each doubling of the time. */
     const struct perfrig_bucket *const *histogram;
     size_t bucket_count;
+    uint64_t total_ns; /* the sum of the calls' times: unlike wall_ns, with nested calls again */
+    uint64_t
+        probe_ns; /* the measured cost of one probe in a program; 0 if it has none, or unknown */
 };
 
 /* Some of a function's own period, which a comparison may charge to another function. */

@@ -25,7 +25,7 @@ def x86(version, work):
     build.modules(kernel, work, files.root / "modules")
     build.install_perfrig(BUILD, files.root)
     build.programs(["gcc"], ["play", "try_open"], files.root / "usr/bin")
-    for workload in ("spin", "touch-pages"):
+    for workload in ("spin", "touch-pages", "probed", "libprobed.so"):
         files.add(BUILD / "tests/fixtures" / workload, "usr/bin")
     return kernel, files.pack(work / "initramfs")
 
