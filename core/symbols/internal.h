@@ -268,6 +268,8 @@ struct perfrig_error *jit_note_mapping(struct symbols *symbols, struct process *
 /* *may_change says that a later sample can get another answer. */
 struct perfrig_error *jit_find(struct symbols *symbols, struct process *process, uint64_t address,
                                const struct perfrig_symbol **symbol, bool *may_change);
+/* For a frame whose symbol is pending. */
+struct perfrig_error *jit_settle(struct symbols *symbols, struct perfrig_frame *frame);
 void jit_forget_pending(struct symbols *symbols);
 
 /* lookup.c. Addresses are those of a process, or with NULL the kernel's. */

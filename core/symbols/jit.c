@@ -7,7 +7,6 @@
 #include "lib/clock.h"
 #include "lib/file.h"
 #include "symbols/internal.h"
-#include "symbols/symbols.h"
 
 #define JIT_MAP_LIMIT ((size_t)1 << 30)
 /* A growing map is read again at most so often that this takes one part in so many of the time. */
@@ -225,11 +224,11 @@ static struct perfrig_error *find_or_explain(struct symbols *symbols, struct pro
                                              bool *has_several)
 {
     const struct jit_map *map = &process->jit;
-    bool has_times = map->dump.has_monotonic_times && symbols->run.is_clock_monotonic;
     const char *reason;
 
     TRY(refresh(symbols, process));
 
+    bool has_times = map->dump.has_monotonic_times && symbols->run.is_clock_monotonic;
     const char *name =
         find_name(&map->dump.table, address, has_times ? symbols->sample_ns : 0, has_several);
     if (*has_several)
@@ -286,10 +285,8 @@ struct perfrig_error *jit_find(struct symbols *symbols, struct process *process,
     return NULL;
 }
 
-struct perfrig_error *symbols_settle(struct symbols *symbols, struct perfrig_frame *frame)
+struct perfrig_error *jit_settle(struct symbols *symbols, struct perfrig_frame *frame)
 {
-    if (!(frame->symbol->flags & PERFRIG_SYMBOL_PENDING))
-        return NULL;
     return find_or_explain(symbols, &((struct pending *)frame->symbol)->process, frame->dso_address,
                            &frame->symbol, &(bool){false});
 }

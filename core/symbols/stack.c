@@ -224,6 +224,11 @@ struct perfrig_error *symbols_stack(struct symbols *symbols, const struct perfri
     return NULL;
 }
 
+struct perfrig_error *symbols_settle(struct symbols *symbols, struct perfrig_frame *frame)
+{
+    return frame->symbol->flags & PERFRIG_SYMBOL_PENDING ? jit_settle(symbols, frame) : NULL;
+}
+
 /* Unwinding is dear, so it is not done again for a sample whose stack a sink has asked for. */
 static struct perfrig_error *count_truncation(struct symbols *symbols,
                                               const struct perfrig_sample *sample)

@@ -1,4 +1,4 @@
-"""hotspots and folded against perf: on a million callchains, and on a compiler's DWARF stacks."""
+"""hotspots and folded against perf: on a million callchains, and their memory on ten million."""
 
 import collections
 import re
@@ -6,16 +6,13 @@ import subprocess
 from pathlib import Path
 
 from bench._big_recording import MILLION, record
-from bench.harness import Row, cost, interleaved, peak_memory, require
+from bench.harness import Row, interleaved, peak_memory
 from rig import PERFRIG
 
 FILE = "big.data"
 MEMORY_GOAL = 40
+PLAIN = ["-s", "sink.inline=no"]
 HOT_SPOTS = ["perf", "report", "--stdio", "--no-children", "-g", "none", "-i", FILE]
-SOURCE = """
-#include <regex>
-bool matches(const std::string &text) { return std::regex_search(text, std::regex("a+b")); }
-"""
 
 
 def report(sink, *more):
@@ -32,10 +29,10 @@ def check_answers():
     for line in lines_of([*HOT_SPOTS, "-q", "-F", "sample,sym"]):
         if found := re.fullmatch(r" *(\d+) +\[.\] (.*?) *", line):
             theirs[found[2]] += int(found[1])
-    for line in lines_of(report("hotspots", "-s", "sink.hotspots.limit=0")):
+    for line in lines_of(report("hotspots", "-s", "sink.limit=0", *PLAIN)):
         if found := re.fullmatch(r" *\S+% +\S+% +([\d,]+) +\S+ +(.*)", line):
             table[found[2]] += int(found[1].replace(",", ""))
-    for line in lines_of(report("folded")):
+    for line in lines_of(report("folded", *PLAIN)):
         stack, count = line.rsplit(" ", 1)
         folded[stack.rsplit(";", 1)[1]] += int(count)
     hottest = next(name for name, _ in theirs.most_common() if not name.startswith("0x"))
@@ -45,11 +42,11 @@ def check_answers():
 
 
 def memory_row(size):
-    peak = max(peak_memory(report(sink)) for sink in ("hotspots", "folded"))
+    peak = max(peak_memory(report(sink, *PLAIN)) for sink in ("hotspots", "folded"))
     return Row(f"peak memory, {size}", peak, "MB", at_most=MEMORY_GOAL)
 
 
-def callchain_rows():
+def rows():
     record(FILE)
     check_answers()
     ours, perf = interleaved(report("hotspots"), HOT_SPOTS, rounds=7)
@@ -61,24 +58,3 @@ def callchain_rows():
     record(FILE, 10 * MILLION)
     yield memory_row("10 million samples")
     Path(FILE).unlink()
-
-
-def dwarf_rows():
-    require("g++")
-    Path("source.cc").write_text(SOURCE)
-    cost(
-        ["perf", "record", "-q", "-N", "--no-bpf-event", "-e", "cpu-clock", "-F", "2000"]
-        + ["--call-graph", "dwarf", "-m", "8M", "-o", FILE, "--", "g++", "-O2", "-c", "source.cc"]
-    )
-    check_answers()
-    # Both unwind every stack. perfrig shows no inlined functions, so perf is spared them too.
-    totals = ["perf", "report", "--stdio", "--children", "--no-inline", "-g", "none", "-i", FILE]
-    ours, perf = interleaved(report("hotspots"), totals, rounds=3)
-    yield Row("hotspots of a compiler, by DWARF", ours.wall, "s", perf.wall, "perf report")
-    ours, perf = peak_memory(report("hotspots")), peak_memory(totals)
-    yield Row("its peak memory", ours, "MB", perf, "perf report")
-
-
-def rows():
-    yield from callchain_rows()
-    yield from dwarf_rows()

@@ -145,8 +145,8 @@ static uint64_t within_run(struct waits *waits, uint64_t time_ns)
 {
     uint64_t end_ns = __atomic_load_n(&waits->original->end_ns, __ATOMIC_RELAXED) ?: UINT64_MAX;
 
-    waits->recording.start_ns = waits->original->start_ns;
     waits->first_ns = waits->first_ns ?: waits->original->start_ns ?: time_ns;
+    waits->recording.start_ns = waits->first_ns;
     waits->last_ns = MAX(waits->last_ns, time_ns);
     return MIN(MAX(time_ns, waits->first_ns + waits->delay_ns), end_ns);
 }

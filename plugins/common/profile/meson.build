@@ -5,7 +5,7 @@ common_sources += files(
   'frames.c',
   'histogram.c',
   'members.c',
-  'profile.c',
+  'samples.c',
   'series.c',
   'sink.c',
   'table.c',

@@ -1,6 +1,6 @@
 common_sources += files(
   'findings.c',
-  'report.c',
+  'gather.c',
   'sink.c',
   'syscalls.c',
   'tables.c',

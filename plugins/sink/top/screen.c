@@ -156,6 +156,7 @@ static void scroll_by(struct top *top, long rows)
 {
     size_t *row = top->shows_callers ? &top->first_caller : &top->chosen_row;
 
+    top->chosen = top->shows_callers ? top->chosen : NULL;
     *row = rows < 0 && (size_t)-rows > *row ? 0 : *row + rows;
 }
 
@@ -169,7 +170,7 @@ static void show_view(struct top *top, enum profile_by view)
 
 static void show_callers(struct top *top, bool is_on)
 {
-    top->shows_callers = is_on && top->chosen;
+    top->shows_callers = is_on;
     top->first_caller = 0;
 }
 

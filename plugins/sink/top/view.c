@@ -284,8 +284,16 @@ struct perfrig_error *view_draw(struct top *top, const struct canvas *canvas, st
 
     size_t taken = count_lines(text, start) + 1 + count_lines(&notes, 0);
     top->page_rows = canvas->lines > taken ? canvas->lines - taken : 1;
-    if (series)
-        TRY((top->shows_callers ? draw_callers : draw_table)(top, canvas, series, text));
+    if (series && (!top->shows_callers || !top->chosen)) {
+        size_t before = text->length;
+
+        /* It tells which function is chosen, also when keys came faster than pages. */
+        TRY(draw_table(top, canvas, series, text));
+        if ((top->shows_callers &= top->chosen != NULL))
+            buffer_set_length(text, before);
+    }
+    if (series && top->shows_callers)
+        TRY(draw_callers(top, canvas, series, text));
     buffer_append(text, notes.data, notes.length);
     TRY_ALLOC(top->host, !text->failed && !notes.failed);
     return NULL;

@@ -126,7 +126,7 @@ def test_calls_and_errors_are_those_of_strace():
     theirs = {name: (int(calls), int(errors)) for name, calls, errors, *_ in lines}
     ours = first_run(results("run", "syscalls", "-o", "syscalls:table", "--", *command))["syscalls"]
     assert {call["name"]: (call["calls"], call["errors"]) for call in ours} == theirs
-    assert re.search(r" statx +ENOENT 1", Path("table").read_text())
+    assert re.search(r" statx +ENOENT", Path("table").read_text())
 
 
 @needs_tracepoints

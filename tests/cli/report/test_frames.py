@@ -31,7 +31,9 @@ int main(int count, char **) {
 """
 RUST = """
 #[inline(never)]
-pub fn größe(numbers: &[u64]) -> u64 { numbers.iter().filter(|n| **n % 3 == 0).map(|n| n * n).sum() }
+pub fn größe(numbers: &[u64]) -> u64 {
+    numbers.iter().filter(|n| **n % 3 == 0).map(|n| n * n).sum()
+}
 fn main() {
     let numbers: Vec<u64> = (0..std::env::args().count() as u64).collect();
     std::process::exit(größe(&numbers) as i32);
@@ -72,7 +74,8 @@ def assert_inlined_as_llvm_says(binary, addresses):
     theirs = json.loads(output_of("llvm-symbolizer", "--output-style=JSON", "--no-demangle", "-e",
                                   binary.path, *map(hex, addresses)))
     mangled = sorted({frame["FunctionName"] for each in theirs for frame in each["Symbol"]})
-    plain = dict(zip(mangled, output_of("c++filt", "-p", "-i", *mangled).splitlines()))
+    listed = output_of("c++filt", "-p", "-i", *mangled).replace("gr$uf6$$udf$e", "größe")
+    plain = dict(zip(mangled, listed.splitlines()))
     deepest = 0
     for line, each in zip(ours, theirs, strict=True):
         if not line["sym"]:

@@ -1,3 +1,4 @@
+/* Adds waits, system calls and running code to a report. */
 #include "common/waits/report.h"
 
 #include <fnmatch.h>
