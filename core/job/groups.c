@@ -110,7 +110,7 @@ static struct perfrig_error *find_matches(struct builder *builder, const struct 
 {
     const struct spec *spec = event->alternatives.items;
 
-    if (!builder->request->match_events || event->alternatives.count > 1 || spec->pmu ||
+    if (!builder->request->match_events || event->alternatives.count != 1 || spec->pmu ||
         spec->prefix || !strchr(spec->body, ':') || !strpbrk(spec->body, "*?"))
         return NULL;
     return builder->request->match_events(builder, spec->body, names);

@@ -40,9 +40,12 @@ static struct perfrig_error *ask_backends(struct registry *registry, const struc
                                           struct perfrig_resolution *resolution)
 {
     const char *const for_pmu[] = {spec->pmu, CORE_BACKEND, KERNEL_BACKEND, NULL};
-    const char *const for_path[] = {spec->prefix, KERNEL_BACKEND, CORE_BACKEND, PROBE_BACKEND,
+    const char *const for_path[] = {spec->prefix, KERNEL_BACKEND, PROBE_BACKEND, CORE_BACKEND,
                                     NULL};
-    const char *const *for_name = spec->prefix ? for_path : for_path + 1;
+    const char *const for_word[] = {KERNEL_BACKEND, CORE_BACKEND, NULL};
+    const char *const *for_name = spec->prefix              ? for_path
+                                  : strchr(spec->body, ':') ? for_path + 1
+                                                            : for_word;
     const struct perfrig_spec question = {spec->pmu, spec->body};
 
     for (const char *const *name = spec->pmu ? for_pmu : for_name; *name; name++) {

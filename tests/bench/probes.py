@@ -1,4 +1,4 @@
-"""The CPU time that a probe adds to each call of a short function, beside perf on the same instruction."""
+"""The CPU time that a probe adds to each call of a short function, beside perf's."""
 
 import contextlib
 import os

@@ -73,9 +73,20 @@ void figures_add_interval(struct figures *figures, const struct perfrig_interval
         add_metric(figures, NULL, interval->metrics[i]);
 }
 
+static bool is_jobs_own(const struct perfrig_run *run, const char *name)
+{
+    for (size_t i = 0; i < run->count_count; i++)
+        if (!strcmp(run->counts[i]->name, name))
+            return true;
+    for (size_t i = 0; i < run->metric_count; i++)
+        if (!strcmp(run->metrics[i]->name, name))
+            return true;
+    return false;
+}
+
 /* The calls are among the figures of every region. */
 static void add_latencies(struct figures *figures, const struct perfrig_workload *workload,
-                          const struct perfrig_region *region)
+                          const struct perfrig_run *run, const struct perfrig_region *region)
 {
     LOCAL_BUFFER(scope);
 
@@ -91,7 +102,7 @@ static void add_latencies(struct figures *figures, const struct perfrig_workload
                                 .share = NAN,
                                 .kind = FIGURE_REGION};
 
-        if (place == NO_NAME || !*measure->unit)
+        if (place == NO_NAME || !*measure->unit || is_jobs_own(run, measure->name))
             continue;
         figure.scope = names_at(&figures->scopes, place);
         add(figures, figure, measure->name);
@@ -105,7 +116,7 @@ void figures_add_run(struct figures *figures, const struct perfrig_workload *wor
 
     for (size_t i = 0; i < run->region_count; i++)
         if (run->regions[i]->latency)
-            add_latencies(figures, workload, run->regions[i]);
+            add_latencies(figures, workload, run, run->regions[i]);
     for (size_t i = 0; i < run->count_count; i++)
         add_count(figures, workload, run->counts[i], FIGURE_COUNT);
     for (size_t i = 0; i < run->metric_count; i++)

@@ -139,7 +139,7 @@ static bool take_group(struct definitions *definitions, int fd)
 static struct perfrig_error *start(struct definitions *definitions)
 {
     const struct perfrig_host *host = definitions->tracefs.host;
-    AUTO_CLOSE int fd = open_list(definitions);
+    int fd = open_list(definitions);
     AUTO_CLOSE int cleaners_fd = fd < 0 ? -1 : open_list(definitions);
     long pid = -1;
 
@@ -148,14 +148,17 @@ static struct perfrig_error *start(struct definitions *definitions)
     /* With no signal at its end, a program that uses the library does not hear of this child. */
     if (cleaners_fd >= 0 && take_group(definitions, fd))
         pid = syscall(SYS_clone, 0L, 0L, 0L, 0L, 0L);
-    if (pid < 0)
+    if (pid < 0) {
+        int code = errno;
+
+        close_fd(&fd);
         return host->error(host, PERFRIG_UNAVAILABLE, NULL, "cannot prepare for probes in %s: %s",
-                           definitions->tracefs.root, strerror(errno));
+                           definitions->tracefs.root, strerror(code));
+    }
     if (!pid)
         clean_up_later(cleaners_fd, definitions->group);
     definitions->cleaner = (pid_t)pid;
     definitions->fd = fd;
-    fd = -1;
     return NULL;
 }
 

@@ -139,7 +139,8 @@ def test_a_span_between_filtered_tracepoints():
 
 @needs_probes
 def test_counts_follow_a_thread_from_cpu_to_cpu():
-    run = first_run(results("run", "-e", "page-faults", *function("touch"), "--", PROBED, "touch=50"))
+    options = ["-e", "page-faults", *function("touch")]
+    run = first_run(results("run", *options, "--", PROBED, "touch=50"))
     inside = named(run["counts"], "page-faults", "region:r")
     if "Linux 6.12" in inside.get("reason", ""):
         pytest.skip(inside["reason"])
