@@ -283,7 +283,8 @@ void grid_draw_html(const struct grid *grid, struct buffer *text)
 
     if (!columns)
         return;
-    buffer_puts(text, "<div class=\"table\"><table>");
+    /* The keyboard can scroll only what it can reach. */
+    buffer_puts(text, "<div class=\"table\" tabindex=\"0\"><table>");
     for (const struct cell *cell = first_cell(grid); cell < end_of_cells(grid); cell++) {
         const struct column *column = &columns[cell->column];
         const char *tag = cell->is_heading && grid->words.data[cell->start] ? "th" : "td";

@@ -71,6 +71,8 @@ static const char *kind_of(const struct perfrig_symbol *symbol)
         return "thread";
     if (symbol->flags & PERFRIG_SYMBOL_TRUNCATED)
         return "truncated";
+    if (symbol->dso && !strcmp(symbol->dso, "[off CPU]"))
+        return "wait";
     if (symbol->is_kernel)
         return "kernel";
     return symbol->name ? "user" : symbol->dso ? "unnamed" : "unmapped";

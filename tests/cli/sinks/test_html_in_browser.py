@@ -385,6 +385,15 @@ def test_on_a_phone_names_are_on_the_screen_and_letters_can_be_read(browser):
     assert len(labels) > 1 and all(a["right"] < b["left"] for a, b in zip(labels, labels[1:]))
 
 
+@needs_counting
+def test_why_comes_first_and_its_waits_fit_a_phone(browser):
+    perfrig("run", "why", "-o", "html:page.html", "--", "sleep", "0.2")
+    browser.open("page.html", width=390)
+    assert browser.each("section", "e.id")[0] == "Why" and browser.each(".frame.wait")
+    assert max(browser.each("#Waits td", "e.getBoundingClientRect().right")) < 390
+    assert "wholly at its end" in browser.each("#slices-help")[0]
+
+
 @pytest.mark.skipif(not shutil.which("pdftotext"), reason="poppler-utils is not installed")
 def test_paper_is_light_and_has_the_flame_graph_and_every_column(browser):
     def printed():

@@ -1,7 +1,7 @@
 // Links the parts of the profile: each changes the view, and all are drawn from it.
 /* global Activity, Flame, EMPTY_VIEW, readView, writeView, stepBack, readSeries, selectSamples, activityOf */
 /* global treeOf, childrenOf, sumOfMatches, linkHotSpots, drawHotSpots, drawFunction, markHotSpots, walkRows */
-/* global findFunction, findArticles, isChosenThread, drawChoices, brokenStackNotes, differenceKey, flameHelp */
+/* global findFunction, findArticles, isChosenThread, drawChoices, brokenStackNotes, differenceKey, flameHelp, timelineHelp */
 /* global byId, duration, percent, plural, goTo, letScroll */
 
 const NS_IN_MS = 1e6;
@@ -129,6 +129,7 @@ class Explorer {
     for (const whole of this.section.querySelectorAll(".whole")) whole.hidden = false;
     panes.before(this.graphs);
     panes.append(this.narrowed, byId("function"));
+    byId("slices-help").textContent = timelineHelp(this.series);
     byId("slices").className = this.article.dataset.colour;
   }
 

@@ -1,6 +1,6 @@
 // What the reader is told beside the flame graph.
 /* global changeOf, element, percent, quantity, sumOfMatches */
-/* exported brokenStackNotes, differenceKey, flameHelp */
+/* exported brokenStackNotes, differenceKey, flameHelp, timelineHelp */
 
 const BROKEN_STACKS = {
   truncated: "is under [truncated]: those stacks were deeper than what was recorded of them, so their outer " +
@@ -18,6 +18,11 @@ function brokenStackNotes(selection) {
     const share = hasStacks && places.some(isBroken) && sumOfMatches(selection, isBroken).weight / selection.weight;
     return share ? element("p", "note", element("b", "caution", "broken stacks:"), ` ${percent(share)} ${words}`) : [];
   });
+}
+
+function timelineHelp({ places }) {
+  const waits = places.some((place) => place.kind === "wait") ? " A wait counts wholly at its end." : "";
+  return `Drag to narrow the profile, or use Shift and the arrow keys.${waits}`;
 }
 
 function flameHelp({ isInverted }) {

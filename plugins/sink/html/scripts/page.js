@@ -29,10 +29,15 @@ function goTo(section) {
   section.scrollIntoView();
 }
 
-// The keyboard can scroll only what it can reach.
+// A table is a stop for Tab only if there is something to scroll.
 function letScroll(parent) {
   const overflows = (box) => box.scrollWidth > box.clientWidth || box.scrollHeight > box.clientHeight;
-  for (const box of [...parent.querySelectorAll(".table")].filter(overflows)) box.tabIndex = 0;
+  const boxes = [...parent.querySelectorAll(".table")].map((box) => [box, overflows(box)]);
+
+  for (const [box, scrolls] of boxes) {
+    if (scrolls) box.tabIndex = 0;
+    else box.removeAttribute("tabindex");
+  }
 }
 
 // The fragment holds the view of the profile, so a link to a section leaves it alone.
