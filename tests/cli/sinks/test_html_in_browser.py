@@ -391,6 +391,7 @@ def test_why_comes_first_and_its_waits_fit_a_phone(browser):
     browser.open("page.html", width=390)
     assert browser.each("section", "e.id")[0] == "Why" and browser.each(".frame.wait")
     assert max(browser.each("#Waits td", "e.getBoundingClientRect().right")) < 390
+    assert browser.each("#Waits .table", "e.scrollWidth - e.clientWidth") == [0]
     assert "wholly at its end" in browser.each("#slices-help")[0]
 
 

@@ -55,7 +55,7 @@ class Stacks(Recording):
         for number, (offset, label) in enumerate(self.runs):
             start = struct.unpack_from("<Q", file, 40)[0] + offset
             repeat = labels[:number].count(label)
-            table += words(start, 0, repeat, len(padded(label))) + padded(label)
+            table += words(start, 0, 0, repeat, len(padded(label))) + padded(label)
         if self.runs:
             Path(path).write_bytes(file[:56] + words(len(file), len(table)) + file[72:] + table)
         return path

@@ -1,7 +1,8 @@
 // Links the parts of the profile: each changes the view, and all are drawn from it.
 /* global Activity, Flame, EMPTY_VIEW, readView, writeView, stepBack, readSeries, selectSamples, activityOf */
 /* global treeOf, childrenOf, sumOfMatches, linkHotSpots, drawHotSpots, drawFunction, markHotSpots, walkRows */
-/* global findFunction, findArticles, isChosenThread, drawChoices, brokenStackNotes, differenceKey, flameHelp, timelineHelp */
+/* global findFunction, findArticles, isChosenThread, drawChoices */
+/* global brokenStackNotes, differenceKey, flameHelp, timelineHelp */
 /* global byId, duration, percent, plural, goTo, letScroll */
 
 const NS_IN_MS = 1e6;
