@@ -199,7 +199,8 @@ struct job_plugin {
 
 struct job {
     struct arena arena;
-    string_list files; /* the job file, and those that it includes */
+    string_list files;    /* the job file, and those that it includes */
+    bool spares_profiles; /* it replays what only a sink that insists gets profiles of */
     struct job_run run;
     VEC(struct job_workload) workloads;
     VEC(struct job_workload) helpers;

@@ -7,6 +7,9 @@
 #include "replay/recordings.h"
 #include "replay/results.h"
 
+/* Naming a recording's samples takes many times as long as counting them. */
+#define SMALL_RECORDING (8 << 20)
+
 struct replay {
     struct replay_request request;
     struct arena arena;
@@ -15,7 +18,8 @@ struct replay {
     const struct perfrig_results *results;
     struct merge merge;
     const char *compared[2]; /* the names of two recordings that are compared; else NULL */
-    bool compares_profiles;  /* of two results files */
+    bool has_large_input;
+    bool compares_profiles; /* of two results files */
 
     struct job *job;
     struct machine *machine;
@@ -34,6 +38,7 @@ static struct perfrig_error *open_input(struct replay *replay, const char *path)
         TRY(perf_data_recognise(&input, &is_recording));
     if (!is_recording)
         return results_load(&replay->arena, &input, &replay->results);
+    replay->has_large_input |= !input.is_seekable || input.size > SMALL_RECORDING;
     TRY_ALLOC(VEC_PUSH(&replay->arena, &replay->recordings, NULL));
     return perf_data_open(&input, &replay->recordings.items[replay->recordings.count - 1]);
 }
@@ -80,7 +85,8 @@ static struct perfrig_error *open_compared(struct replay *replay, const char *ol
         return error_at(
             error_remedy(
                 error_new(PERFRIG_BAD_INPUT, "this is a perf.data recording, and %s is not", other),
-                "give two of a kind; `perfrig report %s -o json:FILE` makes results of it",
+                "give two of a kind; `perfrig report %s -o json:FILE -s sink.json.profile=yes` "
+                "makes results of it",
                 recording),
             recording);
     }
@@ -123,6 +129,11 @@ static struct perfrig_error *load_job(struct replay *replay)
         TRY(results_fill_request(&replay->arena, replay->results,
                                  replay->request.kind == REPLAY_COMPARE, job));
     TRY(job_load(job, replay->request.notices, &replay->job));
+    /* A report sums a recording's repeats, and their profile would pass for that of one. */
+    if (replay->request.kind == REPLAY_REPORT && !replay->results)
+        replay->job->spares_profiles =
+            replay->has_large_input ||
+            perf_data_description(replay->recordings.items[0])->runs.count > 1;
     VEC_FOREACH (check, &replay->job->checks)
         if (replay->compared[0] && !check->assertion)
             check->baseline = replay->compared[0];

@@ -22,9 +22,10 @@ void run_profiles_choose(struct run_profiles *profiles, const struct job *job,
     if (!may_sample_whole_runs(job, sinks))
         return;
     VEC_FOREACH (sink, sinks)
-        profiles->are_wanted |= sink->needs & PERFRIG_NEED_PROFILES;
+        profiles->are_wanted |= (sink->needs & PERFRIG_NEED_PROFILES) &&
+                                (!job->spares_profiles || (sink->needs & PERFRIG_NEED_SYMBOLS));
     VEC_FOREACH (check, &job->checks)
-        profiles->are_wanted |= !check->assertion;
+        profiles->are_wanted |= !check->assertion && !job->spares_profiles;
 }
 
 static struct perfrig_error *locate(void *symbols, const struct perfrig_frame *frame,

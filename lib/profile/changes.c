@@ -32,10 +32,26 @@ struct judge {
     double limits[MOST_FREEDOM / 2 + 1]; /* by half the freedom; 0 until needed */
 };
 
-const struct perfrig_profile *run_profile(const struct perfrig_run *run, const char *event)
+/* Without the modifiers that say only how to sample, as in cycles:ppp and cycles:S. */
+static size_t event_length(const char *name)
+{
+    const char *colon = strrchr(name, ':');
+
+    return colon && !colon[1 + strspn(colon + 1, "pPS")] ? (size_t)(colon - name) : strlen(name);
+}
+
+bool is_same_event_name(const char *a, const char *b)
+{
+    return event_length(a) == event_length(b) && !strncmp(a, b, event_length(a));
+}
+
+static const struct perfrig_profile *run_profile(const struct perfrig_run *run, const char *event)
 {
     for (size_t i = 0; i < run->profile_count; i++)
         if (!strcmp(run->profiles[i]->event, event))
+            return run->profiles[i];
+    for (size_t i = 0; i < run->profile_count; i++)
+        if (is_same_event_name(run->profiles[i]->event, event))
             return run->profiles[i];
     return NULL;
 }

@@ -19,8 +19,8 @@ struct changes {
     cause_list totals;          /* with callees; empty without stacks */
 };
 
-/* NULL if the run has none of that event. */
-const struct perfrig_profile *run_profile(const struct perfrig_run *run, const char *event);
+/* Whatever they say of how to sample. */
+bool is_same_event_name(const char *a, const char *b);
 /* Takes the runs that ended well and have a profile of the event. False without memory. */
 bool changes_add_runs(struct changes *changes, enum side side,
                       const struct perfrig_workload *workload, const char *event);

@@ -23,7 +23,7 @@ const char *causes_choose_event(const struct perfrig_workload *workload,
                 return profile->event;
             /* No sampled event accounts for a size, and a simulated one only for itself. */
             if (section->profile)
-                fit = !strcmp(profile->event, section->profile);
+                fit = is_same_event_name(profile->event, section->profile);
             else if (!(profile->flags & PERFRIG_PROFILE_EXACT) && strcmp(unit, "bytes") != 0)
                 fit = 1 + !strcmp(profile->unit, unit);
             if (fit > best_fit) {

@@ -186,9 +186,10 @@ static const struct perfrig_option options[] = {
     },
     {
         .name = "profile",
-        .help = "keep each sampled or simulated run's counts by function",
-        .fallback = "yes",
-        .type = PERFRIG_OPTION_BOOL,
+        .help = "keep each run's counts by function; auto does, except for some recordings",
+        .fallback = "auto",
+        .choices = "auto|yes|no",
+        .type = PERFRIG_OPTION_CHOICE,
     },
     PERFRIG_SYMBOL_OPTIONS,
     {0},
@@ -197,8 +198,11 @@ static const struct perfrig_option options[] = {
 static uint32_t json_needs(void *self)
 {
     const struct perfrig_host *host = ((struct json *)self)->host;
+    enum keep keep = (enum keep)host->option_number(host, "profile");
 
-    return host->option_number(host, "profile") ? PERFRIG_NEED_PROFILES : 0;
+    if (keep == KEEP_YES)
+        return PERFRIG_NEED_PROFILES | PERFRIG_NEED_SYMBOLS | PERFRIG_NEED_RUNS;
+    return keep == KEEP_AUTO ? PERFRIG_NEED_PROFILES : 0;
 }
 
 static const struct perfrig_sink sink = {

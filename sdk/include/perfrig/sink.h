@@ -22,8 +22,12 @@ enum perfrig_need {
     PERFRIG_NEED_RAW = 1 << 5,        /* see the callback `raw`; implies samples and records */
     /* Since ABI minor 1: a policy that does not say otherwise gets `callchain = auto`. */
     PERFRIG_NEED_STACKS = 1 << 6,
-    PERFRIG_NEED_RUNS = 1 << 7,     /* a recording's repeats one by one, and not as one run */
-    PERFRIG_NEED_PROFILES = 1 << 8, /* perfrig_run.profiles, if the run is sampled */
+    PERFRIG_NEED_RUNS = 1 << 7, /* a recording's repeats one by one, and not as one run */
+    /*
+     * perfrig_run.profiles, if the run is sampled. Without PERFRIG_NEED_SYMBOLS, the host leaves
+     * them out for a recording that is large or has repeats.
+     */
+    PERFRIG_NEED_PROFILES = 1 << 8,
     /* Samples of waits, also from a recording that has switches but no event that takes them. */
     PERFRIG_NEED_WAITS = 1 << 9,
 };

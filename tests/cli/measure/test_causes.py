@@ -79,6 +79,7 @@ def test_a_recording_keeps_its_repeats_and_workloads_apart():
     assert Path("log").read_text().startswith("head"), "the baseline must not be the first to run"
     text = perfrig("report", "a.data", "-o", "diff").stdout
     assert "head against base" in text and "8 runs a side" in text and "work_17" in text
+    assert "profile" not in results("report", "a.data")["workloads"][0]["runs"][0]
     shutil.copy("a.data", "b.data")
     text = perfrig("compare", "a.data", "b.data").stdout
     assert re.findall(r"^(\S+) against (\S+),", text, re.M) == [

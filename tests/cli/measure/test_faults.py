@@ -41,6 +41,7 @@ assert = faults > {PAGES} and pages == {PAGES}
 """
 SAMPLING = ["-e", "{minor-faults,page-faults}:S", *settings("sampling", period=100, callchain="fp")]
 WORKLOAD = ["--", program("refault"), PAGES]
+NO_PROFILE = ["-s", "sink.json.profile=no"]
 MEASURED = {"value", "median", "mean", "min", "max", "ci_low", "ci_high"}
 VARYING = re.compile(r".*_ns$|seed|max_rss_bytes|stddev|coverage")
 
@@ -58,6 +59,8 @@ def steady(item):
             result[key] = int(value // PAGES)
         elif value is not None and (key in MEASURED or VARYING.match(key)):
             result[key] = "a number"
+        elif key == "profile":
+            result[key] = [each["period"] // PAGES for each in value]
         elif key == "reason":
             result[key] = re.sub(r"[\d.]+", "N", value)
         else:
@@ -96,7 +99,7 @@ def sampling():
 def recording():
     """With no group readings, the kernel's bytes go straight to the file."""
     pin = settings("workload", pin=min(os.sched_getaffinity(0)))
-    args = ["run", "-e", "minor-faults", *SAMPLING[2:], *pin, *WORKLOAD]
+    args = ["run", "-e", "minor-faults", *SAMPLING[2:], *pin, *NO_PROFILE, *WORKLOAD]
     return Trial(args, {"json": "a.json", "perfdata": "a.data"}, live_essence)
 
 
@@ -108,7 +111,7 @@ def recorded(callchain):
 
 def report():
     outputs = {"json": "a.json", "jsonl": "a.jsonl", "perfdata": "a.data", "table": "table"}
-    return Trial(["report", recorded("fp")], outputs)
+    return Trial(["report", recorded("fp"), *NO_PROFILE], outputs)
 
 
 def report_with_symbols():
@@ -123,8 +126,16 @@ def report_of_results():
     return Trial(["report", Path("in.json").resolve()], outputs)
 
 
+def compare_recordings():
+    os.rename(recorded("fp"), "old.data")
+    paths = Path("old.data").resolve(), Path("in.data").resolve()
+    perfrig("run", *SAMPLING, "-operfdata:in.data", "--", program("refault"), 10 * PAGES)
+    plain = ["-s", "sink.diff.inline=no", "-s", "sink.folded.inline=no"]
+    return Trial(["compare", *paths, *plain], {"diff": "diff", "folded": "stacks"})
+
+
 JOBS = [counting, sampling, recording]
-REPORTS = [report, report_with_symbols, report_of_results]
+REPORTS = [report, report_with_symbols, report_of_results, compare_recordings]
 
 
 @pytest.mark.parametrize("trial", JOBS + REPORTS)

@@ -136,6 +136,11 @@ def test_inlining_without_dwarf_is_no_change():
     assert tables(diff_of([old] * 3, [slower] * 3))["total"]["outer"][0] == 4000
 
 
+def test_an_event_is_matched_however_it_was_sampled():
+    old, new = profile({"a": 1000}, event="cycles:ppp"), profile({"a": 2000}, event="cycles:S")
+    assert [*tables(diff_of([old], [new]))["self"]] == ["a"]
+
+
 def test_losses_are_told():
     lossy = workload(run(profile=[profile({"a": 100})], samples=samples(100, lost=50)), name="new")
     path = saved(document(side("old", [profile({"a": 100})]), lossy))
@@ -145,7 +150,7 @@ def test_losses_are_told():
 @pytest.mark.parametrize(
     "new, options, status, words",
     [
-        ({"event": "other"}, {}, 3, "no profile of an event in common"),
+        ({"event": "cycles:u"}, {}, 3, "no profile of an event in common"),
         ({"unit": "ns"}, {}, 3, "no profile of an event in common"),
         ({"exact": True}, {}, 3, "no profile of an event in common"),
         ({}, {"baseline": "typo"}, 2, "the workloads are old, new"),
@@ -273,3 +278,7 @@ def test_a_profile_in_results_is_bounded_and_counts_recursion_once():
     assert found["functions"][0] == {
         "symbol": "f599", "library": "many.so", "samples": 13, "period": 13, "total_period": 13}
     assert "profile" not in first_run(results("report", "a.data", "-s", "sink.json.profile=no"))
+    for option, is_kept in ("auto", False), ("yes", True):
+        with subprocess.Popen(["cat", "a.data"], stdout=subprocess.PIPE) as cat:
+            piped = results("report", "-", "-s", f"sink.json.profile={option}", stdin=cat.stdout)
+        assert ("profile" in first_run(piped)) == is_kept
