@@ -312,12 +312,27 @@ static bool has_stacks(const profiled_runs *runs)
     return !samples && !(runs->items->profile->flags & PERFRIG_PROFILE_EXACT);
 }
 
+static double whole_cost(struct changes *changes, const struct perfrig_profile *profile,
+                         uint32_t left_out)
+{
+    uint64_t period = profile->period;
+
+    for (size_t i = 0; i < profile->function_count; i++) {
+        changes->met |= profile->functions[i]->flags;
+        if (profile->functions[i]->flags & left_out)
+            period -= MIN(period, profile->functions[i]->period);
+    }
+    return (double)period * profile->scale;
+}
+
 bool changes_find(struct changes *changes)
 {
     const profiled_runs *old = &changes->sides[SIDE_OLD], *new = &changes->sides[SIDE_NEW];
     bool with_stacks = has_stacks(old) && has_stacks(new);
     CLEANUP(matching_free)
     struct matching matching = {.sides = changes->sides,
+                                .left_out = changes->leaves_out_waits ? PERFRIG_FUNCTION_WAIT
+                                                                      : PERFRIG_FUNCTION_IMPOSED,
                                 .charges_callers = with_stacks && !changes->keeps_in_place};
     struct judge judge = {
         changes, {old->count, new->count}, are_paired(old, new), .dispersion = 1, .risk = RISK};
@@ -325,12 +340,13 @@ bool changes_find(struct changes *changes)
 
     if (!wholes || !matching_make(&matching))
         return false;
+    changes->own = changes->totals = (cause_list){0};
     changes->is_exact = new->items->profile->flags &PERFRIG_PROFILE_EXACT;
     for (enum side side = 0; side < SIDE_COUNT; side++) {
         double variance = 0, sum = 0;
 
         VEC_FOREACH (run, &changes->sides[side]) {
-            *whole = (double)run->profile->period * run->profile->scale;
+            *whole = whole_cost(changes, run->profile, matching.left_out);
             variance += run->profile->resolution * run->profile->scale * *whole;
             sum += *whole++;
         }
@@ -364,6 +380,10 @@ void changes_add_basis(const struct changes *changes, struct buffer *text)
         buffer_printf(text, "%zu runs a side", old);
     else
         buffer_printf(text, "%zu run%s against %zu", new, new == 1 ? "" : "s", old);
+    if (changes->leaves_out_waits && (changes->met & PERFRIG_FUNCTION_WAIT))
+        buffer_puts(text, "; on the CPU only");
+    else if (changes->met & PERFRIG_FUNCTION_IMPOSED)
+        buffer_puts(text, "; without waits for a CPU or a child");
     if (changes->has_losses)
         buffer_puts(text, "; samples were lost or throttled, which the intervals do not cover");
 }

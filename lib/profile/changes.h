@@ -12,8 +12,10 @@ struct changes {
     profiled_runs sides[SIDE_COUNT];
     bool has_losses;     /* a run lost more than a trace of its samples */
     bool keeps_in_place; /* the time of the C library and the kernel is not their callers' */
+    bool leaves_out_waits;
 
     bool is_exact;
+    uint32_t met;               /* any enum perfrig_function_flag of the profiles */
     struct perfrig_cause whole; /* of the event, without a symbol */
     cause_list own;             /* the largest increase first, like the next */
     cause_list totals;          /* with callees; empty without stacks */
@@ -26,7 +28,7 @@ bool changes_add_runs(struct changes *changes, enum side side,
                       const struct perfrig_workload *workload, const char *event);
 /* Why the sides cannot be compared, or NULL. */
 const char *changes_obstacle(const struct changes *changes);
-/* For sides with no obstacle. False without memory. */
+/* For sides with no obstacle; it may be called again. False without memory. */
 bool changes_find(struct changes *changes);
 /* A sum of deltas over the whole change; NaN if that is within noise, and far from the sum. */
 double changes_share(const struct changes *changes, double sum);

@@ -71,7 +71,7 @@ static void note_function(struct matching *matching, const struct position *at,
         return;
     role->sides |= 1U << at->side;
     role->same_as = role->same_as ?: role->key.a;
-    if (!function->is_inlined)
+    if (!(function->flags & PERFRIG_FUNCTION_INLINED))
         entry_of(matching, &matching->with_own_code, names_add(&matching->names, function->symbol),
                  role->same_as);
 }
@@ -186,7 +186,9 @@ static void add_function(struct matching *matching, const struct position *at,
     const struct perfrig_profile *profile = at->profile;
     uint64_t rest = function->period;
 
-    if (function->is_inlined && !has_own_code(matching, function->symbol, function->library))
+    if ((function->flags & matching->left_out) ||
+        ((function->flags & PERFRIG_FUNCTION_INLINED) &&
+         !has_own_code(matching, function->symbol, function->library)))
         return;
     for (size_t i = 0; i < function->part_count; i++) {
         const struct perfrig_function_part *part = function->parts[i];

@@ -37,6 +37,7 @@ struct matched_function {
 struct matching {
     const profiled_runs *sides; /* two, neither empty */
     bool charges_callers;       /* with the time of the C library and the kernel */
+    uint32_t left_out;          /* functions with any of these flags */
     struct pair_map functions;  /* struct matched_function; its texts are the profiles' */
 
     struct arena arena;
@@ -48,7 +49,7 @@ struct matching {
     bool failed;
 };
 
-/* Given the first two members. False without memory. Free it in any case. */
+/* Given the first three members. False without memory. Free it in any case. */
 bool matching_make(struct matching *matching);
 void matching_free(struct matching *matching);
 

@@ -3,6 +3,7 @@
 #include <linux/perf_event.h>
 
 #include "lib/clock.h"
+#include "lib/perf_format.h"
 #include "lib/profile/identity.h"
 
 #define MOST_SAMPLED_FUNCTIONS 500
@@ -32,6 +33,7 @@ struct function {
     uint64_t total;
     uint64_t last_sample; /* so that recursion counts once */
     bool has_own_code;
+    uint32_t flags; /* enum perfrig_function_flag, of waits */
     VEC(struct part *) parts;
 };
 
@@ -164,6 +166,17 @@ static struct perfrig_error *add_inlined(const struct tallies *tallies, struct t
     return NULL;
 }
 
+/* True if it was imposed: the machine's load causes one kind, and a child's own time the other. */
+static bool mark_wait(struct tally *tally, uint32_t leaf, const struct perfrig_wait *wait,
+                      const struct perfrig_symbol *reason)
+{
+    struct function *function = pair_map_at(&tally->functions, leaf);
+    bool is_imposed = !wait->is_blocked || !strcmp(reason->name ?: "", "[blocked: child]");
+
+    function->flags = PERFRIG_FUNCTION_WAIT | (is_imposed ? PERFRIG_FUNCTION_IMPOSED : 0);
+    return is_imposed;
+}
+
 struct perfrig_error *tallies_add(struct tallies *tallies, const struct perfrig_sample *sample,
                                   const struct perfrig_frame *frames, size_t count)
 {
@@ -186,6 +199,12 @@ struct perfrig_error *tallies_add(struct tallies *tallies, const struct perfrig_
             return NULL;
         if (!i)
             place.leaf = known->function;
+        if (!i && sample->wait) {
+            if (mark_wait(tally, place.leaf, sample->wait, frames->symbol))
+                break;
+            place.callee = place.leaf;
+            continue;
+        }
         if (known->is_system) {
             place.callee = seeks_caller ? known->function : place.callee;
             continue;
@@ -277,7 +296,7 @@ static const struct perfrig_function *keep_function(struct tally *tally, struct 
         .total_period = function->total,
         .parts = parts,
         .part_count = count,
-        .is_inlined = !function->has_own_code,
+        .flags = function->flags | (function->has_own_code ? 0 : PERFRIG_FUNCTION_INLINED),
     };
     return kept;
 }
@@ -309,6 +328,8 @@ static bool has_periods(const struct perfrig_sampled_event *event)
 {
     const struct perfrig_attr *attr = event->attr;
 
+    if (attr_has_mark(attr, MARK_TAKES_WAITS) || attr_has_mark(attr, MARK_SERVES_WAITS))
+        return attr_has_mark(attr, MARK_TAKES_WAITS);
     if (attr->type == PERF_TYPE_SOFTWARE && attr->config == PERF_COUNT_SW_DUMMY)
         return false;
     return attr->sample_period &&

@@ -99,7 +99,8 @@ static TYPE(part_type, FIELD(symbol, TEXT, REQUIRED), FIELD(library, TEXT, .text
 #define OWNER perfrig_function
 static TYPE(function_type, FIELD(symbol, TEXT, REQUIRED), FIELD(library, TEXT, .text = ""),
             FIELD(samples, U64), FIELD(period, U64), FIELD(total_period, U64),
-            FIELD_AS("only_inlined", is_inlined, FLAG, .bit = 1, OPTIONAL),
+            FLAG("only_inlined", PERFRIG_FUNCTION_INLINED), FLAG("wait", PERFRIG_FUNCTION_WAIT),
+            FLAG("imposed", PERFRIG_FUNCTION_IMPOSED),
             FIELD(parts, LIST, .type = &part_type, OPTIONAL));
 #undef OWNER
 

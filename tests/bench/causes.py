@@ -16,11 +16,11 @@ FUNCTIONS = 50
 TRIALS = 20
 REPEATS = 10
 RUN_SECONDS = 0.06
-EVENT = "cpu-clock"
+EVENT = "wall-clock:S"
 
 
 def run(steps: int, slower: int, more: int, rest: str) -> tuple[list[int], list[dict]]:
-    """Gives the old program's own timings of its runs, and the check's causes."""
+    """Gives the old program's own CPU times of its runs, and the check's causes."""
     Path("times").write_text("")
     Path("job.ini").write_text(
         f"""
@@ -47,7 +47,7 @@ def rows() -> Iterator[Row]:
     trial = 1_000_000
     steps = int(trial * RUN_SECONDS / cost([program("fifty"), trial]).cpu)
     rounds = f"profile = {EVENT}\n[run]\nrepeat = 4\n[group main]\nevents = task-clock"
-    sampled = (f"[run]\nrepeat = {REPEATS}\n[group main]\nevents = {EVENT}:S\n"
+    sampled = (f"[run]\nrepeat = {REPEATS}\n[group main]\nevents = {EVENT}\n"
                "[sampling main]\nfrequency = 1999\n[sink diff]\npath = diff.txt")
     chance = random.Random(1)
     first = holds = in_causes = in_diff = 0

@@ -5,6 +5,7 @@
 #include "lib/profile/changes.h"
 
 #define MOST_CAUSES 10
+#define ENOUGH_ON_CPU 0.25     /* of the wall time's growth, which a busy machine multiplies */
 #define LEAST_OF_LARGEST 0.001 /* exact counts differ a little with the length of a path */
 
 const char *causes_choose_event(const struct perfrig_workload *workload,
@@ -34,6 +35,52 @@ const char *causes_choose_event(const struct perfrig_workload *workload,
     return best;
 }
 
+static double mean_wall_ns(const struct perfrig_workload *workload)
+{
+    double sum = 0;
+
+    for (size_t i = 0; i < workload->run_count; i++)
+        sum += (double)workload->runs[i]->wall_ns;
+    return sum / (double)workload->run_count;
+}
+
+/* Whether, with waits, a function gained far more than its part of the growth. */
+static bool has_new_wait(const cause_list *with_waits, const cause_list *on_cpu, double growth)
+{
+    VEC_FOREACH (cause, with_waits) {
+        double waited = cause->delta;
+
+        VEC_FOREACH (running, on_cpu)
+            if (!strcmp(running->symbol, cause->symbol))
+                waited -= running->delta;
+        if (waited > fabs(cause->delta) / 2 && cause->ci_low > 2 * growth * cause->before)
+            return true;
+    }
+    return false;
+}
+
+/* Idle threads wait for as long as a run lasts, so more work makes their waits grow as well. */
+static struct perfrig_error *find_changes(struct changes *changes,
+                                          const struct perfrig_workload *baseline, double growth)
+{
+    double sum = 0;
+
+    changes->leaves_out_waits = true;
+    TRY_ALLOC(changes_find(changes));
+    if (!(changes->met & PERFRIG_FUNCTION_WAIT))
+        return NULL;
+
+    cause_list on_cpu = changes->own;
+    VEC_FOREACH (cause, &on_cpu)
+        sum += cause->delta;
+    changes->leaves_out_waits = false;
+    TRY_ALLOC(changes_find(changes));
+    changes->leaves_out_waits = sum > ENOUGH_ON_CPU * growth * mean_wall_ns(baseline) &&
+                                !has_new_wait(&changes->own, &on_cpu, growth);
+    TRY_ALLOC(!changes->leaves_out_waits || changes_find(changes));
+    return NULL;
+}
+
 struct perfrig_error *causes_find(struct store *store, struct perfrig_check *check,
                                   const char *event, const struct perfrig_workload *baseline,
                                   const struct perfrig_workload *workload, const char *origin)
@@ -50,7 +97,7 @@ struct perfrig_error *causes_find(struct store *store, struct perfrig_check *che
                       arena_printf(&store->arena, "%s: %s", event, changes_obstacle(&changes)));
         return NULL;
     }
-    TRY_ALLOC(changes_find(&changes));
+    TRY(find_changes(&changes, baseline, fabs(check->ratio - 1)));
     /* What is gone may have moved into a function that grew. */
     VEC_FOREACH (cause, &changes.own) {
         if (causes.count == MOST_CAUSES ||

@@ -155,6 +155,13 @@ struct perfrig_function_part {
     uint64_t period;
 };
 
+enum perfrig_function_flag {
+    PERFRIG_FUNCTION_INLINED = 1 << 0, /* wherever it was met, so it has only a total */
+    PERFRIG_FUNCTION_WAIT = 1 << 1,    /* no code, but the last frame of waits */
+    /* A wait for a CPU or for a child. No caller is charged with it, not even in its total. */
+    PERFRIG_FUNCTION_IMPOSED = 1 << 2,
+};
+
 struct perfrig_function {
     const char *symbol;    /* without a compiler's suffixes; "[unknown]" for all nameless code */
     const char *library;   /* the last part of its file's path; "" if unknown */
@@ -163,7 +170,7 @@ struct perfrig_function {
     uint64_t total_period; /* of the samples with it anywhere in their stack */
     const struct perfrig_function_part *const *parts;
     size_t part_count;
-    uint32_t is_inlined; /* wherever it was met, so it has only a total */
+    uint32_t flags; /* enum perfrig_function_flag */
     uint32_t reserved;
 };
 

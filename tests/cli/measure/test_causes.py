@@ -6,7 +6,7 @@ import shutil
 from pathlib import Path
 
 import pytest
-from rig import SOURCE, named, needs_counting, needs_tool, perfrig, program, results, write_job
+from rig import SOURCE, named, needs_counting, needs_tool, paranoid_level, perfrig, program, results, write_job
 
 pytestmark = needs_counting
 
@@ -52,6 +52,18 @@ def test_rounds_after_the_verdict_name_the_function_and_leave_the_figures():
     for each in found["workloads"]:
         assert len(each["runs"]) == 4
         assert not any("samples" in run or "profile" in run for run in each["runs"])
+
+
+def test_a_new_sleep_is_found_and_the_waiting_shell_is_not():
+    path = job(head="100000 0 0 60", check="profile = wall-clock:S")
+    (check,) = results("run", path, status=1)["checks"]
+    cause = check["causes"][0]
+    assert cause["ci_high"] > 60e6 and cause["delta"] > 30e6
+    if paranoid_level() > 1:
+        pytest.skip("perf_event_paranoid leaves this user's waits without stacks")
+    assert (cause["symbol"], cause["library"], cause["new"]) == ("doze", "fifty", True)
+    assert "nanosleep" in cause["callee"]
+    assert {each["library"] for each in check["causes"]} == {"fifty"}
 
 
 @pytest.mark.parametrize(

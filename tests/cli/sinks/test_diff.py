@@ -183,6 +183,24 @@ def test_two_results_files():
     assert "causes" not in check and "the baseline has no profile" in check["causes_note"]
 
 
+@pytest.mark.parametrize(
+    "work, lock, named", [(12, 1, ["work"]), (10, 3, ["idle", "lock"]), (11, 4, ["idle", "lock", "work"])]
+)
+def test_idle_threads_are_no_cause_of_more_work(work, lock, named):
+    def runs(work, lock, load):
+        wall = (work + lock) * 1000
+        waits = {"idle": 8 * wall, "lock": lock * 1000, "[no CPU]": load}
+        costs = {name: {"period": cost, "total_period": cost, "wait": True, "imposed": "[" in name}
+                 for name, cost in waits.items()}
+        return workload(*[run(profile=[profile({"work": work * 1000, **costs})], wall_ns=wall)] * 6)
+
+    old = saved(document(runs(10, 1, 0)), "old.json")
+    new = saved(document(runs(work, lock, 50000)), "new.json")
+    (check,) = results("compare", old, new, "-s", "check.t.compare=wall_time", status=1)["checks"]
+    assert [each["symbol"] for each in check["causes"]] == named
+    assert check["causes_share"] == pytest.approx(1)
+
+
 SOURCE = """
 volatile int sink;
 HOW static void inner(void) { sink = 1; __asm__("nop; nop"); sink = 2; }
