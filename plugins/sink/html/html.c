@@ -143,6 +143,7 @@ static void draw_summary(struct page *page, const struct report *report)
     overview_figures(page, report->results);
     overview_ranks(page, report->results);
     overview_samples(page, report->results);
+    link_recordings(&page->text, report);
 }
 
 /* The answer comes first, and then what it rests on. */

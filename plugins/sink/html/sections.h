@@ -51,6 +51,8 @@ enum gravity {
 enum gravity gravity_of(const struct perfrig_check *check);
 /* Adds nothing unless the check has a ratio. */
 void draw_comparison(struct buffer *text, const struct perfrig_check *check);
+/* The page opens on the first such link. */
+void link_recordings(struct buffer *text, const struct report *report);
 void add_badges(struct buffer *text, const struct perfrig_results *results);
 /* The N of its class cN, which is the same in every section. */
 static inline size_t workload_colour(const struct report *report, const char *label)

@@ -132,6 +132,18 @@ static bool open_link(struct buffer *text, const struct profile *profile,
     return true;
 }
 
+/* Two recordings come together only to be compared, the older first. */
+void link_recordings(struct buffer *text, const struct report *report)
+{
+    if (report->recordings.count != 2 || report->workloads.count != 2)
+        return;
+
+    const struct perfrig_check pair = {.workload = names_at(&report->workloads, 1),
+                                       .baseline = names_at(&report->workloads, 0)};
+    if (open_link(text, &report->profile, &pair, NULL))
+        buffer_puts(text, "Compare the flame graphs</a>");
+}
+
 static void add_signed(struct buffer *text, double value, struct human_scale scale)
 {
     buffer_printf(text, "%s%s", value > 0 ? "+" : "", human_scaled(value, scale).text);

@@ -255,6 +255,17 @@ def test_the_differential_flame_graph_colours_only_what_changed(browser):
     assert browser.each(".frame.chosen") == ["solve.isra.0"]
 
 
+def test_two_recordings_open_as_their_difference(browser):
+    for name, solves in ("old", 100), ("new", 300):
+        recording = Stacks()
+        for leaf in ["parse"] * 100 + ["solve"] * solves:
+            recording.take(["main", leaf])
+        recording.save(name)
+    perfrig("compare", "old", "new", "-ohtml:page.html", "-ssink.html.kallsyms=kallsyms")
+    browser.open("page.html")
+    assert browser.each(".frame.more") == ["all", "main", "solve"]
+
+
 @needs_counting
 def test_a_cause_leads_to_its_function_in_the_differential_graph(browser):
     job = f"""
