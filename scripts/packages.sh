@@ -16,6 +16,7 @@ packages_build=(
     "${packages_run[@]}"
     libcapstone-dev
     libdebuginfod-dev
+    libdeflate-dev
     libdw-dev
     libelf-dev
     libiberty-dev

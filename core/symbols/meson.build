@@ -39,6 +39,7 @@ if libdw.found()
     'dependencies': [
       core_headers,
       libdw,
+      dependency('libdeflate'),
       dependency('liblzma'),
       zlib,
       zstd,

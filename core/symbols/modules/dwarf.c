@@ -1,5 +1,6 @@
 /* Opens a file's DWARF. libdw reads and inflates every section at once, so it is shown only some.
  */
+#include <libdeflate.h>
 #ifdef HAVE_ZSTD
 #include <zstd.h>
 #endif
@@ -7,6 +8,7 @@
 #include "symbols/modules/dwarf.h"
 
 #define COMPRESSED_BY_ZSTD 2
+#define MOST_COMPRESSION 1032 /* zlib can do no better, and DWARF comes nowhere near */
 #define LARGEST_SECTION (UINT64_C(16) << 30)
 
 /* "info" for ".debug_info" and ".zdebug_info"; NULL for what is not DWARF. */
@@ -29,32 +31,50 @@ static bool is_listed(const char *kind, const char *const *kinds)
     return *kinds;
 }
 
-/* Only libelf 0.189 and later can do this, and only if it was built to. */
-static int inflate_zstd(struct dwarf_file *file, Elf_Scn *section, GElf_Shdr *header, size_t size)
+static int inflate_bytes(uint32_t type, const void *from, size_t from_size, void *to, size_t size)
 {
 #ifdef HAVE_ZSTD
+    if (type == COMPRESSED_BY_ZSTD)
+        return ZSTD_decompress(to, size, from, from_size) == size ? 0 : ENOEXEC;
+#endif
+    if (type != ELFCOMPRESS_ZLIB)
+        return type == COMPRESSED_BY_ZSTD ? ENOTSUP : ENOEXEC;
+
+    struct libdeflate_decompressor *decompressor = libdeflate_alloc_decompressor();
+    if (!decompressor)
+        return ENOMEM;
+
+    int code =
+        libdeflate_zlib_decompress(decompressor, from, from_size, to, size, NULL) ? ENOEXEC : 0;
+    libdeflate_free_decompressor(decompressor);
+    return code;
+}
+
+/* libelf knows zstd only from 0.189 on, and its zlib would take a third of a large report's time.
+ */
+static int inflate_section(struct dwarf_file *file, Elf_Scn *section, GElf_Shdr *header,
+                           const GElf_Chdr *compression)
+{
     size_t skipped =
         gelf_getclass(file->elf) == ELFCLASS32 ? sizeof(Elf32_Chdr) : sizeof(Elf64_Chdr);
     Elf_Data *data = elf_getdata(section, NULL);
 
-    if (!data || data->d_size < skipped || size > LARGEST_SECTION ||
+    if (!data || data->d_size < skipped || compression->ch_size > LARGEST_SECTION ||
+        compression->ch_size / MOST_COMPRESSION > data->d_size ||
         file->inflated_count == ARRAY_LENGTH(file->inflated))
         return ENOEXEC;
 
-    void *bytes = file->inflated[file->inflated_count++] = malloc(size + 1);
-    if (!bytes)
-        return ENOMEM;
-    if (ZSTD_decompress(bytes, size, (char *)data->d_buf + skipped, data->d_size - skipped) != size)
-        return ENOEXEC;
+    void *bytes = file->inflated[file->inflated_count++] = malloc(compression->ch_size + 1);
+    int code = bytes ? inflate_bytes(compression->ch_type, (char *)data->d_buf + skipped,
+                                     data->d_size - skipped, bytes, compression->ch_size)
+                     : ENOMEM;
+    if (code)
+        return code;
     data->d_buf = bytes;
-    data->d_size = size;
+    data->d_size = compression->ch_size;
     data->d_type = ELF_T_BYTE;
     header->sh_flags &= ~(uint64_t)SHF_COMPRESSED;
     return gelf_update_shdr(section, header) ? 0 : ENOEXEC;
-#else
-    (void)file, (void)section, (void)header, (void)size;
-    return ENOTSUP;
-#endif
 }
 
 static int prepare_sections(struct dwarf_file *file, const char *const *kinds)
@@ -71,9 +91,8 @@ static int prepare_sections(struct dwarf_file *file, const char *const *kinds)
             header.sh_type = SHT_NOBITS;
             gelf_update_shdr(section, &header);
         } else if (kind && (header.sh_flags & SHF_COMPRESSED) &&
-                   gelf_getchdr(section, &compression) &&
-                   compression.ch_type == COMPRESSED_BY_ZSTD) {
-            code = inflate_zstd(file, section, &header, compression.ch_size);
+                   gelf_getchdr(section, &compression)) {
+            code = inflate_section(file, section, &header, &compression);
         }
     }
     return code;

@@ -6,8 +6,8 @@
 #define SLOT_BITS 8
 /* With any of these, each sample adds something of its own to a profile. */
 #define OWN_FIELDS                                                                                 \
-    (PERFRIG_FIELD_READ | PERFRIG_FIELD_BRANCH_STACK | PERFRIG_FIELD_STACK_USER |                  \
-     PERFRIG_FIELD_WEIGHT | PERFRIG_FIELD_WEIGHT_STRUCT)
+    (PERFRIG_FIELD_BRANCH_STACK | PERFRIG_FIELD_STACK_USER | PERFRIG_FIELD_WEIGHT |                \
+     PERFRIG_FIELD_WEIGHT_STRUCT)
 
 static inline size_t slot_of(const struct perfrig_sample *sample)
 {
@@ -28,7 +28,8 @@ static inline bool are_duplicates(const struct perfrig_sample *a, const struct p
 }
 
 size_t find_duplicates(const struct perfrig_sample *const *samples, size_t count,
-                       struct duplicates sets[static DUPLICATES_AT_ONCE])
+                       struct duplicates sets[static DUPLICATES_AT_ONCE],
+                       uint8_t links[static DUPLICATES_AT_ONCE])
 {
     uint8_t slots[1 << SLOT_BITS] = {0}; /* a set's index plus 1, or 0 */
     size_t set_count = 0;
@@ -37,12 +38,15 @@ size_t find_duplicates(const struct perfrig_sample *const *samples, size_t count
         const struct perfrig_sample *sample = samples[i];
         uint8_t *slot = &slots[slot_of(sample)];
 
+        links[i] = 0;
         if (*slot && !(sample->fields & OWN_FIELDS) && !sample->call &&
             are_duplicates(sets[*slot - 1].first, sample)) {
+            sets[*slot - 1].last_at = links[sets[*slot - 1].last_at] = (uint8_t)i;
             sets[*slot - 1].count++;
             sets[*slot - 1].period += sample->period;
         } else {
-            sets[set_count++] = (struct duplicates){sample, 1, sample->period};
+            sets[set_count++] = (struct duplicates){sample, 1,          sample->period, samples,
+                                                    links,  (uint8_t)i, (uint8_t)i};
             *slot = (uint8_t)set_count;
         }
     }

@@ -53,9 +53,11 @@ struct perfrig_error *frames_keep_pending(struct profile *profile, struct profil
         stack->series = series;
         stack->sample = (struct perfrig_sample){
             .fields = sample->fields & PERFRIG_FIELD_TID, .pid = sample->pid, .tid = sample->tid};
-        stack->named = (struct named_sample){&stack->sample, named->comm,
-                                             memcpy(stack->frames, named->frames, size),
-                                             .count = named->count, .label = named->label};
+        stack->named = (struct named_sample){.sample = &stack->sample,
+                                             .comm = named->comm,
+                                             .frames = memcpy(stack->frames, named->frames, size),
+                                             .count = named->count,
+                                             .label = named->label};
         pending->bytes += sizeof(*stack) + 2 * size;
         *slot = stack;
     }

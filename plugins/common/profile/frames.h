@@ -2,12 +2,14 @@
 #ifndef COMMON_PROFILE_FRAMES_H
 #define COMMON_PROFILE_FRAMES_H
 
+#include "common/profile/duplicates.h"
 #include "common/profile/profile.h"
 
 /* A sample with what the host says of it. */
 struct named_sample {
     const struct perfrig_sample *sample;
-    const char *comm; /* only where it is needed */
+    const struct duplicates *set; /* or NULL */
+    const char *comm;             /* only where it is needed */
     const struct perfrig_frame *frames;
     const struct perfrig_location *locations; /* one for each frame, or NULL */
     size_t count;

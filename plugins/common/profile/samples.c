@@ -188,6 +188,18 @@ find_row(struct profile *profile, struct profile_series *series, const struct na
     return NULL;
 }
 
+static bool add_deltas(struct profile *profile, struct profile_series *series,
+                       const struct named_sample *named, struct profile_row *row)
+{
+    const struct duplicates *set = named->set;
+    bool is_well = members_add(&series->members, &profile->arena, named->sample, row->deltas);
+
+    for (size_t at = set && set->links ? set->links[set->first_at] : 0; is_well && at;
+         at = set->links[at])
+        is_well = members_add(&series->members, &profile->arena, set->batch[at], row->deltas);
+    return is_well;
+}
+
 static inline struct perfrig_error *add_to_rows(struct profile *profile,
                                                 struct profile_series *series,
                                                 const struct named_sample *named)
@@ -216,9 +228,7 @@ static inline struct perfrig_error *add_to_rows(struct profile *profile,
             continue;
         row->samples += named->samples;
         row->weight += named->weight;
-        TRY_ALLOC(profile->host,
-                  !series->members.count ||
-                      members_add(&series->members, &profile->arena, named->sample, row->deltas));
+        TRY_ALLOC(profile->host, !series->members.count || add_deltas(profile, series, named, row));
     }
     return NULL;
 }
@@ -405,7 +415,7 @@ struct perfrig_error *profile_add_one(struct profile *profile, const struct perf
 {
     const struct perfrig_host *host = profile->host;
     struct named_sample named =
-        name_sample(profile, &(struct duplicates){sample, 1, sample->period});
+        name_sample(profile, &(struct duplicates){sample, 1, .period = sample->period});
 
     *series = profile->filter.has_span && !is_in_span(profile, sample)
                   ? NULL
@@ -431,6 +441,7 @@ static struct perfrig_error *add_duplicates(struct profile *profile, const struc
         return NULL;
 
     struct named_sample named = name_sample(profile, set);
+    named.set = set;
     TRY(host->symbols->stack(host, named.sample, &named.frames, &named.count));
 
     uint32_t flags = flags_of(&named);
@@ -450,7 +461,8 @@ static struct perfrig_error *add_wait_in_span(struct profile *profile,
     start_ns = MAX(start_ns, profile->filter.from_ns);
     end_ns = MIN(end_ns, profile->filter.to_ns);
     if (start_ns < end_ns)
-        return add_duplicates(profile, &(struct duplicates){sample, 1, end_ns - start_ns});
+        return add_duplicates(profile,
+                              &(struct duplicates){sample, 1, .period = end_ns - start_ns});
     if (series)
         series->filtered_out++;
     return NULL;
@@ -460,6 +472,7 @@ struct perfrig_error *profile_add(struct profile *profile,
                                   const struct perfrig_sample *const *samples, size_t count)
 {
     struct duplicates sets[DUPLICATES_AT_ONCE];
+    uint8_t links[DUPLICATES_AT_ONCE];
 
     for (size_t at = 0; at < count; at += DUPLICATES_AT_ONCE) {
         const struct perfrig_sample *const *taken = samples + at, *inside[DUPLICATES_AT_ONCE];
@@ -475,7 +488,7 @@ struct perfrig_error *profile_add(struct profile *profile,
                     inside[taken_count++] = samples[at + i];
         }
 
-        size_t set_count = find_duplicates(taken, taken_count, sets);
+        size_t set_count = find_duplicates(taken, taken_count, sets, links);
         for (size_t i = 0; i < set_count; i++)
             TRY(add_duplicates(profile, &sets[i]));
     }

@@ -94,7 +94,8 @@ static void find_child(struct findings *findings)
     if (child->name && reason_ns(workload, "child") >= child->ns / 2)
         buffer_printf(add_finding(findings, "profile -e wall-clock:S -o html:why.html",
                                   "It waited for a child", child->ns),
-                      ": the process %s", child->name);
+                      ": the process %s, whose own time counts in the other findings too",
+                      child->name);
 }
 
 static void add_commonest_call(struct findings *findings, struct buffer *words)
