@@ -116,7 +116,9 @@ def report():
 
 def report_with_symbols():
     outputs = {"hotspots": "spots", "folded": "stacks", "memory": "memory", "trace": "trace.json"}
-    return Trial(["report", recorded("dwarf")], outputs)
+    # libdw does not check its own allocations as it reads units, so that is not swept.
+    plain = [f"-ssink.{sink}.inline=no" for sink in ("hotspots", "folded", "memory")]
+    return Trial(["report", recorded("dwarf"), *plain], outputs)
 
 
 def report_of_results():
