@@ -48,8 +48,8 @@ static struct perfrig_error *derive_job(struct profiler *profiler, const struct 
 {
     const char *settings[] = {"sampling.frequency=1999", "sampling.callchain=auto"};
     const struct job_request request = {
-        .events = {&event, 1},
-        .settings = {settings, ARRAY_LENGTH(settings)},
+        .events = {.items = &event, .count = 1},
+        .settings = {.items = settings, .count = ARRAY_LENGTH(settings)},
         .command = gated->workloads.items->argv,
     };
     struct job *job = &profiler->job;

@@ -33,12 +33,14 @@ def run(steps: int, slower: int, more: int, rest: str) -> tuple[list[int], list[
         # This always fails, so that every trial looks for causes.
         [metric cost]
         extract = cost=([0-9]+)
+        [sink json]
+        path = results.json
         [check gate]
         compare = cost
         {rest}
         """.replace("\n        ", "\n")
     )
-    cost([PERFRIG, "run", "job.ini", "-o", "json:results.json"], status=1)
+    cost([PERFRIG, "run", "job.ini"], status=1)
     (check,) = json.loads(Path("results.json").read_text())["checks"]
     return [*map(int, Path("times").read_text().split())], check.get("causes", [])
 

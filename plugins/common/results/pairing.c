@@ -42,6 +42,8 @@ const struct perfrig_workload *baseline_of(const struct perfrig_results *results
     const struct perfrig_results *file = results->baseline;
     const struct perfrig_workload *found = NULL;
 
+    if (!results->workload_count)
+        return NULL;
     if (file && !wanted) {
         bool is_plain = has_one_name(file) && has_one_name(results);
 

@@ -6,7 +6,8 @@ import shutil
 from pathlib import Path
 
 import pytest
-from rig import SOURCE, named, needs_counting, needs_tool, paranoid_level, perfrig, program, results, write_job
+from rig import (SOURCE, named, needs_counting, needs_tool, paranoid_level, perfrig, program,
+                 results, write_job)
 
 pytestmark = needs_counting
 
@@ -156,7 +157,8 @@ compare = sim/instructions/
 
 @pytest.mark.once
 def test_the_manuals_job():
-    (text,) = re.findall(r"```ini\n(.*?)```", (SOURCE / "docs/reference/causes.md").read_text(), re.S)
+    page = (SOURCE / "docs/reference/causes.md").read_text()
+    (text,) = re.findall(r"```ini\n(.*?)```", page, re.S)
     for name in "base", "head":
         Path(name).mkdir()
         Path(name, "benchmark").symlink_to(FIFTY)

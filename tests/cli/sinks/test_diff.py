@@ -97,7 +97,7 @@ def test_error_rates(runs, scatter):
     def draw(name, trial, first=40):
         def one_run():
             speed = chance.lognormvariate(0, scatter / 2)
-            means = [mean * speed * chance.lognormvariate(0, scatter) for mean in [first] + [40] * 49]
+            means = [m * speed * chance.lognormvariate(0, scatter) for m in [first] + [40] * 49]
             return profile({f"f{i}": round(chance.gauss(m, m**0.5)) for i, m in enumerate(means)})
 
         labels = {"label": f"{name}[n={trial}]", "params": {"n": str(trial)}}
@@ -110,7 +110,7 @@ def test_error_rates(runs, scatter):
     assert len(found) == 2 * trials and blocks[1].startswith("same[n=1] against old[n=1]")
     assert sum(map(bool, found[:trials])) <= 3
     truth = 360 * math.exp(scatter**2 * 5 / 8)
-    right = [[*rows][:1] == ["f0"] and rows["f0"][1] < truth < rows["f0"][2] for rows in found[trials:]]
+    right = [[*f][:1] == ["f0"] and f["f0"][1] < truth < f["f0"][2] for f in found[trials:]]
     assert sum(right) >= 0.9 * trials
 
 
@@ -120,7 +120,7 @@ def test_error_rates(runs, scatter):
 def test_libraries_are_matched_by_role(old, new):
     def both(library, cost):
         whole = profile({"f": cost, "g": 700}, library)
-        whole["functions"].append({"symbol": "f", "library": "other", "period": 9, "total_period": 9})
+        whole["functions"] += profile({"f": 9}, "other")["functions"]
         return [whole] * 3
 
     rows = tables(diff_of(both(old, 1000), both(new, 3000)))["self"]
@@ -158,7 +158,8 @@ def test_losses_are_told():
     ],
 )
 def test_what_cannot_be_compared(new, options, status, words):
-    path = saved(document(side("old", [profile({"a": 9})]), side("new", [profile({"a": 9}, **new)])))
+    sides = side("old", [profile({"a": 9})]), side("new", [profile({"a": 9}, **new)])
+    path = saved(document(*sides))
     assert words in report("diff", path, status=status, **options).stderr
 
 
@@ -184,7 +185,8 @@ def test_two_results_files():
 
 
 @pytest.mark.parametrize(
-    "work, lock, named", [(12, 1, ["work"]), (10, 3, ["idle", "lock"]), (11, 4, ["idle", "lock", "work"])]
+    "work, lock, named",
+    [(12, 1, ["work"]), (10, 3, ["idle", "lock"]), (11, 4, ["idle", "lock", "work"])],
 )
 def test_idle_threads_are_no_cause_of_more_work(work, lock, named):
     def runs(work, lock, load):
@@ -213,7 +215,7 @@ int main(void) { outer(); work(); }
 
 def build(path, how="noinline", work="work"):
     Path("app.c").write_text(SOURCE)
-    flags = [f"-DHOW=__attribute__(({how}))", f'-DWORK="{work}"', "-g", "-O1", "-w", "-pie", "-fPIE"]
+    flags = [f"-DHOW=__attribute__(({how}))", f'-DWORK="{work}"', "-g", "-O1", "-pie", "-fPIE"]
     subprocess.run(["cc", *flags, "-Wl,--build-id", "app.c", "-o", path], check=True)
     return Binary(Path(path).resolve())
 
