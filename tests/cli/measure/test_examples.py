@@ -11,7 +11,8 @@ from pathlib import Path
 
 import pytest
 from manual import DOCS, check, follow, text_of
-from rig import BUILD, SOURCE, TIMEOUT, named, needs_counting, needs_tool, perfrig
+from rig import (BUILD, SOURCE, TIMEOUT, named, needs_counting, needs_kernel_mode, needs_tool,
+                 perfrig)
 
 pytestmark = [needs_counting, pytest.mark.once]
 
@@ -67,12 +68,34 @@ def succeeds(command):
 def test_the_tutorial():
     check(follow(text_of("tutorial/README.md")),
           ("./slow visits.log", "^20000 visitors$"),
+          ("run why", r"% .* running", r"% .* remember$|in remember\.$"),
           ("run profile --", r"% +slow +remember$", r"slow +next_byte$"),
           ("annotate", r"visitors\.c:\d+ +while \(table"),
           ("./fast visits.log", "^20000 visitors$"),
           ("compare.ini", r"task-clock +better .*\n +fast .* -\d\d"),
           ("gate.ini", r"(pass|inconclusive) +speed"),
-          ("gate.ini", r"(?i)fail +speed"))
+          ("gate.ini", r"fail +speed", r"^ +\+[\d.]+ m?s .* remember +head"))
+
+
+@needs_tool("valgrind")
+def test_how_to_gate_a_pull_request():
+    check(follow(text_of("howto/gate-a-pull-request.md")),
+          ("run gate.ini", r"fail +work +head", r"^ +\+[\d,]+ +[\d,]+ +remember$"))
+    assert "remember" in Path("perfrig.md").read_text()
+
+
+@needs_kernel_mode
+def test_how_to_find_what_it_waits_for():
+    check(follow(text_of("howto/why-is-it-waiting.md")),
+          ("run why", r"% .* blocked"),
+          ("run waits", r" lock .* book_payment < main", r" sleep .* send_audit < auditor"),
+          ("run waits", r" sleep .* send_audit"))
+
+
+def test_the_readme_shows_what_the_followed_pages_show():
+    pages = text_of("tutorial/README.md") + text_of("howto/gate-a-pull-request.md")
+    blocks = re.findall(r"```console\n(.*?)```", (SOURCE / "README.md").read_text(), re.S)
+    assert len(blocks) == 2 and all(block in pages for block in blocks)
 
 
 def test_how_to_profile_a_running_service():
@@ -152,6 +175,8 @@ def test_troubleshooting():
 
 def test_the_commands_that_stand_for_other_tools_are_accepted():
     perfrig("run", "-e", "page-faults", "-s", "sampling.period=1", "-o", "perfdata", "--", "true")
+    for name in ("old.data", "new.data"):
+        os.link("perf.data", name)
     text = text_of("howto/other-tools.md").replace("\\|", "|").replace("1234", str(os.getpid()))
     commands = re.findall(r"\| `perfrig (.*)` \|$", text, re.M)
     assert len(commands) > 35
