@@ -10,6 +10,9 @@
 #include "lib/vec.h"
 
 #define MOST_THREADS_LISTED 1000
+/* Other recorders start and stop one CPU after another, so that switches are missing at both ends.
+ */
+#define EDGE_NS 2000000
 #define MISC_ALREADY_RUNNING (1 << 13)
 /* In sched_switch's state; and in every tracepoint's flags, which are its third byte. */
 #define STATE_BITS 0xff
@@ -56,6 +59,7 @@ struct waits {
     bool has_gaps;
     bool is_finished;
     uint64_t delay_ns, first_ns, last_ns;
+    uint64_t disorder_ns; /* when a thread first left a CPU twice, or came back twice */
     struct pair_map threads;
     VEC(struct listed_thread) ended;
     struct perfrig_time time;
@@ -266,7 +270,8 @@ static struct perfrig_error *enter_state(struct waits *waits, struct thread *thr
         thread->since_ns = within_run(waits, waits->first_ns);
         thread->state = state != RUNNING ? RUNNING : thread->state == RUNNING ? RUNNABLE : BLOCKED;
     } else if (state != ENDED && was_off == (state != RUNNING)) {
-        waits->has_gaps = true;
+        if (!waits->disorder_ns && (waits->is_own || time_ns > waits->first_ns + EDGE_NS))
+            waits->disorder_ns = time_ns;
         thread->since_ns = time_ns;
     }
     if (thread->state == RUNNING)
@@ -379,8 +384,15 @@ static struct perfrig_error *take_comm(struct waits *waits, const struct perfrig
         return NULL;
     snprintf(thread->name, sizeof(thread->name), "%s", record->as.comm.name);
     /* A workload is measured from its exec. A thread that execs takes over its process's id. */
-    if (record->time_ns && (record->misc & PERFRIG_MISC_COMM_EXEC) &&
-        (thread->state == UNSEEN || thread->state == ENDED))
+    if (!record->time_ns || !(record->misc & PERFRIG_MISC_COMM_EXEC))
+        return NULL;
+    for (size_t i = 0; thread->state == ENDED && i < waits->threads.count; i++) {
+        struct thread *other = pair_map_at(&waits->threads, i);
+
+        if (other->time.pid == thread->time.pid && other->state != UNSEEN)
+            TRY(enter_state(waits, other, ENDED, record->time_ns));
+    }
+    if (thread->state == UNSEEN || thread->state == ENDED)
         start_thread(waits, thread, RUNNING, record->time_ns);
     return NULL;
 }
@@ -421,6 +433,8 @@ struct perfrig_error *waits_finish(struct waits *waits, const struct perfrig_tim
 {
     VEC(const struct perfrig_thread_time *) list = {0};
 
+    waits->has_gaps |=
+        waits->disorder_ns && (waits->is_own || waits->disorder_ns + EDGE_NS < waits->last_ns);
     *time = waits->has_gaps ? NULL : &waits->time;
     if (waits->is_finished)
         return NULL;

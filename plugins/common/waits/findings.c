@@ -81,21 +81,26 @@ static void find_blocking(struct findings *findings)
     uint64_t active_ns = workload->time.running_ns + workload->time.runnable_ns,
              unknown_ns = reason_ns(workload, "");
     if (workload->thread_count > 1)
-        unknown_ns = MIN(unknown_ns, workload->wall_ns - MIN(active_ns, workload->wall_ns));
+        unknown_ns = MIN(unknown_ns, workload->span_ns - MIN(active_ns, workload->span_ns));
     buffer_puts(add_finding(findings, "waits", "It was blocked", unknown_ns),
                 ", and what for is not known");
 }
 
+/* It gives no share, since the child's time is in the other findings too. */
 static void find_child(struct findings *findings)
 {
     const struct workload_time *workload = findings->workload;
     const struct listed_child *child = &workload->longest_child;
 
-    if (child->name && reason_ns(workload, "child") >= child->ns / 2)
-        buffer_printf(add_finding(findings, "profile -e wall-clock:S -o html:why.html",
-                                  "It waited for a child", child->ns),
-                      ": the process %s, whose own time counts in the other findings too",
-                      child->name);
+    if (!child->name || MIN(child->ns, reason_ns(workload, "child")) < workload->span_ns / 3)
+        return;
+
+    struct finding *finding = &findings->all[findings->count++];
+    *finding = (struct finding){
+        (double)child->ns / findings->whole_ns, "profile -e wall-clock:S -o html:why.html", {0}};
+    buffer_printf(&finding->words,
+                  "It waited for a child: the slowest was the process %s, which took %s",
+                  child->name, human_duration((double)child->ns).text);
 }
 
 static void add_commonest_call(struct findings *findings, struct buffer *words)
@@ -133,7 +138,7 @@ static void find_running(struct findings *findings)
         samples += sites[i]->samples;
     }
     if (samples < FEWEST_SAMPLES)
-        return;
+        memset(first, 0, sizeof(first));
     if (first[IN_PROGRAM]) {
         struct buffer *words = add_finding(findings, "profile", "It was computing", ns[IN_PROGRAM]);
 

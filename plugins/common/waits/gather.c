@@ -28,6 +28,7 @@ struct thread {
     const char *name;
     const struct wait_site *main_wait;
     uint64_t child_ns;
+    uint64_t pipe_ns;
     uint64_t lifetime_ns;
     bool is_idle;
 };
@@ -290,6 +291,8 @@ static bool know_threads(struct waits_report *report, const struct perfrig_time 
 {
     struct workload_time *workload = report->current;
     struct pair_map *threads = &report->threads;
+    struct listed_child longest = {0};
+    uint64_t span_ns = 0, first_ns = UINT64_MAX;
 
     for (size_t i = 0; i < time->thread_count; i++) {
         const struct perfrig_thread_time *each = time->threads[i];
@@ -307,6 +310,8 @@ static bool know_threads(struct waits_report *report, const struct perfrig_time 
             thread->main_wait = site;
         if (thread && is_for(site, "child"))
             thread->child_ns += site->ns;
+        if (thread && is_for(site, "network or pipe") && site->call && !strcmp(site->call, "read"))
+            thread->pipe_ns += site->ns;
     }
     for (size_t i = 0; i < time->thread_count; i++) {
         const struct perfrig_thread_time *each = time->threads[i];
@@ -315,12 +320,19 @@ static bool know_threads(struct waits_report *report, const struct perfrig_time 
         thread->is_idle = is_idle(threads, each);
         workload->idle_threads += thread->is_idle;
         workload->idle_ns += thread->is_idle ? each->blocked_ns : 0;
-        if (i && each->tid == each->pid &&
-            thread->lifetime_ns - MIN(thread->child_ns, thread->lifetime_ns) >
-                workload->longest_child.ns)
-            workload->longest_child =
-                (struct listed_child){thread->name, thread->lifetime_ns - thread->child_ns};
+        span_ns = MAX(span_ns, each->start_ns + thread->lifetime_ns);
+        first_ns = MIN(first_ns, each->start_ns);
+
+        /* The end of a pipeline only waits for its start. */
+        uint64_t own_ns =
+            thread->lifetime_ns - MIN(thread->child_ns + thread->pipe_ns, thread->lifetime_ns);
+        if (i && each->tid == each->pid && own_ns > longest.ns)
+            longest = (struct listed_child){thread->name, own_ns};
     }
+    workload->span_ns += span_ns - MIN(first_ns, span_ns);
+    if (longest.name)
+        workload->longest_child =
+            (struct listed_child){longest.name, workload->longest_child.ns + longest.ns};
     return true;
 }
 

@@ -64,6 +64,7 @@ struct workload_time {
     uint64_t thread_count;
     uint64_t idle_threads;
     uint64_t idle_ns;
+    uint64_t span_ns; /* from the first thread's start to the last one's end */
     uint64_t wall_ns, user_ns, system_ns;
     bool has_time, lacks_time, lacks_usage;
     struct listed_child {

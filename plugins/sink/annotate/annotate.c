@@ -25,6 +25,7 @@ static const struct perfrig_option options[] = {
      .type = PERFRIG_OPTION_CHOICE},
     PROFILE_OPTIONS_BUT_SYMBOL,
     PERFRIG_SYMBOL_OPTIONS,
+    PERFRIG_DEBUGINFOD_OPTION,
     {0},
 };
 

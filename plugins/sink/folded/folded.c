@@ -36,6 +36,7 @@ static const struct perfrig_option options[] = {
     {.name = "baseline", .help = "with two numbers, the first one's workload"},
     PROFILE_OPTIONS,
     PERFRIG_SYMBOL_OPTIONS,
+    PERFRIG_DEBUGINFOD_OPTION,
     {0},
 };
 

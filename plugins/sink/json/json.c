@@ -192,6 +192,7 @@ static const struct perfrig_option options[] = {
         .type = PERFRIG_OPTION_CHOICE,
     },
     PERFRIG_SYMBOL_OPTIONS,
+    PERFRIG_DEBUGINFOD_OPTION,
     {0},
 };
 

@@ -236,6 +236,7 @@ static const struct perfrig_option options[] = {
         .type = PERFRIG_OPTION_BOOL,
     },
     PERFRIG_SYMBOL_OPTIONS,
+    PERFRIG_DEBUGINFOD_OPTION,
     {0},
 };
 

@@ -52,7 +52,8 @@ enum {
     FUNCTION_FILE = 4
 };
 
-static const struct perfrig_option options[] = {PROFILE_OPTIONS, PERFRIG_SYMBOL_OPTIONS, {0}};
+static const struct perfrig_option options[] = {
+    PROFILE_OPTIONS, PERFRIG_SYMBOL_OPTIONS, PERFRIG_DEBUGINFOD_OPTION, {0}};
 
 /* The id of a mapping, location or function is its index plus 1. */
 struct writer {
@@ -212,6 +213,18 @@ static size_t event_of(struct writer *writer, const struct profile_series *serie
     return event;
 }
 
+/* pprof takes the first mapping for the program. */
+static void put_program(struct writer *writer, const struct profile_series *series)
+{
+    for (size_t i = 0; !writer->mappings.count && i < series->nodes.count; i++) {
+        const struct perfrig_symbol *symbol =
+            ((const struct profile_node *)pair_map_at(&series->nodes, i))->symbol;
+
+        if (symbol && symbol->dso && *symbol->dso == '/' && !strstr(basename(symbol->dso), ".so"))
+            mapping_of(writer, symbol->dso);
+    }
+}
+
 static struct perfrig_error *put_samples(struct writer *writer)
 {
     const struct profile *profile = writer->profile;
@@ -222,6 +235,7 @@ static struct perfrig_error *put_samples(struct writer *writer)
     for (const struct profile_series *series = profile->series; series; series = series->next) {
         size_t event = series->samples ? event_of(writer, series) : 0;
 
+        put_program(writer, series);
         for (size_t i = 0; i < series->nodes.count; i++) {
             const struct profile_node *node = pair_map_at(&series->nodes, i);
 

@@ -9,6 +9,7 @@ static const struct perfrig_option options[] = {
      .type = PERFRIG_OPTION_INTEGER},
     PROFILE_OPTIONS,
     PERFRIG_SYMBOL_OPTIONS,
+    PERFRIG_DEBUGINFOD_OPTION,
     {0},
 };
 

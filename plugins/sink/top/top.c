@@ -22,6 +22,7 @@ static const struct perfrig_option options[] = {
      .type = PERFRIG_OPTION_BOOL},
     PROFILE_OPTIONS,
     PERFRIG_SYMBOL_OPTIONS,
+    PERFRIG_DEBUGINFOD_OPTION,
     {0},
 };
 

@@ -2,6 +2,9 @@
 #include "common/entry.h"
 #include "common/waits/sink.h"
 
+/* As a recording of a whole machine has. */
+#define MANY_THREADS 20
+
 static const struct perfrig_option options[] = {
     {.name = "limit",
      .help = "the most rows; 0 for all, however small",
@@ -9,6 +12,7 @@ static const struct perfrig_option options[] = {
      .type = PERFRIG_OPTION_INTEGER},
     PROFILE_OPTIONS,
     PERFRIG_SYMBOL_OPTIONS,
+    PERFRIG_DEBUGINFOD_OPTION,
     {0},
 };
 
@@ -17,7 +21,6 @@ static void draw(struct page *page, const struct waits_report *report,
 {
     const struct perfrig_host *host = report->profile.host;
 
-    (void)results;
     draw_time_split(page, workload);
     draw_waits(page, workload, host->option_number(host, "limit"));
     page_gap(page);
@@ -25,6 +28,10 @@ static void draw(struct page *page, const struct waits_report *report,
         draw_caution(page, "No waits:",
                      "sample offcpu-time:S, or record with `perf record --switch-events` or `perf "
                      "sched record`.");
+    if (!results->origin->is_live && workload->thread_count >= MANY_THREADS &&
+        !report->profile.filter.is_set)
+        draw_caution(page,
+                     "All threads are summed:", "the options `comm` and `pid` choose a program.");
     draw_blind_spots(page, workload);
 }
 

@@ -13,6 +13,7 @@ static const struct perfrig_option options[] = {
      .type = PERFRIG_OPTION_BOOL},
     {.name = "workload", .help = "only the workload with this name or label"},
     PERFRIG_SYMBOL_OPTIONS,
+    PERFRIG_DEBUGINFOD_OPTION,
     {0},
 };
 

@@ -18,7 +18,9 @@ extern "C" {
     {"symfs", "a folder with the recorded machine's binaries and debug files", NULL, NULL,         \
      PERFRIG_OPTION_TEXT, 0},                                                                      \
     {"kallsyms", "a copy of the recorded machine's /proc/kallsyms", NULL, NULL,                    \
-     PERFRIG_OPTION_TEXT, 0},                                                                      \
+     PERFRIG_OPTION_TEXT, 0}
+/* Since ABI minor 1, likewise. */
+#define PERFRIG_DEBUGINFOD_OPTION                                                                  \
     {"debuginfod", "fetch missing files from the servers in DEBUGINFOD_URLS", "no", NULL,          \
      PERFRIG_OPTION_BOOL, 0}
 /* clang-format on */

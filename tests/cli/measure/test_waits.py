@@ -62,6 +62,13 @@ def test_the_count_needs_no_privilege_and_every_thread_adds_up():
                                                rel=0.2, abs=20 * MS)
 
 
+def test_a_thread_that_execs_is_not_left_running():
+    script = ("import os, threading, time; threading.Thread(target=os.execv, args=("
+              f"'{SLOW}', ['slow', 'sleep', '400'])).start(); time.sleep(60)")
+    run = first_run(results("run", "-e", "offcpu-time", "--", "/usr/bin/python3", "-c", script))
+    assert run["time"]["running_ns"] < run["wall_ns"] - 300 * MS
+
+
 def test_spinners_on_one_cpu_wait_for_it():
     time = first_run(results("run", "-e", "offcpu-time", "--", SLOW, "crowd", 50))["time"]
     workers = [thread for thread in time["threads"] if thread["pid"] != thread["tid"]]

@@ -122,7 +122,7 @@ def test_markdown_and_html_draw_the_tree_with_its_text_as_text():
     page = Path("page.html").read_text()
     assert page.count('<details class="branch" open>') == 2 and "dividing" in page
     assert "<b>*it*" not in page and "<b>*it*" not in Path("page.md").read_text()
-    assert "\u00a0" * 8 + "for_dram" in Path("page.md").read_text()
+    assert "\u00a0" * 8 + "**for_dram**" in Path("page.md").read_text()
 
 
 @needs_counting
