@@ -32,7 +32,7 @@ void symbols_end_run(struct symbols *symbols, struct perfrig_sample_totals *tota
 {
     const struct run_facts *run = &symbols->run;
 
-    totals->has_truncated_stacks = run->examined == totals->count;
+    totals->has_truncated_stacks = run->examined >= totals->count;
     totals->truncated_stacks = 0;
     for (enum truncation kind = STACK_IS_WHOLE + 1;
          totals->has_truncated_stacks && kind < TRUNCATION_KINDS; kind++)

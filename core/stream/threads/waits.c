@@ -468,6 +468,9 @@ struct perfrig_error *waits_adjust_totals(struct waits *waits, struct perfrig_sa
 {
     VEC(const struct perfrig_event_samples *) list = {0};
 
+    /* A recording's totals must not depend on which sinks read it. */
+    if (waits_recording(waits) != waits->original)
+        return NULL;
     for (size_t i = 0; i < totals->event_count; i++) {
         if (is_marked(waits->original, totals->events[i]->name, MARK_SERVES_WAITS))
             totals->count -= totals->events[i]->count;

@@ -93,7 +93,8 @@ def sampling():
     outputs = {"json": "a.json", "jsonl": "a.jsonl", "perfdata": "a.data", "folded": "stacks"}
     # Each CPU counts its own period, so a task that moves may get a sample less.
     pin = settings("workload", pin=min(os.sched_getaffinity(0)))
-    return Trial(["run", *SAMPLING, *pin, *WORKLOAD], outputs, live_essence)
+    plain = [*NO_PROFILE, "-s", "sink.folded.inline=no"]  # as in report_with_symbols
+    return Trial(["run", *SAMPLING, *pin, *plain, *WORKLOAD], outputs, live_essence)
 
 
 def recording():

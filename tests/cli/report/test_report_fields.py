@@ -165,7 +165,7 @@ def test_losses_throttling_and_unknown_records():
     assert [line["type"] for line in lines[2:7]] == "lost lost throttle unthrottle sample".split()
     assert lines[2] == dict(type="lost", count=40, time_ns=2, event="cpu-clock", cpu=3)
     totals = of_type(lines, "end_run")[0]["samples"]
-    assert totals == first_run(results("report", "in.data"))["samples"]
+    assert totals == first_run(results("report", "in.data", "-s", "sink.profile=no"))["samples"]
     assert (totals["count"], totals["lost"]) == (1, 42)
     assert (totals["throttled"], totals["unknown_records"]) == (1, 2)
 

@@ -40,7 +40,8 @@ def script(*words):
 def test_samples_per_symbol_equal_perf_scripts(method, binary):
     record("--call-graph", method, program(binary), "30")
     ours = collections.Counter()
-    for _, _, samples, library, name in rows_of(report("hotspots", "perf.data", limit=0).stdout):
+    table = report("hotspots", "perf.data", limit=0, inline="no").stdout
+    for _, _, samples, library, name in rows_of(table):
         ours[library, "[unknown]" if name.startswith("0x") else name] += number(samples)
     theirs = collections.Counter()
     for line in script("perf.data", "-G", "-F", "ip,sym,dso").splitlines():

@@ -224,7 +224,7 @@ def test_trace_accounts_for_every_sample_of_any_recording():
     assert recordings
     for recording in recordings:
         done = perfrig("report", recording, "-o", "trace:-", "-s", "sink.trace.symbols=no")
-        (whole,) = events_of(done.stdout, "X")
+        (whole,) = (each for each in events_of(done.stdout, "X") if "cat" not in each)
         missing = whole["args"]["samples"] - sum("cat" in e for e in events_of(done.stdout, "i"))
         assert not missing or f"{missing} samples have no time" in done.stderr, recording
 
