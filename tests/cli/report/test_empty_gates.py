@@ -38,8 +38,7 @@ def test_files_with_nothing_in_common(old, new, job):
 
 def test_the_advice_for_a_recording_leads_to_a_verdict():
     perfrig("run", "-e", "page-faults:S", "-o", "perfdata:perf.data", "--", "true")
-    results("run", "--", "true")
-    said = perfrig("compare", "perf.data", "results.json", status=2).stderr
+    said = perfrig("merge", "perf.data", status=2).stderr
     (advice,) = re.findall(r"`perfrig ([^`]*json:[^`]*)`", said)
     for name in "old.json", "new.json":
         perfrig(*shlex.split(advice.replace("FILE", name).replace("COMMAND", "true")))

@@ -23,8 +23,21 @@ def assert_keeps(new, old, place="document"):
 
 
 def test_its_results_open_whole(release):
-    stored = release / "results.json"
-    assert_keeps(results("report", stored), json.loads(stored.read_text()))
+    for stored in release / "results.json", *release.glob("waits.json"):
+        assert_keeps(results("report", stored), json.loads(stored.read_text()))
+
+
+def test_its_waits_are_worked_out_as_they_were(release):
+    if not (release / "waits.data").exists():
+        pytest.skip("this release measured no waits")
+
+    def runs(document):
+        return {(workload["label"], run["repeat"]): (run["time"], run["syscalls"])
+                for workload in document["workloads"] for run in workload["runs"]}
+
+    stored = runs(json.loads((release / "waits.json").read_text()))
+    assert len(stored) == 4
+    assert_keeps(runs(results("report", release / "waits.data")), stored)
 
 
 @pytest.mark.parametrize("name, members", [("recording", ["page-faults"]), ("unsorted", [])])
