@@ -180,6 +180,10 @@ static struct perfrig_error *fit_waits(struct planner *planner, const struct pla
 
     VEC_FOREACH (group, &planner->plan.job->groups)
         has_dumps |= group->sampling && group->sampling->overwrite;
+    if (run->target == TARGET_CALLER)
+        return error_remedy(error_new(PERFRIG_UNAVAILABLE,
+                                      "it is worked out from records, and no counter holds it"),
+                            "subtract task-clock from the time that has passed, or run a job");
     if (has_dumps || run->control || run->cpus || run->target == TARGET_CGROUP)
         return error_remedy(error_new(impossible(event),
                                       "it must see every switch of its threads, and cannot %s",

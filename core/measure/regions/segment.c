@@ -56,6 +56,8 @@ const char *region_why_not(const struct plan *plan, const struct plan_event *eve
         return "it is polled by perfrig, and a region's thread cannot read it";
     if (plan_event_has(event, PERFRIG_EVENT_HOOKED))
         return "its backend takes part in opening it, which a region's thread cannot ask for";
+    if (plan_event_takes_waits(event))
+        return "it is worked out from the switches of whole threads, and a region is part of one";
     if (event->spec.filter)
         return "it has a filter, which a region's thread cannot set";
     if (event->is_machine_wide || plan->job->run.target != TARGET_WORKLOAD)

@@ -158,7 +158,7 @@ static struct perfrig_error *read_runs(const struct input *input, struct descrip
     TRY(load_section(input, table, "runs", &bytes));
 
     struct cursor cursor = cursor_over(bytes, table.size, description->is_swapped);
-    if (memcmp(bytes, RUNS_MARK, sizeof(RUNS_MARK)) != 0)
+    if (!bytes || memcmp(bytes, RUNS_MARK, sizeof(RUNS_MARK)) != 0)
         return NULL;
     for (cursor_take(&cursor, sizeof(RUNS_MARK), 1); cursor_left(&cursor);) {
         struct described_run run = {.end = end};

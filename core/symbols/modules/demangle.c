@@ -28,7 +28,8 @@ static void finish_legacy_rust(char *name)
 
     for (const char *from = name; *from;) {
         size_t code = 0;
-        unsigned long character = strncmp(from, "$u", 2) ? 0 : strtoul(from + 2, &end, 16);
+        unsigned long character =
+            from[0] == '$' && from[1] == 'u' ? strtoul(from + 2, &end, 16) : 0;
 
         while (code < ARRAY_LENGTH(codes) &&
                strncmp(from, codes[code] + 1, strlen(codes[code] + 1)) != 0)

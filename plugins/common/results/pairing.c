@@ -56,6 +56,7 @@ const struct perfrig_workload *baseline_of(const struct perfrig_results *results
             found = results->workloads[i];
     if (!wanted && has_one_name(results))
         found = results->workloads[0];
-    found = found ?: with_params_of(results, wanted ?: results->workloads[0]->name, workload);
+    else if (!found)
+        found = with_params_of(results, wanted ?: results->workloads[0]->name, workload);
     return found == workload ? NULL : found;
 }

@@ -279,8 +279,7 @@ static bool is_idle(const struct pair_map *threads, const struct perfrig_thread_
     const struct thread *thread = pair_map_find(threads, (uint32_t)time->tid, 0),
                         *main = pair_map_find(threads, (uint32_t)time->pid, 0);
 
-    if (time->tid == time->pid ||
-        time->running_ns + time->runnable_ns >= thread->lifetime_ns / IDLE_SHARE ||
+    if (time->tid == time->pid || time->running_ns >= thread->lifetime_ns / IDLE_SHARE ||
         is_for(thread->main_wait, "lock"))
         return false;
     return is_for(thread->main_wait, "condition") ||

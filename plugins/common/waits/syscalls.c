@@ -82,13 +82,18 @@ static void add_errors(struct buffer *text, struct histogram errors)
 
     for (size_t shown = 0; shown < MIN(errors.bin_count, ERRORS_NAMED); shown++) {
         const struct bin *next = NULL;
+        uint64_t most = 0;
 
-        for (const struct bin *const *bin = errors.bins; bin < errors.bins + errors.bin_count;
-             bin++)
-            if ((!last || (*bin)->count < last->count ||
-                 ((*bin)->count == last->count && bin_value(*bin) > bin_value(last))) &&
-                (!next || (*bin)->count > next->count))
-                next = *bin;
+        for (size_t i = 0; i < errors.bin_count; i++) {
+            const struct bin *bin = errors.bins[i];
+
+            if (bin->count > most &&
+                (!last || bin->count < last->count ||
+                 (bin->count == last->count && bin_value(bin) > bin_value(last)))) {
+                next = bin;
+                most = bin->count;
+            }
+        }
         if (!(last = next))
             break;
 
@@ -99,6 +104,14 @@ static void add_errors(struct buffer *text, struct histogram errors)
                       human_count(last->count).text);
     }
     buffer_puts(text, errors.bin_count > ERRORS_NAMED ? ", ..." : "");
+}
+
+/* The longest is known exactly. */
+static uint64_t percentile(const struct histogram *latencies, unsigned percent, uint64_t longest_ns)
+{
+    uint64_t ns = histogram_percentile(latencies, percent);
+
+    return ns == rounded(longest_ns) ? longest_ns : ns;
 }
 
 static void add_row(struct grid *grid, const struct call_sums *calls, const struct call_sum *sum)
@@ -113,12 +126,11 @@ static void add_row(struct grid *grid, const struct call_sums *calls, const stru
     grid_printf(grid, STYLE_RIGHT, "%s%s", bound, human_count(sum->calls).text);
     grid_printf(grid, STYLE_RIGHT, "%s%s", bound, human_count(sum->errors).text);
     for (unsigned percent = 50; percent < 100; percent += 49)
-        grid_cell(grid, STYLE_RIGHT,
-                  latencies.count && !calls->lost
-                      ? human_duration(
-                            (double)MIN(histogram_percentile(&latencies, percent), sum->longest_ns))
-                            .text
-                      : "");
+        grid_cell(
+            grid, STYLE_RIGHT,
+            latencies.count && !calls->lost
+                ? human_duration((double)percentile(&latencies, percent, sum->longest_ns)).text
+                : "");
     grid_cell(grid, STYLE_RIGHT,
               latencies.count && !calls->lost ? human_duration((double)sum->longest_ns).text : "");
     grid_printf(grid, STYLE_SHRINK, sum->key.b ? "%s %d" : "%s", sum->name, (int)sum->key.a);

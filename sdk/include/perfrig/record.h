@@ -26,7 +26,7 @@ struct perfrig_recording {
     uint64_t written_unix_ns; /* when its file was last written, since 1970; 0 if live or piped */
     uint64_t start_ns;        /* the run's start on the samples' clock; 0 if unknown */
     const char *path;         /* of the file that it is read from; NULL if live */
-    uint64_t end_ns; /* likewise, in end_run. Since ABI minor 1. */
+    uint64_t end_ns;          /* likewise, in end_run. Since ABI minor 1. */
 };
 
 /* The kernel's PERF_RECORD_* numbers. */

@@ -99,8 +99,9 @@ def test_errors_have_a_place_a_cause_and_a_remedy():
     error = caught.value
     assert (error.place, error.results) == ("job.ini:2", None)
     assert "repaet" in error.cause and "repeat" in error.remedy and error.remedy in str(error)
-    with pytest.raises(perfrig.Unavailable), perfrig.count(ABSENT):
-        pass
+    for event in (ABSENT, "offcpu-time"):
+        with pytest.raises(perfrig.Unavailable), perfrig.count(event):
+            pass
     for wrong in (lambda: perfrig.run("ls -l"), lambda: perfrig.run(["ls\0"]), perfrig.run,
                   lambda: perfrig.load("absent.json"), lambda: perfrig.samples("job.ini"),
                   lambda: perfrig.count("page-faults")["page-faults"]):
