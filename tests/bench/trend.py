@@ -40,7 +40,7 @@ def reading_time(size: int) -> float:
         for run in results[index]["workloads"][0]["runs"]:
             run["wall_ns"] = round(1000 * value)
     command = [PERFRIG, "trend", write(results, f"of{size}"), "-ojson:trend.json", "-otable"]
-    seconds = min(cost(command).cpu for _ in range(2))
+    seconds = min(cost(command).wall for _ in range(2))
     (change,) = json.loads(Path("trend.json").read_text())["changes"]
     assert abs(change["index"] - size // 2) <= 2
     return seconds
@@ -57,5 +57,5 @@ def rows() -> Iterator[Row]:
     yield Row("5 % steps placed within two results, in 2 % noise", found, "%", at_least=95)
     yield Row("flat series flagged", flagged, "%", at_most=5)
     yield Row("5 % creeps found, and not called steps", crept, "%", at_least=90)
-    yield Row("CPU time for 10,000 files of 5 runs", large, "s", at_most=10)
+    yield Row("10,000 files of 5 runs", large, "s", at_most=10)
     yield Row("the same, against 1,000", large, "s", small, "for 1,000", at_most=15)
