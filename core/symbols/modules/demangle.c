@@ -22,8 +22,11 @@ static char *put_utf8(char *to, unsigned character)
 /* libiberty leaves the rest of a name's part as it is, from the first letter outside ASCII on. */
 static void finish_legacy_rust(char *name)
 {
-    static const char codes[][6] = {"@$SP$", "*$BP$", "&$RF$", "<$LT$",
-                                    ">$GT$", "($LP$", ")$RP$", ",$C$"};
+    static const struct {
+        const char *text;
+        char character;
+    } codes[] = {{"$SP$", '@'}, {"$BP$", '*'}, {"$RF$", '&'}, {"$LT$", '<'},
+                 {"$GT$", '>'}, {"$LP$", '('}, {"$RP$", ')'}, {"$C$", ','}};
     char *to = name, *end;
 
     for (const char *from = name; *from;) {
@@ -32,14 +35,14 @@ static void finish_legacy_rust(char *name)
             from[0] == '$' && from[1] == 'u' ? strtoul(from + 2, &end, 16) : 0;
 
         while (code < ARRAY_LENGTH(codes) &&
-               strncmp(from, codes[code] + 1, strlen(codes[code] + 1)) != 0)
+               strncmp(from, codes[code].text, strlen(codes[code].text)) != 0)
             code++;
         if (character && character <= 0x10ffff && *end == '$') {
             to = put_utf8(to, (unsigned)character);
             from = end + 1;
         } else if (code < ARRAY_LENGTH(codes)) {
-            *to++ = codes[code][0];
-            from += strlen(codes[code] + 1);
+            *to++ = codes[code].character;
+            from += strlen(codes[code].text);
         } else if (!strncmp(from, "..", 2)) {
             to = mempcpy(to, "::", 2);
             from += 2;
