@@ -244,7 +244,8 @@ static struct perfrig_error *open_section(struct expansion *expansion, enum kind
 /* Groups are named for the first thing that was asked for: topdown, topdown-2, and so on. */
 static struct perfrig_error *open_group(struct expansion *expansion, struct section **section)
 {
-    const char *name = expansion->run->metrics.items[0];
+    const char *name = expansion->run->metrics.count ? expansion->run->metrics.items[0]
+                                                     : expansion->run->optional_metrics.items[0];
 
     do {
         const char *numbered =

@@ -77,7 +77,7 @@ def test_branches(machine, out):
 
 @on_machines(each_kind=True, job=JOBS["cache"],
              perf=perf_stat(("cycles", "instructions", "branches", "branch-misses", *CACHE_GROUPS),
-                            SPIN))
+                            "spin 120"))  # perf's many groups each need enough turns
 def test_cache_agrees_with_perf(machine, out):
     run, perf = out.job.as_run(), perf_rates(out.perf)
     known = ("cycles", "instructions", "branches", "branch-misses", *list(CACHE_GROUPS)[:3])

@@ -17,7 +17,7 @@ from rig import first_run
 POINTS = 0.5  # of a share in %
 # A played event counts with time, and the passes of a command that spins differ in length.
 CLOSE_ACROSS_PASSES = 0.08
-WHOLE_TREE = pinned("topdown -s run.multiplex=passes -- spin 20")
+WHOLE_TREE = pinned("topdown -s run.multiplex=passes -- spin 40")
 FIRST_LEVEL = ("retiring", "bad_speculation", "frontend_bound", "backend_bound")
 
 

@@ -292,3 +292,10 @@ def test_a_compiled_table_that_is_cut_short_is_named(without_tables, keep):
     machine = roots.zen(0x19, 0x11)
     assert "amdzen4.table: it is cut short" in machine.refusal(3, *without_tables, "-M", "retiring")
     assert machine.plan(*without_tables, "-e", "cycles")
+
+
+@needs_counting
+def test_optional_metrics_are_measured_when_no_other_is_asked_for():
+    write_tables(metrics=TREE)
+    run = first_run(results("run", *TABLES, "-s", "run.optional_metrics=topdown", *WORK))
+    assert named(run["metrics"], "waiting")["value"] == approx(50, rel=0.05)

@@ -11,8 +11,8 @@ from .host import run
 from .initramfs import Initramfs
 from .perf import newer_perf
 
-ARM64_PACKAGES = ("busybox-static", "libc6-dev", "libdw-dev", "libinih-dev", "libjansson-dev",
-                  "libpfm4-dev")
+ARM64_PACKAGES = ("busybox-static", "libc6-dev", "libdeflate-dev", "libdw-dev", "libinih-dev",
+                  "libjansson-dev", "liblzma-dev", "libpfm4-dev", "zlib1g-dev")
 
 
 def x86(version, work):
