@@ -83,16 +83,24 @@ def served_job(start):
     )
 
 
+def stolen_ns():
+    """What a hypervisor took: task-clock includes it, and user and system time do not."""
+    return int(Path("/proc/stat").read_text().split()[8]) * 1e9 / os.sysconf("SC_CLK_TCK")
+
+
 @pytest.mark.parametrize("start", ["sh serve", "sh -c 'sh serve; true'", "sh -c 'sh serve &'"])
 def test_a_helper_as_the_target_with_its_children_and_daemons(start):
+    before = stolen_ns()
     workloads = results("run", served_job(start))["workloads"]
+    stolen = stolen_ns() - before
     for pages, workload in zip([2000, 8000], workloads, strict=True):
         assert len(workload["runs"]) == 2
         for run in workload["runs"]:
             assert 2 * pages <= value(run, "page-faults") < 2 * pages + 50
             assert (pages - 300) * PAGE <= run["max_rss_bytes"] < (2 * pages + 1500) * PAGE
-            used = run["user_ns"] + run["system_ns"]
-            assert used == pytest.approx(value(run, "task-clock"), rel=0.3, abs=10e6)
+            used, clock = run["user_ns"] + run["system_ns"], value(run, "task-clock")
+            slack = max(0.3 * clock, 10e6)
+            assert clock - stolen - slack <= used <= clock + slack
 
 
 def test_a_helper_is_sampled_with_its_symbols():

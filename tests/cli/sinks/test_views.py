@@ -46,7 +46,7 @@ def test_from_and_to(calls):
 @pytest.fixture
 def recorded():
     subprocess.run(["perf", "record", "-qN", "--no-bpf-event", "-e", "cpu-clock:u", "-c", "250000",
-                    "-g", program("slow"), "loop", "100"], check=True)
+                    "-g", "--user-callchains", program("slow"), "loop", "100"], check=True)
     return "perf.data"
 
 
