@@ -31,12 +31,13 @@ def expect_spinning(symbols):
     assert Counter(symbols)["burn"] >= 30
 
 
-@on_machines(each_kind=True, job=sampled(f"-e cycles -s sampling.period={PERIOD} -- {SPIN}"))
+@on_machines(each_kind=True, job=sampled(f"-e cycles -s sampling.period={2 * PERIOD} -- spin 60"))
 def test_each_period_gives_a_sample(machine, out):
-    """Each CPU that the program visits may keep the start of a period."""
+    """Each CPU that the program visits may keep the start of a period. The period is long, since
+    played overflows that come while interrupts are off give one sample."""
     samples, cycles = lines_of(out.job, "sample"), total(out.job, "cycles")
-    assert cycles == approx(SPIN_SECONDS * machine.generic_rate("cycles"), rel=0.06)
-    assert len(samples) == approx(cycles / PERIOD, abs=2)
+    assert cycles == approx(1.5 * SPIN_SECONDS * machine.generic_rate("cycles"), rel=0.06)
+    assert len(samples) == approx(cycles / (2 * PERIOD), abs=2)
     expect_spinning(sample["sym"] for sample in samples)
     assert lines_of(out.job, "end")[0]["warnings"] == []
 
