@@ -242,7 +242,9 @@ static struct perfrig_error *top_end(void *self, const struct perfrig_results *r
     TRY(finish_and_wait(top, results));
     if (!screen)
         return NULL;
+    pthread_mutex_lock(&top->lock);
     top->screen = NULL;
+    pthread_mutex_unlock(&top->lock);
     TRY(screen_close(screen));
     for (size_t i = top->warnings_before; i < results->warning_count; i++) {
         buffer_puts(&text, "perfrig: ");
