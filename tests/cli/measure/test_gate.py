@@ -2,7 +2,6 @@
 
 import json
 import os
-import pty
 import re
 import subprocess
 import textwrap
@@ -12,6 +11,7 @@ from pathlib import Path
 import pytest
 from rig import BUILD, SOURCE, first_run, named, needs_counting, needs_tool, perfrig
 from rig import program, results, write_job
+from terminal import at_terminal
 
 pytestmark = needs_counting
 STEPS = program("steps")
@@ -246,12 +246,8 @@ def test_a_report_repeats_the_job_in_every_format():
 def test_progress_is_shown_on_a_terminal_only_and_not_over_a_live_view(more):
     job = write_job("[run]\nrepeat = 4\n[workload]\ncommand = sleep 0.1\n[sink json]\npath = out")
     assert perfrig("run", job, "-e", "page-faults").stderr.count("\r") == 0
-    reader, terminal = pty.openpty()
-    perfrig("run", job, "-e", "page-faults", *more, stderr=terminal, env={"TERM": "xterm"})
-    os.write(terminal, b"end")
-    assert (b"left" in os.read(reader, 65536)) == (not more)
-    os.close(reader)
-    os.close(terminal)
+    shown = at_terminal("run", job, "-e", "page-faults", *more, streams=["stderr"])
+    assert ("left" in shown) == (not more)
 
 
 @pytest.fixture

@@ -1,19 +1,14 @@
 """`perfrig help` knows all that the parsers and listings do, and fits a terminal."""
 
-import contextlib
-import fcntl
 import json
-import os
-import pty
 import re
 import shutil
-import struct
 import subprocess
-import termios
 from pathlib import Path
 
 import pytest
-from rig import BUILD, PERFRIG, SOURCE, TIMEOUT, perfrig, program, write_job
+from rig import BUILD, SOURCE, perfrig, program, write_job
+from terminal import at_terminal
 
 COMMANDS = "run plan report compare merge trend list doctor plugin help".split()
 
@@ -104,26 +99,14 @@ def test_a_mistake_points_to_a_topic_that_exists(text, topic):
     assert described(topic)
 
 
-def at_terminal(columns, *args):
-    ours, theirs = pty.openpty()
-    fcntl.ioctl(theirs, termios.TIOCSWINSZ, struct.pack("4H", 24, columns, 0, 0))
-    shown = b""
-    with subprocess.Popen([PERFRIG, *args], stdout=theirs, stderr=theirs) as child:
-        os.close(theirs)
-        with open(ours, "rb", buffering=0) as screen, contextlib.suppress(OSError):
-            while more := screen.read(4096):
-                shown += more
-        child.wait(TIMEOUT)
-    return shown.decode()
-
-
 @pytest.mark.once
 @pytest.mark.parametrize("columns", [40, 60, 80])
 def test_everything_fits_a_terminal_and_loses_no_word(columns):
     topics = [*COMMANDS, "sampling", "sink.hotspots", "pmu.core", "job.topdown", "run.target"]
     others = [["help"], ["--help"], ["list", "jobs"], ["run", "--zzzz"], ["plan", "-srun.zzzz=1"]]
     for args in [*(["help", topic] for topic in topics), *others]:
-        shown, piped = at_terminal(columns, *args), perfrig(*args, status=None)
+        shown = at_terminal(*args, columns=columns, status=None)
+        piped = perfrig(*args, status=None)
         assert shown.split() == (piped.stdout + piped.stderr).split()
         for line in shown.splitlines():
             # A word, or a command to copy, is never broken.

@@ -1,30 +1,21 @@
 """How refusals and warnings about counters are put."""
 
-import fcntl
-import os
-import pty
-import struct
-import termios
-
 import pytest
 
 import sysroots as roots
+from terminal import at_terminal
 
 
-def at_terminal(machine, columns, *args):
-    ours, theirs = pty.openpty()
-    fcntl.ioctl(theirs, termios.TIOCSWINSZ, struct.pack("4H", 24, columns, 0, 0))
-    machine.perfrig("plan", *args, "--", "true", stderr=theirs, status=3)
-    os.close(theirs)
-    with open(ours, "rb", buffering=0) as screen:
-        return screen.read(4096).decode().splitlines()
+def refusal_lines(machine, columns, *args):
+    return at_terminal("plan", "--sysroot", machine.root, *args, "--", "true", columns=columns,
+                       status=3).splitlines()
 
 
 @pytest.mark.parametrize("columns", [40, 57, 80])
 def test_long_notices_are_wrapped_at_a_terminal_and_nowhere_else(columns):
     machine = roots.guest()
     plain = machine.refusal(3, "-e", "cycles")
-    lines = at_terminal(machine, columns, "-e", "cycles")
+    lines = refusal_lines(machine, columns, "-e", "cycles")
     assert len(plain.splitlines()) == 2 < len(lines)
     assert max(map(len, lines)) <= columns
     assert " ".join(lines).split() == plain.split()
@@ -35,7 +26,7 @@ def test_long_notices_are_wrapped_at_a_terminal_and_nowhere_else(columns):
 def test_a_command_to_copy_stays_on_one_line():
     machine = roots.skylake()
     for columns in range(40, 48):
-        lines = at_terminal(machine, columns, "-e", "uncore_cha/event=1/")
+        lines = refusal_lines(machine, columns, "-e", "uncore_cha/event=1/")
         assert any("`sudo modprobe intel_uncore`" in line for line in lines)
 
 

@@ -1,11 +1,6 @@
 """The table sink: exact layouts from saved results, and a live run at a terminal."""
 
-import fcntl
-import os
-import pty
 import re
-import struct
-import termios
 import textwrap
 
 from documents import (
@@ -13,6 +8,7 @@ from documents import (
     workload,
 )
 from rig import first_run, needs_counting, perfrig, program, results
+from terminal import at_terminal
 
 
 def table(results, *args, **options):
@@ -21,22 +17,6 @@ def table(results, *args, **options):
 
 def assert_has(text, block):
     assert textwrap.indent(textwrap.dedent(block).strip("\n"), "  ") + "\n" in text, text
-
-
-def at_terminal(*args, columns=80, env=None):
-    ours, theirs = pty.openpty()
-    fcntl.ioctl(theirs, termios.TIOCSWINSZ, struct.pack("4H", 24, columns, 0, 0))
-    env = {"TERM": "xterm", "NO_COLOR": "", **(env or {})}
-    perfrig(*args, stdout=theirs, stderr=theirs, env=env)
-    os.close(theirs)
-    chunks = []
-    with open(ours, "rb", buffering=0) as screen:
-        try:
-            while chunk := screen.read(4096):
-                chunks.append(chunk)
-        except OSError:  # how a terminal says that its other side has closed
-            pass
-    return b"".join(chunks).decode().replace("\r\n", "\n")
 
 
 def test_one_run_has_a_value_a_row_with_its_marks():
@@ -186,7 +166,7 @@ def test_a_narrow_terminal_splits_wide_tables_and_wraps_reasons():
     names = [f"event-number-{i}" for i in range(8)]
     results = one_run(*[count(name, 1, scope="cpu:0") for name in names],
                       count("x", None, reason="a long reason " * 10))
-    text = at_terminal("report", saved(results), "-o", "table", columns=50, env={"NO_COLOR": "1"})
+    text = at_terminal("report", saved(results), "-o", "table", columns=50)
     assert max(map(len, text.splitlines())) <= 50
     assert all(name in text for name in names)
 
@@ -197,7 +177,7 @@ def test_colour_is_only_for_a_terminal():
     plain = perfrig(*job)
     assert plain.stdout == "" and "\x1b" not in plain.stderr
     assert re.search(r"page-faults(:u)? +2,\d\d\d\n", plain.stderr)
-    assert "\x1b[1m" in at_terminal(*job)
+    assert "\x1b[1m" in at_terminal(*job, env={"NO_COLOR": ""})
     assert "\x1b" not in at_terminal(*job, env={"NO_COLOR": "1"})
 
 
