@@ -22,7 +22,7 @@ apt_as_root() {
 
 # install_packages required|wanted PACKAGE...
 install_packages() {
-    local need=$1 missing name offered=()
+    local need=$1 missing name
     shift
     if ! command -v apt-get >/dev/null; then
         echo "dev: no apt here; install your distribution's equivalents of: $*" >&2
@@ -33,16 +33,16 @@ install_packages() {
 
     echo "dev: installing ${missing[*]}" >&2
     apt_as_root update || true
-    for name in "${missing[@]}"; do
-        if [[ $need == required || $(apt-cache policy "$name") =~ Candidate:\ [0-9] ]]; then
-            offered+=("$name")
-        fi
-    done
-    if apt_as_root install -y --no-install-recommends "${offered[@]}"; then
-        # shellcheck disable=SC2034
-        packages_changed=yes
-    elif [[ $need == required ]]; then
+    # shellcheck disable=SC2034
+    packages_changed=yes
+    local install=(apt_as_root install -y --no-install-recommends --no-remove)
+    "${install[@]}" "${missing[@]}" && return
+    if [[ $need == required ]]; then
         echo "dev: could not install them. As root, run: apt-get install ${missing[*]}" >&2
         exit 1
     fi
+    # One that is not offered, or that conflicts with what is there, must not hold back the rest.
+    for name in "${missing[@]}"; do
+        "${install[@]}" "$name" 2>/dev/null || echo "dev: going on without $name" >&2
+    done
 }
