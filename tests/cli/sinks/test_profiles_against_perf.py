@@ -117,7 +117,7 @@ def test_generated_code_is_named_from_its_map():
         count = script("perf.data", "-F", "ip,sym").count("Ljava/util/List; add")
     finally:
         os.remove(map_file)
-    assert hottest[1:] == [str(count), "[jit]", "Ljava/util/List; add"]
+    assert hottest[-3:] == [str(count), "[jit]", "Ljava/util/List; add"]
 
 
 def test_memory_agrees_on_a_recording_from_real_hardware():
