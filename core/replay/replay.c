@@ -38,9 +38,14 @@ static struct perfrig_error *open_input(struct replay *replay, const char *path)
         TRY(perf_data_recognise(&input, &is_recording));
     if (!is_recording)
         return results_load(&replay->arena, &input, &replay->results);
-    replay->has_large_input |= !input.is_seekable || input.size > SMALL_RECORDING;
     TRY_ALLOC(VEC_PUSH(&replay->arena, &replay->recordings, NULL));
-    return perf_data_open(&input, &replay->recordings.items[replay->recordings.count - 1]);
+
+    struct perf_data **data = &replay->recordings.items[replay->recordings.count - 1];
+    uint64_t size = input.is_seekable ? input.size : UINT64_MAX;
+    TRY(perf_data_open(&input, data));
+    replay->has_large_input |=
+        size > SMALL_RECORDING / (perf_data_description(*data)->compression_ratio ?: 1);
+    return NULL;
 }
 
 static bool has_profiles(const struct perfrig_results *results)

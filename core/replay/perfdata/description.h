@@ -37,6 +37,7 @@ struct description {
     struct perfrig_recording recording;
     struct perfrig_origin origin;
     const char *command;
+    uint32_t compression_ratio;     /* as the recorder gives it; else 0 */
     VEC(struct described_run) runs; /* none if the file does not tell them apart */
     const char *name;               /* of the file, for messages */
 

@@ -114,6 +114,12 @@ static void read_cpu_count(struct parser *parser)
     parser->description->origin.cpu_count = take_u32(parser);
 }
 
+static void read_compression(struct parser *parser)
+{
+    cursor_take(&parser->cursor, 3, sizeof(uint32_t)); /* version, type and level */
+    parser->description->compression_ratio = take_u32(parser);
+}
+
 static void read_command(struct parser *parser)
 {
     LOCAL_BUFFER(command);
@@ -227,6 +233,7 @@ static const struct {
     [FEATURE_PMU_MAPPINGS] = {"PMU names", read_pmus, true},
     [FEATURE_GROUP_DESC] = {"groups", read_groups, true},
     [FEATURE_DIR_FORMAT] = {"directory format", read_directory_format, false},
+    [FEATURE_COMPRESSED] = {"compression", read_compression, false},
     [FEATURE_CLOCK_DATA] = {"clock", read_clock, false},
 };
 

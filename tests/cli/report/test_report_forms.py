@@ -18,6 +18,14 @@ SAMPLES = [WRITER.sample(time=time) for time in TIMES]
 SIZE = len(SAMPLES[0])
 
 
+@pytest.mark.parametrize("ratio, is_named", [(2, True), (10_000, False)])
+def test_a_recording_is_too_large_for_a_profile_by_its_uncompressed_size(ratio, is_named):
+    writer = Writer()
+    writer.features[27] = writer.pack("5I", 0, 1, 1, ratio, 4096)
+    path = saved(writer.file(writer.compressed([b"".join(SAMPLES)])))
+    assert ("profile" in first_run(results("report", path))) == is_named
+
+
 def pieces(data, size):
     return [data[at:][:size] for at in range(0, len(data), size)]
 
