@@ -100,8 +100,43 @@ struct reading {
     ((struct reading){&(owner).enabled_ns, &(owner).running_ns, &(owner).values,                   \
                       &(owner).value_count})
 
-/* Takes the codec by value, which lets the caller keep its own in registers. */
-struct cursor code_reading(struct codec codec, uint64_t format, struct reading reading);
+CURSOR_INLINE void code_reading(struct codec *codec, uint64_t format, struct reading reading)
+{
+    struct perfrig_value *values =
+        codec->is_writing ? (struct perfrig_value *)*reading.values : (void *)*codec->scratch;
+    bool is_group = format & PERFRIG_READ_GROUP;
+    size_t given = codec->is_writing ? *reading.value_count : 0, count = is_group ? given : 1, done;
+    uint64_t lone_total = given ? values->total : 0;
+
+    if (is_group)
+        code_count(codec, &count);
+    else
+        CODE(codec, lone_total);
+    if (format & PERFRIG_READ_TIME_ENABLED)
+        CODE(codec, *reading.enabled_ns);
+    if (format & PERFRIG_READ_TIME_RUNNING)
+        CODE(codec, *reading.running_ns);
+    for (done = 0; done < count; done++) {
+        struct perfrig_value value =
+            done < given ? values[done] : (struct perfrig_value){.total = lone_total};
+
+        if (is_group)
+            CODE(codec, value.total);
+        if (format & PERFRIG_READ_ID)
+            CODE(codec, value.id);
+        if (format & PERFRIG_READ_LOST)
+            CODE(codec, value.lost);
+        if (codec->cursor.overran)
+            break;
+        if (!codec->is_writing)
+            values[done] = value;
+    }
+    if (!codec->is_writing) {
+        *reading.values = values;
+        *reading.value_count = done;
+        *codec->scratch = (void *)(values + done);
+    }
+}
 
 /* Stands after the header. */
 CURSOR_INLINE struct codec start_reading(const void *bytes, struct record_header header,

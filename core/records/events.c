@@ -61,7 +61,7 @@ struct perfrig_error *event_table_init(struct event_table *table,
 {
     size_t count = recording->event_count;
 
-    *table = (struct event_table){.recording = recording};
+    *table = (struct event_table){.recording = recording, .by_id = PAIR_MAP_OF(struct event_id)};
     if (!count)
         return error_new(PERFRIG_BAD_INPUT, "the recording has no events");
     TRY_ALLOC(table->layouts = calloc(count, sizeof(*table->layouts)));
@@ -80,7 +80,7 @@ void event_table_free(struct event_table *table)
 {
     free(table->layouts);
     free(table->known_ids);
-    map_free(&table->by_id);
+    pair_map_free(&table->by_id);
 }
 
 bool event_table_update(struct event_table *table)
@@ -89,20 +89,14 @@ bool event_table_update(struct event_table *table)
         const struct perfrig_sampled_event *event = table->recording->events[i];
 
         for (size_t *known = &table->known_ids[i]; *known < event->id_count; ++*known) {
-            void **slot = map_slot(&table->by_id, &event->ids[*known], sizeof(uint64_t));
+            struct event_id *id = pair_map_get(&table->by_id, event->ids[*known], 0);
 
-            if (!slot)
+            if (!id)
                 return false;
-            if (!*slot)
-                *slot = &table->layouts[i];
+            id->layout = id->layout ?: &table->layouts[i];
         }
     }
     return true;
-}
-
-const struct layout *event_table_by_id(const struct event_table *table, uint64_t id)
-{
-    return map_get(&table->by_id, &id, sizeof(id));
 }
 
 const struct layout *event_table_for_record(const struct event_table *table, const void *bytes,

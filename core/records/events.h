@@ -3,8 +3,13 @@
 #define CORE_RECORDS_EVENTS_H
 
 #include "base/error.h"
-#include "lib/map.h"
+#include "lib/pair_map.h"
 #include "records/decode.h"
+
+struct event_id {
+    struct pair_key key;
+    const struct layout *layout;
+};
 
 struct event_table {
     const struct perfrig_recording *recording;
@@ -12,7 +17,7 @@ struct event_table {
     size_t *known_ids;             /* how many of each event's ids are in the map */
     const struct layout *sampler;  /* tells where a sample has its id, and stands in for none */
     const struct layout *sideband; /* likewise for the other records */
-    struct map by_id;
+    struct pair_map by_id;
     uint64_t last_id;
     const struct layout *last_layout;
 };
@@ -25,8 +30,15 @@ void event_table_free(struct event_table *table);
 
 /* Takes in the ids that the recording's events have gained. False without memory. */
 bool event_table_update(struct event_table *table);
+
 /* NULL if no event has the id. */
-const struct layout *event_table_by_id(const struct event_table *table, uint64_t id);
+static inline const struct layout *event_table_by_id(const struct event_table *table, uint64_t id)
+{
+    const struct event_id *found = pair_map_find(&table->by_id, id, 0);
+
+    return found ? found->layout : NULL;
+}
+
 /* The layout for any record but a sample. */
 const struct layout *event_table_for_record(const struct event_table *table, const void *bytes,
                                             size_t size);

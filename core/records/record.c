@@ -155,7 +155,7 @@ CURSOR_INLINE void code_part(struct codec *codec, struct part part, uint64_t rea
         code_protection(codec, record);
         break;
     case PART_READING:
-        codec->cursor = code_reading(*codec, read_format, READING_OF(record->as.read));
+        code_reading(codec, read_format, READING_OF(record->as.read));
         break;
     case PART_NAMESPACE_LINKS:
         code_count(codec, &record->as.namespaces.count);

@@ -7,12 +7,14 @@
      PERFRIG_FIELD_ADDR | PERFRIG_FIELD_ID | PERFRIG_FIELD_STREAM_ID | PERFRIG_FIELD_CPU |         \
      PERFRIG_FIELD_PERIOD | PERFRIG_FIELD_READ | PERFRIG_FIELD_CALLCHAIN)
 
-/* Word by word, as compilers clear a struct of this size with an instruction slow to start. */
+/* In pieces, as compilers clear a struct of this size with an instruction slow to start. */
 CURSOR_INLINE void clear_sample(struct perfrig_sample *sample)
 {
-#pragma GCC unroll 64
-    for (size_t offset = 0; offset < sizeof(*sample); offset += sizeof(uint64_t))
-        memset((char *)sample + offset, 0, sizeof(uint64_t));
+    const size_t piece = 32;
+
+#pragma GCC unroll 16
+    for (size_t offset = 0; offset < sizeof(*sample); offset += piece)
+        memset((char *)sample + offset, 0, MIN(piece, sizeof(*sample) - offset));
 }
 
 /* If the sample has that field. */
@@ -44,7 +46,7 @@ CURSOR_INLINE void code_common(struct codec *codec, const struct perfrig_attr *a
     else if (!codec->is_writing)
         sample->period = attr_implied_period(attr);
     if (fields & PERFRIG_FIELD_READ)
-        codec->cursor = code_reading(*codec, attr->read_format, READING_OF(*sample));
+        code_reading(codec, attr->read_format, READING_OF(*sample));
     if (fields & PERFRIG_FIELD_CALLCHAIN) {
         code_count(codec, &sample->callchain_length);
         code_words(codec, &sample->callchain, sample->callchain_length, 1);
@@ -220,15 +222,6 @@ CURSOR_INLINE void code_rare(struct codec *codec, const struct layout *layout,
     code_tail(codec, layout, sample);
 }
 
-static bool decode_rare(struct cursor cursor, const struct layout *layout, uint64_t **scratch,
-                        struct perfrig_sample *sample)
-{
-    struct codec codec = {cursor, false, scratch};
-
-    code_rare(&codec, layout, sample);
-    return !codec.cursor.overran;
-}
-
 CURSOR_INLINE bool decode_in_order(const struct layout *layout, bool is_swapped, const void *bytes,
                                    uint64_t **scratch, struct perfrig_sample *sample)
 {
@@ -241,7 +234,7 @@ CURSOR_INLINE bool decode_in_order(const struct layout *layout, bool is_swapped,
     sample->misc = header.misc;
     code_common(&codec, layout->attr, sample);
     if (sample->fields & ~COMMON_FIELDS)
-        return decode_rare(codec.cursor, layout, scratch, sample);
+        code_rare(&codec, layout, sample);
     return !codec.cursor.overran;
 }
 

@@ -1,17 +1,12 @@
 #include "stream/queue/deltas.h"
 
 /* A group as one sampler reads it. Inherited counters run apart in each thread. */
-struct counter_key {
-    uint64_t sampler_id;
-    uint32_t event;
-    int32_t tid;
-};
-
 struct counter {
+    struct pair_key key;
     uint64_t moment; /* of the sample before; 0 if there was none */
     uint64_t gaps;
     size_t count;
-    uint64_t totals[];
+    uint64_t *totals;
 };
 
 enum mark_kind {
@@ -27,21 +22,34 @@ struct mark_key {
     int32_t tid;
 };
 
+struct mark {
+    struct pair_key key;
+    uint64_t moment;
+};
+
+static uint64_t with_thread(uint32_t number, int32_t tid)
+{
+    return (uint64_t)number << 32 | (uint32_t)tid;
+}
+
 static bool set_mark(struct deltas *deltas, struct mark_key key)
 {
-    uint64_t **moment = (uint64_t **)map_slot(&deltas->marks, &key, sizeof(key));
+    deltas->marks.entry_size = sizeof(struct mark);
 
-    if (!moment || (!*moment && !(*moment = ARENA_NEW(&deltas->arena, uint64_t))))
-        return false;
-    **moment = ++deltas->moment;
-    return true;
+    struct mark *mark = pair_map_get(&deltas->marks, key.subject, with_thread(key.kind, key.tid));
+    if (mark)
+        mark->moment = deltas->last_mark = ++deltas->moment;
+    return mark;
 }
 
 static bool is_marked_since(const struct deltas *deltas, struct mark_key key, uint64_t since)
 {
-    const uint64_t *moment = map_get(&deltas->marks, &key, sizeof(key));
+    const struct mark *mark =
+        deltas->last_mark > since
+            ? pair_map_find(&deltas->marks, key.subject, with_thread(key.kind, key.tid))
+            : NULL;
 
-    return moment && *moment > since;
+    return mark && mark->moment > since;
 }
 
 /* A loss hits a whole ring, which several events of one CPU may share. */
@@ -88,28 +96,29 @@ static struct counter *find_counter(struct deltas *deltas, const struct perfrig_
 {
     const struct perfrig_attr *attr = sample->event->attr;
     bool is_per_thread = attr->flags & PERFRIG_ATTR_INHERIT;
-    struct counter_key key = {sample->id, sample->event->index, is_per_thread ? sample->tid : 0};
+    uint64_t sampler_id = sample->id;
 
     if (attr->read_format & PERFRIG_READ_ID)
-        key.sampler_id = sample->values[0].id;
+        sampler_id = sample->values[0].id;
     else if (!(sample->fields & (PERFRIG_FIELD_ID | PERFRIG_FIELD_IDENTIFIER)))
-        key.sampler_id = sample->cpu;
+        sampler_id = sample->cpu;
+    deltas->counters.entry_size = sizeof(struct counter);
 
-    struct counter **slot = (struct counter **)map_slot(&deltas->counters, &key, sizeof(key));
-    if (!slot)
+    struct counter *counter =
+        pair_map_get(&deltas->counters, sampler_id,
+                     with_thread(sample->event->index, is_per_thread ? sample->tid : 0));
+    if (!counter)
         return NULL;
-    if (!*slot || (*slot)->count < sample->value_count) {
-        size_t size = sizeof(struct counter) + sample->value_count * sizeof(uint64_t);
-        uint64_t gaps = *slot ? UINT64_MAX : 0; /* a group that grew has no past to go by */
+    if (counter->count < sample->value_count) {
+        uint64_t *totals = ARENA_ARRAY(&deltas->arena, uint64_t, sample->value_count);
 
-        if (!(*slot = arena_alloc(&deltas->arena, 1, size)))
+        if (!totals)
             return NULL;
-        (*slot)->count = sample->value_count;
-        (*slot)->gaps = gaps;
+        /* A group that grew has no past to go by. */
+        *counter = (struct counter){counter->key, 0, counter->count ? UINT64_MAX : 0,
+                                    sample->value_count, totals};
     }
-
     /* A thread id that is used again starts from zero. */
-    struct counter *counter = *slot;
     if (is_per_thread &&
         is_marked_since(deltas, (struct mark_key){0, MARK_FORK, sample->tid}, counter->moment))
         memset(counter->totals, 0, counter->count * sizeof(uint64_t));
@@ -175,7 +184,7 @@ bool deltas_fill(struct deltas *deltas, const struct event_table *events, uint64
 
 void deltas_free(struct deltas *deltas)
 {
-    map_free(&deltas->counters);
-    map_free(&deltas->marks);
+    pair_map_free(&deltas->counters);
+    pair_map_free(&deltas->marks);
     arena_free(&deltas->arena);
 }

@@ -2,13 +2,15 @@
 #ifndef CORE_STREAM_QUEUE_DELTAS_H
 #define CORE_STREAM_QUEUE_DELTAS_H
 
+#include "lib/arena.h"
 #include "records/events.h"
 
 struct deltas {
     struct arena arena;
-    struct map counters; /* the last total of each */
-    struct map marks;    /* the moment of the last loss or fork of each kind */
-    uint64_t moment;     /* counts the records that were noted */
+    struct pair_map counters; /* the last total of each */
+    struct pair_map marks;    /* the moment of the last loss or fork of each kind */
+    uint64_t moment;          /* counts the records that were noted */
+    uint64_t last_mark;
     uint64_t last_loss;
     uint64_t last_loss_anywhere; /* of those that cannot be tied to a CPU */
 };

@@ -1,5 +1,7 @@
 #include "stream/queue/record_totals.h"
 
+#include "lib/map.h"
+
 #include <math.h>
 
 /* On LOST_SAMPLES: they were dropped on purpose, by a BPF filter. */

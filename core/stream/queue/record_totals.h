@@ -5,6 +5,7 @@
 #include <perfrig/results.h>
 
 #include "base/error.h"
+#include "lib/arena.h"
 #include "records/events.h"
 
 struct record_totals {
