@@ -21,17 +21,27 @@ static int by_address(const void *left, const void *right)
     return (a->name > b->name) - (a->name < b->name);
 }
 
+static void measure_overlaps(struct table *table)
+{
+    const struct function *functions = table->functions.items;
+
+    table->largest_outer_size = 0;
+    for (size_t i = 1; i < table->functions.count; i++)
+        if (functions[i].start - functions[i - 1].start < functions[i - 1].size)
+            table->largest_outer_size = MAX(table->largest_outer_size, functions[i - 1].size);
+}
+
 void table_sort(struct table *table)
 {
-    bool is_sorted = true;
+    struct function *functions = table->functions.items;
+    size_t sorted = 1;
 
-    VEC_FOREACH (function, &table->functions) {
-        table->largest_size = MAX(table->largest_size, function->size);
-        if (function != table->functions.items && function[-1].start > function->start)
-            is_sorted = false;
-    }
-    if (!is_sorted)
-        qsort(table->functions.items, table->functions.count, sizeof(struct function), by_address);
+    while (sorted < table->functions.count &&
+           functions[sorted - 1].start <= functions[sorted].start)
+        sorted++;
+    if (sorted < table->functions.count)
+        qsort(functions, table->functions.count, sizeof(*functions), by_address);
+    measure_overlaps(table);
 }
 
 void table_settle(struct table *table)
@@ -57,11 +67,9 @@ void table_settle(struct table *table)
         *last = *next;
     }
     table->functions.count = count;
-    table->largest_size = 0;
-    VEC_FOREACH (function, &table->functions) {
+    VEC_FOREACH (function, &table->functions)
         function->symbol = NULL;
-        table->largest_size = MAX(table->largest_size, function->size);
-    }
+    measure_overlaps(table);
 }
 
 static size_t first_starting_after(const struct table *table, uint64_t address)
@@ -85,9 +93,14 @@ struct function *table_find(const struct table *table, uint64_t address,
     struct function *functions = table->functions.items;
     size_t index = inner ? (size_t)(inner - functions) : first_starting_after(table, address);
 
-    while (index-- && address - functions[index].start < table->largest_size)
-        if (address - functions[index].start < functions[index].size)
+    while (index--) {
+        uint64_t offset = address - functions[index].start;
+
+        if (offset < functions[index].size)
             return &functions[index];
+        if (offset >= table->largest_outer_size)
+            break;
+    }
     return NULL;
 }
 

@@ -21,7 +21,7 @@ struct function {
 struct table {
     VEC(struct function) functions;
     struct buffer names;
-    uint32_t largest_size;
+    uint32_t largest_outer_size; /* of the functions that reach past the start of the next */
 };
 
 /* False without memory. */
