@@ -9,6 +9,9 @@
 #define RULE_CACHE_BITS 14
 #define MOST_OPERATIONS 192
 #define MOST_OPERANDS 16
+/* In a plain rule, the operations that give the CFA, and those that load one register. */
+#define CFA_LENGTH 2
+#define LOAD_LENGTH 4
 
 /* Beside DWARF's operations: the end of an expression, and what becomes of its result. */
 enum {
@@ -29,6 +32,7 @@ struct rule {
     uint16_t length;
     uint8_t return_register;
     bool is_signal_frame;
+    bool is_plain; /* see apply_plain */
     struct operation operations[];
 };
 
@@ -148,6 +152,19 @@ static void emit_register(struct program *program, Dwarf_Frame *frame, int reg, 
     emit(program, OP_SET_REGISTER, reg, 0);
 }
 
+static bool is_plain(const struct operation *operations, size_t length)
+{
+    static const uint32_t start[] = {DW_OP_bregx, OP_SET_CFA};
+    static const uint32_t load[LOAD_LENGTH] = {DW_OP_call_frame_cfa, DW_OP_plus_uconst, DW_OP_deref,
+                                               OP_SET_REGISTER};
+
+    for (size_t i = 0; i < length; i++)
+        if (operations[i].code !=
+            (i < CFA_LENGTH ? start[i] : load[(i - CFA_LENGTH) % LOAD_LENGTH]))
+            return false;
+    return length >= CFA_LENGTH;
+}
+
 static struct rule *compile(const struct frames *frames, uint64_t address)
 {
     AUTO_FREE Dwarf_Frame *frame = NULL;
@@ -173,7 +190,8 @@ static struct rule *compile(const struct frames *frames, uint64_t address)
     size_t size = length * sizeof(struct operation);
     struct rule *rule = errno == ENOMEM ? NULL : malloc(sizeof(*rule) + size);
     if (rule) {
-        *rule = (struct rule){address, length, return_register, is_signal_frame};
+        *rule = (struct rule){address, length, return_register, is_signal_frame,
+                              is_plain(program.operations, length)};
         memcpy(rule->operations, program.operations, size);
     }
     return rule;
@@ -295,6 +313,46 @@ static enum unwind_step apply(const struct rule *rule, uint64_t preserved,
         evaluation.depth = 0;
         evaluation.failed = false;
     }
+    return UNWIND_DONE;
+}
+
+/*
+ * Nearly every rule adds to a register for the CFA, and loads the others from beside it. False,
+ * with nothing changed, if any of that is not to be had.
+ */
+static bool apply_plain(const struct rule *rule, uint64_t preserved, struct unwind_state *state)
+{
+    const struct operation *base = rule->operations, *loads = base + CFA_LENGTH;
+    size_t count = (rule->length - CFA_LENGTH) / LOAD_LENGTH;
+    uint64_t values[UNWIND_REGISTERS];
+
+    if (!(state->known >> base->reg & 1))
+        return false;
+
+    uint64_t cfa = state->registers[base->reg] + base->number;
+    for (size_t i = 0; i < count; i++)
+        if (!unwind_read(state, cfa + loads[i * LOAD_LENGTH + 1].number, &values[i]))
+            return false;
+    state->known = (state->known & preserved) | UINT64_C(1) << state->stack_pointer;
+    state->registers[state->stack_pointer] = cfa;
+    for (size_t i = 0; i < count; i++) {
+        unsigned reg = loads[i * LOAD_LENGTH + 3].reg;
+
+        state->registers[reg] = values[i];
+        state->known |= UINT64_C(1) << reg;
+    }
+    return true;
+}
+
+static enum unwind_step follow(const struct rule *rule, uint64_t preserved,
+                               struct unwind_state *state)
+{
+    enum unwind_step step = rule->is_plain && apply_plain(rule, preserved, state)
+                                ? UNWIND_DONE
+                                : apply(rule, preserved, state);
+
+    if (step != UNWIND_DONE)
+        return step;
     state->pc = state->registers[rule->return_register];
     state->was_interrupted = rule->is_signal_frame;
     return state->known >> rule->return_register & 1 ? UNWIND_DONE : UNWIND_END;
@@ -310,5 +368,5 @@ enum unwind_step frames_step(struct frames *frames, uint64_t address, struct unw
         if (!(*rule = compile(frames, address)))
             return UNWIND_NO_MEMORY;
     }
-    return (*rule)->length ? apply(*rule, frames->preserved, state) : UNWIND_NO_RULE;
+    return (*rule)->length ? follow(*rule, frames->preserved, state) : UNWIND_NO_RULE;
 }
