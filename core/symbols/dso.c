@@ -168,6 +168,18 @@ struct perfrig_error *dso_unnamed(struct symbols *symbols, struct dso *dso, cons
     return NULL;
 }
 
+struct perfrig_error *dso_pending(struct symbols *symbols, struct dso *dso,
+                                  const struct perfrig_symbol **symbol)
+{
+    if (!dso->pending) {
+        TRY_ALLOC(dso->pending = new_symbol(symbols, dso));
+        dso->pending->public.reason = "the kernel's names are still being read";
+        dso->pending->public.flags = PERFRIG_SYMBOL_PENDING;
+    }
+    *symbol = &dso->pending->public;
+    return NULL;
+}
+
 static bool is_mangled(const char *name)
 {
     return starts_with(name, "_Z") || starts_with(name, "_R");

@@ -61,7 +61,8 @@ struct dso {
     enum dso_kind kind;
     struct identity identity;
     struct symbol *unnamed;
-    struct symbol *whole; /* of one that is a single function */
+    struct symbol *whole;   /* of one that is a single function */
+    struct symbol *pending; /* of the kernel's or a module's code, until its names are needed */
 
     bool was_searched;
     struct dso *same_as;      /* one that led to the same file before, and stands in for this one */
@@ -152,6 +153,7 @@ struct symbols {
     struct symbol *wait_reasons[WAIT_REASONS];
     uint32_t symbol_count;
     struct kallsyms *kernel_list; /* NULL until it is needed */
+    bool leaves_kernel_pending;   /* in the stack that is being built */
     int vdso_fd;
 
     const struct elf_module *elf;
@@ -218,6 +220,8 @@ struct perfrig_error *dso_for_kernel_function(struct symbols *symbols, const cha
 void dso_free(struct symbols *symbols, struct dso *dso);
 /* The symbol for all of its addresses that have no name for that reason, a lasting text. */
 struct perfrig_error *dso_unnamed(struct symbols *symbols, struct dso *dso, const char *reason,
+                                  const struct perfrig_symbol **symbol);
+struct perfrig_error *dso_pending(struct symbols *symbols, struct dso *dso,
                                   const struct perfrig_symbol **symbol);
 struct perfrig_error *dso_named(struct symbols *symbols, struct dso *dso, const char *name,
                                 struct symbol **symbol);
@@ -302,6 +306,8 @@ static inline struct perfrig_error *lookup(struct symbols *symbols, struct proce
     return NULL;
 }
 
+/* For a frame whose symbol is pending. */
+struct perfrig_error *lookup_pending(struct symbols *symbols, struct perfrig_frame *frame);
 /* Adds a frame to symbols->frames. */
 struct perfrig_error *lookup_frame(struct symbols *symbols, struct process *process,
                                    uint64_t address, bool is_return);

@@ -120,12 +120,25 @@ struct perfrig_error *lookup_anew(struct symbols *symbols, struct process *proce
                         "the recording has no mapping for the address", &place->symbol));
     else if (region.dso->kind == DSO_KERNEL_FUNCTION)
         TRY(in_kernel_function(symbols, region.dso, place));
+    else if (!process && symbols->leaves_kernel_pending && !region.dso->was_searched)
+        return dso_pending(symbols, region.dso, &place->symbol);
     else if (!process)
         TRY(in_kernel(symbols, region.dso, place));
     else
         TRY(in_process(symbols, process, &region, place, &may_change));
     if (!may_change)
         place->stamp = space->stamp;
+    return NULL;
+}
+
+struct perfrig_error *lookup_pending(struct symbols *symbols, struct perfrig_frame *frame)
+{
+    struct place place = {.dso_address = frame->dso_address};
+
+    if (!frame->symbol->is_kernel)
+        return jit_settle(symbols, frame);
+    TRY(in_kernel(symbols, ((const struct symbol *)frame->symbol)->dso, &place));
+    *frame = (struct perfrig_frame){place.symbol, frame->address, place.dso_address};
     return NULL;
 }
 

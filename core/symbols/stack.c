@@ -224,9 +224,22 @@ struct perfrig_error *symbols_stack(struct symbols *symbols, const struct perfri
     return NULL;
 }
 
+struct perfrig_error *symbols_quick_stack(struct symbols *symbols,
+                                          const struct perfrig_sample *sample,
+                                          const struct perfrig_frame **frames, size_t *count)
+{
+    /* The reason for a wait comes from the kernel's names. A live run has not begun to read them.
+     */
+    symbols->leaves_kernel_pending = !sample->wait && !symbols->run.is_live;
+
+    struct perfrig_error *error = symbols_stack(symbols, sample, frames, count);
+    symbols->leaves_kernel_pending = false;
+    return error;
+}
+
 struct perfrig_error *symbols_settle(struct symbols *symbols, struct perfrig_frame *frame)
 {
-    return frame->symbol->flags & PERFRIG_SYMBOL_PENDING ? jit_settle(symbols, frame) : NULL;
+    return frame->symbol->flags & PERFRIG_SYMBOL_PENDING ? lookup_pending(symbols, frame) : NULL;
 }
 
 /* Unwinding is dear, so it is not done again for a sample whose stack a sink has asked for. */

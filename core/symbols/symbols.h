@@ -46,6 +46,9 @@ struct perfrig_error *symbols_leaf(struct symbols *symbols, const struct perfrig
                                    struct perfrig_frame *frame);
 struct perfrig_error *symbols_stack(struct symbols *symbols, const struct perfrig_sample *sample,
                                     const struct perfrig_frame **frames, size_t *count);
+struct perfrig_error *symbols_quick_stack(struct symbols *symbols,
+                                          const struct perfrig_sample *sample,
+                                          const struct perfrig_frame **frames, size_t *count);
 struct perfrig_error *symbols_source_line(struct symbols *symbols,
                                           const struct perfrig_frame *frame, const char **file,
                                           uint32_t *line);

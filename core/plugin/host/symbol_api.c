@@ -51,8 +51,12 @@ static struct perfrig_error *quick_stack(const struct perfrig_host *host,
                                          const struct perfrig_frame **frames, size_t *count,
                                          int *is_settled)
 {
+    TRY(symbols_of(host) ? symbols_quick_stack(symbols_of(host), sample, frames, count)
+                         : not_asked_for());
     *is_settled = true;
-    return stack(host, sample, frames, count);
+    for (size_t i = 0; i < *count; i++)
+        *is_settled &= !((*frames)[i].symbol->flags & PERFRIG_SYMBOL_PENDING);
+    return NULL;
 }
 
 static struct perfrig_error *settle(const struct perfrig_host *host, struct perfrig_frame *frame)

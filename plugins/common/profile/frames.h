@@ -17,21 +17,31 @@ struct named_sample {
     uint64_t period;
     uint64_t weight;
     uint64_t label;
+    uint32_t flags; /* those of all its symbols */
 };
 
-/* A stack that waits for the names of its generated code. */
+static inline uint32_t frames_flags(const struct named_sample *named)
+{
+    uint32_t flags = 0;
+
+    for (size_t i = 0; i < named->count; i++)
+        flags |= named->frames[i].symbol->flags;
+    return flags;
+}
+
+/* A stack that waits for the names of the kernel or of generated code. */
 struct pending_stack {
     struct profile_series *series;
-    struct perfrig_sample sample; /* only its thread */
+    struct perfrig_sample sample; /* only its thread and readings */
     struct named_sample named;
     struct perfrig_frame frames[];
 };
 
 /* Gives each inlined function a frame. They last until the next call. */
 struct perfrig_error *frames_add_inlined(struct profile *profile, struct named_sample *named);
-/* Keeps the stack for the run's end, unless *is_kept stays false. */
-struct perfrig_error *frames_keep_pending(struct profile *profile, struct profile_series *series,
-                                          const struct named_sample *named, bool *is_kept);
+/* Sets the set's frames. One that must wait for names is kept for the run's end instead. */
+struct perfrig_error *frames_find(struct profile *profile, struct profile_series *series,
+                                  struct named_sample *named, bool *is_kept);
 void pending_stacks_free(struct pending_stacks *pending);
 
 #endif

@@ -156,6 +156,7 @@ struct pending_stacks {
     struct map by_frames;
     VEC(struct pending_stack *) all;
     size_t bytes;
+    uint64_t samples;
 };
 
 struct profile {

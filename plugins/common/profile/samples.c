@@ -323,18 +323,9 @@ static inline bool add_gaps(struct profile *profile, const struct named_sample *
     return true;
 }
 
-static inline uint32_t flags_of(const struct named_sample *named)
-{
-    uint32_t flags = 0;
-
-    for (size_t i = 0; i < named->count; i++)
-        flags |= named->frames[i].symbol->flags;
-    return flags;
-}
-
 /* Counts it, or else makes *taken_by NULL. It is left with the frames that were counted. */
 static inline struct perfrig_error *add_named(struct profile *profile, struct named_sample *named,
-                                              uint32_t flags, struct profile_series **taken_by)
+                                              struct profile_series **taken_by)
 {
     struct profile_series *series = *taken_by;
     unsigned parts = profile->settings.parts;
@@ -344,7 +335,7 @@ static inline struct perfrig_error *add_named(struct profile *profile, struct na
                            ((parts & PROFILE_TREE) && !is_by_address);
     struct named_sample inlined = *named;
 
-    if ((flags & PERFRIG_SYMBOL_HAS_LINES) && profile->shows_inlined &&
+    if ((named->flags & PERFRIG_SYMBOL_HAS_LINES) && profile->shows_inlined &&
         (shows_functions || profile->filter.is_set))
         TRY(frames_add_inlined(profile, &inlined));
     if (profile->filter.is_set &&
@@ -362,7 +353,7 @@ static inline struct perfrig_error *add_named(struct profile *profile, struct na
     series->weight += named->weight;
     series->has_stacks |= has_stack && !is_by_task(profile);
     series->has_inlined |= shows_functions && inlined.count > named->count;
-    series->truncated_weight += flags & PERFRIG_SYMBOL_TRUNCATED ? named->weight : 0;
+    series->truncated_weight += named->flags & PERFRIG_SYMBOL_TRUNCATED ? named->weight : 0;
     TRY_ALLOC(profile->host, add_gaps(profile, named));
     if (shows_functions)
         *named = inlined;
@@ -427,28 +418,24 @@ struct perfrig_error *profile_add_one(struct profile *profile, const struct perf
     named.count = 1;
     if (profile->filter.has_pattern[PATTERN_UNDER])
         TRY(host->symbols->stack(host, sample, &named.frames, &named.count));
-    TRY(add_named(profile, &named, flags_of(&named), series));
+    named.flags = frames_flags(&named);
+    TRY(add_named(profile, &named, series));
     *leaf = named.frames[0];
     return NULL;
 }
 
 static struct perfrig_error *add_duplicates(struct profile *profile, const struct duplicates *set)
 {
-    const struct perfrig_host *host = profile->host;
     struct profile_series *series = profile->series_of_event.items[set->first->event->index];
 
     if (!series)
         return NULL;
 
     struct named_sample named = name_sample(profile, set);
-    named.set = set;
-    TRY(host->symbols->stack(host, named.sample, &named.frames, &named.count));
-
-    uint32_t flags = flags_of(&named);
     bool is_kept = false;
-    if ((flags & PERFRIG_SYMBOL_PENDING) && profile->settings.waits_for_names)
-        TRY(frames_keep_pending(profile, series, &named, &is_kept));
-    return is_kept ? NULL : add_named(profile, &named, flags, &series);
+    named.set = set;
+    TRY(frames_find(profile, series, &named, &is_kept));
+    return is_kept ? NULL : add_named(profile, &named, &series);
 }
 
 /* A wait counts for its part within the span. */
@@ -504,7 +491,8 @@ struct perfrig_error *profile_end_run(struct profile *profile, const struct perf
 
         for (size_t i = 0; i < stack->named.count; i++)
             TRY(host->symbols->settle(host, &stack->frames[i]));
-        TRY(add_named(profile, &stack->named, flags_of(&stack->named), &stack->series));
+        stack->named.flags = frames_flags(&stack->named);
+        TRY(add_named(profile, &stack->named, &stack->series));
     }
     pending_stacks_free(&profile->pending);
     if (!run->samples)

@@ -32,7 +32,7 @@ enum perfrig_symbol_flag {
     PERFRIG_SYMBOL_INLINED = 1 << 2,   /* only `locations` gives these */
     /* Set as soon as a function of the same name and another signature is met in its file. */
     PERFRIG_SYMBOL_OVERLOADED = 1 << 3,
-    /* Generated code whose names may only be written when its process exits: see `settle`. */
+    /* Code whose names come later, as a JVM writes them when it exits: see `settle`. */
     PERFRIG_SYMBOL_PENDING = 1 << 4,
     /* No code, but the leaf of a wait's stack, which gives the reason: "[blocked: lock]". */
     PERFRIG_SYMBOL_WAIT = 1 << 5,
@@ -89,12 +89,15 @@ struct perfrig_symbol_api {
     struct perfrig_error *(*source_line)(const struct perfrig_host *host,
                                          const struct perfrig_frame *frame, const char **file,
                                          uint32_t *line);
-    /* Kept for plugins that call it. It is `stack`, and sets *is_settled. */
+    /*
+     * For sinks that add samples up in any order. It is like `stack`, but does not wait while the
+     * kernel's names are being read. It clears *is_settled if a frame's symbol is pending.
+     */
     struct perfrig_error *(*quick_stack)(const struct perfrig_host *host,
                                          const struct perfrig_sample *sample,
                                          const struct perfrig_frame **frames, size_t *count,
                                          int *is_settled);
-    /* In end_run: looks a frame up again if its symbol is pending. */
+    /* Looks a copy of a frame up again if its symbol is pending. Do so in end_run at the latest. */
     struct perfrig_error *(*settle)(const struct perfrig_host *host, struct perfrig_frame *frame);
 
     /*

@@ -5,7 +5,7 @@ import shutil
 from pathlib import Path
 
 import pytest
-from made_up import CALLCHAIN, USUAL, Binary, Recording
+from made_up import CALLCHAIN, KERNEL, USUAL, Binary, Recording
 from rig import BUILD, SOURCE, needs_counting, needs_tool, perfrig, program
 from sdk_rig import INCLUDE, tool
 
@@ -42,8 +42,10 @@ QUICK_STACK = """
     int is_settled = 0;
     struct perfrig_error *error =
         host->symbols->quick_stack(host, samples[i], &frames, &depth, &is_settled);
-    if (!error && is_settled)
-        frame = frames[depth - 1], error = host->symbols->settle(host, &frame);
+    if (!error)
+        frame = frames[depth - 1];
+    if (!error && !is_settled)
+        error = host->symbols->settle(host, &frame);
 """
 
 
@@ -55,8 +57,13 @@ def test_a_version_1_sink_may_still_ask_for_quick_stacks():
     app, recording = Binary(program("hot-paths")), Recording(fields=USUAL | CALLCHAIN)
     recording.load(7, app)
     recording.sample(7, *map(app.at, ["inner", "middle", "main"]))
-    done = perfrig("report", recording.save(), "-o", "where", env={"PERFRIG_PLUGIN_PATH": "."})
-    assert done.stdout == "cycles\t?\tmain\n"
+    Path("kallsyms").write_text("ffffffff81000000 T _text\nffffffff81000100 t idle\n")
+    recording.map(-1, "[kernel.kallsyms]_text", 0xFFFFFFFF90000000, 4096, 0xFFFFFFFF90000000)
+    recording.sample(7, 0xFFFFFFFF90000100, mode=KERNEL)
+    done = perfrig("report", recording.save(), "-o", "where", "-o", "folded:stacks",
+                   "-ssink.folded.kallsyms=kallsyms",
+                   env={"PERFRIG_PLUGIN_PATH": "."})
+    assert done.stdout == "cycles\t?\tmain\ncycles\t?\tidle\n"
 
 
 def exported(library):

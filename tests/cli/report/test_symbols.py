@@ -10,7 +10,8 @@ from pathlib import Path
 
 import made_up
 import pytest
-from made_up import BASE, CALLCHAIN, KERNEL, USUAL, Binary, Recording, compile_program, output_of
+from made_up import BASE, CALLCHAIN, KERNEL, READ, USUAL, Binary, Recording
+from made_up import compile_program, output_of
 from profiles import report, rows_of, stacks_of
 from rig import FIXTURES, SANITIZED, needs_root, needs_tool, perfrig, program
 
@@ -299,6 +300,25 @@ def kernel_recording(offsets, build_id, host=None):
     for offset in offsets:
         recording.sample(0, KERNEL_BASE + offset, mode=KERNEL)
     return recording
+
+
+@pytest.mark.parametrize("count", [6, 6000])
+@pytest.mark.parametrize("fields", [USUAL, USUAL | READ])
+def test_samples_that_come_before_the_kernels_names_count_like_the_rest(count, fields):
+    Path("kallsyms").write_text(
+        "ffffffff81000000 T _text\nffffffff81000100 t first\nffffffff81000200 T second\n"
+    )
+    recording = Recording(("cycles", "misses"), fields, grouped=True)
+    recording.map(-1, "[kernel.kallsyms]_text", KERNEL_BASE, 1 << 26, KERNEL_BASE, b"\1" * 20)
+    for n in range(1, count + 1):
+        address = KERNEL_BASE + (0x100 if n % 3 else 0x200)
+        recording.sample(0, address, mode=KERNEL, totals=(n, n + 9 * (n // 3)))
+    path = recording.save()
+    third = count // 3
+    assert stacks_of(path, kallsyms="kallsyms") == {
+        "swapper;first": 2 * third, "swapper;second": third}
+    (row,) = rows_of(report("hotspots", path, kallsyms="kallsyms", symbol="second").stdout)
+    assert f"{third:,}" in row and (f"{10 * third:,}" in row) == bool(fields & READ)
 
 
 def test_another_kernel_is_named_only_from_its_own_kallsyms():
