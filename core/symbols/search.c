@@ -116,7 +116,10 @@ const char *search_doubt(const struct run_facts *run, const struct dso *dso,
                    ? "the file has been changed since it was mapped (symfs=/ trusts it)"
                    : NULL;
 
-    /* perf listed this id when it ended, so only a change before then matters. */
+    /* perf listed this id when it ended, so only a change before then matters. It also makes a
+     * hard link to the file in its cache then, which counts as a change of the inode. */
+    if (file->status.st_nlink > 1)
+        changed_ns = timespec_ns(file->status.st_mtim);
     return changed_ns > mapped_ns && changed_ns - mapped_ns > most_drift_ns(run, region->time_ns) &&
                    changed_ns < run->written_unix_ns
                ? "the file was changed during the recording"

@@ -210,6 +210,18 @@ def test_a_file_overwritten_during_the_recording_names_only_later_mappings(app, 
     assert "for 1 sample: the file" in done.stderr and "changed" in done.stderr
 
 
+def test_the_link_that_perf_makes_in_its_cache_is_no_change(app):
+    recording = Recording()
+    recording.clock, recording.build_ids = time.CLOCK_MONOTONIC, {app.path: app.build_id}
+    recording.start = after_a_tick()
+    recording.comm(7, "app")
+    recording.load(7, app, status=os.stat("app"))
+    recording.sample(7, app.at("inner"))
+    os.link("app", "cached")
+    after_a_tick()
+    assert stacks_of(recording.save()) == {"app;inner": 1}
+
+
 def test_a_file_is_one_library_however_it_was_identified(app):
     recording = Recording()
     recording.load(7, app)
