@@ -61,7 +61,7 @@ struct source_line {
 };
 
 struct inlined_call {
-    const char *name; /* of the function that was called, mangled */
+    const char *name; /* of the function that was called, mangled; it lasts for the visit */
     const char *file; /* of the call */
     uint32_t line;
 };

@@ -31,10 +31,18 @@ struct scope_range {
     size_t scope;
 };
 
+/* A namespace, type or function, whose name qualifies those of the entries within it. */
+struct owner {
+    Dwarf_Die die;
+    const void *last; /* the address of the last of those entries */
+    uint32_t parent;
+};
+
 /* Those of one compilation unit. A zeroed one has not been read. */
 struct scopes {
     VEC(struct scope) all;
     VEC(struct scope_range) ranges;
+    VEC(struct owner) owners; /* in the order of their entries */
     bool is_read;
 };
 

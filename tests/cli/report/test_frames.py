@@ -82,8 +82,10 @@ def assert_inlined_as_llvm_says(binary, addresses):
             continue
         frames = [*line.get("inlined", []), line]
         deepest = max(deepest, len(frames))
-        assert [frame["sym"] for frame in frames[:-1]] == [
-            plain[frame["FunctionName"]] for frame in each["Symbol"][:-1]], each
+        for frame, name in zip(frames[:-1], [frame["FunctionName"] for frame in each["Symbol"]]):
+            # Where there is no linkage name, llvm leaves out the namespaces and classes.
+            assert frame["sym"] == plain[name] or (
+                not name.startswith(("_Z", "_R")) and frame["sym"].endswith(f"::{name}")), each
         assert [frame.get("line", 0) for frame in frames] == [
             frame["Line"] for frame in each["Symbol"]], each
         assert [Path(frame["file"]).name for frame in frames if "file" in frame] == [
@@ -104,6 +106,30 @@ def test_inlined_frames_of_rust_and_a_letter_outside_ascii():
     addresses = instructions(binary, "3app")
     assert_inlined_as_llvm_says(binary, addresses)
     assert any(";app::größe" in stack for stack in stacks_of(samples_at(binary, addresses)))
+
+
+PRIVATE = """
+volatile int sum;
+#define ADD(n) { for (int i = 0; i < 9; i++) sum += n; }
+namespace a { static inline void work() ADD(1) extern "C" inline void plain() ADD(2) }
+namespace b { namespace c { static inline void work() ADD(3) } }
+namespace { struct Box { void work(); struct Lid { static void work() ADD(4) }; }; }
+void Box::work() ADD(5)
+static void work() ADD(6)
+int main() { a::work(), a::plain(), b::c::work(), Box().work(), Box::Lid::work(), work(); }
+"""
+
+
+@needs_tool("g++")
+def test_an_inlined_function_with_no_linkage_name_is_named_as_its_symbol_would_be():
+    binary = build("app.cc", PRIVATE, "g++", "-O0")
+    listing = output_of("nm", "-C", "--defined-only", "-j", binary.path).splitlines()
+    theirs = {name.removesuffix("()") for name in listing if re.search("work|plain", name)}
+    binary = build("app.cc", PRIVATE, "g++", "-O2", "-g")
+    stacks = stacks_of(samples_at(binary, instructions(binary, "<main>")))
+    assert {stack for stack in stacks if "_[i]" in stack} == {
+        f"app;main;{name}_[i]" for name in theirs}
+    assert len(theirs) == 6
 
 
 INLINED = f"""
