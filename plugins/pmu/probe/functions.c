@@ -220,13 +220,16 @@ static struct perfrig_error *add_returns(struct search *search, struct sites *si
                 TRY(binary_add_site(binary, *address, 0, sites));
         }
     }
-    if (obstacle && may_throw(binary))
+    if (obstacle && may_throw(binary)) {
+        AUTO_FREE char *plain = demangle(obstacle->symbol, false);
+
         binary->host->warn(
             binary->host,
             "%s may end in a tail call, so the kernel must change its return address "
             "to see it return: an exception that passes through it will end the "
             "program. Building with -fno-optimize-sibling-calls avoids that",
-            obstacle->symbol);
+            plain ?: obstacle->symbol);
+    }
     if (!obstacle && !sites->needs_return_probe && sites->all.count)
         return NULL;
     *sites = (struct sites){.needs_return_probe = true};
