@@ -108,8 +108,9 @@ static void set_coverage(struct run *run, const struct sampled *sampled,
         !(samples->coverage < LEAST_COVERAGE || samples->coverage > MOST_COVERAGE) ||
         fmax(samples_due, (double)samples->count) < LEAST_SAMPLES_DUE)
         return;
-    notices_warn(run->plan->notices, "the samples of %s stand for %.3g %% of its true count: %s",
-                 event->name, 100 * samples->coverage,
+    notices_warn(run->plan->notices, "the samples of %s stand for %.3g %% of %s: %s", event->name,
+                 100 * samples->coverage,
+                 plan_event_takes_waits(event) ? "its time on the CPU" : "its true count",
                  likely_cause(sampled, counts->items[0], totals, samples->coverage, samples_due));
 }
 

@@ -22,12 +22,11 @@ struct perfrig_error *frame_pointers_check(struct symbols *symbols)
             continue;
         TRY(binary_load_bounds(symbols, dso));
         if (dso->lacks_frame_pointers && symbols->notices)
-            notices_warn(
-                symbols->notices,
-                "%s was built without frame pointers, so callers of its functions are "
-                "missing or wrong; sample with callchain = auto (perf record: --call-graph "
-                "dwarf), or build it with -fno-omit-frame-pointer",
-                dso->path);
+            notices_warn(symbols->notices,
+                         "%s was built without frame pointers, so callers of its functions are "
+                         "missing or wrong; sample with callchain = auto or dwarf (perf record: "
+                         "--call-graph dwarf), or build it with -fno-omit-frame-pointer",
+                         dso->path);
     }
     return NULL;
 }

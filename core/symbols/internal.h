@@ -15,7 +15,7 @@
 #include "symbols/tasks.h"
 
 #define KERNEL_NAME "[kernel.kallsyms]"
-#define WAIT_REASONS 13
+#define WAIT_REASONS 14
 #define USUAL_DEEPEST_CALLCHAIN 127
 
 enum dso_kind {
@@ -313,7 +313,7 @@ struct perfrig_error *lookup_frame(struct symbols *symbols, struct process *proc
                                    uint64_t address, bool is_return);
 
 /* wait_reason.c: puts a leaf that gives the reason before symbols->frames. */
-struct perfrig_error *wait_reason_add(struct symbols *symbols, const struct perfrig_wait *wait);
+struct perfrig_error *wait_reason_add(struct symbols *symbols, const struct perfrig_sample *sample);
 
 /* unwind.c: adds the callers in user space that the sample's registers and stack tell of. */
 struct perfrig_error *unwind(struct symbols *symbols, struct process *process,

@@ -212,7 +212,7 @@ struct perfrig_error *symbols_stack(struct symbols *symbols, const struct perfri
     if (truncation)
         TRY(add_truncated_root(symbols));
     if (sample->wait)
-        TRY(wait_reason_add(symbols, sample->wait));
+        TRY(wait_reason_add(symbols, sample));
     if (sample->fields & PERFRIG_FIELD_STACK_USER) {
         void **slot = map_slot(&symbols->unwound, &sample, sizeof(sample));
 

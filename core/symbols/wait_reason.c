@@ -18,6 +18,7 @@ enum reason {
     DISK,
     PAGE_FAULT,
     RUNNABLE,
+    UNCLEAR_FUTEX,
 };
 
 static const char *const labels[WAIT_REASONS] = {
@@ -33,6 +34,7 @@ static const char *const labels[WAIT_REASONS] = {
     [DISK] = "[blocked: disk]",
     [PAGE_FAULT] = "[blocked: page fault]",
     [RUNNABLE] = "[waiting for a CPU]",
+    [UNCLEAR_FUTEX] = "[blocked: futex]",
 };
 
 /* The kernel only knows a futex. What it is for shows in the program's own frames. */
@@ -89,12 +91,34 @@ static enum reason reason_of_stack(const struct perfrig_frame *frames, size_t co
                                                                                  : in_kernel;
 }
 
-struct perfrig_error *wait_reason_add(struct symbols *symbols, const struct perfrig_wait *wait)
+/* A futex that shows no purpose is a lock, unless the frames that would show one may be missing. */
+static struct perfrig_error *judge_futex(struct symbols *symbols,
+                                         const struct perfrig_sample *sample, enum reason *reason)
 {
-    enum reason reason =
-        wait->is_blocked ? reason_of_stack(symbols->frames.items, symbols->frames.count) : RUNNABLE;
+    VEC_FOREACH (frame, &symbols->frames) {
+        struct dso *dso = ((const struct symbol *)frame->symbol)->dso;
+
+        if (frame->symbol->is_kernel)
+            continue;
+        if (sample->fields & PERFRIG_FIELD_STACK_USER)
+            return NULL;
+        TRY(binary_load_bounds(symbols, dso));
+        *reason = dso->facts && !dso->lacks_frame_pointers ? FUTEX : UNCLEAR_FUTEX;
+        return NULL;
+    }
+    *reason = UNCLEAR_FUTEX;
+    return NULL;
+}
+
+struct perfrig_error *wait_reason_add(struct symbols *symbols, const struct perfrig_sample *sample)
+{
+    enum reason reason = sample->wait->is_blocked
+                             ? reason_of_stack(symbols->frames.items, symbols->frames.count)
+                             : RUNNABLE;
     size_t first = UNKNOWN;
 
+    if (reason == FUTEX)
+        TRY(judge_futex(symbols, sample, &reason));
     while (strcmp(labels[first], labels[reason]) != 0)
         first++;
 

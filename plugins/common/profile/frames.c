@@ -105,8 +105,11 @@ struct perfrig_error *frames_find(struct profile *profile, struct profile_series
     const struct perfrig_host *host = profile->host;
     const struct perfrig_sample *sample = named->sample;
     struct pending_stacks *pending = &profile->pending;
-    bool may_keep = profile->settings.waits_for_names && !sample->weight && !sample->ins_lat &&
-                    !sample->retire_lat && pending->bytes <= MOST_PENDING_BYTES &&
+    /* A visitor looks at each wait or call, and only sums are kept. */
+    bool is_visited = profile->settings.visit && (sample->wait || sample->call);
+    bool may_keep = profile->settings.waits_for_names && !is_visited && !sample->weight &&
+                    !sample->ins_lat && !sample->retire_lat &&
+                    pending->bytes <= MOST_PENDING_BYTES &&
                     (!sample->value_count || named->set->batch);
 
     if (may_keep && pending->samples < MOST_SAMPLES_BEFORE_KERNEL_NAMES)

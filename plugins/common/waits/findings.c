@@ -7,6 +7,7 @@
 #define MOST_FINDINGS 3
 #define LEAST_SHARE 0.1
 #define FEWEST_SAMPLES 10
+#define MANY_TASKS 50
 
 struct finding {
     double share;
@@ -28,16 +29,22 @@ static void findings_free(struct findings *findings)
         buffer_free(&findings->all[i].words);
 }
 
+static struct buffer *new_finding(struct findings *findings, const char *job, double share)
+{
+    findings->all[findings->count] = (struct finding){share, job, {0}};
+    return &findings->all[findings->count++].words;
+}
+
 /* Starts the sentence with "LEAD for 44.0% of the time (400.0 ms)". */
 static struct buffer *add_finding(struct findings *findings, const char *job, const char *lead,
                                   uint64_t ns)
 {
-    struct finding *finding = &findings->all[findings->count++];
+    double share = (double)ns / findings->whole_ns;
+    struct buffer *words = new_finding(findings, job, share);
 
-    *finding = (struct finding){(double)ns / findings->whole_ns, job, {0}};
-    buffer_printf(&finding->words, "%s for %s of the time (%s)", lead,
-                  human_share(finding->share).text, human_duration((double)ns).text);
-    return &finding->words;
+    buffer_printf(words, "%s for %s of the time (%s)", lead, human_share(share).text,
+                  human_duration((double)ns).text);
+    return words;
 }
 
 static void add_where(struct buffer *words, const char *lead, const struct perfrig_symbol *symbol)
@@ -48,11 +55,38 @@ static void add_where(struct buffer *words, const char *lead, const struct perfr
     profile_add_place(words, symbol, 0);
 }
 
+static void find_reason(struct findings *findings, const struct wait_site **sites,
+                        const char *reason, const char *lead)
+{
+    const struct workload_time *workload = findings->workload;
+    const struct wait_site *first[2] = {0};
+    uint64_t ns[2] = {0}; /* each by whether it is for others */
+
+    for (size_t i = 0; i < workload->waits.count; i++) {
+        bool is_for_others = waits_for_others(workload, sites[i]);
+
+        if (sites[i]->is_idle || !sites[i]->reason || strcmp(sites[i]->reason, reason) != 0)
+            continue;
+        first[is_for_others] = first[is_for_others] ?: sites[i];
+        ns[is_for_others] += sites[i]->ns;
+    }
+    ns[true] = MIN(ns[true], stalled_ns(workload));
+
+    const struct wait_site *site = first[ns[true] > ns[false]];
+    if (!site)
+        return;
+
+    struct buffer *words = add_finding(findings, "waits", lead, ns[false] + ns[true]);
+    buffer_printf(words, site->call ? ", most of all in %s" : "%s", site->call ?: "");
+    add_where(words, site->call ? ", called from " : ", most of all in ", site->callers[0]);
+}
+
 static void find_blocking(struct findings *findings)
 {
     static const char *const leads[][2] = {
         {"lock", "It waited for a lock"},
         {"condition", "It waited for a condition or semaphore"},
+        {"futex", "It waited for a lock or a condition"},
         {"disk", "It waited for the disk"},
         {"network or pipe", "It waited for the network or a pipe"},
         {"sleep", "It was in a sleep"},
@@ -64,26 +98,26 @@ static void find_blocking(struct findings *findings)
 
     findings->failed |= !sites;
     for (size_t k = 0; sites && k < ARRAY_LENGTH(leads) - (workload->thread_count > 1); k++)
-        for (size_t i = 0; i < workload->waits.count; i++) {
-            const struct wait_site *site = sites[i];
+        find_reason(findings, sites, leads[k][0], leads[k][1]);
+}
 
-            if (site->is_idle || !site->reason || strcmp(site->reason, leads[k][0]) != 0)
-                continue;
-
-            struct buffer *words =
-                add_finding(findings, "waits", leads[k][1], reason_ns(workload, site->reason));
-            buffer_printf(words, site->call ? ", most of all in %s" : "%s", site->call ?: "");
-            add_where(words, site->call ? ", called from " : ", most of all in ", site->callers[0]);
-            break;
-        }
-
-    /* With no reasons, a parent's wait for its child looks like any other. */
+/* With no reasons, a parent's wait for its child looks like any other. */
+static void find_unknown_blocking(struct findings *findings)
+{
+    const struct workload_time *workload = findings->workload;
     uint64_t active_ns = workload->time.running_ns + workload->time.runnable_ns,
-             unknown_ns = reason_ns(workload, "");
-    if (workload->thread_count > 1)
-        unknown_ns = MIN(unknown_ns, workload->span_ns - MIN(active_ns, workload->span_ns));
-    buffer_puts(add_finding(findings, "waits", "It was blocked", unknown_ns),
-                ", and what for is not known");
+             ns = reason_ns(workload, "");
+    struct buffer *words;
+
+    if (workload->thread_count > 1) {
+        ns = MIN(ns, workload->span_ns - MIN(active_ns, workload->span_ns));
+        words = new_finding(findings, "waits", (double)ns / (double)workload->span_ns);
+        buffer_printf(words, "All its threads were blocked at once for at least %s",
+                      human_duration((double)ns).text);
+    } else {
+        words = add_finding(findings, "waits", "It was blocked", ns);
+    }
+    buffer_puts(words, ", and what for is not known");
 }
 
 /* It gives no share, since the child's time is in the other findings too. */
@@ -94,11 +128,8 @@ static void find_child(struct findings *findings)
 
     if (!child->name || MIN(child->ns, reason_ns(workload, "child")) < workload->span_ns / 3)
         return;
-
-    struct finding *finding = &findings->all[findings->count++];
-    *finding = (struct finding){
-        (double)child->ns / findings->whole_ns, "profile -e wall-clock:S -o html:why.html", {0}};
-    buffer_printf(&finding->words,
+    buffer_printf(new_finding(findings, "profile -e wall-clock:S -o html:why.html",
+                              (double)child->ns / findings->whole_ns),
                   "It waited for a child: the slowest was the process %s, which took %s",
                   child->name, human_duration((double)child->ns).text);
 }
@@ -157,6 +188,13 @@ static void find_running(struct findings *findings)
         add_where(words, ", most of all for ", first[IN_SYSTEM_CALL]->symbol);
         add_commonest_call(findings, words);
     }
+    /* Samples miss most of what such tasks do. */
+    if (workload->short_tasks >= MANY_TASKS)
+        buffer_printf(add_finding(findings, "syscalls", "It ran short-lived processes or threads",
+                                  workload->short_tasks_ns),
+                      ": %s%s of them ended within %d ms",
+                      workload->thread_count < 1000 ? "" : "at least ",
+                      human_count(workload->short_tasks).text, SHORT_TASK_MS);
     if (!first[IN_PAGE_FAULT] && !first[IN_SYSTEM_CALL] && !workload->lacks_usage)
         add_finding(findings, "syscalls", "It ran in the kernel",
                     MIN(workload->system_ns, workload->time.running_ns));
@@ -202,6 +240,7 @@ void draw_findings(struct page *page, const struct workload_time *workload,
         return;
     find_child(&findings);
     find_blocking(&findings);
+    find_unknown_blocking(&findings);
     buffer_puts(
         add_finding(&findings, "waits", "It was waiting for a CPU", workload->time.runnable_ns),
         ": more threads, its own or others', were ready to run than it had CPUs");

@@ -6,9 +6,11 @@
 
 #include "common/profile/frames.h"
 #include "common/try.h"
+#include "lib/clock.h"
 #include "lib/results/measures.h"
 
-#define IDLE_SHARE 100 /* such a thread runs for less than one part in so many */
+#define IDLE_SHARE 100  /* such a thread runs for less than one part in so many */
+#define HOLDER_SHARE 10 /* such a thread keeps others from a lock for more than that */
 #define BLOCKED "[blocked: "
 
 struct sign {
@@ -16,10 +18,12 @@ struct sign {
     const char *word; /* a wait's reason, or a kernel function's system call; or NULL */
     bool is_plumbing; /* of the C library or a language's runtime */
     bool is_fault;
+    bool is_pipe;
 };
 
 struct thread_wait {
-    struct wait_site site; /* its key has the thread's id in place of is_idle */
+    struct wait_site site;                    /* its key has the thread's id in place of is_idle */
+    struct perfrig_frame callers[SITE_DEPTH]; /* some may get their names when the run ends */
     int32_t waker;
 };
 
@@ -28,10 +32,16 @@ struct thread {
     const char *name;
     const struct wait_site *main_wait;
     uint64_t child_ns;
-    uint64_t pipe_ns;
+    uint64_t others_ns;  /* with child_ns */
+    uint64_t holding_ns; /* that others waited for a lock which it then gave them */
     uint64_t lifetime_ns;
     bool is_idle;
 };
+
+static bool is_for(const struct wait_site *site, const char *reason)
+{
+    return site && site->reason && !strcmp(site->reason, reason);
+}
 
 /* NULL without memory. */
 static const struct sign *sign_of(struct waits_report *report, const struct perfrig_symbol *symbol)
@@ -47,6 +57,10 @@ static const struct sign *sign_of(struct waits_report *report, const struct perf
         return NULL;
     if (symbol->is_kernel && !fnmatch("__@(x64|arm64|do|se)_sys_*", name, FNM_EXTMATCH))
         sign->word = strstr(name, "_sys_") + strlen("_sys_");
+    /* Its caller may have jumped to it, and then has no frame. */
+    if (symbol->is_kernel && !fnmatch("ksys_?(p)@(read|write)?(64)", name, FNM_EXTMATCH))
+        sign->word = name + strlen("ksys_");
+    sign->is_pipe = symbol->is_kernel && !fnmatch("*pipe_@(read|write)", name, FNM_EXTMATCH);
     sign->is_fault =
         symbol->is_kernel &&
         !fnmatch("@(*exc_page_fault|do_mem_abort|handle_mm_fault)", name, FNM_EXTMATCH);
@@ -61,8 +75,9 @@ static const struct sign *sign_of(struct waits_report *report, const struct perf
 
 /* Fills in the call and the callers, and tells whether the stack is of a fault. */
 static bool describe_stack(struct waits_report *report, const struct named_sample *named,
-                           struct wait_site *site, bool *is_fault)
+                           struct thread_wait *wait, bool *is_fault)
 {
+    struct wait_site *site = &wait->site;
     size_t found = 0;
 
     for (size_t i = 0; i < named->count && found < SITE_DEPTH; i++) {
@@ -74,43 +89,66 @@ static bool describe_stack(struct waits_report *report, const struct named_sampl
         if (sign->word)
             *(symbol->is_kernel ? &site->call : &site->reason) = sign->word;
         *is_fault |= sign->is_fault;
-        if (!sign->is_plumbing && (!found || (symbol->name && symbol != site->callers[found - 1])))
-            site->callers[found++] = symbol;
+        site->is_for_others |= sign->is_pipe;
+        if (!sign->is_plumbing && (!found || (symbol->flags & PERFRIG_SYMBOL_PENDING) ||
+                                   (symbol->name && symbol != wait->callers[found - 1].symbol)))
+            wait->callers[found++] = named->frames[i];
     }
+    site->is_for_others |= is_for(site, "child") || is_for(site, "condition") ||
+                           is_for(site, "futex") ||
+                           (is_for(site, "network or pipe") && wait->waker > 0);
     return true;
 }
 
-static bool add_wait(struct waits_report *report, const struct named_sample *named,
-                     struct wait_site site, uint64_t ns, int32_t waker)
+static uint64_t place_of(const struct thread_wait *wait)
 {
-    uint64_t place = (uintptr_t)site.reason ^ (uintptr_t)site.call << 16;
+    const struct wait_site *site = &wait->site;
+    uint64_t place =
+        (uintptr_t)site->reason ^ (uintptr_t)site->call << 16 ^ (uint64_t)site->is_for_others << 63;
 
-    for (size_t i = 0; i < SITE_DEPTH; i++)
-        place = (place + (uintptr_t)site.callers[i]) * UINT64_C(0x9e3779b97f4a7c15);
+    for (size_t i = 0; i < SITE_DEPTH; i++) {
+        const struct perfrig_frame *frame = &wait->callers[i];
+        bool is_pending = frame->symbol && (frame->symbol->flags & PERFRIG_SYMBOL_PENDING);
 
+        place = (place + (uintptr_t)frame->symbol + (is_pending ? frame->address : 0)) *
+                UINT64_C(0x9e3779b97f4a7c15);
+    }
+    return place;
+}
+
+static bool add_wait(struct waits_report *report, const struct named_sample *named,
+                     struct thread_wait one, uint64_t ns)
+{
     struct thread_wait *wait =
-        pair_map_get(&report->thread_waits, place, (uint32_t)named->sample->tid);
+        pair_map_get(&report->thread_waits, place_of(&one), (uint32_t)named->sample->tid);
+    struct thread *holder;
+
     if (!wait)
         return false;
     if (!wait->site.count) {
-        site.key = wait->site.key;
-        wait->site = site;
+        one.site.key = wait->site.key;
+        *wait = one;
+    }
+    if (one.waker > 0 && is_for(&one.site, "lock")) {
+        if (!(holder = pair_map_get(&report->threads, (uint32_t)one.waker, 0)))
+            return false;
+        holder->holding_ns += ns;
     }
     wait->site.thread = named->comm;
     wait->site.count += named->samples;
     wait->site.ns += ns;
-    wait->waker = ns > wait->site.longest_ns ? waker : wait->waker;
+    wait->waker = ns > wait->site.longest_ns ? one.waker : wait->waker;
     wait->site.longest_ns = MAX(wait->site.longest_ns, ns);
     return true;
 }
 
 static bool add_running(struct workload_time *workload, const struct named_sample *named,
-                        const struct wait_site *site, bool is_fault)
+                        const struct thread_wait *stack, bool is_fault)
 {
     const struct perfrig_symbol *symbol = named->frames->symbol;
     enum running_kind kind = !symbol->is_kernel ? IN_PROGRAM
                              : is_fault         ? IN_PAGE_FAULT
-                             : site->call       ? IN_SYSTEM_CALL
+                             : stack->site.call ? IN_SYSTEM_CALL
                                                 : IN_KERNEL;
 
     /* The way into the kernel and out of it belongs to the call too. */
@@ -119,7 +157,7 @@ static bool add_running(struct workload_time *workload, const struct named_sampl
         if (!fnmatch("@(do_syscall_64|entry_SYSCALL*|el0_svc*)",
                      named->frames[i].symbol->name ?: "", FNM_EXTMATCH))
             kind = IN_SYSTEM_CALL;
-    symbol = kind == IN_PROGRAM ? symbol : site->callers[0];
+    symbol = kind == IN_PROGRAM ? symbol : stack->callers[0].symbol;
 
     struct running_site *running =
         pair_map_get(&workload->running, symbol ? symbol->index : UINT64_MAX, kind);
@@ -141,28 +179,28 @@ static struct perfrig_error *visit(struct profile *profile, const struct profile
     /* `perf record --off-cpu` gives the sum for each stack. */
     bool is_sum = series->has_waits && attr->config == PERF_COUNT_SW_BPF_OUTPUT;
     bool is_clock = attr->type == PERF_TYPE_SOFTWARE && attr->config <= PERF_COUNT_SW_TASK_CLOCK;
-    struct wait_site site = {.reason = ""};
+    struct thread_wait one = {.site.reason = "", .waker = sample->wait ? sample->wait->waker : -1};
     bool is_fault = false, is_well = true;
 
     if (sample->call) {
         TRY_ALLOC(profile->host, call_sums_add(&report->current->calls, sample, named->comm));
         return NULL;
     }
-    TRY_ALLOC(profile->host, describe_stack(report, named, &site, &is_fault));
+    TRY_ALLOC(profile->host, describe_stack(report, named, &one, &is_fault));
     if (sample->wait) {
         uint64_t runnable_ns = MIN(sample->wait->runnable_ns, named->period);
 
         if (named->period > runnable_ns)
-            is_well =
-                add_wait(report, named, site, named->period - runnable_ns, sample->wait->waker);
+            is_well = add_wait(report, named, one, named->period - runnable_ns);
         /* After a wake-up, where it had blocked has nothing to do with it. */
-        site = sample->wait->is_blocked ? (struct wait_site){0}
-                                        : (struct wait_site){.callers = {site.callers[0]}};
-        is_well = is_well && (!runnable_ns || add_wait(report, named, site, runnable_ns, -1));
+        one = (struct thread_wait){
+            .callers = {sample->wait->is_blocked ? (struct perfrig_frame){0} : one.callers[0]},
+            .waker = -1};
+        is_well = is_well && (!runnable_ns || add_wait(report, named, one, runnable_ns));
     } else if (is_sum) {
-        is_well = add_wait(report, named, site, named->period, -1);
+        is_well = add_wait(report, named, one, named->period);
     } else if (is_clock) {
-        is_well = add_running(report->current, named, &site, is_fault);
+        is_well = add_running(report->current, named, &one, is_fault);
     }
     TRY_ALLOC(profile->host, is_well);
     return NULL;
@@ -174,7 +212,8 @@ struct perfrig_error *waits_report_init(struct waits_report *report,
     report->thread_waits = PAIR_MAP_OF(struct thread_wait);
     report->signs = PAIR_MAP_OF(struct sign);
     report->threads = PAIR_MAP_OF(struct thread);
-    return profile_init(&report->profile, host, (struct profile_settings){.visit = visit});
+    return profile_init(&report->profile, host,
+                        (struct profile_settings){.visit = visit, .waits_for_names = true});
 }
 
 void waits_report_free(struct waits_report *report)
@@ -232,6 +271,8 @@ struct perfrig_error *waits_report_begin_run(void *self, const struct perfrig_ru
                   fresh.label && (report->current = arena_copy(arena, &fresh, sizeof(fresh))) &&
                       VEC_PUSH(arena, &report->workloads, report->current));
     }
+    for (size_t i = 0; report->current && recording && i < recording->event_count; i++)
+        report->current->traces_calls |= !!strstr(recording->events[i]->name, "raw_syscalls:");
     return profile_begin_run(&report->profile, run, recording);
 }
 
@@ -265,25 +306,45 @@ struct perfrig_error *waits_report_records(void *self, const struct perfrig_reco
     return NULL;
 }
 
-static bool is_for(const struct wait_site *site, const char *reason)
+static uint64_t lifetime_ns(const struct perfrig_thread_time *time)
 {
-    return site && site->reason && !strcmp(site->reason, reason);
+    return time->running_ns + time->runnable_ns + time->blocked_ns;
 }
 
 /*
  * A pool's spare threads hardly run, and wait on a condition; or on anything but a lock, while
- * their process's main thread does something else than wait for them.
+ * their process's main thread does something else than wait for them. One that waits on a condition
+ * is taken to wait for the threads that run, if `some_run`.
  */
-static bool is_idle(const struct pair_map *threads, const struct perfrig_thread_time *time)
+static bool is_idle(const struct pair_map *threads, const struct perfrig_thread_time *time,
+                    bool some_run)
 {
     const struct thread *thread = pair_map_find(threads, (uint32_t)time->tid, 0),
                         *main = pair_map_find(threads, (uint32_t)time->pid, 0);
 
     if (time->tid == time->pid || time->running_ns >= thread->lifetime_ns / IDLE_SHARE ||
-        is_for(thread->main_wait, "lock"))
+        is_for(thread->main_wait, "lock") ||
+        thread->holding_ns > thread->lifetime_ns / HOLDER_SHARE)
         return false;
-    return is_for(thread->main_wait, "condition") ||
-           (main && main->child_ns < main->lifetime_ns / 2);
+    return is_for(thread->main_wait, "condition") || is_for(thread->main_wait, "futex") ||
+           (main && (some_run ? main->child_ns : main->others_ns) < main->lifetime_ns / 2);
+}
+
+static void count_short_tasks(struct workload_time *workload, const struct perfrig_time *time)
+{
+    uint64_t unlisted_ns = time->running_ns;
+    bool is_short = false;
+
+    for (size_t i = 0; i < time->thread_count; i++) {
+        const struct perfrig_thread_time *each = time->threads[i];
+
+        is_short = lifetime_ns(each) < SHORT_TASK_MS * NS_PER_MS;
+        unlisted_ns -= MIN(each->running_ns, unlisted_ns);
+        workload->short_tasks += is_short;
+        workload->short_tasks_ns += is_short ? each->running_ns : 0;
+    }
+    /* Those that are not listed lived no longer than the last that is. */
+    workload->short_tasks_ns += is_short ? unlisted_ns : 0;
 }
 
 static bool know_threads(struct waits_report *report, const struct perfrig_time *time)
@@ -299,7 +360,9 @@ static bool know_threads(struct waits_report *report, const struct perfrig_time 
 
         if (!thread || !(thread->name = arena_strdup(&report->profile.arena, each->name)))
             return false;
-        thread->lifetime_ns = each->running_ns + each->runnable_ns + each->blocked_ns;
+        thread->lifetime_ns = lifetime_ns(each);
+        span_ns = MAX(span_ns, each->start_ns + thread->lifetime_ns);
+        first_ns = MIN(first_ns, each->start_ns);
     }
     for (size_t i = 0; i < report->thread_waits.count; i++) {
         const struct wait_site *site = pair_map_at(&report->thread_waits, i);
@@ -309,59 +372,62 @@ static bool know_threads(struct waits_report *report, const struct perfrig_time 
             thread->main_wait = site;
         if (thread && is_for(site, "child"))
             thread->child_ns += site->ns;
-        if (thread && is_for(site, "network or pipe") && site->call && !strcmp(site->call, "read"))
-            thread->pipe_ns += site->ns;
+        if (thread && site->is_for_others)
+            thread->others_ns += site->ns;
     }
+    span_ns -= MIN(first_ns, span_ns);
     for (size_t i = 0; i < time->thread_count; i++) {
         const struct perfrig_thread_time *each = time->threads[i];
         struct thread *thread = pair_map_find(threads, (uint32_t)each->tid, 0);
 
-        thread->is_idle = is_idle(threads, each);
+        thread->is_idle = is_idle(threads, each, time->running_ns >= span_ns / 2);
         workload->idle_threads += thread->is_idle;
         workload->idle_ns += thread->is_idle ? each->blocked_ns : 0;
-        span_ns = MAX(span_ns, each->start_ns + thread->lifetime_ns);
-        first_ns = MIN(first_ns, each->start_ns);
 
-        /* The end of a pipeline only waits for its start. */
-        uint64_t own_ns =
-            thread->lifetime_ns - MIN(thread->child_ns + thread->pipe_ns, thread->lifetime_ns);
+        /* The rest of a pipeline only waits for its slowest part. */
+        uint64_t own_ns = thread->lifetime_ns - MIN(thread->others_ns, thread->lifetime_ns);
         if (i && each->tid == each->pid && own_ns > longest.ns)
             longest = (struct listed_child){thread->name, own_ns};
     }
-    workload->span_ns += span_ns - MIN(first_ns, span_ns);
+    workload->span_ns += span_ns;
     if (longest.name)
         workload->longest_child =
             (struct listed_child){longest.name, workload->longest_child.ns + longest.ns};
     return true;
 }
 
-static bool join_waits(struct waits_report *report)
+static struct perfrig_error *join_waits(struct waits_report *report)
 {
+    const struct perfrig_host *host = report->profile.host;
+
     for (size_t i = 0; i < report->thread_waits.count; i++) {
-        const struct thread_wait *wait = pair_map_at(&report->thread_waits, i);
+        struct thread_wait *wait = pair_map_at(&report->thread_waits, i);
         const struct thread *thread = pair_map_find(&report->threads, wait->site.key.b, 0);
         const struct thread *waker = pair_map_find(&report->threads, (uint32_t)wait->waker, 0);
         bool is_idle = thread && thread->is_idle && wait->site.reason;
-        struct wait_site *site = pair_map_get(&report->current->waits, wait->site.key.a, is_idle);
+        struct wait_site *site;
 
-        if (!site)
-            return false;
+        for (size_t k = 0; k < SITE_DEPTH && wait->callers[k].symbol; k++) {
+            TRY(host->symbols->settle(host, &wait->callers[k]));
+            wait->site.callers[k] = wait->callers[k].symbol;
+        }
+        TRY_ALLOC(host, site = pair_map_get(&report->current->waits, place_of(wait), is_idle));
 
         struct wait_site sum = *site;
         if (wait->site.longest_ns > site->longest_ns) {
             *site = wait->site;
             site->key = sum.key;
             site->is_idle = is_idle;
-            site->waker = wait->waker < 0 ? NULL
-                          : !wait->waker  ? "interrupt"
-                          : waker         ? waker->name
-                                          : "another process";
+            site->waker = wait->waker < 0        ? NULL
+                          : !wait->waker         ? "interrupt"
+                          : waker && waker->name ? waker->name
+                                                 : "another process";
         }
         site->count = sum.count + wait->site.count;
         site->ns = sum.ns + wait->site.ns;
         site->threads = sum.threads + 1;
     }
-    return true;
+    return NULL;
 }
 
 struct perfrig_error *waits_report_end_run(void *self, const struct perfrig_run *run)
@@ -370,9 +436,10 @@ struct perfrig_error *waits_report_end_run(void *self, const struct perfrig_run 
     struct workload_time *workload = report->current;
     const struct perfrig_time *time = run->time;
 
+    TRY(profile_end_run(&report->profile, run));
     if (workload) {
-        TRY_ALLOC(report->profile.host,
-                  (!time || know_threads(report, time)) && join_waits(report));
+        TRY_ALLOC(report->profile.host, !time || know_threads(report, time));
+        TRY(join_waits(report));
         /* The host's sums are of all threads and of the whole run. */
         workload->lacks_time |= report->profile.filter.is_set || report->profile.filter.has_span ||
                                 (!time && report->thread_waits.count);
@@ -385,6 +452,7 @@ struct perfrig_error *waits_report_end_run(void *self, const struct perfrig_run 
     }
     if (workload && time) {
         workload->has_time = true;
+        count_short_tasks(workload, time);
         workload->time.running_ns += time->running_ns;
         workload->time.runnable_ns += time->runnable_ns;
         workload->time.blocked_ns += time->blocked_ns;
@@ -393,5 +461,5 @@ struct perfrig_error *waits_report_end_run(void *self, const struct perfrig_run 
     }
     pair_map_free(&report->thread_waits);
     pair_map_free(&report->threads);
-    return profile_end_run(&report->profile, run);
+    return NULL;
 }

@@ -7,6 +7,8 @@
 
 #define WAITS_NEEDS (PROFILE_NEEDS | PERFRIG_NEED_WAITS | PERFRIG_NEED_RECORDS)
 #define SITE_DEPTH 3
+/* A few periods of a usual sampling timer, which each task starts afresh. */
+#define SHORT_TASK_MS 20
 
 /* The waits of one reason in one place. Those of idle threads have a site of their own. */
 struct wait_site {
@@ -21,6 +23,7 @@ struct wait_site {
     uint64_t ns; /* blocked; or with no reason, runnable */
     uint64_t longest_ns;
     bool is_idle;
+    bool is_for_others; /* of a kind that another thread ends: a child, condition or pipe */
 };
 
 enum running_kind {
@@ -64,9 +67,11 @@ struct workload_time {
     uint64_t thread_count;
     uint64_t idle_threads;
     uint64_t idle_ns;
+    uint64_t short_tasks; /* that each lived for under SHORT_TASK_MS */
+    uint64_t short_tasks_ns;
     uint64_t span_ns; /* from the first thread's start to the last one's end */
     uint64_t wall_ns, user_ns, system_ns;
-    bool has_time, lacks_time, lacks_usage;
+    bool has_time, lacks_time, lacks_usage, traces_calls;
     struct listed_child {
         const char *name;
         uint64_t ns;
@@ -112,11 +117,15 @@ const struct call_sum **call_sums_sorted(const struct call_sums *calls);
 void draw_syscalls(struct page *page, struct call_sums *calls, bool by_thread, size_t limit);
 
 /* tables.c */
-/* What shares are taken of: the threads' time, less that of idle ones and of waiting for measured
- * children. */
+/* What shares are taken of: the threads' time, less that of idle ones and of waiting for others
+ * whose time is counted in its place. */
 uint64_t busy_ns(const struct workload_time *workload);
 /* The time of that reason's waits, in threads that are not idle. */
 uint64_t reason_ns(const struct workload_time *workload, const char *reason);
+/* Whether the site's waits are for other measured threads. */
+bool waits_for_others(const struct workload_time *workload, const struct wait_site *site);
+/* The least time in which all threads did nothing but wait for others, so that none explains it. */
+uint64_t stalled_ns(const struct workload_time *workload);
 const struct wait_site **wait_sites_sorted(const struct workload_time *workload);
 const struct running_site **running_sites_sorted(const struct workload_time *workload);
 void draw_time_split(struct page *page, const struct workload_time *workload);

@@ -19,16 +19,43 @@ uint64_t reason_ns(const struct workload_time *workload, const char *reason)
     return ns;
 }
 
-/* The time of those children is counted in its place. */
-static uint64_t child_ns(const struct workload_time *workload)
+bool waits_for_others(const struct workload_time *workload, const struct wait_site *site)
 {
-    return workload->thread_count > 1 ? reason_ns(workload, "child") : 0;
+    return site->is_for_others && !site->is_idle && workload->thread_count > 1;
+}
+
+static uint64_t all_for_others_ns(const struct workload_time *workload)
+{
+    uint64_t ns = 0;
+
+    for (size_t i = 0; i < workload->waits.count; i++) {
+        const struct wait_site *site = pair_map_at(&workload->waits, i);
+
+        ns += waits_for_others(workload, site) ? site->ns : 0;
+    }
+    return ns;
+}
+
+uint64_t stalled_ns(const struct workload_time *workload)
+{
+    const struct perfrig_time *time = &workload->time;
+    uint64_t all_ns = all_for_others_ns(workload);
+    uint64_t active_ns = time->running_ns + time->runnable_ns + time->blocked_ns -
+                         MIN(workload->idle_ns + all_ns, time->blocked_ns);
+
+    return MIN(all_ns, workload->span_ns - MIN(active_ns, workload->span_ns));
+}
+
+/* The time of those others is counted in its place. */
+static uint64_t others_ns(const struct workload_time *workload)
+{
+    return all_for_others_ns(workload) - stalled_ns(workload);
 }
 
 static uint64_t blocked_ns(const struct workload_time *workload)
 {
     return workload->time.blocked_ns -
-           MIN(workload->idle_ns + child_ns(workload), workload->time.blocked_ns);
+           MIN(workload->idle_ns + others_ns(workload), workload->time.blocked_ns);
 }
 
 uint64_t busy_ns(const struct workload_time *workload)
@@ -71,14 +98,18 @@ void draw_time_split(struct page *page, const struct workload_time *workload)
     grid_heading(&grid, STYLE_PLAIN, "of which");
     grid_end_row(&grid);
     buffer_clear(&detail);
+
+    /* The kernel also charges a process for its exec and its exit, before and after it is seen. */
+    uint64_t user_ns = MIN(workload->user_ns, workload->time.running_ns),
+             system_ns = MIN(workload->system_ns, workload->time.running_ns - user_ns);
     if (!workload->lacks_usage)
-        buffer_printf(&detail, "user %s, kernel %s", human_duration((double)workload->user_ns).text,
-                      human_duration((double)workload->system_ns).text);
+        buffer_printf(&detail, "user %s, kernel %s", human_duration((double)user_ns).text,
+                      human_duration((double)system_ns).text);
     add_part(&grid, workload->time.running_ns, whole_ns, "running", &detail);
     add_part(&grid, workload->time.runnable_ns, whole_ns, "waiting for a CPU", &detail);
     add_part(&grid, blocked_ns(workload), whole_ns, "blocked", &detail);
-    if (child_ns(workload))
-        add_part(&grid, child_ns(workload), 0, "waiting for the others", &detail);
+    if (others_ns(workload))
+        add_part(&grid, others_ns(workload), 0, "waiting for the others", &detail);
     if (workload->idle_ns) {
         buffer_printf(&detail, "%s thread%s that hardly ran",
                       human_count(workload->idle_threads).text,
@@ -103,8 +134,7 @@ const struct wait_site **wait_sites_sorted(const struct workload_time *workload)
 static void add_wait_row(struct grid *grid, const struct workload_time *workload,
                          const struct wait_site *site)
 {
-    bool is_apart =
-        site->is_idle || (site->reason && !strcmp(site->reason, "child") && child_ns(workload));
+    bool is_apart = site->is_idle || waits_for_others(workload, site);
     LOCAL_BUFFER(text);
 
     add_time(grid, STYLE_BOLD, site->ns, is_apart ? 0 : busy_ns(workload));
@@ -131,17 +161,21 @@ void draw_waits(struct page *page, const struct workload_time *workload, size_t 
     static const char *const headings[] = {"share", "time",   "waits",    "reason",
                                            "call",  "thread", "woken by", "where"};
     AUTO_FREE const struct wait_site **sites = wait_sites_sorted(workload);
-    size_t shown[2] = {0};
+    size_t shown[3] = {0};
+    double least_ns = LEAST_SHARE * (double)busy_ns(workload);
     LOCAL_GRID(grid);
 
     page->text.failed |= !sites;
     for (size_t i = 0; i < ARRAY_LENGTH(headings); i++)
         grid_heading(&grid, i < 3 ? STYLE_RIGHT : STYLE_PLAIN, headings[i]);
     grid_end_row(&grid);
-    for (size_t i = 0; sites && i < workload->waits.count; i++)
-        if (!limit || ((double)sites[i]->ns >= LEAST_SHARE * (double)busy_ns(workload) &&
-                       shown[sites[i]->is_idle]++ < (sites[i]->is_idle ? MOST_IDLE_ROWS : limit)))
+    for (size_t i = 0; sites && i < workload->waits.count; i++) {
+        size_t kind = sites[i]->is_idle ? 2 : waits_for_others(workload, sites[i]);
+        size_t most = kind == 2 ? MOST_IDLE_ROWS : kind ? howmany(limit, 2) : limit;
+
+        if (!limit || ((double)sites[i]->ns >= least_ns && shown[kind]++ < most))
             add_wait_row(&grid, workload, sites[i]);
+    }
     page_grid(page, &grid);
 }
 

@@ -58,8 +58,10 @@ static void draw(struct page *page, const struct waits_report *report,
     page_gap(page);
     if (!workload->has_time && !workload->lacks_time)
         draw_caution(page, "Not seen:", "time off the CPU. `perfrig run why` measures it.");
-    if (!workload->calls.sums.count && results->origin->is_live && geteuid())
-        draw_caution(page, "Not seen:", "system calls, which need root.");
+    if (!workload->traces_calls && results->origin->is_live)
+        draw_caution(page, "Not seen:",
+                     geteuid() ? "system calls, which need root."
+                               : "system calls; `perfrig run syscalls` says what they need.");
     if (!has_tree && results->origin->is_live)
         draw_caution(page, "Not seen:",
                      "what the CPU's pipeline waited for; `perfrig run topdown` says why not.");

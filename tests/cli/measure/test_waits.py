@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 from made_up import USUAL, Recording, words
 from profiles import parse_stacks, report, rows_of, stacks_of
-from rig import (first_run, json_lines, named, needs_counting, needs_kernel_mode, needs_tool,
-                 perfrig, program, results, wait_until)
+from rig import (PERFRIG, first_run, json_lines, named, needs_counting, needs_kernel_mode,
+                 needs_tool, perfrig, program, results, wait_until)
 
 SLOW = program("slow")
 MS = 1e6
@@ -112,11 +112,83 @@ def test_why_names_the_cause(arguments, cause):
     kind = subprocess.check_output(["stat", "-fc", "%T", "."], text=True).strip()
     if arguments == "fsync" and kind in ("tmpfs", "overlayfs"):
         pytest.skip(f"fsync on {kind} may wait for no disk")
-    # With the highest priority, since a busy machine would be the true cause.
-    page = perfrig("run", "why", "--", SLOW, *arguments.split(),
-                   preexec_fn=lambda: os.nice(-20)).stderr
+    page, _ = why("--", SLOW, *arguments.split())
     assert re.search(rf"^  [123]\. It?.*{cause}.*\n +Next: perfrig run .* -- {SLOW} {arguments}$",
                      page.replace("The kernel", "It"), re.MULTILINE), page
+
+
+def why(*command, **options):
+    """With the highest priority, since a busy machine would be the true cause."""
+    page = perfrig("run", "why", *command, preexec_fn=lambda: os.nice(-20), **options).stderr
+    return page, "".join(re.findall(r"^  [123]\. .*\n", page, re.MULTILINE))
+
+
+@needs_tracepoints
+@needs_kernel_names
+def test_a_pipe_between_measured_processes_is_no_cause():
+    page, findings = why("--", "sh", "-c", f"yes | {SLOW} loop 500; true")
+    assert "spin_for" in findings and "the process slow" in findings, page
+    assert "pipe" not in findings and re.search(r"\n {5,}\S+ m?s .* pipe +write +yes", page), page
+
+
+@needs_tracepoints
+@needs_kernel_names
+def test_a_pipe_from_outside_is_one():
+    with subprocess.Popen(["sleep", "2"], stdout=subprocess.PIPE) as writer:
+        page, findings = why("--", "sh", "-c", "cat; true", stdin=writer.stdout)
+    assert "for the network or a pipe" in findings and "most of all in read" in findings, page
+
+
+@needs_tracepoints
+@needs_kernel_names
+def test_workers_that_the_main_thread_awaits_on_a_condition_are_not_idle():
+    script = ("import time, concurrent.futures as f\n"
+              "list(f.ThreadPoolExecutor(4).map(time.sleep, [1.5] * 4))")
+    page, findings = why("--", "/usr/bin/python3", "-c", script)
+    assert "in a sleep" in findings and "condition" not in findings and "idle" not in page, page
+
+
+@needs_tracepoints
+@needs_kernel_names
+def test_a_thread_that_sleeps_with_the_lock_is_not_idle():
+    page, findings = why("--", SLOW, "mixed")
+    assert "for a lock" in findings and "idle" not in page, page
+
+
+@needs_tracepoints
+@needs_kernel_names
+def test_a_condition_is_not_taken_for_a_lock_where_frames_are_missing():
+    page, findings = why("-s", "sampling.stacks.callchain=fp", "--", SLOW, "pool", 1000)
+    assert "in a sleep" in findings and "lock for" not in findings, page
+    assert "16 threads that hardly ran" in page
+
+
+@needs_tracepoints
+def test_tasks_too_short_for_samples_are_a_cause():
+    page, findings = why("--", "sh", "-c", "for i in $(seq 300); do /bin/true; done")
+    assert "short-lived processes" in findings, page
+
+
+@needs_tracepoints
+@needs_tool("unshare")
+def test_why_tells_root_that_it_saw_no_system_calls():
+    hide = "for at in tracing debug; do mount -t tmpfs none /sys/kernel/$at; done"
+    if subprocess.run(["unshare", "-m", "sh", "-ec", hide], check=False).returncode:
+        pytest.skip("tracefs cannot be hidden here")
+    assert "Not seen: system calls" not in why("--", "true")[0]
+    assert "Not seen: system calls" in subprocess.run(
+        ["unshare", "-m", "sh", "-ec", f"{hide}; {PERFRIG} run why -- true"], check=True,
+        capture_output=True, text=True).stderr
+
+
+def test_user_and_kernel_time_are_parts_of_the_running_time():
+    page = perfrig("run", "why", "--", "true").stderr
+    line = next(line for line in page.splitlines() if " running " in line)
+    units = {"ns": 1, "us": 1e3, "ms": 1e6, "s": 1e9}
+    whole, user, kernel = (float(number) * units[unit]
+                           for number, unit in re.findall(r"([\d.]+) ([num]?s)\b", line))
+    # Each has four digits.
+    assert 0 < user + kernel <= whole * 1.002
 
 
 def test_why_works_for_any_user_and_says_what_it_did_not_see():

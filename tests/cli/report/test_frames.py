@@ -281,9 +281,10 @@ def test_a_map_that_java_writes_at_exit():
         "sum += sum % 7 + i; } public static void main(String[] a) { "
         "for (int i = 0; i < 20000; i++) hot(); } }")
     subprocess.run(["javac", "Hot.java"], check=True)
-    done = perfrig("run", "-e", "cpu-clock:S", "-o", "folded", "--", "java",
+    done = perfrig("run", "-e", "wall-clock:S", "-o", "folded", "-o", "why:why", "--", "java",
                    "-XX:+UnlockDiagnosticVMOptions", "-XX:+DumpPerfMapAtExit", "Hot")
     assert "Hot.hot" in done.stdout and "there is no /tmp/perf-PID.map" not in done.stderr
+    assert "Hot." in Path("why").read_text()
 
 
 @pytest.mark.once
