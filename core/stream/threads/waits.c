@@ -8,11 +8,10 @@
 #include "lib/pair_map.h"
 #include "lib/perf_format.h"
 #include "lib/vec.h"
+#include "stream/threads/stack_copy.h"
+#include "stream/threads/switch_gaps.h"
 
 #define MOST_THREADS_LISTED 1000
-/* Other recorders start and stop one CPU after another, so that switches are missing at both ends.
- */
-#define EDGE_NS 2000000
 #define MISC_ALREADY_RUNNING (1 << 13)
 /* In sched_switch's state; and in every tracepoint's flags, which are its third byte. */
 #define STATE_BITS 0xff
@@ -33,11 +32,12 @@ struct thread {
     char name[16];
     enum state state;
     bool is_presumed; /* the state is the one that /proc gave; the first switch corrects it */
+    int32_t cpu;      /* of its last switch; -1 if unknown */
     uint64_t since_ns;
     uint64_t ran_ns;
     uint64_t woken_ns; /* 0 until then */
     int32_t waker;
-    struct buffer stack; /* the sample as it left, and what that points to */
+    struct buffer stack; /* as it left */
 };
 
 struct listed_thread {
@@ -56,10 +56,9 @@ struct waits {
     void *context;
     bool has_records; /* of switches, which then stand in for any tracepoint's samples */
     bool is_own;      /* perfrig planned it, so that they have a ring of their own */
-    bool has_gaps;
     bool is_finished;
     uint64_t delay_ns, first_ns, last_ns;
-    uint64_t disorder_ns; /* when a thread first left a CPU twice, or came back twice */
+    struct switch_gaps gaps;
     struct pair_map threads;
     VEC(struct listed_thread) ended;
     struct perfrig_time time;
@@ -101,6 +100,7 @@ struct perfrig_error *waits_open(const struct perfrig_recording *recording, bool
                           .deliver = deliver,
                           .context = context,
                           .delay_ns = delay_ns,
+                          .gaps = SWITCH_GAPS_INIT,
                           .threads = PAIR_MAP_OF(struct thread)},
                  *waits;
     size_t count = recording->event_count;
@@ -133,6 +133,7 @@ void waits_close(struct waits *waits)
     for (size_t i = 0; i < waits->threads.count; i++)
         buffer_free(&((struct thread *)pair_map_at(&waits->threads, i))->stack);
     pair_map_free(&waits->threads);
+    switch_gaps_free(&waits->gaps);
     VEC_FREE(&waits->ended);
     arena_free(&waits->arena);
     free(waits);
@@ -155,50 +156,10 @@ static uint64_t within_run(struct waits *waits, uint64_t time_ns)
     return MIN(MAX(time_ns, waits->first_ns + waits->delay_ns), end_ns);
 }
 
-/* Its pointers lead into the thread's copy. With none, it has only the thread. */
-static struct perfrig_sample sample_of(const struct thread *thread)
-{
-    struct perfrig_sample sample = {.pid = thread->time.pid, .tid = thread->time.tid};
-
-    if (!thread->stack.length)
-        return sample;
-    memcpy(&sample, thread->stack.data, sizeof(sample));
-    sample.callchain = (const void *)(thread->stack.data + sizeof(sample));
-    sample.regs_user.values = sample.callchain + sample.callchain_length;
-    sample.stack_user = sample.regs_user.values + __builtin_popcountll(sample.regs_user.mask);
-    return sample;
-}
-
-static struct perfrig_error *keep_stack(struct thread *thread, const struct perfrig_sample *sample)
-{
-    const uint64_t kept = PERFRIG_FIELD_IP | PERFRIG_FIELD_CPU | PERFRIG_FIELD_CALLCHAIN |
-                          PERFRIG_FIELD_REGS_USER | PERFRIG_FIELD_STACK_USER;
-    struct perfrig_sample copy = {.fields = sample->fields & kept,
-                                  .misc = sample->misc,
-                                  .ip = sample->ip,
-                                  .pid = sample->pid,
-                                  .tid = sample->tid,
-                                  .cpu = sample->cpu,
-                                  .callchain_length = sample->callchain_length,
-                                  .regs_user = sample->regs_user,
-                                  .stack_user_size = sample->stack_user_size,
-                                  .stack_user_valid = sample->stack_user_valid};
-
-    buffer_clear(&thread->stack);
-    buffer_append(&thread->stack, &copy, sizeof(copy));
-    buffer_append(&thread->stack, sample->callchain, sample->callchain_length * sizeof(uint64_t));
-    buffer_append(&thread->stack, sample->regs_user.values,
-                  (size_t)__builtin_popcountll(sample->regs_user.mask) * sizeof(uint64_t));
-    buffer_append(&thread->stack, sample->stack_user, sample->stack_user_valid);
-    if (thread->stack.failed)
-        buffer_clear(&thread->stack);
-    TRY_ALLOC(!thread->stack.failed);
-    return NULL;
-}
-
 static void end_wait(struct waits *waits, struct thread *thread, uint64_t time_ns)
 {
-    struct perfrig_sample sample = sample_of(thread);
+    struct perfrig_sample sample =
+        stack_copy_sample(&thread->stack, thread->time.pid, thread->time.tid);
     uint64_t woken_ns = thread->state == RUNNABLE
                             ? thread->since_ns
                             : MIN(MAX(thread->woken_ns ?: time_ns, thread->since_ns), time_ns);
@@ -270,8 +231,9 @@ static struct perfrig_error *enter_state(struct waits *waits, struct thread *thr
         thread->since_ns = within_run(waits, waits->first_ns);
         thread->state = state != RUNNING ? RUNNING : thread->state == RUNNING ? RUNNABLE : BLOCKED;
     } else if (state != ENDED && was_off == (state != RUNNING)) {
-        if (!waits->disorder_ns && (waits->is_own || time_ns > waits->first_ns + EDGE_NS))
-            waits->disorder_ns = time_ns;
+        waits->gaps.are_certain |= waits->is_own;
+        switch_gaps_add_missing(&waits->gaps, state == RUNNING, thread->cpu,
+                                time_ns - waits->first_ns);
         thread->since_ns = time_ns;
     }
     if (thread->state == RUNNING)
@@ -279,6 +241,7 @@ static struct perfrig_error *enter_state(struct waits *waits, struct thread *thr
     else
         end_wait(waits, thread, time_ns);
     thread->is_presumed = false;
+    thread->cpu = waits->gaps.cpu;
     thread->state = state;
     thread->since_ns = time_ns;
     return state == ENDED ? list_thread(waits, thread) : NULL;
@@ -306,6 +269,7 @@ static struct perfrig_error *take_switch(struct waits *waits, const struct sourc
     if (!source_read(source, 0, sample, &from) || !source_read(source, 1, sample, &to) ||
         !source_read(source, 2, sample, &state))
         return NULL;
+    TRY_ALLOC(switch_gaps_add_switch(&waits->gaps, sample->fields, sample->cpu));
     TRY(find_thread(waits, sample->pid, from, &thread));
     if (thread)
         TRY(enter_state(waits, thread,
@@ -314,7 +278,7 @@ static struct perfrig_error *take_switch(struct waits *waits, const struct sourc
                                              : RUNNABLE,
                         sample->time_ns));
     if (thread && thread->state != ENDED)
-        TRY(keep_stack(thread, sample));
+        TRY(stack_copy_keep(&thread->stack, sample));
     TRY(find_thread(waits, 0, to, &thread));
     return thread ? enter_state(waits, thread, RUNNING, sample->time_ns) : NULL;
 }
@@ -337,7 +301,7 @@ struct perfrig_error *waits_take_sample(struct waits *waits, const struct perfri
         return take_switch(waits, source, sample);
     if (source->kind == SOURCE_STACK || source->kind == SOURCE_SWITCH) {
         TRY(find_thread(waits, sample->pid, sample->tid, &thread));
-        return thread && thread->state != ENDED ? keep_stack(thread, sample) : NULL;
+        return thread && thread->state != ENDED ? stack_copy_keep(&thread->stack, sample) : NULL;
     }
     if (source->kind == SOURCE_WAKING && source_read(source, 0, sample, &tid) &&
         (thread = pair_map_find(&waits->threads, (uint64_t)tid, 0)) && thread->state == BLOCKED &&
@@ -354,6 +318,7 @@ static void start_thread(struct waits *waits, struct thread *thread, enum state 
     thread->time = (struct perfrig_thread_time){.pid = thread->time.pid, .tid = thread->time.tid};
     thread->state = state;
     thread->is_presumed = !time_ns;
+    thread->cpu = -1;
     thread->since_ns = within_run(waits, time_ns);
     thread->woken_ns = thread->ran_ns = 0;
 }
@@ -407,6 +372,9 @@ struct perfrig_error *waits_take_record(struct waits *waits, const struct perfri
     switch (record->type) {
     case PERFRIG_RECORD_SWITCH:
     case PERFRIG_RECORD_SWITCH_CPU_WIDE:
+        if (!waits->is_own)
+            TRY_ALLOC(switch_gaps_add_switch(&waits->gaps, record->event->attr->sample_type,
+                                             record->cpu));
         TRY(find_thread(waits, record->pid, record->tid, &thread));
         if (thread && !record->time_ns && thread->state == UNSEEN)
             start_thread(waits, thread, state, 0);
@@ -421,7 +389,8 @@ struct perfrig_error *waits_take_record(struct waits *waits, const struct perfri
     case PERFRIG_RECORD_COMM:
         return take_comm(waits, record);
     case PERFRIG_RECORD_LOST:
-        waits->has_gaps |= !waits->is_own || attr_has_mark(record->event->attr, MARK_HAS_SWITCHES);
+        waits->gaps.are_certain |=
+            !waits->is_own || attr_has_mark(record->event->attr, MARK_HAS_SWITCHES);
         waits->time.has_wake_ups = false;
         return NULL;
     default:
@@ -433,9 +402,8 @@ struct perfrig_error *waits_finish(struct waits *waits, const struct perfrig_tim
 {
     VEC(const struct perfrig_thread_time *) list = {0};
 
-    waits->has_gaps |=
-        waits->disorder_ns && (waits->is_own || waits->disorder_ns + EDGE_NS < waits->last_ns);
-    *time = waits->has_gaps ? NULL : &waits->time;
+    *time =
+        switch_gaps_matter(&waits->gaps, waits->last_ns - waits->first_ns) ? NULL : &waits->time;
     if (waits->is_finished)
         return NULL;
     waits->is_finished = true;

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import struct
 import subprocess
 from pathlib import Path
 
@@ -217,12 +218,16 @@ def test_lost_calls_give_bounds_and_no_totals():
     assert re.search(r">=[\d,]+ .* read\n", Path("table").read_text())
 
 
-def switches():
-    """Thread 7 runs from 1000, blocks from 1300 to 1700, and loses its CPU from 1800 to 1850."""
-    recording = Recording(fields=USUAL)
+def with_switch_records(recording):
     attr = recording.attr
     flags = 1 << 18 | 1 << 26
     recording.attr = lambda index: attr(index)[:40] + words(flags) + attr(index)[48:]
+    return recording
+
+
+def switches():
+    """Thread 7 runs from 1000, blocks from 1300 to 1700, and loses its CPU from 1800 to 1850."""
+    recording = with_switch_records(Recording(fields=USUAL))
     recording.comm(7, "app", is_exec=True)
     for time, misc in (1300, 1 << 13), (1700, 0), (1800, 3 << 13), (1850, 0):
         recording.start = time - len(recording.records)
@@ -251,6 +256,24 @@ def test_totals_are_withheld_after_a_loss():
     done = perfrig("report", recording.save(), "-o", "waits", "-o", "json:out.json")
     assert "time" not in first_run(json.loads(Path("out.json").read_text()))
     assert "withheld" in done.stderr and "running" not in done.stdout
+
+
+@pytest.mark.parametrize("story, is_whole", [
+    ("7 in 0, 7 out 0, 7 out 1, 7 in 1, 7 out 1", True),  # CPU 1 was started late
+    ("7 in 0, 7 in 1, 7 out 1, 7 in 1, 7 out 1", True),  # CPU 0 was stopped early
+    ("8 out 1, 7 in 0, 7 out 0, 7 out 1, 7 in 1", False),
+    ("7 in 0, 7 in 1, 7 out 1, 8 out 0", False),
+    ("7 in 0, 7 in 0, 7 out 0", False),
+])
+def test_switches_may_be_missing_only_where_a_cpu_was_not_recorded(story, is_whole):
+    """Each step is a thread, its direction and the CPU, 10 ms after the one before."""
+    sample_cpu = 1 << 7
+    recording = with_switch_records(Recording(fields=USUAL | sample_cpu))
+    for n, (tid, direction, cpu) in enumerate(map(str.split, story.split(",")), 1):
+        recording.add(15, (direction == "out") << 13,
+                      struct.pack("<QiiQQQ", 0, int(tid), int(tid), n * 10**7, int(cpu), 1))
+    done = perfrig("report", recording.save(), "-o", "waits")
+    assert ("running" in done.stdout, "withheld" in done.stderr) == (is_whole, not is_whole)
 
 
 @needs_tracepoints
