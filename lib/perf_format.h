@@ -34,6 +34,9 @@ static inline bool attr_has_mark(const struct perfrig_attr *attr, uint64_t mark)
     return (attr->type == 1 || attr->type == 2) && attr->config1 == mark;
 }
 
+/* Time off the CPU, in the recordings of perf and in ours. */
+#define OFF_CPU_EVENT "offcpu-time"
+
 /*
  * The table of runs is this mark and an entry for each. It is no feature section, since some of
  * perf's commands look up every feature bit in a table of their own.

@@ -51,6 +51,7 @@ struct layout {
     uint8_t tail_size;  /* after the callchain and the raw data */
     bool is_swapped;
     bool is_powerpc;          /* the third weight is p_stage_cyc, not retire_lat */
+    bool is_off_cpu;          /* of `perf record --off-cpu`; the sizes above are then 0 */
     bool has_branch_counters; /* one attr that asks for them gives them to its whole group */
 };
 
@@ -130,9 +131,11 @@ CURSOR_INLINE bool digest_sample(const struct layout *layout, const uint8_t *byt
 
         if (!decode_sample(&copy, bytes, &(uint64_t *){scratch}, &sample))
             return false;
-    } else if (!sample_fits(layout, bytes, size)) {
-        return false;
+        *digest = (struct sample_digest){.time_ns = sample.time_ns, .period = sample.period};
+        return true;
     }
+    if (!sample_fits(layout, bytes, size))
+        return false;
     digest->time_ns =
         layout->sample_time_at ? load_u64(bytes + layout->sample_time_at, is_swapped) : 0;
     digest->period = layout->sample_period_at

@@ -1,5 +1,7 @@
 #include "records/events.h"
 
+#include <linux/perf_event.h>
+
 #include <inttypes.h>
 
 static struct perfrig_error *check_attr(const struct perfrig_sampled_event *event)
@@ -55,6 +57,15 @@ static void share_branch_counters(struct layout *layouts, size_t count)
                 layouts[layouts[i].event->leader_index].has_branch_counters;
 }
 
+static void note_off_cpu(struct layout *layout)
+{
+    layout->is_off_cpu = layout->attr->type == PERF_TYPE_SOFTWARE &&
+                         layout->attr->config == PERF_COUNT_SW_BPF_OUTPUT &&
+                         !strcmp(layout->event->name, OFF_CPU_EVENT);
+    if (layout->is_off_cpu)
+        layout->head_size = 0;
+}
+
 struct perfrig_error *event_table_init(struct event_table *table,
                                        const struct perfrig_recording *recording, const char *arch,
                                        bool is_swapped)
@@ -70,6 +81,7 @@ struct perfrig_error *event_table_init(struct event_table *table,
         TRY(check_attr(recording->events[i]));
         table->layouts[i] = layout_of(recording->events[i]->attr, arch, is_swapped);
         table->layouts[i].event = recording->events[i];
+        note_off_cpu(&table->layouts[i]);
     }
     share_branch_counters(table->layouts, count);
     TRY_ALLOC(event_table_update(table));

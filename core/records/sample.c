@@ -222,6 +222,38 @@ CURSOR_INLINE void code_rare(struct codec *codec, const struct layout *layout,
     code_tail(codec, layout, sample);
 }
 
+/* perf writes the sum for each stack when it ends, and dates it after anything else. */
+#define OFF_CPU_SUM_TIME (UINT64_MAX << 32)
+
+/* Since Linux 6.16 the wait is in the raw data, and the fields outside it are another thread's. */
+static bool unpack_off_cpu(bool is_swapped, uint64_t **scratch, struct perfrig_sample *sample)
+{
+    struct codec codec = {cursor_over(sample->raw, sample->raw_size, is_swapped), false, scratch};
+    int32_t ids[2];
+
+    if (sample->time_ns >= OFF_CPU_SUM_TIME)
+        sample->fields &= ~(uint64_t)PERFRIG_FIELD_TIME;
+    if (!(sample->fields & PERFRIG_FIELD_RAW))
+        return true;
+    CODE(&codec, ids[0]);
+    CODE(&codec, ids[1]);
+    CODE(&codec, sample->period);
+    code_count(&codec, &sample->callchain_length);
+    code_words(&codec, &sample->callchain, sample->callchain_length, 1);
+    if (codec.cursor.overran)
+        return false;
+
+    /* For a wait that is no sum, some releases have the thread before its process, which is older.
+     */
+    bool is_reversed = (sample->fields & PERFRIG_FIELD_TIME) && ids[0] > ids[1];
+    sample->pid = ids[is_reversed];
+    sample->tid = ids[!is_reversed];
+    sample->ip = sample->callchain_length > 1 ? sample->callchain[1] : 0;
+    sample->misc = (sample->misc & ~PERFRIG_MISC_MODE_MASK) | PERFRIG_MODE_USER;
+    sample->fields |= PERFRIG_FIELD_TID | PERFRIG_FIELD_PERIOD | PERFRIG_FIELD_CALLCHAIN;
+    return true;
+}
+
 CURSOR_INLINE bool decode_in_order(const struct layout *layout, bool is_swapped, const void *bytes,
                                    uint64_t **scratch, struct perfrig_sample *sample)
 {
@@ -235,7 +267,8 @@ CURSOR_INLINE bool decode_in_order(const struct layout *layout, bool is_swapped,
     code_common(&codec, layout->attr, sample);
     if (sample->fields & ~COMMON_FIELDS)
         code_rare(&codec, layout, sample);
-    return !codec.cursor.overran;
+    return !codec.cursor.overran &&
+           (!layout->is_off_cpu || unpack_off_cpu(is_swapped, scratch, sample));
 }
 
 bool decode_sample(const struct layout *layout, const void *bytes, uint64_t **scratch,

@@ -212,6 +212,8 @@ struct perfrig_error *description_settle(struct description *description, struct
             event->unit = "ns";
             event->scale = 1;
         }
+        if (!*event->unit && !strcmp(event->name, OFF_CPU_EVENT))
+            event->unit = "ns";
         events[i] = event;
     }
     recording->events = events;

@@ -75,7 +75,7 @@ static struct perfrig_error *add_event(struct waits *waits)
                                                             PERFRIG_FIELD_PERIOD};
     uint32_t index = (uint32_t)waits->recording.event_count++;
     const struct perfrig_sampled_event event = {
-        "offcpu-time", "", "ns", "software", 1, &attr, .index = index, .leader_index = index};
+        OFF_CPU_EVENT, "", "ns", "software", 1, &attr, .index = index, .leader_index = index};
     const struct perfrig_sampled_event **events =
         arena_alloc(&waits->arena, index + 1, sizeof(*events));
 

@@ -11,7 +11,6 @@
 #include "common/render/write.h"
 #include "lib/names.h"
 
-#define OFF_CPU_EVENT "offcpu-time"
 #define PROFILE_NEEDS (PERFRIG_NEED_SAMPLES | PERFRIG_NEED_SYMBOLS)
 
 enum profile_part {

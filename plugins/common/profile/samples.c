@@ -377,7 +377,8 @@ static bool is_in_span(struct profile *profile, const struct perfrig_sample *sam
 {
     struct profile_series *series = profile->series_of_event.items[sample->event->index];
     uint64_t time_ns = time_in_run(profile, sample);
-    bool is_inside = time_ns >= profile->filter.from_ns && time_ns < profile->filter.to_ns;
+    bool is_inside = (sample->fields & PERFRIG_FIELD_TIME) && time_ns >= profile->filter.from_ns &&
+                     time_ns < profile->filter.to_ns;
 
     if (series)
         series->filtered_out += !is_inside;

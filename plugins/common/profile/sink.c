@@ -5,6 +5,7 @@
 #include "common/profile/text.h"
 #include "common/results/facts.h"
 #include "common/try.h"
+#include "lib/perf_format.h"
 
 #define GAPS_TOLD 8
 
