@@ -1,8 +1,12 @@
 """perfrig on the arm64 guest's PMU, which has six counters and one for cycles."""
 
+import base64
 import json
+import re
 
 import pytest
+
+from harness import host
 
 # See programs/loop.c.
 LOOP_INSTRUCTIONS = 2 * 100_000_000 + 5
@@ -54,6 +58,17 @@ def test_dwarf_unwinds_what_has_no_frame_pointers(arm):
 
     assert share_of_whole_stacks("dwarf") > 0.97
     assert share_of_whole_stacks("fp") == 0
+
+
+def test_annotate_decodes_the_instructions_that_objdump_does(arm, tmp_path):
+    arm.perfrig("-e cycles:uS -s sampling.period=1000000 -o annotate:page "
+                "-s sink.annotate.symbol=leaf -- nested")
+    ours = re.findall(r"^.{16} +([\da-f]+) +(?:nested.c:\d+ +)?(\S+)",
+                      arm.run("cat page").split("instruction\n")[1], re.MULTILINE)
+    (tmp_path / "nested").write_bytes(base64.b64decode(arm.run("base64 /usr/bin/nested")))
+    listing = host.run("aarch64-linux-gnu-objdump", "--disassemble=leaf", "--no-show-raw-insn",
+                  tmp_path / "nested")
+    assert ours == re.findall(r"^ +(\w+):\t(\S+)", listing, re.MULTILINE) != []
 
 
 def test_leader_samples_of_children_carry_their_instructions(arm):

@@ -48,7 +48,7 @@ def arm64_compiler(sysroot):
 
 
 def cross_perfrig(sysroot, work):
-    """Gives the build folder. Of the optional libraries, libpfm4 and libdw have work there."""
+    """Gives the build folder. Of the optional libraries, three have work there."""
     compiler = (["ccache"] if shutil.which("ccache") else []) + arm64_compiler(sysroot)
     cross_file = work / "arm64.ini"
     cross_file.write_text(f"""
@@ -71,7 +71,7 @@ endian = 'little'
     folder = work / "build"
     run("meson", "setup", folder, SOURCE, "--cross-file", cross_file, "-Dwerror=true",
         "-Doptimization=1", "-Ddebug=false", "-Dauto_features=disabled", "-Dlibpfm=enabled",
-        "-Dlibdw=enabled")
+        "-Dlibdw=enabled", "-Dcapstone=enabled")
     run("ninja", "-C", folder, "-j", JOBS)
     return folder
 

@@ -11,8 +11,8 @@ from .host import run
 from .initramfs import Initramfs
 from .perf import newer_perf
 
-ARM64_PACKAGES = ("busybox-static", "libc6-dev", "libdeflate-dev", "libdw-dev", "libinih-dev",
-                  "libjansson-dev", "liblzma-dev", "libpfm4-dev", "zlib1g-dev")
+ARM64_PACKAGES = ("busybox-static", "libc6-dev", "libcapstone-dev", "libdeflate-dev", "libdw-dev",
+                  "libinih-dev", "libjansson-dev", "liblzma-dev", "libpfm4-dev", "zlib1g-dev")
 
 
 def x86(version, work):
@@ -25,7 +25,7 @@ def x86(version, work):
     build.modules(kernel, work, files.root / "modules")
     build.install_perfrig(BUILD, files.root)
     build.programs(["gcc"], ["play", "try_open"], files.root / "usr/bin")
-    for workload in ("spin", "touch-pages", "probed", "libprobed.so"):
+    for workload in ("spin", "touch-pages", "slow", "probed", "libprobed.so"):
         files.add(BUILD / "tests/fixtures" / workload, "usr/bin")
     return kernel, files.pack(work / "initramfs")
 
@@ -77,6 +77,7 @@ def arm64(work):
     compiler = build.arm64_compiler(sysroot)
     build.programs(compiler, ["loop"], files.root / "usr/bin", "-static", "-nostdlib")
     build.programs(compiler, ["nested"], files.root / "usr/bin", "-fomit-frame-pointer")
+    build.programs(compiler, ["known_calls"], files.root / "usr/bin")
     build.programs(compiler, ["region_loop"], files.root / "usr/bin", f"-I{SOURCE}/sdk/include",
                    cross_build / "sdk/region/libperfrig-region.a")
     (library,) = files.root.glob("**/libperfrig.so.1")
