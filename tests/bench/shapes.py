@@ -1,15 +1,17 @@
 """Reports on each shape of recording, against the fastest peer.
 
-The peers are perf, any newer one that PERFRIG_NEWER_PERF names, and samply if it is in PATH.
+The peers are perf, on x86-64 also that of Debian unstable, and samply if it is in PATH.
 """
 
 import os
+import platform
 import shutil
 import subprocess
 from pathlib import Path
 
 from bench.harness import Row, cost, interleaved, peak_memory, require
 from rig import PERFRIG, program
+from vm.harness.perf import newer_perf
 
 FILE = "shape.data"
 FAULTS = ["-c", "1", "--", program("refault"), 1_000_000]
@@ -46,10 +48,12 @@ def compare(name, sink, peers, times):
 
 
 def shape_rows(name):
-    perfs = {"perf": "perf", "newer perf": os.environ.get("PERFRIG_NEWER_PERF")}
+    perfs = {"perf": ["perf"]}
+    if platform.machine() == "x86_64":
+        perfs["newest perf"] = newer_perf("amd64", "unstable")
 
     def each(*words):
-        return {label: [perf, *words, "-i", FILE] for label, perf in perfs.items() if perf}
+        return {label: [*perf, *words, "-i", FILE] for label, perf in perfs.items()}
 
     yield from compare(name, "json", each("report", "--stats"), 4)
     table = each("report", "--stdio", "--no-children", "-g", "none")

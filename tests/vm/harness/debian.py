@@ -178,14 +178,14 @@ def arm64_sysroot(packages):
     return cached(f"sysroot-arm64-{digest[:8]}", fill)
 
 
-def newer_perf(architecture):
-    """A root with the perf of Debian 13, which has Linux 6.12's tables, and its libraries."""
+def newer_perf(architecture, suite):
+    """A root with that suite's perf and its libraries."""
     def fill(root):
-        Apt(architecture, "trixie").unpack_with_dependencies(["linux-perf"], root)
+        Apt(architecture, suite).unpack_with_dependencies(["linux-perf"], root)
         shutil.rmtree(root / "usr/share")
         (root / "lib").symlink_to("usr/lib")
 
-    return cached(f"perf-trixie-{architecture}", fill)
+    return cached(f"perf-{suite}-{architecture}", fill)
 
 
 def system_root(suite, packages, finish=lambda source, root: None):

@@ -6,9 +6,9 @@ import re
 from . import debian
 
 
-def newer_perf(architecture):
-    """The command that runs it on this machine."""
-    root = debian.newer_perf(architecture)
+def newer_perf(architecture, suite="trixie"):
+    """The command that runs it on this machine. Debian 13's has Linux 6.12's tables."""
+    root = debian.newer_perf(architecture, suite)
     if architecture == "arm64":
         return ["qemu-aarch64", "-L", root, root / "usr/bin/perf"]
     libraries = root / "usr/lib/x86_64-linux-gnu"
