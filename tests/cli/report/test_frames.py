@@ -284,7 +284,7 @@ def test_a_map_that_java_writes_at_exit():
     done = perfrig("run", "-e", "wall-clock:S", "-o", "folded", "-o", "why:why", "--", "java",
                    "-XX:+UnlockDiagnosticVMOptions", "-XX:+DumpPerfMapAtExit", "Hot")
     assert "Hot.hot" in done.stdout and "there is no /tmp/perf-PID.map" not in done.stderr
-    assert "Hot." in Path("why").read_text()
+    assert re.search(r"computing.* of that in .*Hot\.", Path("why").read_text())
 
 
 @pytest.mark.once
