@@ -54,4 +54,10 @@ def test_encodings_equal_perfs(cpu, tmp_path, monkeypatch):
     ours = {(entry["pmu"], entry["name"]): (config(entry), config(entry, "config1"))
             for entry in machine.plan(job) if "added_reason" not in entry}
     print(cpu, len(ours))
-    assert ours == perfs_codes(cpu, machine)
+    theirs = perfs_codes(cpu, machine)
+    if cpu == "x86/skylakex":
+        # perf takes the table's mistake over. The right code is that of the event's two parts.
+        wide, *parts = (("cpu", f"fp_arith_inst_retired.{name}")
+                        for name in ("8_flops", "256b_packed_single", "512b_packed_double"))
+        theirs[wide] = (theirs[parts[0]][0] | theirs[parts[1]][0], 0)
+    assert ours == theirs

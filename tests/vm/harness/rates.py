@@ -24,6 +24,8 @@ FIELDS = {"UMask": 8, "EdgeDetect": 18, "AnyThread": 21, "Invert": 23, "CounterM
 # Intel's tables give no code for an event of a fixed counter. These are the architectural ones.
 FIXED_CODES = {"INST_RETIRED.ANY": 0xc0, "CPU_CLK_UNHALTED.THREAD": 0x3c,
                "CPU_CLK_UNHALTED.CORE": 0x3c, "CPU_CLK_UNHALTED.THREAD_ANY": 0x20003c}
+# Skylake-SP's table is mistaken here. This is 256B_PACKED_SINGLE and 512B_PACKED_DOUBLE together.
+CORRECTED_CODES = {"FP_ARITH_INST_RETIRED.8_FLOPS": 0x60c7}
 
 
 class Event(NamedTuple):
@@ -58,6 +60,6 @@ def vendor_events(folder):
                 name, number = entry["EventName"].upper(), _first_number(entry, "EventCode")
                 code = number & 0xff | number >> 8 << 32
                 code |= sum(_first_number(entry, field) << bit for field, bit in FIELDS.items())
-                events[unit, name] = Event(unit, FIXED_CODES.get(name, code),
+                events[unit, name] = Event(unit, (FIXED_CODES | CORRECTED_CODES).get(name, code),
                                            _first_number(entry, "MSRValue"))
     return events

@@ -65,6 +65,23 @@ static const struct word_pair fixed_events[] = {
     {0},
 };
 
+/* Intel leaves out a code of 0. Beside the fixed counters' events, these have it. */
+#define EVENTS_OF_CODE_0                                                                           \
+    "@(UNC_*CLOCKTICKS*|UNC_IIO_NOTHING|UNC_P_FREQ_TRANS_CYCLES|UNC_Q_TxL_FLITS_G[01].*|QPI_*_TX)"
+/* Where a table gives counters by number alone. */
+#define FIRST_FIXED_COUNTER 32
+
+/* Mistakes in released tables. A table that has mended one is left alone. */
+static const struct erratum {
+    const char *event;
+    const char *field;
+    const char *wrong;
+    const char *right;
+} errata[] = {
+    /* Skylake-SP and Cascade Lake repeat the mask of 4_FLOPS. Its parts are 0x20 and 0x40. */
+    {"FP_ARITH_INST_RETIRED.8_FLOPS", "UMask", "0x18", "0x60"},
+};
+
 static const struct word_pair pmus_of_units[] = {
     {"L3PMC", "amd_l3"},      {"DFPMC", "amd_df"},      {"UMCPMC", "amd_umc"},
     {"CBO", "uncore_cbox"},   {"SBO", "uncore_sbox"},   {"QPI LL", "uncore_qpi"},
@@ -150,6 +167,21 @@ static void add_register(struct compiler *compiler, const json_t *entry, struct 
         add_term(compiler, entry, "MSRValue", term, row);
 }
 
+static void correct_errata(struct compiler *compiler, json_t *entry, const char *name)
+{
+    for (const struct erratum *at = errata; at < errata + ARRAY_LENGTH(errata); at++)
+        if (!strcasecmp(name, at->event) &&
+            !strcasecmp(text_of(compiler, entry, at->field), at->wrong))
+            compiler->failed |= json_object_set_new(entry, at->field, json_string(at->right)) != 0;
+}
+
+static bool has_code_0(const struct table_row *row)
+{
+    return !strncasecmp(row->counters, "fixed", strlen("fixed")) ||
+           strtoul(row->counters, NULL, 10) >= FIRST_FIXED_COUNTER ||
+           !fnmatch(EVENTS_OF_CODE_0, row->name, FNM_EXTMATCH);
+}
+
 /* A number in a field that is new to us may well be a part of the code. */
 static void encode_event(struct compiler *compiler, json_t *entry, struct table_row *row)
 {
@@ -157,6 +189,7 @@ static void encode_event(struct compiler *compiler, json_t *entry, struct table_
     json_t *value;
     uint64_t number;
 
+    correct_errata(compiler, entry, row->name);
     json_object_foreach (entry, field, value) {
         if ((term = translate(terms_of_fields, field, strlen(field))) &&
             !strstr(filter, KEEP(compiler, "%s=", term)))
@@ -169,12 +202,13 @@ static void encode_event(struct compiler *compiler, json_t *entry, struct table_
     add_register(compiler, entry, row);
     if (strchr(filter, '='))
         row->body = KEEP(compiler, "%s%s%s", row->body, *row->body ? "," : "", filter);
-    row->body = translate(fixed_events, row->name, strlen(row->name)) ?: row->body;
 
-    /* Intel leaves out a code of 0, but always names the counter. */
-    if (!*row->body && *row->counters)
-        row->body = "event=0x0";
-    if (!*row->body && !*row->problem)
+    const char *fixed = translate(fixed_events, row->name, strlen(row->name));
+    bool has_code = fixed || has_code_0(row) || strstr(filter, "event=") ||
+                    json_object_get(entry, "EventCode") || json_object_get(entry, "ConfigCode") ||
+                    json_object_get(entry, "EventidCode");
+    row->body = fixed ?: *row->body ? row->body : "event=0x0";
+    if (!has_code && !*row->problem)
         row->problem = "it has no code";
 }
 
