@@ -24,8 +24,8 @@ static struct perfrig_error *open_parts(struct session *session)
     TRY(machine_open(session->options.sysroot, &services->machine));
     TRY(registry_open(services, &session->registry));
     TRY(stream_open(session->registry, &session->reporter.stream));
-    return planner_open(session->registry, stream_needs(session->reporter.stream),
-                        &session->planner);
+    TRY(planner_open(session->registry, stream_needs(session->reporter.stream), &session->planner));
+    return passes_check(planner_plan(session->planner));
 }
 
 struct perfrig_error *session_open(const struct session_options *options, struct session **opened)

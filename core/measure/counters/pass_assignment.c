@@ -153,6 +153,22 @@ static struct perfrig_error *learn_refusals(struct planner *planner)
     return counters_open(planner, &target, ALL_PASSES, &arena, &counters);
 }
 
+struct perfrig_error *passes_check(const struct plan *plan)
+{
+    const struct job *job = plan->job;
+
+    VEC_FOREACH (group, &job->groups)
+        if (job->run.multiplex == MULTIPLEX_DRILL && plan->interval_ns && group->under &&
+            !group->sampling)
+            return error_at(error_remedy(error_new(PERFRIG_BAD_INPUT,
+                                                   "with multiplex = drill the levels need passes "
+                                                   "of their own, which cannot share one series "
+                                                   "of intervals"),
+                                         "use multiplex = scale"),
+                            job->run.place);
+    return NULL;
+}
+
 struct perfrig_error *passes_assign(struct planner *planner)
 {
     const struct plan *plan = planner_plan(planner);

@@ -6,5 +6,7 @@
 
 /* Gives each event its pass, by trying which groups the PMUs can hold at once. */
 struct perfrig_error *passes_assign(struct planner *planner);
+/* Refuses what is sure to fail there, without asking the kernel. */
+struct perfrig_error *passes_check(const struct plan *plan);
 
 #endif
