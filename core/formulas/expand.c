@@ -4,6 +4,8 @@
 #include "formulas/packing.h"
 #include "job/document.h"
 
+#define NAMES_SUGGESTED 4
+
 /* Groups that are counted only if a node of the tree is flagged. */
 struct branch {
     const struct formula *under; /* NULL for those that are always counted */
@@ -61,6 +63,46 @@ static bool is_among_formulas(const formula_list *list, const struct formula *fo
     return false;
 }
 
+/* As tma_info_thread_ipc has ipc. */
+static bool has_part(const char *name, const char *part)
+{
+    for (const char *at = name; *part && (at = strcasestr(at, part)); at++)
+        if ((at == name || strchr("_.", at[-1])) && strchr("_.", at[strlen(part)]))
+            return true;
+    return false;
+}
+
+/* The remedy becomes the metrics that have the name as a part of theirs, if there are any. */
+static struct perfrig_error *suggest_longer(const struct formulas *formulas, const char *name,
+                                            struct perfrig_error *error)
+{
+    LOCAL_BUFFER(names);
+    size_t count = 0;
+
+    VEC_FOREACH (formula, &formulas->all)
+        if (has_part((*formula)->listed.name, name) && count++ < NAMES_SUGGESTED)
+            buffer_printf(&names, "%s%s", names.length ? " or " : "", (*formula)->listed.name);
+    if (!count || names.failed)
+        return error;
+    if (count <= NAMES_SUGGESTED)
+        return error_remedy(error, "did you mean %s?", names.data);
+    return error_remedy(error, "did you mean %s? `perfrig list metrics %s` shows more", names.data,
+                        name);
+}
+
+static struct perfrig_error *unknown_metric(const struct formulas *formulas, const char *name,
+                                            const struct spelling *spelling)
+{
+    struct perfrig_error *error = formulas_explain(formulas, name);
+
+    if (!error)
+        error = text_suggest(
+            error_remedy(bad_input("this CPU has no metric or group of metrics '%.200s'", name),
+                         "`perfrig list metrics` shows those that it has; an event goes after -e"),
+            spelling);
+    return suggest_longer(formulas, name, error);
+}
+
 /* A group may have members that cannot be measured here, but not only such. */
 static struct perfrig_error *ask_for(struct expansion *expansion, const char *name)
 {
@@ -88,10 +130,7 @@ static struct perfrig_error *ask_for(struct expansion *expansion, const char *na
         return has_any ? NULL : refusal(name, first->obstacle);
     if (formulas->lack.cause)
         return refusal(name, formulas->lack);
-    return text_suggest(
-        error_remedy(bad_input("this CPU has no metric or group of metrics '%.200s'", name),
-                     "`perfrig list metrics` shows those that it has; an event goes after -e"),
-        &spelling);
+    return unknown_metric(formulas, name, &spelling);
 }
 
 static struct perfrig_error *ask_if_measurable(struct expansion *expansion, const char *name)
@@ -365,6 +404,30 @@ static struct perfrig_error *note_own_sections(struct expansion *expansion)
     return NULL;
 }
 
+/* A name may ask for several metrics that end in it, but a section changes only one. */
+static struct perfrig_error *check_section_name(const struct formulas *formulas,
+                                                const struct section *section)
+{
+    LOCAL_BUFFER(names);
+
+    if (section_get(section, "expr") || section_get(section, "extract") ||
+        formulas_find(formulas, section->name))
+        return NULL;
+    VEC_FOREACH (formula, &formulas->all) {
+        const char *name = (*formula)->listed.name, *dot = strchr(name, '.');
+
+        if ((*formula)->is_needed && dot && !strcmp(dot + 1, section->name))
+            buffer_printf(&names, "%s%s", names.length ? " and " : "", name);
+    }
+    TRY_ALLOC(!names.failed);
+    if (!names.length)
+        return NULL;
+    return error_at(
+        error_remedy(bad_input("on this CPU, %s is called %s", section->name, names.data),
+                     "write the whole name, with a [metric] section for each"),
+        section->place);
+}
+
 static struct perfrig_error *expand(struct expansion *expansion)
 {
     struct formulas *formulas = &expansion->formulas;
@@ -378,6 +441,8 @@ static struct perfrig_error *expand(struct expansion *expansion)
         notices_warn(formulas->builder->notices, "some metrics are missing: %s; %s",
                      formulas->lack.cause, formulas->lack.remedy ?: "");
     TRY(find_needs(formulas));
+    SECTION_FOREACH (section, expansion->document, KIND_METRIC)
+        TRY(check_section_name(formulas, section));
     TRY(add_branches(expansion));
     VEC_FOREACH (branch, &expansion->branches)
         VEC_FOREACH (group, &branch->groups)

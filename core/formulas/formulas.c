@@ -52,6 +52,7 @@ static struct perfrig_error *ask_backend(struct formulas *formulas, const char *
     TRY(registry_backend(formulas->registry, name, &collector.backend));
     if (!collector.backend || !collector.backend->calls.list_formulas)
         return NULL;
+    TRY_ALLOC(VEC_PUSH(&formulas->arena, &formulas->backends, collector.backend));
     return collector.backend->calls.list_formulas(collector.backend->self, collect, &collector);
 }
 
@@ -79,6 +80,15 @@ void formulas_close(struct formulas *formulas)
 struct formula *formulas_find(const struct formulas *formulas, const char *name)
 {
     return name ? map_get(&formulas->by_name, name, strlen(name)) : NULL;
+}
+
+struct perfrig_error *formulas_explain(const struct formulas *formulas, const char *name)
+{
+    VEC_FOREACH (backend, &formulas->backends)
+        if ((*backend)->calls.explain_formula)
+            TRY(error_context((*backend)->calls.explain_formula((*backend)->self, name),
+                              "cannot measure %s", name));
+    return NULL;
 }
 
 struct perfrig_error *formula_groups(const struct formula *formula, struct arena *arena,

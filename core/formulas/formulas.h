@@ -54,6 +54,7 @@ struct formulas {
     struct builder *builder;
     struct arena arena;
     struct registry *registry;
+    VEC(const struct backend *) backends; /* that list formulas */
     formula_list all;
     struct map by_name;
     struct map events;
@@ -70,6 +71,8 @@ void formulas_close(struct formulas *formulas);
 
 /* NULL if there is none. */
 struct formula *formulas_find(const struct formulas *formulas, const char *name);
+/* Why no formula or group has that name, if a backend knows it from other machines. */
+struct perfrig_error *formulas_explain(const struct formulas *formulas, const char *name);
 /* Appends the names of its groups. */
 struct perfrig_error *formula_groups(const struct formula *formula, struct arena *arena,
                                      string_list *groups);

@@ -11,10 +11,27 @@ static struct perfrig_error *offer_listing(void *spelling, const struct perfrig_
     return NULL;
 }
 
+struct metric_search {
+    const char *name;
+    bool is_found;
+};
+
+static struct perfrig_error *match_formula(void *context, const struct perfrig_formula *formula)
+{
+    struct metric_search *search = context;
+    size_t length = strlen(search->name);
+
+    search->is_found |= formula->name && !strcasecmp(formula->name, search->name);
+    for (const char *at = formula->groups ?: ""; *(at += strspn(at, "; ")); at += strcspn(at, ";"))
+        search->is_found |= strcspn(at, ";") == length && !strncasecmp(at, search->name, length);
+    return NULL;
+}
+
 static struct perfrig_error *unknown_name(struct registry *registry, const char *name,
                                           const char *const *backends)
 {
     struct spelling spelling = {.word = name};
+    struct metric_search metric = {.name = name};
     bool has_backend = false;
 
     for (; *backends; backends++) {
@@ -24,12 +41,16 @@ static struct perfrig_error *unknown_name(struct registry *registry, const char 
         has_backend |= backend != NULL;
         if (backend)
             TRY(backend->calls.list(backend->self, offer_listing, &spelling));
+        if (backend && backend->calls.list_formulas)
+            TRY(backend->calls.list_formulas(backend->self, match_formula, &metric));
     }
     if (!has_backend)
         return error_remedy(error_new(PERFRIG_UNAVAILABLE, "perfrig's own plugins are missing"),
                             "install perfrig again");
 
     struct perfrig_error *error = error_new(PERFRIG_BAD_INPUT, "no backend knows this event");
+    if (metric.is_found)
+        return error_remedy(error, "it is a metric, so write -M %s, or list it in `metrics`", name);
     if (spelling.best[0])
         return error_remedy(error, "did you mean %s?", spelling.best);
     return error_remedy(error, "`perfrig list events` shows the events of this machine");

@@ -139,7 +139,7 @@ static struct perfrig_error *resolve_vendors_name(struct core *core,
         return NULL;
     TRY(libpfm_names_encode(core, event));
     if (found_anywhere(core, event))
-        return add_settings(core, rest, event);
+        return vendor_check_whole(core, event->name) ?: add_settings(core, rest, event);
     TRY(vendor_explain(core, event->name));
     TRY(libpfm_names_explain(core, event->name));
     /* The host's encoder words the error. */
@@ -299,7 +299,8 @@ static const struct perfrig_pmu pmu = {.size = sizeof(pmu),
                                        .resolve = resolve,
                                        .group_leader = core_group_leader,
                                        .list_formulas = formulas_list,
-                                       .group_fits = counters_group_fits};
+                                       .group_fits = counters_group_fits,
+                                       .explain_formula = vendor_explain_metric};
 
 PLUGIN_ENTRY(PMU, .name = "core",
              .description = "The CPU cores' counters, and the vendors' events and metrics",

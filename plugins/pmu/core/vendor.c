@@ -8,6 +8,7 @@
 
 #define NAME_SIZE 256
 #define OTHER_CPUS_SHOWN 24
+#define MEND_REMEDY "mend that file, or get the tables again"
 #define MIDR_FILE "/sys/devices/system/cpu/cpu%ld/regs/identification/midr_el1"
 #define MIDR_ARCHITECTURE 0xf0000
 
@@ -57,16 +58,25 @@ struct perfrig_error *vendor_why_lacking(struct core *core, const char **reason,
                                          const char **remedy)
 {
     const struct table *table = core->table_of_kind[0];
+    struct arena *arena = &core->tables.arena;
+    const char *mapfile;
+    bool names_tables;
 
     *reason = table ? table->damage : NO_TABLES;
     *reason = *reason ?: core->system_table ? core->system_table->damage : NULL;
-    *remedy = table ? "mend that file, or get the tables again" : NO_TABLES_REMEDY;
+    *remedy = table ? MEND_REMEDY : NO_TABLES_REMEDY;
     if (table || !core->tables.mappings.count)
         return NULL;
-    *remedy = "name the source of a newer kernel, as in -s pmu.core.tables=FOLDER";
-    TRY_ALLOC(core->host,
-              *reason = arena_printf(&core->tables.arena, "there is no table of this CPU (%s)",
-                                     core->ids[0]));
+    TRY(tables_mapfile_for(&core->tables, core->ids[0], &mapfile, &names_tables));
+    if (names_tables) {
+        *reason = arena_printf(arena, "there is no table of this CPU (%s)", core->ids[0]);
+        *remedy = "name the source of a newer kernel, as in -s pmu.core.tables=FOLDER";
+    } else {
+        *reason = arena_printf(arena, "%s %s", mapfile,
+                               access(mapfile, F_OK) ? "does not exist" : "names no CPU's table");
+        *remedy = MEND_REMEDY;
+    }
+    TRY_ALLOC(core->host, *reason);
     return NULL;
 }
 
@@ -246,19 +256,42 @@ struct perfrig_error *vendor_resolve_uncore(struct core *core, const char *pmu, 
     return instances_add(host, &pmus, buffer_text(&all), scale, unit, resolution);
 }
 
-static struct perfrig_error *list_other_cpus(struct core *core, const char *name,
+struct perfrig_error *vendor_check_whole(const struct core *core, const char *name)
+{
+    /* No table has a name with a colon. */
+    for (size_t kind = 0; !strchr(name, ':') && kind < core_kind_count(core); kind++)
+        if (core->table_of_kind[kind] && core->table_of_kind[kind]->damage)
+            return core->host->error(core->host, PERFRIG_UNAVAILABLE, MEND_REMEDY, "%s",
+                                     core->table_of_kind[kind]->damage);
+    return NULL;
+}
+
+static bool has_name(const struct table *table, const char *kind, const char *name)
+{
+    struct table_row row;
+
+    TABLE_FOREACH (row, table, kind, name)
+        return true;
+    if (strcmp(kind, ROW_METRIC) != 0)
+        return false;
+    TABLE_FOREACH (row, table, kind, NULL)
+        for (const char *group = row.groups; *(group += strspn(group, "; "));
+             group += strcspn(group, ";"))
+            if (strcspn(group, ";") == strlen(name) && !strncasecmp(group, name, strlen(name)))
+                return true;
+    return false;
+}
+
+static struct perfrig_error *list_other_cpus(struct core *core, const char *kind, const char *name,
                                              struct buffer *list)
 {
     VEC(const struct table *) found = {0};
     const struct table *table;
-    struct table_row row;
 
     VEC_FOREACH (mapping, &core->tables.mappings) {
-        bool is_new = false;
-
         TRY(tables_load(&core->tables, mapping, &table));
-        TABLE_FOREACH (row, table, ROW_EVENT, name)
-            is_new = true;
+
+        bool is_new = has_name(table, kind, name);
         VEC_FOREACH (known, &found)
             is_new &= *known != table;
         if (is_new)
@@ -289,7 +322,7 @@ struct perfrig_error *vendor_explain(struct core *core, const char *name)
             "only the PMU %s has it", *row.pmu ? row.pmu : "of another kind of core");
     }
     TRY(vendor_why_lacking(core, &reason, &remedy));
-    TRY(list_other_cpus(core, name, &others));
+    TRY(list_other_cpus(core, ROW_EVENT, name, &others));
     if (others.length && table && !table->damage)
         return host->error(
             host, PERFRIG_UNAVAILABLE, "`perfrig list events` shows this CPU's events",
@@ -300,6 +333,27 @@ struct perfrig_error *vendor_explain(struct core *core, const char *name)
     if (reason && (is_like_vendors || (table && strchr(name, '_'))))
         return host->error(host, PERFRIG_UNAVAILABLE, remedy, "%s", reason);
     return NULL;
+}
+
+/* A hybrid CPU's metrics start with their kind of core, which no table's do. */
+struct perfrig_error *vendor_explain_metric(void *self, const char *name)
+{
+    struct core *core = self;
+    const char *dot = strchr(name, '.');
+    const char *plain = dot && !strncmp(name, "cpu_", strlen("cpu_")) ? dot + 1 : name;
+    LOCAL_BUFFER(others);
+
+    TRY(vendor_open(core));
+
+    const struct table *table = core->table_of_kind[0];
+    if (!table || has_name(table, ROW_METRIC, plain))
+        return NULL;
+    TRY(list_other_cpus(core, ROW_METRIC, plain, &others));
+    if (!others.length)
+        return NULL;
+    return core->host->error(core->host, PERFRIG_UNAVAILABLE,
+                             "`perfrig list metrics` shows this CPU's metrics",
+                             "it belongs to another CPU: %s; this is %s", others.data, table->name);
 }
 
 struct walk {

@@ -29,6 +29,10 @@ struct perfrig_error *vendor_encode(struct core *core, const char *terms, struct
 struct perfrig_error *vendor_resolve_uncore(struct core *core, const char *pmu, const char *name,
                                             const char *terms,
                                             struct perfrig_resolution *resolution, bool *is_found);
+/* Refuses a name that may stand in a file of this CPU's tables which could not be read. */
+struct perfrig_error *vendor_check_whole(const struct core *core, const char *name);
+/* The backend's explain_formula. It opens the tables itself. */
+struct perfrig_error *vendor_explain_metric(void *self, const char *name);
 /* Says why a name was not found, unless it looks more like a misspelling. */
 struct perfrig_error *vendor_explain(struct core *core, const char *name);
 struct perfrig_error *vendor_list(const struct core *core, perfrig_listing_fn visit, void *context);

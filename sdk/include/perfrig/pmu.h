@@ -229,6 +229,11 @@ struct perfrig_pmu {
      */
     struct perfrig_error *(*group_fits)(void *self, const struct perfrig_group *group,
                                         uint32_t *fits);
+    /*
+     * Asked about a name that no formula or group of formulas has here. Fails with
+     * PERFRIG_UNAVAILABLE if other machines have it; otherwise it is taken for a misspelling.
+     */
+    struct perfrig_error *(*explain_formula)(void *self, const char *name);
 };
 
 #ifdef __cplusplus

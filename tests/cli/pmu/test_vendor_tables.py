@@ -2,7 +2,9 @@
 
 import json
 import re
+import shutil
 from collections import Counter
+from pathlib import Path
 
 import pytest
 
@@ -167,3 +169,97 @@ def test_the_ready_jobs_have_their_names_on_every_vendor(cpu):
 def test_a_ready_job_says_what_a_cpu_lacks(job, lack):
     refusal = machine_of("arm64/arm/neoverse-n1").refusal(3, job)
     assert re.search(f"neoverse-n1\\) no .*{lack}", refusal)
+
+
+# By the bits of FP_ARITH_INST_RETIRED's mask in Intel's manual: double and single precision, for
+# scalars and then for 128, 256 and 512 bits.
+LANES = [1, 1, 2, 4, 4, 8, 8, 16]
+
+
+@pytest.mark.once
+@pytest.mark.parametrize("cpu", [cpu for cpu in tables.cpus() if cpu.startswith("x86")])
+def test_own_metrics_count_nothing_twice_and_weigh_each_lane(cpu):
+    machine = machine_of(cpu, uncore=False)
+    own = [metric["name"] for metric in listed(machine, "metrics") if metric["available"] and (
+        metric["name"] == "fp_operations"
+        or {"page_walks", "memory_locality"} & set(metric["groups"]))]
+    plan = planned(machine, "-M", ",".join(own)) if own else {"events": [], "metrics": []}
+    codes = {entry["name"]: (entry["pmu"], config(entry), config(entry, "config1"))
+             for entry in plan["events"]}
+    assert len(set(codes.values())) == len(codes)
+    for metric in plan["metrics"]:
+        terms = re.findall(r"(?:(\d+) \* )?(FP_ARITH_INST_RETIRED\.\w+)", metric["expr"])
+        weights = [sum(int(weight or 1) for weight, name in terms if codes[name][1] >> 8 + bit & 1)
+                   for bit in range(8)]
+        assert not terms or weights in (LANES, LANES[:6] + [0, 0])
+
+
+@pytest.mark.parametrize("cpu", ["x86/skylakex", "x86/cascadelakex"])
+def test_a_vendors_metric_gets_the_corrected_code(cpu):
+    entries = machine_of(cpu, uncore=False).plan("-M", "tma_info_system_gflops")
+    assert {config(entry) for entry in entries} == {0x3C7, 0x4C7, 0x18C7, 0x60C7, 0x80C7}
+
+
+def test_a_metric_of_another_cpu_says_which_have_it():
+    machine = machine_of("x86/amdzen4", uncore=False)
+    for name in "tma_backend_bound", "cpu_core.tma_backend_bound", "TopdownL4":
+        assert re.search("another CPU: .*sapphirerapids.*; this is amdzen4",
+                         machine.refusal(3, "-M", name))
+    assert "has no metric" in machine.refusal(2, "-M", "tma_backend_buond")
+
+
+def test_a_name_in_the_wrong_place_is_pointed_to_the_right_one():
+    for cpu in "x86/alderlake", "x86/sapphirerapids":
+        machine = machine_of(cpu, uncore=False)
+        assert "-M tma_retiring" in machine.refusal(2, "-e", "tma_retiring")
+    assert "did you mean tma_info_thread_ipc" in machine.refusal(3, "-M", "ipc")
+
+
+def test_a_hybrids_section_needs_the_kind_of_core():
+    machine, asked = machine_of("x86/alderlake", uncore=False), ("-M", "tma_info_thread_ipc")
+    assert "cpu_core.tma_info_thread_ipc" in machine.refusal(
+        2, *asked, "-s", "metric.tma_info_thread_ipc.better=higher")
+    assert machine.plan(*asked, "-s", "metric.cpu_core.tma_info_thread_ipc.better=higher")
+
+
+def test_a_plan_refuses_to_drill_in_intervals():
+    machine = machine_of("x86/amdzen4", uncore=False)
+    settings = ("-s", "run.multiplex=drill", "-s", "run.interval=1s")
+    assert "one series of intervals" in machine.refusal(2, "topdown", *settings)
+    assert machine.plan("-M", "PipelineL1", *settings)
+
+
+@pytest.fixture
+def own_tables():
+    """Skylake-SP with a copy of its tables, which libpfm4 knows too."""
+    shutil.copytree(tables.SOURCE / "x86/skylakex", "tb/x86/skylakex")
+    shutil.copy(tables.SOURCE / "x86/mapfile.csv", "tb/x86")
+    Path("tb/arm64").symlink_to(tables.SOURCE / "arm64")
+    return machine_of("x86/skylakex"), ("-s", "pmu.core.tables=tb")
+
+
+@pytest.mark.parametrize("text", ["", "rubbish\n", "a,b,c,d\n,,,\n", None])
+def test_a_damaged_mapfile_is_named(own_tables, text):
+    machine, setting = own_tables
+    Path("tb/x86/mapfile.csv").unlink()
+    if text is not None:
+        Path("tb/x86/mapfile.csv").write_text(text)
+    message = machine.refusal(3, *setting, "-M", "tma_retiring")
+    assert "tb/x86/mapfile.csv" in message and "newer" not in message
+
+
+@pytest.mark.parametrize("file, name", [("cache", "MEM_LOAD_RETIRED.L3_MISS"),
+                                        ("uncore-memory", "UNC_M_CAS_COUNT.RD"),
+                                        ("uncore-memory", "UNC_M_RPQ_INSERTS")])
+def test_an_entry_that_has_lost_its_code_is_refused(own_tables, file, name):
+    (machine, setting), path = own_tables, Path(f"tb/x86/skylakex/{file}.json")
+    path.write_text(path.read_text().replace('"EventCode"', '"PublicDescription"'))
+    assert "it has no code" in machine.refusal(3, *setting, "-e", name)
+    assert machine.plan(*setting, "-e", "CPU_CLK_UNHALTED.REF_TSC,UNC_CHA_CLOCKTICKS")
+
+
+def test_libpfm_does_not_stand_in_for_a_damaged_file(own_tables):
+    machine, setting = own_tables
+    Path("tb/x86/skylakex/cache.json").write_text("[{")
+    assert "cache.json" in machine.refusal(3, *setting, "-e", "MEM_LOAD_RETIRED.L3_MISS")
+    assert machine.plan(*setting, "-e", "BR_INST_RETIRED.ALL_BRANCHES")

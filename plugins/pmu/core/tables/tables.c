@@ -31,10 +31,10 @@ static const char *beside_plugin(struct tables *tables, const char *name)
 }
 
 static struct perfrig_error *read_mapfile(struct tables *tables, const char *root,
-                                          const char *between, const char *arch)
+                                          const char *between, const char *arch, const char **kept)
 {
     const struct perfrig_host *host = tables->host;
-    const char *folder = arena_printf(&tables->arena, "%s%s%s", root, between, arch);
+    const char *folder = *kept = arena_printf(&tables->arena, "%s%s%s", root, between, arch);
     int code = folder ? mapfile_read(&tables->arena, folder, &tables->mappings) : ENOMEM;
 
     TRY_ALLOC(host, code != ENOMEM);
@@ -47,8 +47,8 @@ static struct perfrig_error *read_mapfile(struct tables *tables, const char *roo
 static struct perfrig_error *read_mapfiles(struct tables *tables, const char *root,
                                            const char *between)
 {
-    TRY(read_mapfile(tables, root, between, "/x86"));
-    return read_mapfile(tables, root, between, "/arm64");
+    TRY(read_mapfile(tables, root, between, "/x86", &tables->x86_folder));
+    return read_mapfile(tables, root, between, "/arm64", &tables->arm_folder);
 }
 
 /* Any folder will do, from the top of the kernel's source down to that of an architecture. */
@@ -62,7 +62,8 @@ static struct perfrig_error *open_given(struct tables *tables, const char *root)
     if (home && !strncmp(root, "~/", 2))
         root = arena_printf(&tables->arena, "%s%s", home, root + 1);
     TRY_ALLOC(host, module && root);
-    TRY(read_mapfile(tables, root, "", ""));
+    TRY(read_mapfile(tables, root, "", "", &tables->x86_folder));
+    tables->arm_folder = tables->x86_folder;
     for (size_t i = 0; !tables->mappings.count && i < ARRAY_LENGTH(ways); i++)
         TRY(read_mapfiles(tables, root, ways[i]));
     if (!tables->mappings.count)
@@ -175,6 +176,26 @@ struct perfrig_error *tables_for_cpu(struct tables *tables, const char *id,
     const struct mapping *mapping = mapfile_find(&tables->mappings, id);
     *table = NULL;
     return mapping ? tables_load(tables, mapping, table) : NULL;
+}
+
+struct perfrig_error *tables_mapfile_for(struct tables *tables, const char *id, const char **path,
+                                         bool *names_tables)
+{
+    const char *folder = strchr(id, '-') ? tables->x86_folder : tables->arm_folder;
+
+    TRY_ALLOC(tables->host, *path = arena_printf(&tables->arena, "%s/" MAPFILE, folder));
+    *names_tables = false;
+    VEC_FOREACH (mapping, &tables->mappings) {
+        if (*names_tables || mapping->arch_folder != folder || !*mapping->name)
+            continue;
+
+        const char *table = tables->compiler
+                                ? arena_printf(&tables->arena, "%s/%s", folder, mapping->name)
+                                : mapfile_table_path(&tables->arena, folder, mapping->name);
+        TRY_ALLOC(tables->host, table);
+        *names_tables = !access(table, F_OK);
+    }
+    return NULL;
 }
 
 struct perfrig_error *tables_for_system(struct tables *tables, const struct table **table)

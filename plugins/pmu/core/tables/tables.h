@@ -16,7 +16,8 @@ struct tables {
     const struct perfrig_host *host;
     struct arena arena;
     bool is_open;
-    mapping_list mappings; /* empty if there are no tables */
+    mapping_list mappings;               /* empty if there are no tables */
+    const char *x86_folder, *arm_folder; /* where their mapfiles are, or should be */
     VEC(struct loaded_table *) loaded;
     void *compiler; /* the module that reads the kernel's own form */
 };
@@ -30,6 +31,9 @@ struct perfrig_error *tables_load(struct tables *tables, const struct mapping *m
 /* *table is NULL if there is none for that id, which is as for mapfile_find. */
 struct perfrig_error *tables_for_cpu(struct tables *tables, const char *id,
                                      const struct table **table);
+/* For an id that has no table: the mapfile that should name it, and whether that names any. */
+struct perfrig_error *tables_mapfile_for(struct tables *tables, const char *id, const char **path,
+                                         bool *names_tables);
 /* The SYSTEM_TABLE, which only Arm has; or NULL. */
 struct perfrig_error *tables_for_system(struct tables *tables, const struct table **table);
 
