@@ -1,4 +1,4 @@
-/* perfrig help: a command, section, key, sink, backend or installed job. */
+/* perfrig help: a command, section, key, sink, backend, installed job or event. */
 #include <strings.h>
 
 #include "cli/complete.h"
@@ -32,8 +32,31 @@ static struct perfrig_error *no_such_topic(const topic_list *topics, const char 
                                "searches the events");
 }
 
+/* Listing the events is slow, so it is left until no topic has the name. */
+static struct perfrig_error *describe_event(struct inventory *inventory, const topic_list *topics,
+                                            const char *word)
+{
+    bool is_found = false;
+
+    TRY(inventory_find_events(inventory));
+    VEC_FOREACH (event, &inventory->events) {
+        if (strcasecmp(event->spec, word) != 0)
+            continue;
+
+        const char *heading = arena_printf(&inventory->cli->arena, "%s: an event of the backend %s",
+                                           event->spec, event->backend->name);
+        TRY_ALLOC(heading);
+        inventory_put_line(0, is_found ? "\n" : "", heading);
+        inventory_put_line(2, "", *event->description ? event->description : NULL);
+        inventory_put_line(2, "unavailable: ", event->unavailable);
+        is_found = true;
+    }
+    return is_found ? NULL : no_such_topic(topics, word);
+}
+
 /* Keys that share the name of something larger are only mentioned. */
-static struct perfrig_error *describe(struct cli *cli, const topic_list *topics, const char *word)
+static struct perfrig_error *describe(struct inventory *inventory, const topic_list *topics,
+                                      const char *word)
 {
     string_list others = {0};
     const struct topic *first = NULL;
@@ -43,12 +66,12 @@ static struct perfrig_error *describe(struct cli *cli, const topic_list *topics,
             (!first || (topic_is_setting(first) && !topic_is_setting(topic))))
             first = topic;
     if (!first)
-        return no_such_topic(topics, word);
+        return describe_event(inventory, topics, word);
     VEC_FOREACH (topic, topics) {
         if (!is_called(topic, word))
             continue;
         if (topic_is_setting(topic) != topic_is_setting(first)) {
-            TRY_ALLOC(VEC_PUSH(&cli->arena, &others, topic->full_name));
+            TRY_ALLOC(VEC_PUSH(&inventory->cli->arena, &others, topic->full_name));
             continue;
         }
         if (topic != first)
@@ -74,7 +97,7 @@ static struct perfrig_error *answer(struct inventory *inventory)
     TRY_ALLOC(word = cli->operands.count > 1
                          ? arena_printf(&cli->arena, "%s.%s", word, cli->operands.items[1])
                          : arena_strndup(&cli->arena, word, strcspn(word, "=")));
-    return *word ? describe(cli, &topics, word) : topics_describe_all(cli, &topics);
+    return *word ? describe(inventory, &topics, word) : topics_describe_all(cli, &topics);
 }
 
 static struct perfrig_error *run_help(struct cli *cli)
@@ -90,12 +113,13 @@ static struct perfrig_error *run_help(struct cli *cli)
 const struct cli_command cli_help = {
     .name = "help",
     .usage = "[TOPIC]",
-    .summary = "describe a command, section, key, sink, backend or installed job",
+    .summary = "describe a command, section, key, sink, backend, installed job or event",
     .details = "Without a topic it lists them. Examples:\n"
                "  perfrig help sampling        a section of a job file, with its keys\n"
                "  perfrig help run.repeat      one key\n"
                "  perfrig help csv             a sink, with its options\n"
-               "  perfrig help profile         an installed job\n\n"
+               "  perfrig help profile         an installed job\n"
+               "  perfrig help task-clock      an event\n\n"
                "Where several have one name, write job.NAME, sink.NAME or pmu.NAME for just one.",
     .options = CLI_COMPLETE,
     .max_operands = 2,

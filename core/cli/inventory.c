@@ -127,13 +127,15 @@ struct perfrig_error *inventory_find_jobs(struct inventory *inventory)
     return error;
 }
 
-bool inventory_matches(const char *text, const char *pattern)
+bool inventory_matches(struct inventory *inventory, const char *text, const char *pattern)
 {
     char anywhere[PATTERN_SIZE];
+    bool matches = strcasestr(text, pattern) ||
+                   (snprintf(anywhere, sizeof(anywhere), "*%s*", pattern) < PATTERN_SIZE &&
+                    strpbrk(pattern, "*?") && !fnmatch(anywhere, text, FNM_CASEFOLD));
 
-    return strcasestr(text, pattern) ||
-           (snprintf(anywhere, sizeof(anywhere), "*%s*", pattern) < PATTERN_SIZE &&
-            strpbrk(pattern, "*?") && !fnmatch(anywhere, text, FNM_CASEFOLD));
+    inventory->has_match |= matches;
+    return matches;
 }
 
 json_t *inventory_text(const char *text)

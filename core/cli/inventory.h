@@ -31,6 +31,7 @@ struct inventory {
     plugin_info_list plugins;
     VEC(struct listed_event) events; /* backend by backend */
     VEC(struct listed_job) jobs;
+    bool has_match;
 };
 
 struct perfrig_error *inventory_open(struct cli *cli, string_list settings,
@@ -40,8 +41,8 @@ struct perfrig_error *inventory_find_events(struct inventory *inventory);
 struct perfrig_error *inventory_find_jobs(struct inventory *inventory);
 void inventory_close(struct inventory *inventory);
 
-/* Whether the text holds the pattern, in any letter case. */
-bool inventory_matches(const char *text, const char *pattern);
+/* Whether the text holds the pattern, in any letter case. It sets has_match. */
+bool inventory_matches(struct inventory *inventory, const char *text, const char *pattern);
 
 /* A JSON string, even of bytes that are not UTF-8; JSON's null for NULL. */
 json_t *inventory_text(const char *text);

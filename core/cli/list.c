@@ -15,9 +15,9 @@ struct listing {
     json_t *items;      /* NULL for text */
 };
 
-static bool is_wanted(const struct listing *listing, const char *name)
+static bool is_wanted(struct listing *listing, const char *name)
 {
-    return inventory_matches(name, listing->filter);
+    return inventory_matches(&listing->inventory, name, listing->filter);
 }
 
 static struct perfrig_error *add_item(struct listing *listing, json_t *item)
@@ -26,7 +26,7 @@ static struct perfrig_error *add_item(struct listing *listing, json_t *item)
     return NULL;
 }
 
-static bool is_wanted_event(const struct listing *listing, const struct listed_event *event)
+static bool is_wanted_event(struct listing *listing, const struct listed_event *event)
 {
     return is_wanted(listing, event->spec) || is_wanted(listing, event->description);
 }
@@ -290,6 +290,9 @@ static struct perfrig_error *list_topic(struct cli *cli, const struct topic *top
     struct perfrig_error *error =
         inventory_open(cli, cli->request.settings, &listing.inventory) ?: topic->list(&listing);
     inventory_close(&listing.inventory);
+    if (!error && !cli->json && *listing.filter && !listing.inventory.has_match)
+        notices_warn(&cli->notices, "no %s match '%s'; `perfrig list %s` shows them all",
+                     topic->name, listing.filter, topic->name);
     if (!error && cli->json)
         return cli_put_json(json_pack("{so}", topic->name, listing.items));
     json_decref(listing.items);

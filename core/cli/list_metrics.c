@@ -6,6 +6,7 @@
 #define NAME_COLUMN 28
 
 struct metric_listing {
+    struct inventory *inventory;
     struct formulas formulas;
     const char *filter;
     json_t *items;
@@ -32,9 +33,9 @@ static struct perfrig_error *list_formula(struct metric_listing *listing, struct
     struct arena *arena = &listing->formulas.arena;
     string_list groups = {0};
 
-    if (!inventory_matches(listed->name, listing->filter) &&
-        !inventory_matches(description, listing->filter) &&
-        !inventory_matches(listed->groups ?: "", listing->filter))
+    if (!inventory_matches(listing->inventory, listed->name, listing->filter) &&
+        !inventory_matches(listing->inventory, description, listing->filter) &&
+        !inventory_matches(listing->inventory, listed->groups ?: "", listing->filter))
         return NULL;
     TRY(formulas_examine(&listing->formulas, formula));
     TRY(formula_groups(formula, arena, &groups));
@@ -109,7 +110,7 @@ struct perfrig_error *list_metrics(struct inventory *inventory, const char *filt
     struct cli *cli = inventory->cli;
     struct builder builder = {&cli->arena, inventory->job, .request = &inventory->request,
                               .notices = &cli->notices, .machine = inventory->services.machine};
-    struct metric_listing listing = {.filter = filter, .items = items};
+    struct metric_listing listing = {inventory, .filter = filter, .items = items};
     struct perfrig_error *error =
         formulas_open(&listing.formulas, &builder) ?: list_formulas(&listing, &cli->notices);
 

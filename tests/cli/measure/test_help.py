@@ -111,3 +111,16 @@ def test_everything_fits_a_terminal_and_loses_no_word(columns):
         for line in shown.splitlines():
             # A word, or a command to copy, is never broken.
             assert len(line) <= columns or len(re.sub("`.*?`", "X", line).split()) == 1, args
+
+
+@pytest.mark.parametrize("name", ["offcpu-time", "wall-clock", "page-faults"])
+def test_an_event(name):
+    (event,) = [each for each in listed("events") if each["name"] == name]
+    assert event["description"] in described(name.upper())
+    assert "no help on" in perfrig("help", f"{name}z", status=2).stderr
+
+
+@pytest.mark.parametrize("what", ["events", "metrics", "pmus", "plugins", "jobs"])
+def test_a_search_that_finds_nothing_says_so(what):
+    assert f"no {what} match 'zzz'" in perfrig("list", what, "zzz").stderr
+    assert " match " not in perfrig("list", what, "e").stderr
