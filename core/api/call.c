@@ -1,5 +1,7 @@
 #include "api/call.h"
 
+#include <string.h>
+
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
 locale_t c_locale_enter(void)
@@ -48,6 +50,16 @@ void keep_worst(void *context, const struct perfrig_error *notice)
     if (notice->remedy)
         error_remedy(copy, "%s", notice->remedy);
     *worst = error_worst(*worst, copy);
+}
+
+struct perfrig_error *without_results(struct perfrig_error *error)
+{
+    static const char promise[] = "the results hold ";
+
+    if (!error || !error->remedy || strncmp(error->remedy, promise, strlen(promise)) != 0)
+        return error;
+    return error_remedy(error, "`perfrig report FILE -o perfdata:NEW` keeps %s",
+                        error->remedy + strlen(promise));
 }
 
 struct perfrig_error *copy_strings(struct arena *arena, const char *const *words,

@@ -23,5 +23,7 @@ void keep_worst(void *context, const struct perfrig_error *notice);
 /* The words end in NULL, or are NULL. */
 struct perfrig_error *copy_strings(struct arena *arena, const char *const *words,
                                    string_list *copies);
+/* For a call that gives nothing of a damaged recording, whose error promises what is whole. */
+struct perfrig_error *without_results(struct perfrig_error *error);
 
 #endif

@@ -3,6 +3,7 @@
 
 #include <perfrig/perfrig.h>
 
+#include "api/call.h"
 #include "api/symbol_walk.h"
 #include "lib/map.h"
 #include "replay/perfdata/perf_data.h"
@@ -241,7 +242,7 @@ struct perfrig_error *perfrig_columns_load(const char *path, const char *symfs,
     *columns = NULL;
     TRY_ALLOC(table);
 
-    struct perfrig_error *error = fill(table, path, symfs);
+    struct perfrig_error *error = without_results(fill(table, path, symfs));
     if (error)
         perfrig_columns_free(&table->shown);
     else

@@ -7,6 +7,7 @@
 #include "api/call.h"
 #include "api/counters_job.h"
 #include "api/direct_read.h"
+#include "api/thread_life.h"
 #include "job/metrics.h"
 #include "lib/clock.h"
 
@@ -17,8 +18,11 @@ struct perfrig_counters {
     struct direct_reader *direct; /* or NULL */
     struct metrics *metrics;      /* NULL if there are none; nobody then needs the times */
     count_list counts;
+    /* From before the first reading to after the last, so that they span all that was counted. */
     uint64_t start_ns;
     uint64_t read_ns;
+    uint64_t starting_ns;       /* how long the first reading took */
+    struct thread_life *thread; /* NULL if nothing is counted for the thread alone */
 
     live_count_list live;
     struct arena arena;
@@ -75,6 +79,16 @@ static struct perfrig_error *list_counts(struct perfrig_counters *counters)
     return NULL;
 }
 
+static bool counts_the_thread(const struct perfrig_counters *counters)
+{
+    VEC_FOREACH (live, &counters->live)
+        if (live->sum && !live->event->is_machine_wide &&
+            (plan_event_is(live->event, PERFRIG_EVENT_PERF) ||
+             live->event->resolution.event.domain == PERFRIG_DOMAIN_TASK))
+            return true;
+    return false;
+}
+
 static void withhold_all(struct perfrig_counters *counters, const char *reason)
 {
     VEC_FOREACH (live, &counters->live) {
@@ -101,6 +115,8 @@ static struct perfrig_error *set_up(struct perfrig_counters *counters, const cha
                       &counters->opened));
     TRY(counters_prepare(&counters->opened));
     TRY(list_counts(counters));
+    if (counts_the_thread(counters))
+        TRY_ALLOC(counters->thread = thread_life_hold());
     TRY(direct_open(&counters->scopes, &counters->live, &counters->direct));
     if (counters->job->metrics.count)
         TRY(metrics_open(counters->job, &counters->metrics));
@@ -174,26 +190,60 @@ static struct perfrig_error *read_totals(struct perfrig_counters *counters)
     return NULL;
 }
 
+static inline struct perfrig_error *read_counts(struct perfrig_counters *counters)
+{
+    return counters->direct ? direct_read(counters->direct) : read_totals(counters);
+}
+
+/* When in a reading each counter was read is not known, which matters to a short block's rates. */
+static struct perfrig_error *read_counts_and_time(struct perfrig_counters *counters)
+{
+    uint64_t before_ns = clock_now_ns();
+
+    TRY(read_counts(counters));
+    counters->read_ns = clock_now_ns();
+
+    bool is_untimed = switching_spoils_rates(counters->starting_ns + counters->read_ns - before_ns,
+                                             counters->read_ns - counters->start_ns);
+    VEC_FOREACH (live, &counters->live) {
+        live->count.flags &= ~(uint32_t)PERFRIG_COUNT_UNTIMED;
+        if (is_untimed && live->sum && !(live->count.flags & PERFRIG_COUNT_GAUGE))
+            live->count.flags |= PERFRIG_COUNT_UNTIMED;
+    }
+    return NULL;
+}
+
 static inline struct perfrig_error *take_reading(struct perfrig_counters *counters)
 {
-    if (counters->metrics)
-        counters->read_ns = clock_now_ns();
-    return counters->direct ? direct_read(counters->direct) : read_totals(counters);
+    return counters->metrics ? read_counts_and_time(counters) : read_counts(counters);
+}
+
+static __attribute__((cold)) struct perfrig_error *refuse_start(struct perfrig_counters *counters)
+{
+    static const char cause[] = "the thread that opened the counters has ended";
+
+    withhold_all(counters, cause);
+    return error_remedy(error_new(PERFRIG_BAD_INPUT, "%s", cause),
+                        "open new ones on the thread that is to be counted");
 }
 
 struct perfrig_error *perfrig_counters_start(struct perfrig_counters *counters)
 {
     TRY(check_usable(counters));
     counters->is_counting = false;
+    if (counters->thread && thread_life_has_ended(counters->thread))
+        return counters_switch(&counters->opened, false) ?: refuse_start(counters);
     withhold_all(counters, "the counters have not been read since they were started");
     /* Off and on again, polled counters take a new starting point, even after a failure. */
     TRY(counters_switch(&counters->opened, false));
     VEC_FOREACH (totals, &counters->opened.totals)
         (*totals)->failure = NULL;
     TRY(counters_switch(&counters->opened, true));
-    TRY(counters->direct ? direct_start(counters->direct) : start_totals(&counters->opened));
     if (counters->metrics)
         counters->start_ns = counters->read_ns = clock_now_ns();
+    TRY(counters->direct ? direct_start(counters->direct) : start_totals(&counters->opened));
+    if (counters->metrics)
+        counters->starting_ns = clock_now_ns() - counters->start_ns;
     counters->is_counting = true;
     return NULL;
 }
@@ -245,6 +295,12 @@ struct perfrig_error *perfrig_counters_metrics(struct perfrig_counters *counters
     return NULL;
 }
 
+const char *perfrig_counters_warning(const struct perfrig_counters *counters, size_t nth)
+{
+    return counters && nth < counters->notices.texts.count ? counters->notices.texts.items[nth]
+                                                           : NULL;
+}
+
 /* Without the backends' after_close, which could undo what the parent still counts with. */
 static void close_inherited(struct counters *opened)
 {
@@ -269,6 +325,7 @@ void perfrig_counters_free(struct perfrig_counters *counters)
     planner_close(counters->planner);
     registry_close(counters->registry);
     plugins_unlock();
+    thread_life_release(counters->thread);
     metrics_close(counters->metrics);
     target_close(&counters->target);
     machine_close(counters->machine);

@@ -35,6 +35,7 @@ static struct perfrig_error *load(struct perfrig_job *job, const char *path, con
     TRY(control_open(&job->control));
     job->has_control = true;
     TRY(job_load(&request, &job->notices, &job->job));
+    job->job->is_in_program = true;
 
     struct session_options options = {
         .job = job->job,

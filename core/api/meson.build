@@ -9,6 +9,7 @@ api_sources = files(
   'perfdata.c',
   'results.c',
   'symbol_walk.c',
+  'thread_life.c',
   'version.c',
 )
 api_version_script = files('libperfrig.map')

@@ -47,7 +47,7 @@ struct perfrig_error *perfrig_results_load(const char *path, const char *const *
     loaded->notices.context = &loaded->worst;
 
     struct perfrig_error *error = load(loaded, path, settings);
-    error = error_worst(error, loaded->worst);
+    error = without_results(error_worst(error, loaded->worst));
     loaded->worst = NULL;
     if (error)
         perfrig_results_free(&loaded->results);

@@ -201,6 +201,7 @@ struct job {
     struct arena arena;
     string_list files;    /* the job file, and those that it includes */
     bool spares_profiles; /* it replays what only a sink that insists gets profiles of */
+    bool is_in_program;   /* the library runs it, in a process that may be of any size */
     struct job_run run;
     VEC(struct job_workload) workloads;
     VEC(struct job_workload) helpers;

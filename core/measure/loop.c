@@ -8,7 +8,6 @@
 #define THREAD_COLLECT_NS (10 * NS_PER_MS)
 #define READ_SLACK_DIVISOR 100
 #define READ_ATTEMPTS 4
-#define MOST_SWITCHING_PERCENT 2
 
 enum {
     POLL_END = CONTROL_INPUT_POLL_COUNT,
@@ -51,8 +50,7 @@ static struct perfrig_error *apply_state(struct counters *counters, struct timel
 static void judge_switching(struct counters *counters, const struct timeline *time,
                             enum count_span span, uint64_t length_ns)
 {
-    counters->is_untimed[span] =
-        time->switching_ns[span] > length_ns / 100 * MOST_SWITCHING_PERCENT;
+    counters->is_untimed[span] = switching_spoils_rates(time->switching_ns[span], length_ns);
 }
 
 struct perfrig_error *loop_end_interval(struct instruments *instruments, struct timeline *time,

@@ -13,6 +13,10 @@
 /* The scheduler's clock and that of the counters differ a little at each switch. */
 #define CLOCK_SLACK_DIVISOR 10
 #define CLOCK_SLACK_NS (20 * NS_PER_MS)
+/* The command's own supervisor hands on up to this much, which is the floor of any such figure. */
+#define SMALL_PROCESS_BYTES (4 << 20)
+/* The exec itself touches some pages, and the kernel adds up each CPU's share only in batches. */
+#define PEAK_SLACK_BYTES (1 << 20)
 #define WITNESS_FORMAT                                                                             \
     (PERF_FORMAT_GROUP | PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING |         \
      PERF_FORMAT_ID)
@@ -188,6 +192,19 @@ static const char *why_workload_is_not_whole(const struct usage_meter *meter,
     return NULL;
 }
 
+static const char *why_workload_has_no_peak(const struct usage_meter *meter,
+                                            const struct child_report *report)
+{
+    if (!report->all_ended)
+        return "children of the workload were still running, and the kernel tells a whole peak "
+               "only when a process ends";
+    if (meter->job->is_in_program && report->peak_before_exec > SMALL_PROCESS_BYTES &&
+        report->usage.max_rss_bytes <= report->peak_before_exec + PEAK_SLACK_BYTES)
+        return "the workload stayed smaller than the program that ran the job, whose memory the "
+               "kernel counts as its peak; run the job from a small process";
+    return NULL;
+}
+
 static const char *why_process_is_not_whole(const struct usage_meter *meter, uint64_t counted_ns)
 {
     const struct usage_reading *first = &meter->first, *last = &meter->last;
@@ -214,9 +231,7 @@ void usage_meter_record(const struct usage_meter *meter, const struct child_repo
     switch (meter->job->run.target) {
     case TARGET_WORKLOAD:
         record(run, &report->usage, why_workload_is_not_whole(meter, report),
-               report->all_ended ? NULL
-                                 : "children of the workload were still running, and the kernel "
-                                   "tells a whole peak only when a process ends");
+               why_workload_has_no_peak(meter, report));
         break;
     case TARGET_PID:
         record(run, &change, why_process_is_not_whole(meter, counted_ns),

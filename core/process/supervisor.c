@@ -61,6 +61,7 @@ static _Noreturn void become_child(const struct supervisor *supervisor, const st
         sigprocmask(SIG_SETMASK, supervisor->child_mask, NULL);
         getrusage(RUSAGE_SELF, &so_far);
         report->faults_before_exec = (uint64_t)so_far.ru_minflt;
+        report->peak_before_exec = (uint64_t)so_far.ru_maxrss * 1024;
         report->start_ns = clock_now_ns();
         report->code = launch_exec(launch);
         report->step = LAUNCH_EXEC;

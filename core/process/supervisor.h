@@ -56,6 +56,7 @@ struct child_report {
     bool lacks_usage;
     struct usage reaped;
     uint64_t faults_before_exec;
+    uint64_t peak_before_exec; /* in bytes; the kernel keeps it as the least that the peak can be */
 };
 
 /* Serves until the socket closes. Of the descriptors that close on exec, it keeps the launch's. */

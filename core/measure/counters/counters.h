@@ -48,6 +48,12 @@ struct counters {
 };
 
 #define ALL_PASSES SIZE_MAX
+#define MOST_SWITCHING_PERCENT 2
+
+static inline bool switching_spoils_rates(uint64_t switching_ns, uint64_t length_ns)
+{
+    return switching_ns > length_ns / 100 * MOST_SWITCHING_PERCENT;
+}
 
 static inline bool counters_has_pass(const struct counters *counters, size_t pass)
 {

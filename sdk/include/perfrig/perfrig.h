@@ -76,7 +76,7 @@ struct perfrig_error *perfrig_counters_open(const char *events, struct perfrig_c
  */
 struct perfrig_error *perfrig_counters_open_with(const char *events, const char *const *settings,
                                                  struct perfrig_counters **counters);
-/* Counts from zero, also if they were counting. */
+/* Counts from zero, also if they were counting. It fails once their thread has ended. */
 struct perfrig_error *perfrig_counters_start(struct perfrig_counters *counters);
 struct perfrig_error *perfrig_counters_stop(struct perfrig_counters *counters);
 /*
@@ -98,6 +98,11 @@ __attribute__((__noplt__)) __typeof__(perfrig_counters_read) perfrig_counters_re
 struct perfrig_error *perfrig_counters_metrics(struct perfrig_counters *counters,
                                                const struct perfrig_metric *const **metrics,
                                                size_t *count);
+/*
+ * The nth of what the command would warn of, such as a modifier that an event ignores; NULL after
+ * the last. They bear on the values, so show them. They last as long as the counters.
+ */
+const char *perfrig_counters_warning(const struct perfrig_counters *counters, size_t nth);
 /* Takes NULL too. */
 void perfrig_counters_free(struct perfrig_counters *counters);
 

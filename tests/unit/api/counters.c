@@ -196,6 +196,33 @@ TEST(each_thread_counts_itself_alone)
     perfrig_counters_free(starter);
 }
 
+static void *open_and_start(void *settings)
+{
+    struct perfrig_counters *counters;
+
+    perfrig_error_free(perfrig_counters_open_with(NULL, settings, &counters)
+                           ?: perfrig_counters_start(counters));
+    touch(1000);
+    return counters;
+}
+
+TEST(an_ended_thread_can_be_read_but_not_started)
+{
+    FOR_BOTH_WAYS(settings)
+    {
+        pthread_t thread;
+        void *counters;
+
+        perfrig_counters_free(open_with(*settings));
+        assert_int_equal(pthread_create(&thread, NULL, open_and_start, (void *)*settings), 0);
+        pthread_join(thread, &counters);
+        assert_in_range(read_one(counters, 0)->integer, 1000, PAGES);
+        assert_outcome(perfrig_counters_start(counters), PERFRIG_BAD_INPUT, "has ended");
+        assert_int_equal(read_one(counters, 0)->status, PERFRIG_NOT_COUNTED);
+        perfrig_counters_free(counters);
+    }
+}
+
 static bool child_counts_apart(struct perfrig_counters *inherited)
 {
     struct perfrig_error *refusal = perfrig_counters_stop(inherited);
@@ -238,10 +265,15 @@ TEST(metrics_and_absent_events)
     const struct perfrig_metric *const *metrics;
     size_t count;
 
-    must(perfrig_counters_start(counters));
-    touch(1000);
-    usleep(10000);
-    must(perfrig_counters_stop(counters));
+    /* A busy machine can hold up a reading for so long that the time is withheld. */
+    for (int attempt = 0; attempt < 100; attempt++) {
+        must(perfrig_counters_start(counters));
+        touch(1000);
+        usleep(10000);
+        must(perfrig_counters_stop(counters));
+        if (!(read_one(counters, 0)->flags & PERFRIG_COUNT_UNTIMED))
+            break;
+    }
     assert_faults(counters, 1000);
     assert_int_equal(read_one(counters, 1)->status, PERFRIG_UNSUPPORTED);
     assert_true(isnan(read_one(counters, 1)->value) && read_one(counters, 1)->reason);
@@ -331,6 +363,31 @@ TEST(counters_without_memory)
     sweep(count_some_pages);
 }
 
+TEST(a_large_callers_memory_is_not_the_workloads_peak)
+{
+    size_t size = 64 << 20;
+    char *ballast = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+    perfrig_counters_free(open_with(both_ways[0]));
+    memset(ballast, 1, size);
+    /* A sanitizer makes this process too large for a workload to outgrow. */
+    for (int is_larger = 0; is_larger <= !SANITIZED; is_larger++) {
+        struct perfrig_job *job;
+
+        must(perfrig_job_load_with_events(NULL, "page-faults", NULL,
+                                          WORDS(TOUCH_PAGES, is_larger ? "40000" : "1"), &job));
+        must(perfrig_job_run(job));
+
+        const struct perfrig_run *run = perfrig_job_results(job)->workloads[0]->runs[0];
+        if (is_larger)
+            assert_true(run->max_rss_bytes >= 40000 * (uint64_t)getpagesize());
+        else
+            assert_non_null(strstr(run->max_rss_reason ?: "", "program that ran the job"));
+        perfrig_job_free(job);
+    }
+    munmap(ballast, size);
+}
+
 static uint64_t recorded;
 
 static struct perfrig_error *load_columns(void)
@@ -405,11 +462,13 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(counts_from_start_to_stop),
         cmocka_unit_test(each_thread_counts_itself_alone),
+        cmocka_unit_test(an_ended_thread_can_be_read_but_not_started),
         cmocka_unit_test(a_child_cannot_disturb_its_parent),
         cmocka_unit_test(metrics_and_absent_events),
         cmocka_unit_test(what_cannot_be_opened),
         cmocka_unit_test(a_read_allocates_nothing),
         cmocka_unit_test(counters_without_memory),
+        cmocka_unit_test(a_large_callers_memory_is_not_the_workloads_peak),
         cmocka_unit_test(reading_what_a_job_wrote),
     };
 
