@@ -10,7 +10,7 @@ from typing import Any
 
 from ._errors import BadInput
 from ._native import check, encode, ffi, library, text, words
-from ._settings import Names, Settings, as_texts, joined
+from ._settings import Names, Settings, as_texts, joined, naming_arguments
 
 _STATUSES = dict(enumerate(
     ["counted", "scaled", "simulated", "not_counted", "unsupported", "implausible"]))
@@ -19,6 +19,10 @@ _INTEGER, _GAUGE, _MACHINE_WIDE = 1, 2, 4
 
 class ScaledWarning(RuntimeWarning):
     """A number that was looked up is an estimate, since its counter was multiplexed."""
+
+
+class CountWarning(RuntimeWarning):
+    """What the command would warn of, such as a modifier that an event ignores."""
 
 
 @dataclass(frozen=True)
@@ -72,6 +76,7 @@ class Counts(Mapping[str, "float | None"]):
     def __init__(self, events: Names | None = None, *, optional: Names = (),
                  metrics: Names | None = None, settings: Settings | None = None) -> None:
         self._events = joined(events)
+        self._given = settings
         self._settings = as_texts(settings, metrics=joined(metrics))
         for number, event in enumerate([optional] if isinstance(optional, str) else optional):
             group = f"group.optional-{number}"
@@ -79,16 +84,21 @@ class Counts(Mapping[str, "float | None"]):
         self._handle: Any = None
         self._lock = threading.Lock()
         self._final: list[Metric] | None = None
+        self.warnings: list[str] = []
 
     def __enter__(self) -> Counts:
         if self._handle:
             raise BadInput("these counts are in use", remedy="call count() again for a new block")
         lib, handle = library(), ffi.new("struct perfrig_counters **")
-        check(lib.perfrig_counters_open_with(encode(self._events), words(self._settings), handle))
+        with naming_arguments(self._given):
+            check(lib.perfrig_counters_open_with(
+                encode(self._events), words(self._settings), handle))
+        self.warnings = []
         self._handle, self._final = ffi.gc(handle[0], lib.perfrig_counters_free), None
         # Binding a function takes page faults, which are not the block's.
         self._stop = lib.perfrig_counters_stop
         try:
+            self._warn()
             check(self._stop(self._handle))
             check(lib.perfrig_counters_start(self._handle))
         except BaseException:
@@ -101,8 +111,14 @@ class Counts(Mapping[str, "float | None"]):
             try:
                 check(self._stop(self._handle))
                 self._final = self._read()
+                self._warn()
             finally:
                 self._close()
+
+    def _warn(self) -> None:
+        while new := text(library().perfrig_counters_warning(self._handle, len(self.warnings))):
+            self.warnings.append(new)
+            warnings.warn(new, CountWarning, stacklevel=3)
 
     def _close(self) -> None:
         ffi.release(self._handle)

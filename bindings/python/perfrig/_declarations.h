@@ -56,9 +56,20 @@ struct perfrig_columns {
     size_t warning_count;
 };
 
+struct perfrig_results {
+    const void *origin;
+    const void *job;
+    size_t section_count;
+    const void *workloads;
+    size_t workload_count;
+    const void *checks;
+    size_t check_count;
+    const char *const *warnings;
+    size_t warning_count;
+};
+
 struct perfrig_error;
 struct perfrig_counters;
-struct perfrig_results;
 
 int perfrig_error_status(const struct perfrig_error *error);
 const char *perfrig_error_place(const struct perfrig_error *error);
@@ -76,6 +87,7 @@ struct perfrig_error *perfrig_counters_read(struct perfrig_counters *counters,
 struct perfrig_error *perfrig_counters_metrics(struct perfrig_counters *counters,
                                                const struct perfrig_metric *const **metrics,
                                                size_t *count);
+const char *perfrig_counters_warning(const struct perfrig_counters *counters, size_t nth);
 void perfrig_counters_free(struct perfrig_counters *counters);
 
 struct perfrig_error *perfrig_results_load(const char *path, const char *const *settings,

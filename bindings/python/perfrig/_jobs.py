@@ -10,8 +10,8 @@ from typing import Literal
 
 from ._errors import BY_STATUS, BadInput, CheckFailed, Error, SystemFailure, WorkloadFailed
 from ._native import PathLike, encode, job_host
-from ._results import Results, report
-from ._settings import Names, Settings, as_texts, joined, literal, sink_into
+from ._results import Recording, Results, report
+from ._settings import Names, Settings, as_texts, joined, literal, naming_arguments, sink_into
 
 
 def _run_in_host(arguments: list[PathLike], error_file: Path) -> Error | None:
@@ -56,9 +56,20 @@ def run(command: Sequence[PathLike] | None = None, *, job: PathLike | None = Non
         return results
     error = error or SystemFailure("the job wrote no results")
     error.results = results
-    raise error
+    with naming_arguments(settings):
+        raise error
 
 
 def load(path: PathLike, *, settings: Settings | None = None) -> Results:
-    """Reads a results file or a recording, as `perfrig report PATH -s SETTING...` does."""
-    return Results(report(path, "json", as_texts(settings)))
+    """Reads a results file or a recording, as `perfrig report PATH -s SETTING...` does.
+
+    The error of a damaged recording has the results of what is whole.
+    """
+    text, _, error = report(path, "json", settings)
+    results = Results(text, Recording.find(path, settings)) if text else None
+    if results and not error:
+        return results
+    error = error or SystemFailure("the report wrote no results")
+    error.results = results
+    with naming_arguments(settings):
+        raise error

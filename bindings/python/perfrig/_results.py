@@ -4,16 +4,18 @@ from __future__ import annotations
 
 import html
 import json
+import os
 import tempfile
+import warnings
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from ._counters import metric_status
-from ._errors import BadInput
-from ._native import PathLike, check, encode, ffi, library, words
+from ._errors import BadInput, Error
+from ._native import PathLike, encode, ffi, library, take_error, text, words
 from ._optional import require
-from ._settings import sink_into
+from ._settings import Settings, as_texts, naming_arguments, sink_into
 
 Row = dict[str, Any]
 Table = Literal["runs", "intervals", "summary"]
@@ -37,14 +39,51 @@ _RUN_MEASURES = {
 }
 
 
-def report(path: PathLike, kind: str, settings: list[str]) -> str:
-    """What a sink of that kind makes of a file."""
+class Report(NamedTuple):
+    text: str
+    warnings: list[str]
+    error: Error | None
+
+
+def report(path: PathLike, kind: str, settings: Settings | None) -> Report:
+    """What a sink of that kind makes of a file. A damaged recording gives a text and an error."""
     with tempfile.TemporaryDirectory(prefix="perfrig-") as folder:
         output, loaded = Path(folder, "output"), ffi.new("struct perfrig_results **")
-        check(library().perfrig_results_load(
-            encode(path), words([*settings, *sink_into(kind, output)]), loaded))
+        error = take_error(library().perfrig_results_load(
+            encode(path), words([*as_texts(settings), *sink_into(kind, output)]), loaded))
+        count = 0 if error else loaded[0].warning_count
+        told = [text(loaded[0].warnings[i]) for i in range(count)]
         library().perfrig_results_free(loaded[0])
-        return output.read_text("utf-8", "replace")
+        return Report(output.read_text("utf-8", "replace") if output.exists() else "", told, error)
+
+
+def _version(path: Path) -> tuple[int, ...]:
+    status = path.stat()
+    return status.st_ino, status.st_size, status.st_mtime_ns
+
+
+class Recording(NamedTuple):
+    """Where results came from, if that holds the samples which they only count."""
+
+    path: Path
+    version: tuple[int, ...]
+    settings: Settings
+
+    @staticmethod
+    def find(given: PathLike, settings: Settings | None) -> Recording | None:
+        path = Path(os.fsdecode(given)).absolute()
+        if path.is_file():
+            with path.open("rb") as file:
+                if file.read(8) not in (b"PERFILE2", b"2ELIFREP"):
+                    return None
+        elif not path.is_dir():
+            return None
+        return Recording(path, _version(path), {
+            key: value for key, value in (settings or {}).items()
+            if not key.lower().startswith("sink.")})
+
+    def is_unchanged(self) -> bool:
+        return self.path.exists() and _version(self.path) == self.version
 
 
 def _number(value: Any) -> Any:
@@ -97,8 +136,8 @@ def _items(workload: Row, table: Table) -> Iterator[Row]:
 class Results:
     """What a job found. `document` is the results file, as the json module reads it."""
 
-    def __init__(self, text: str) -> None:
-        self._text = text
+    def __init__(self, text: str, recording: Recording | None = None) -> None:
+        self._text, self._recording = text, recording
         self.document: dict[str, Any] = json.loads(text)
         self.complete: bool = self.document["complete"]
         self.tags: dict[str, str] = self.document.get("tags") or {}
@@ -142,12 +181,29 @@ class Results:
 
     def render(self, sink: str = "table") -> str:
         """What a sink that writes text makes of them, such as "csv" or "markdown"."""
+        if self._recording and self._recording.is_unchanged():
+            return self._render(self._recording.path, sink, self._recording.settings)
+        if self._recording:
+            warnings.warn(f"{self._recording.path} has changed or gone since it was loaded, so "
+                          "its samples are left out", RuntimeWarning, stacklevel=2)
+        return self._render(None, sink, None)
+
+    def _render(self, path: Path | None, sink: str, settings: Settings | None) -> str:
         with tempfile.NamedTemporaryFile(prefix="perfrig-", suffix=".json") as file:
-            self.save(file.name)
-            return report(file.name, sink, [])
+            if not path:
+                self.save(file.name)
+            made = report(path or file.name, sink, settings)
+        # The damage of a recording was raised when it was loaded.
+        if made.error and (self.complete or not made.text):
+            with naming_arguments(settings):
+                raise made.error
+        for warning in made.warnings:
+            if warning not in self.warnings:
+                warnings.warn(warning, RuntimeWarning, stacklevel=3)
+        return made.text
 
     def __str__(self) -> str:
-        return self.render()
+        return self._render(None, "table", None)
 
     def __repr__(self) -> str:
         labels = [workload["label"] for workload in self.document["workloads"]]

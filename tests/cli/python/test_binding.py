@@ -109,6 +109,84 @@ def test_errors_have_a_place_a_cause_and_a_remedy():
             wrong()
 
 
+def test_errors_name_the_callers_arguments():
+    results = perfrig.run(["true"], events="page-faults")
+    for place, wrong in {
+        "events": perfrig.count("nonsense").__enter__,
+        "optional": perfrig.count("page-faults", optional="nonsense").__enter__,
+        "metrics": perfrig.count(metrics="nonsense").__enter__,
+        'settings["metric.m.expr"]': perfrig.count(settings={"metric.m.expr": "1 +"}).__enter__,
+        "repeat": lambda: perfrig.run(["true"], repeat=-1),
+        "": lambda: results.render("nonsense"),
+    }.items():
+        with pytest.raises(perfrig.Error) as caught:
+            wrong()
+        assert caught.value.place == place
+        assert not re.search("optional-|python-", str(caught.value))
+    with pytest.raises(perfrig.Error, match="^sink 'perfdata'"):
+        results.render("perfdata")
+
+
+@rig.needs_kernel_mode
+def test_the_commands_warnings_reach_a_block():
+    events = "task-clock:u,task-clock:k"
+    with pytest.warns(perfrig.CountWarning, match="all modes"), perfrig.count(events) as counts:
+        pass
+    assert counts.warnings == rig.results("run", "-e", events, "--", "true")["warnings"]
+    assert not count_pages(1).warnings
+
+
+def test_one_thread_never_uses_more_than_one_cpu():
+    for _ in range(50):
+        with perfrig.count() as counts:
+            pass
+        found = counts.details("cpus_used")
+        assert "so short a time" in found.reason if found.value is None else found.value < 1.01
+
+
+def test_a_recording_is_rendered_with_its_samples():
+    app, recording = Binary(program("hot-paths")), Recording(fields=USUAL)
+    recording.load(7, app)
+    for _ in range(500):
+        recording.sample(7, app.at("inner"))
+    path = Path(recording.save())
+    results = perfrig.load(path)
+    assert results.render("folded") == rig.perfrig("report", path, "-o", "folded:-").stdout
+    assert "inner" in results.render("hotspots")
+    results.save("results.json")
+    with pytest.warns(RuntimeWarning, match="no samples"):
+        assert not perfrig.load("results.json").render("folded")
+
+    path.write_bytes(path.read_bytes()[:path.stat().st_size // 2])
+    with pytest.warns(RuntimeWarning, match="has changed"):
+        assert "inner" not in results.render("hotspots")
+    with pytest.raises(perfrig.BadInput) as caught:
+        perfrig.load(path)
+    assert not caught.value.results.complete and "inner" in caught.value.results.render("folded")
+    with pytest.raises(perfrig.BadInput, match="-o perfdata:NEW` keeps every whole record"):
+        perfrig.samples(path)
+    rig.perfrig("report", path, "-o", "perfdata:whole.data", status=2)
+    assert 0 < perfrig.samples("whole.data").count < 500
+
+
+def test_a_region_refuses_a_function_whose_body_runs_later():
+    def generator():
+        yield
+
+    async def coroutine():
+        pass
+
+    async def both():
+        yield
+
+    class Callable:
+        __call__ = coroutine
+
+    for function in generator, coroutine, both, Callable():
+        with pytest.raises(perfrig.BadInput, match="runs only after the call"):
+            perfrig.region("later")(function)
+
+
 def test_failures_keep_their_results():
     never = {"check.never.assert": "page-faults < 1"}
     with pytest.raises(perfrig.CheckFailed) as caught:
