@@ -55,7 +55,9 @@ const struct cli_command cli_compare = {
         "Applies NEW's checks with OLD as their baseline, and shows each measure's ratio to\n"
         "OLD. To add a check: -s check.time.compare=wall_time -s check.time.tolerance=5%\n"
         "To decide, a check needs several runs in each file: measure with -s run.repeat=10\n"
-        "Two recordings, or results with profiles, show the functions that changed.\n",
+        "Two recordings, or results with profiles, show the functions that changed.\n"
+        "A recording takes its names from the programs' files, so keep each build's files\n"
+        "where they were recorded: build OLD and NEW in different folders.\n",
     .options = CLI_SETTINGS | CLI_OUTPUTS,
     .min_operands = 2,
     .max_operands = 2,

@@ -94,6 +94,7 @@ enum truncation {
     CUT_BY_BRANCH_STACK,
     CUT_BY_ABSENT_PAGE,
     CUT_BY_NO_RULE,
+    CUT_BY_NO_FILE,
     TRUNCATION_KINDS
 };
 

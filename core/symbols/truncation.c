@@ -54,7 +54,12 @@ void symbols_end_run(struct symbols *symbols, struct perfrig_sample_totals *tota
                      HARM "the kernel's copy of the stack ends at a page that is not in memory; "
                           "build with frame pointers, and sample with callchain = fp");
     if (are_many(run, CUT_BY_NO_RULE))
-        notices_warn(notices, HARM
-                     "there is no rule to unwind the function after that mark; its file "
-                     "must be at hand (see symfs), and built with -fasynchronous-unwind-tables");
+        notices_warn(notices,
+                     HARM "there is no rule to unwind the function after that mark; its file "
+                          "must be built with -fasynchronous-unwind-tables");
+    if (are_many(run, CUT_BY_NO_FILE))
+        notices_warn(notices,
+                     HARM "the file of the code after that mark is unreadable, missing or has "
+                          "changed; put the build that was recorded back, or name its folder "
+                          "with the option symfs");
 }

@@ -137,6 +137,10 @@ struct perfrig_error *unwind(struct symbols *symbols, struct process *process,
     } else if (step == UNWIND_PAST_COPY) {
         *truncation = CUT_BY_COPY;
         symbols->run.cut_at[CUT_BY_COPY] = sample->event->attr->sample_stack_user;
+    } else if (step == UNWIND_NO_RULE && symbols->frames.count &&
+               ((const struct symbol *)symbols->frames.items[symbols->frames.count - 1].symbol)
+                   ->dso->failure) {
+        *truncation = CUT_BY_NO_FILE;
     } else if (step != UNWIND_END) {
         *truncation = CUT_BY_NO_RULE;
     }

@@ -69,6 +69,9 @@ bool changes_add_runs(struct changes *changes, enum side side,
             continue;
         if (!VEC_PUSH(&changes->arena, &changes->sides[side], kept))
             return false;
+        changes->has_cut_stacks[side] |=
+            !samples || !samples->has_truncated_stacks ||
+            (double)samples->truncated_stacks > TRACE_OF_LOSS * (double)samples->count;
         if (samples && !(kept.profile->flags & PERFRIG_PROFILE_EXACT))
             changes->has_losses |= samples->throttled ||
                                    (double)samples->lost > TRACE_OF_LOSS * (double)samples->count;
@@ -273,7 +276,11 @@ static bool judge_functions(struct changes *changes, struct judge *judge,
 
         if (is_beyond_noise(&own) && !VEC_PUSH(&changes->arena, &changes->own, own))
             return false;
-        if (has_stacks && is_beyond_noise(&total) &&
+        if (function->stands_for && (function->stands_for->is_large || is_beyond_noise(&own)) &&
+            !VEC_PUSH(&changes->arena, &changes->nameless, *function->stands_for))
+            return false;
+        /* Functions call each other, so their totals have no sum. */
+        if (has_stacks && !function->stands_for && is_beyond_noise(&total) &&
             !VEC_PUSH(&changes->arena, &changes->totals, total))
             return false;
     }
@@ -282,7 +289,8 @@ static bool judge_functions(struct changes *changes, struct judge *judge,
         struct perfrig_cause own = judge_function(judge, function, function->own);
         struct perfrig_cause total = judge_function(judge, function, function->total);
 
-        drop_inlining(changes, &own, &total);
+        if (!function->stands_for)
+            drop_inlining(changes, &own, &total);
     }
     if (changes->own.count)
         qsort(changes->own.items, changes->own.count, sizeof(struct perfrig_cause), by_delta);
@@ -338,8 +346,13 @@ bool changes_find(struct changes *changes)
         changes, {old->count, new->count}, are_paired(old, new), .dispersion = 1, .risk = RISK};
     double *wholes = ARENA_ARRAY(&changes->arena, double, old->count + new->count), *whole = wholes;
 
+    memcpy(matching.has_cut_stacks, changes->has_cut_stacks, sizeof(matching.has_cut_stacks));
     if (!wholes || !matching_make(&matching))
         return false;
+    changes->charges_callers = matching.charges_callers;
+    changes->lacks_callers = with_stacks && matching.lacks_callers;
+    with_stacks &= !changes->lacks_callers;
+    changes->nameless.count = 0;
     changes->own = changes->totals = (cause_list){0};
     changes->is_exact = new->items->profile->flags &PERFRIG_PROFILE_EXACT;
     for (enum side side = 0; side < SIDE_COUNT; side++) {

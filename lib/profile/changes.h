@@ -10,15 +10,19 @@ typedef VEC(struct perfrig_cause) cause_list;
 struct changes {
     struct arena arena;
     profiled_runs sides[SIDE_COUNT];
-    bool has_losses;     /* a run lost more than a trace of its samples */
+    bool has_losses;                 /* a run lost more than a trace of its samples */
+    bool has_cut_stacks[SIDE_COUNT]; /* more than a trace of them, or nobody counted */
     bool keeps_in_place; /* the time of the C library and the kernel is not their callers' */
     bool leaves_out_waits;
 
     bool is_exact;
-    uint32_t met;               /* any enum perfrig_function_flag of the profiles */
-    struct perfrig_cause whole; /* of the event, without a symbol */
-    cause_list own;             /* the largest increase first, like the next */
-    cause_list totals;          /* with callees; empty without stacks */
+    bool charges_callers; /* with the time of the C library and the kernel */
+    bool lacks_callers;   /* there are stacks, but no totals, since a side lacks a file */
+    VEC(struct nameless_library) nameless; /* those worth telling of */
+    uint32_t met;                          /* any enum perfrig_function_flag of the profiles */
+    struct perfrig_cause whole;            /* of the event, without a symbol */
+    cause_list own;                        /* the largest increase first, like the next */
+    cause_list totals;                     /* with callees; empty without stacks */
 };
 
 /* Whatever they say of how to sample. */

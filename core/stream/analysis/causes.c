@@ -109,6 +109,10 @@ struct perfrig_error *causes_find(struct store *store, struct perfrig_check *che
     }
     buffer_puts(&note, origin);
     changes_add_basis(&changes, &note);
+    VEC_FOREACH (nameless, &changes.nameless) {
+        buffer_puts(&note, "; ");
+        nameless_describe(nameless, &note);
+    }
     check->causes_event = store_text(store, event);
     check->causes_note = store_text(store, buffer_text(&note));
     TRY_ALLOC(!note.failed && !store->failed);

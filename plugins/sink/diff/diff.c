@@ -250,6 +250,19 @@ static void draw_changes(struct page *page, const struct changes *changes, size_
     else
         buffer_printf(&note, "%.0f%% of the whole change", 100 * share);
     page_note(page, STYLE_DIM, "explained:", &note);
+    if (changes->own.count && changes->charges_callers) {
+        buffer_puts(&note, "includes what a function spends in the C library and the kernel, "
+                           "unless the option `system` is self");
+        page_note(page, STYLE_DIM, "self:", &note);
+    }
+    VEC_FOREACH (nameless, &changes->nameless) {
+        nameless_describe(nameless, &note);
+        page_note(page, STYLE_CAUTION, "missing names:", &note);
+    }
+    if (changes->lacks_callers) {
+        buffer_puts(&note, "stacks may end in the code that has no names");
+        page_note(page, STYLE_CAUTION, "no totals:", &note);
+    }
     draw_table(page, &changes->totals, "total", most);
 }
 

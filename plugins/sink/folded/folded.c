@@ -9,6 +9,7 @@
 #include "common/results/pairing.h"
 #include "common/try.h"
 #include "lib/profile/identity.h"
+#include "sides.h"
 
 #define MOST_SKEW_UNTOLD 0.1
 #define WRITE_SIZE 65536
@@ -134,14 +135,15 @@ struct stack {
 struct place {
     struct pair_key key;
     size_t label;
+    const struct nameless_library *nameless; /* that it stands for; or NULL */
 };
 
 struct folding {
     struct pair_map stacks;
     struct pair_map places;
     struct names labels;
-    bool has_two_columns;
-    double old_scale; /* to as many runs as the new side has */
+    struct sides *sides; /* NULL with one column */
+    double old_scale;    /* to as many runs as the new side has */
 };
 
 static void folding_free(struct folding *folding)
@@ -174,7 +176,9 @@ static const struct place *place_of(struct folding *folding, const struct profil
 
     LOCAL_BUFFER(name);
     LOCAL_BUFFER(label);
-    if (folding->has_two_columns)
+    if (folding->sides && (place->nameless = sides_find_nameless(folding->sides, node)))
+        buffer_printf(&name, "[%s]", place->nameless->library);
+    else if (folding->sides)
         add_lasting_name(&name, node);
     else
         profile_add_node_name(&name, node, "_[i]");
@@ -207,6 +211,42 @@ static bool add_root(struct folding *folding, const char *workload, uint64_t *ro
     return stack;
 }
 
+/* Where one side's stacks end in a library, so must the other's. False without memory. */
+static bool cut_callers(struct folding *folding, uint64_t *parent)
+{
+    static const char *const labels[] = {"all", "[truncated]"};
+
+    *parent = 0;
+    for (size_t i = 0; i < ARRAY_LENGTH(labels); i++) {
+        size_t label = names_add(&folding->labels, labels[i]);
+        struct stack *stack = pair_map_get(&folding->stacks, *parent, label);
+
+        if (!stack || label == NO_NAME)
+            return false;
+        stack->depth = i;
+        *parent = pair_map_index(&folding->stacks, stack) + 1;
+    }
+    return true;
+}
+
+/* Calls within a library that is one frame make no new one. NULL without memory. */
+static struct stack *stack_under(struct folding *folding, uint64_t parent,
+                                 const struct place *place)
+{
+    struct stack *above = parent ? pair_map_at(&folding->stacks, parent - 1) : NULL;
+
+    if (place->nameless && above && above->key.b == place->label)
+        return above;
+    if (place->nameless && sides_are_cut_at(folding->sides, place->nameless) &&
+        !cut_callers(folding, &parent))
+        return NULL;
+
+    struct stack *stack = pair_map_get(&folding->stacks, parent, place->label);
+    if (stack)
+        stack->depth = parent ? parent_of(folding, stack)->depth + 1 : 0;
+    return stack;
+}
+
 static bool fold(struct folding *folding, const struct pair_map *nodes, uint64_t root, bool is_old)
 {
     uint32_t *stack_of = calloc(nodes->count + 1, sizeof(*stack_of));
@@ -216,12 +256,11 @@ static bool fold(struct folding *folding, const struct pair_map *nodes, uint64_t
         const struct profile_node *node = pair_map_at(nodes, done);
         const struct place *place = place_of(folding, node);
         uint64_t parent = node->parent == PROFILE_NO_NODE ? root : stack_of[node->parent] + 1;
-        struct stack *stack = place ? pair_map_get(&folding->stacks, parent, place->label) : NULL;
+        struct stack *stack = place ? stack_under(folding, parent, place) : NULL;
 
         if (!stack)
             break;
         *(is_old ? &stack->old_weight : &stack->weight) += node->weight;
-        stack->depth = parent ? parent_of(folding, stack)->depth + 1 : 0;
         stack_of[done] = (uint32_t)pair_map_index(&folding->stacks, stack);
     }
     free(stack_of);
@@ -248,7 +287,7 @@ static void add_line(struct buffer *text, const struct folding *folding, const s
         end = memcpy(end - size, label_of(folding, stack), size);
     }
     buffer_set_length(text, text->length + length);
-    if (folding->has_two_columns) {
+    if (folding->sides) {
         buffer_u64(text, (uint64_t)round((double)leaf->old_weight * folding->old_scale));
         buffer_putc(text, ' ');
     }
@@ -294,13 +333,36 @@ static bool fold_series(struct folding *folding, const struct folded *folded,
            fold(folding, &series->nodes, root, false);
 }
 
-static bool has_event(const struct profile *profile, const char *workload,
-                      const struct profile_series *like)
+static const struct profile_series *series_of(const struct profile *profile, const char *workload,
+                                              const struct profile_series *like)
 {
     for (const struct profile_series *series = profile->series; series; series = series->next)
         if (is_same_event(series, like) && !strcmp(series->workload, workload))
-            return true;
-    return false;
+            return series;
+    return NULL;
+}
+
+static struct perfrig_error *match_sides(const struct folded *folded,
+                                         const struct profile_series *like, struct sides *sides)
+{
+    const struct perfrig_host *host = folded->profile.host;
+    const struct profile_series *old = series_of(&folded->profile, folded->old, like);
+    const struct profile_series *new = series_of(&folded->profile, folded->new, like);
+    LOCAL_BUFFER(text);
+
+    if (!old || !new)
+        return host->error(host, PERFRIG_UNAVAILABLE, "the option `event` chooses another",
+                           "%s was not sampled on both sides", like->name);
+    TRY_ALLOC(host, sides_add(sides, SIDE_OLD, old, folded->old_runs) &&
+                        sides_add(sides, SIDE_NEW, new, folded->new_runs) && sides_match(sides));
+    VEC_FOREACH (nameless, &sides->matching.nameless) {
+        buffer_clear(&text);
+        nameless_describe(*nameless, &text);
+        TRY_ALLOC(host, !text.failed);
+        if ((*nameless)->is_large)
+            host->warn(host, "%s", buffer_text(&text));
+    }
+    return NULL;
 }
 
 static struct perfrig_error *write_stacks(const struct folded *folded,
@@ -308,22 +370,21 @@ static struct perfrig_error *write_stacks(const struct folded *folded,
 {
     const struct profile *profile = &folded->profile;
     const struct perfrig_host *host = profile->host;
+    CLEANUP(sides_free) struct sides sides = {0};
     CLEANUP(folding_free)
     struct folding folding = {
         .stacks = PAIR_MAP_OF(struct stack),
         .places = PAIR_MAP_OF(struct place),
-        .has_two_columns = folded->old,
+        .sides = folded->old ? &sides : NULL,
         .old_scale = (double)folded->new_runs / (double)MAX(folded->old_runs, 1),
     };
     LOCAL_BUFFER(text);
 
-    if (folded->old &&
-        !(has_event(profile, folded->old, first) && has_event(profile, folded->new, first)))
-        return host->error(host, PERFRIG_UNAVAILABLE, "the option `event` chooses another",
-                           "%s was not sampled on both sides", first->name);
+    if (folded->old)
+        TRY(match_sides(folded, first, &sides));
     for (const struct profile_series *series = first; series; series = series->next)
         if (is_same_event(series, first))
-            TRY_ALLOC(host, fold_series(&folding, folded, series));
+            TRY_ALLOC(host, fold_series(&folding, folded, series) && !sides.matching.failed);
 
     const struct stack **leaves = calloc(folding.stacks.count + 1, sizeof(*leaves));
     struct perfrig_error *error = NULL;

@@ -1,1 +1,1 @@
-plugins += {'sink-folded': {'sources': files('folded.c')}}
+plugins += {'sink-folded': {'sources': files('folded.c', 'sides.c')}}
