@@ -176,8 +176,10 @@ struct perfrig_error *stream_begin(struct stream *stream, const struct perfrig_r
     TRY(store_begin(&stream->store, stream->job, outline));
     TRY(checks_begin(&stream->checks, outline));
 
-    const struct baseline *old =
-        baselines_find(stream->checks.baselines, stream->checks.common_path);
+    struct baseline *old =
+        (struct baseline *)baselines_find(stream->checks.baselines, stream->checks.common_path);
+    if (old)
+        TRY(summaries_make(&old->store, &old->dataset, NULL, stream->checks.notices));
     stream->store.results.baseline = old ? &old->store.results : NULL;
     stream->store.results.compares_recordings = outline->compares_recordings;
     /* Or a run that fails its check would be the next one's baseline, and pass. */

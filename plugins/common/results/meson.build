@@ -8,6 +8,7 @@ common_sources += files(
   'outcome.c',
   'pairing.c',
   'ranks.c',
+  'ratios.c',
   'samples.c',
   'tree.c',
   'values.c',

@@ -1,10 +1,15 @@
 /* What was run, and how it came out. */
+#include <math.h>
+
 #include "common/results/causes.h"
 #include "common/results/facts.h"
 #include "common/results/overview.h"
+#include "common/results/ratios.h"
 #include "lib/human.h"
 
 #define MOST_FAULTS_NAMED 10
+#define FAR_IN_POINTS 0.01
+#define FAR_AS_SHARE 0.1
 
 static void add_detail(struct buffer *detail, const char *words)
 {
@@ -100,9 +105,37 @@ static bool names_its_measure(const struct perfrig_check *check)
            (check->reason && !strncmp(check->reason, check->measure, strlen(check->measure)));
 }
 
+/* For a reader who works the change out from the medians, and gets another. */
+static void explain_estimate(struct page *page, struct summaries *summaries,
+                             const struct perfrig_check *check)
+{
+    if (!check->measure || !check->baseline || !isfinite(check->ci_low) ||
+        check->statistic != PERFRIG_STATISTIC_MEDIAN)
+        return;
+
+    const struct perfrig_summary *new =
+        summaries_find(summaries, check->workload, check->measure, check->scope);
+    const struct perfrig_summary *old =
+        summaries->results->baseline
+            ? summaries_find_old(summaries, check->workload, check->measure, check->scope)
+            : summaries_find(summaries, check->baseline, check->measure, check->scope);
+    double ratio = new &&old ? new->median / old->median : NAN;
+    LOCAL_BUFFER(note);
+
+    if (!isfinite(ratio) ||
+        fabs(ratio - check->ratio) < fmax(FAR_IN_POINTS, FAR_AS_SHARE * fabs(check->ratio - 1)))
+        return;
+    buffer_printf(&note, "%s for %s: %s is estimated from all runs; the medians alone differ by %s",
+                  check->measure, check->workload, human_percent_change(check->ratio).text,
+                  human_percent_change(ratio).text);
+    page_gap(page);
+    page_note(page, STYLE_DIM, "the change in", &note);
+}
+
 void overview_checks(struct page *page, const struct perfrig_results *results)
 {
     static const char *const headings[] = {"verdict", "check", "workload", "scope", "measure", ""};
+    LOCAL_SUMMARIES(summaries, results);
     LOCAL_GRID(grid);
 
     for (size_t i = 0; page->is_markdown && i < sizeof(headings) / sizeof(*headings); i++)
@@ -121,6 +154,10 @@ void overview_checks(struct page *page, const struct perfrig_results *results)
         grid_end_row(&grid);
     }
     page_grid(page, &grid);
+    for (size_t i = 0; i < results->check_count; i++)
+        if (results->checks[i]->verdict != PERFRIG_VERDICT_PASS)
+            explain_estimate(page, &summaries, results->checks[i]);
+    page->text.failed |= summaries.failed;
     for (size_t i = 0; i < results->check_count; i++)
         causes_draw(page, results, results->checks[i]);
 }

@@ -5,6 +5,7 @@
 #include "common/results/matrix.h"
 #include "common/results/notes.h"
 #include "common/results/overview.h"
+#include "common/results/ratios.h"
 #include "common/results/tree.h"
 #include "lib/human.h"
 
@@ -15,6 +16,7 @@ struct contents {
     bool unfolds;
     struct human (*change)(double ratio);
     const char *baseline; /* of all ratios; NULL if they have several */
+    struct summaries *summaries;
 };
 
 static struct contents contents_of(const struct perfrig_results *results)
@@ -78,6 +80,7 @@ static void add_headings(struct grid *grid, const struct contents *contents)
     grid_heading(grid, STYLE_PLAIN, "");
     grid_heading(grid, STYLE_PLAIN, "");
     grid_heading(grid, STYLE_PLAIN, "");
+    grid_heading(grid, STYLE_RIGHT, "old");
     grid_heading(grid, STYLE_RIGHT, contents->has_repeats ? "median" : "value");
     grid_heading(grid, STYLE_JOINED, "");
     grid_heading(grid, STYLE_RIGHT, "95% interval");
@@ -109,20 +112,72 @@ static unsigned style_of_change(const struct perfrig_summary *summary)
                                                                                  : STYLE_BAD;
 }
 
-static void add_change(struct grid *grid, const struct perfrig_summary *summary,
+/* NULL where there is none, or where it is of another kind, and so gave no ratio. */
+static const struct perfrig_summary *old_of(const struct figure *figure,
+                                            const struct contents *contents)
+{
+    const struct perfrig_summary *summary = figure->summary, *old;
+
+    if (!summary)
+        return NULL;
+    if (!contents->summaries->results->baseline)
+        return summary->baseline ? summaries_find(contents->summaries, summary->baseline,
+                                                  summary->name, summary->scope)
+                                 : NULL;
+    old = summaries_find_old(contents->summaries, figure->workload->label, summary->name,
+                             summary->scope);
+    return old && (summary->baseline || (old->min == 0 && !strcmp(old->unit, summary->unit)))
+               ? old
+               : NULL;
+}
+
+static bool has_ratio(const struct figure *figure)
+{
+    return figure->summary && figure->summary->baseline && isfinite(figure->summary->ratio);
+}
+
+static const char *objection_to(const struct figure *figure, const struct contents *contents)
+{
+    return has_ratio(figure) ? ratio_objection(figure, old_of(figure, contents)) : NULL;
+}
+
+static bool shows_change(const struct figure *figure, const struct contents *contents)
+{
+    return has_ratio(figure) && !objection_to(figure, contents);
+}
+
+/* Within one job, the baseline has a row of its own. */
+static void add_old_value(struct grid *grid, const struct figure *figure,
+                          const struct contents *contents)
+{
+    const struct perfrig_summary *old =
+        contents->summaries->results->baseline ? old_of(figure, contents) : NULL;
+
+    if (!old) {
+        grid_cell(grid, STYLE_RIGHT, "");
+        return;
+    }
+
+    struct human_scale scale = human_scale(old->median != 0 ? old->median : old->max, old->unit);
+    grid_printf(grid, STYLE_RIGHT, "%s%s%s", human_scaled(old->median, scale).text,
+                *scale.unit ? " " : "", scale.unit);
+}
+
+static void add_change(struct grid *grid, const struct figure *figure,
                        const struct contents *contents)
 {
-    bool has_ratio = summary->baseline && isfinite(summary->ratio);
+    const struct perfrig_summary *summary = figure->summary;
+    bool is_shown = summary && shows_change(figure, contents);
 
-    grid_cell(grid, STYLE_RIGHT | (has_ratio ? style_of_change(summary) : STYLE_PLAIN),
-              has_ratio ? contents->change(summary->ratio).text : "");
-    if (has_ratio && summary->ratio_low < summary->ratio_high && isfinite(summary->ratio_high))
+    grid_cell(grid, STYLE_RIGHT | (is_shown ? style_of_change(summary) : STYLE_PLAIN),
+              is_shown ? contents->change(summary->ratio).text : "");
+    if (is_shown && summary->ratio_low < summary->ratio_high && isfinite(summary->ratio_high))
         grid_printf(grid, STYLE_JOINED | STYLE_DIM, "(%s to %s)",
                     contents->change(summary->ratio_low).text,
                     contents->change(summary->ratio_high).text);
     else
         grid_cell(grid, STYLE_JOINED, "");
-    if (has_ratio && !contents->baseline)
+    if (is_shown && !contents->baseline)
         grid_printf(grid, STYLE_DIM, "vs %s", summary->baseline);
     else
         grid_cell(grid, STYLE_DIM, "");
@@ -138,7 +193,6 @@ static void add_statistics(struct grid *grid, const struct perfrig_summary *summ
     add_span(grid, STYLE_DIM,
              varies && !(contents->has_ratios && isfinite(summary->ci_low)) ? summary->min : NAN,
              summary->max, scale);
-    add_change(grid, summary, contents);
 }
 
 /* `before` is the row above it, or NULL. */
@@ -159,11 +213,13 @@ static void add_row(struct grid *grid, const struct figure *figure, const struct
     grid_cell(grid, figure->kind == FIGURE_METRIC ? STYLE_ACCENT : STYLE_PLAIN,
               is_new_measure ? figure->name : "");
     grid_cell(grid, STYLE_PLAIN, contents->has_workloads ? figure->workload->label : "");
+    add_old_value(grid, figure, contents);
     grid_cell(grid, STYLE_RIGHT | STYLE_BOLD,
               is_exact ? human_count(figure->integer).text
                        : human_scaled(figure->value, scale).text);
     grid_cell(grid, STYLE_JOINED, scale.unit);
     add_statistics(grid, summary, scale, contents);
+    add_change(grid, figure, contents);
     add_figure_marks(&marks, figure);
     if (figure->summary && figure->summary->n < workload_repeats(figure->workload) &&
         !(figure->flags & PERFRIG_COUNT_EXACT))
@@ -177,7 +233,9 @@ static void draw_list(struct page *page, const struct figures *figures,
                       const struct contents *contents, bool has_summaries)
 {
     const struct figure *before = NULL;
+    bool has_estimates = false;
     LOCAL_GRID(grid);
+    LOCAL_BUFFER(note);
 
     if (has_summaries || page->is_markdown)
         add_headings(&grid, contents);
@@ -185,9 +243,17 @@ static void draw_list(struct page *page, const struct figures *figures,
         if (!is_listed(figure, contents) || isnan(figure->value))
             continue;
         add_row(&grid, figure, before, contents);
+        has_estimates |= shows_change(figure, contents) && !(figure->flags & PERFRIG_COUNT_EXACT) &&
+                         figure->summary->ratio_low < figure->summary->ratio_high;
         before = figure;
     }
     page_grid(page, &grid);
+    if (!has_estimates)
+        return;
+    buffer_puts(&note,
+                "estimated from all runs, with a 95% interval; not the ratio of the medians");
+    page_gap(page);
+    page_note(page, STYLE_DIM, "changes:", &note);
 }
 
 static void draw_notes(struct page *page, const struct figures *figures,
@@ -220,6 +286,9 @@ static void draw_notes(struct page *page, const struct figures *figures,
         }
         if (names_find(&marked, figure->name) == NO_NAME)
             add_figure_marks(&remark, &unscaled);
+        if (remark.length)
+            notes_add(&notes, figure->name, &remark);
+        buffer_puts(&remark, objection_to(figure, contents) ?: "");
         if (remark.length)
             notes_add(&notes, figure->name, &remark);
     }
@@ -278,7 +347,9 @@ void overview_figures(struct page *page, const struct perfrig_results *results)
     };
     struct matrix regions = scopes;
     LOCAL_FIGURES(figures);
+    LOCAL_SUMMARIES(summaries, results);
 
+    contents.summaries = &summaries;
     contents.unfolds = page->unfolds;
     contents.change = page->is_html ? human_percent_change : human_change;
     regions.takes = takes_regions;
@@ -292,5 +363,5 @@ void overview_figures(struct page *page, const struct perfrig_results *results)
     matrix_draw(page, &figures, &regions);
     draw_list(page, &figures, &contents, has_summaries);
     draw_notes(page, &figures, &contents);
-    page->text.failed |= figures_failed(&figures);
+    page->text.failed |= figures_failed(&figures) || summaries.failed;
 }
