@@ -80,6 +80,9 @@ static void warn_if_split(const struct builder *builder, const struct reference 
 {
     int length = (int)reference->name_length;
 
+    /* A variable that is the whole command is meant to hold its arguments too. */
+    if (reference->length == strlen(builder->entry->value))
+        return;
     if (builder->notices && reference->has_braces && !reference->is_param && !reference->fallback &&
         reference->value && strpbrk(reference->value, BLANKS))
         notices_warn(builder->notices,
@@ -305,6 +308,28 @@ static const char *without_outer_quotes(struct builder *builder, const char *tex
     if (cwd && *path != '/' && !(path = arena_printf(builder->arena, "%s/%s", cwd, path)))
         return NULL;
     return access(path, F_OK) ? inside : text;
+}
+
+const char *command_as_shown(struct builder *builder, const struct entry *entry)
+{
+    const char *text = entry->value, *rest = text;
+    LOCAL_BUFFER(shown);
+
+    if (entry->origin == FROM_ARGUMENT)
+        return text;
+    /* Past a quote or an escape, or inside a script, a shell may give the name another value. */
+    for (const char *c = text;
+         *c && !is_among(*c, "'\\") && (c == text || !builder->workload->shell); c++) {
+        struct reference reference = *c == '$' ? variables_scan(builder, c) : (struct reference){0};
+
+        if (reference.length && reference.has_braces && !reference.fallback) {
+            buffer_append(&shown, rest, (size_t)(reference.name + reference.name_length - rest));
+            rest = c + reference.length - 1;
+        }
+        c += reference.length ? reference.length - 1 : !strncmp(c, "$$", 2);
+    }
+    buffer_puts(&shown, rest);
+    return shown.failed ? NULL : arena_strdup(builder->arena, buffer_text(&shown));
 }
 
 struct perfrig_error *value_command(struct builder *builder, const struct key *key,

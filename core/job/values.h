@@ -24,6 +24,11 @@ key_parser value_cpus;
 key_parser value_expression;
 key_parser value_pattern;
 key_parser value_command;
+/*
+ * The workload's command for results. Variables stay unexpanded, since they may hold secrets, and
+ * lose the defaults that did not apply. NULL without memory.
+ */
+const char *command_as_shown(struct builder *builder, const struct entry *entry);
 key_parser value_variable;
 key_parser value_tag; /* pair_list */
 key_parser value_repeat;

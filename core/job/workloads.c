@@ -2,6 +2,7 @@
 #include <sys/stat.h>
 
 #include "job/steps.h"
+#include "job/values.h"
 #include "job/variables.h"
 
 struct axis {
@@ -145,11 +146,13 @@ static struct perfrig_error *build_one(struct builder *builder, const struct sec
     builder->workload = &draft;
 
     struct perfrig_error *error = builder_read(builder, section, &draft);
+    if (!error)
+        draft.workload.command = command_as_shown(builder, section_get(section, "command"));
     builder->workload = NULL;
     TRY(error);
+    TRY_ALLOC(draft.workload.command);
     TRY(check_files(&draft.workload));
     grid->used |= draft.used_params;
-    draft.workload.command = section_get(section, "command")->value;
     if (draft.is_example && job->run.target != TARGET_WORKLOAD &&
         (job->run.pid || job->run.duration_ns))
         return NULL;

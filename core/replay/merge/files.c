@@ -52,7 +52,9 @@ static const char *describe_job(struct arena *arena, const struct perfrig_result
 
     for (size_t i = 0; i < results->workload_count; i++) {
         const struct perfrig_workload *workload = results->workloads[i];
-        size_t program = results->origin->launch ? 0 : strcspn(workload->command, " ");
+        /* A variable keeps its default only where that applied. */
+        const char *ends = strstr(workload->command, "${") ? " :}" : " ";
+        size_t program = results->origin->launch ? 0 : strcspn(workload->command, ends);
 
         buffer_printf(&text, "%s\n%.*s\n", workload->label, (int)program, workload->command);
     }

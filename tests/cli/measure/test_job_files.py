@@ -188,3 +188,18 @@ def test_an_event_with_a_path_reaches_its_backend_whole():
     assert named(run["metrics"], "m")["value"] == 0
     refusal = perfrig("plan", "-e", bodies[0], status=2).stderr
     assert bodies[0] in refusal and "no backend knows" in refusal
+
+
+@pytest.mark.parametrize("shell", ["no", "yes"])
+def test_a_variable_that_is_the_whole_command(shell):
+    write_job(FAULTS + f"[workload]\nshell = {shell}\ncommand = ${{WHOLE:-true unused}}\n")
+    document = results("run", "job.ini", env={"WHOLE": "true hunter2"})
+    assert not document["warnings"] and document["workloads"][0]["command"] == "${WHOLE}"
+    assert "hunter2" not in json.dumps(document)
+    assert results("run", "job.ini")["workloads"][0]["command"] == "${WHOLE:-true unused}"
+
+
+def test_a_default_that_is_not_ours_to_choose_stays_in_the_command():
+    write_job(FAULTS + "[workload]\ncommand = true ${A:-a} $${A:-b} '${A:-c}'\n")
+    document = results("run", "job.ini", env={"A": "x"})
+    assert document["workloads"][0]["command"] == "true ${A} $${A:-b} '${A:-c}'"
