@@ -146,6 +146,16 @@ void child_close(struct child *child)
     *child = (struct child){0};
 }
 
+struct perfrig_error *child_point_to_log(struct perfrig_error *error, const struct launch *launch)
+{
+    const char *path = launch->workload->stderr_path;
+
+    if (!error || !path || launch->keeps_our_files || launch->is_quiet)
+        return error;
+    return error_remedy(error, "%s%sits standard error goes to %s", error->remedy ?: "",
+                        error->remedy ? "; " : "", path);
+}
+
 struct perfrig_error *child_judge(const struct launch *launch, const struct child_report *report)
 {
     const char *what = launch->title;
@@ -162,14 +172,17 @@ struct perfrig_error *child_judge(const struct launch *launch, const struct chil
                           WEXITSTATUS(status));
     if (error && !report->code && expected_status)
         error_remedy(error, "the job expects status %d", expected_status);
-    return error_at(error, launch->workload->place);
+    return error_at(report->code ? error : child_point_to_log(error, launch),
+                    launch->workload->place);
 }
 
 struct perfrig_error *child_timed_out(const struct launch *launch)
 {
-    return error_at(error_new(PERFRIG_WORKLOAD_FAILED, "%s timed out after %g s", launch->title,
-                              (double)launch->workload->timeout_ns / NS_PER_S),
-                    launch->workload->place);
+    struct perfrig_error *error =
+        error_new(PERFRIG_WORKLOAD_FAILED, "%s timed out after %g s", launch->title,
+                  (double)launch->workload->timeout_ns / NS_PER_S);
+
+    return error_at(child_point_to_log(error, launch), launch->workload->place);
 }
 
 struct perfrig_error *child_run_until(struct child *child, const struct launch *launch,

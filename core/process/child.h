@@ -36,6 +36,8 @@ void child_close(struct child *child);
 struct perfrig_error *child_judge(const struct launch *launch, const struct child_report *report);
 struct perfrig_error *child_lost_touch(void);
 struct perfrig_error *child_timed_out(const struct launch *launch);
+/* Adds the file of its standard error, if it has one, to the remedy. The error may be NULL. */
+struct perfrig_error *child_point_to_log(struct perfrig_error *error, const struct launch *launch);
 /* Runs a command to its end, under its workload's timeout. A stop ends it without error. */
 struct perfrig_error *child_run(struct child *child, const struct launch *launch,
                                 struct control_input *input);

@@ -53,11 +53,12 @@ static struct perfrig_error *await_ready(struct helper *helper, struct control_i
             return NULL;
         TRY(control_input_wait(input, -1, clock_now_ns() + READY_RETRY_NS, &has_exited));
     }
-    return error_at(
+
+    struct perfrig_error *error =
         error_remedy(error_new(PERFRIG_WORKLOAD_FAILED, "%s was not ready after %g s",
                                helper->launches.main.title, (double)patience_ns / NS_PER_S),
-                     "check its `ready` command, or give it a longer `timeout`"),
-        section->place);
+                     "check its `ready` command, or give it a longer `timeout`");
+    return error_at(child_point_to_log(error, &helper->launches.main), section->place);
 }
 
 static struct perfrig_error *start_helper(struct helper *helper, struct control_input *input)

@@ -127,3 +127,11 @@ def test_our_own_signal_is_not_named_as_the_cause_of_a_helpers_failure():
     Path("workload").write_text(f"{Path('workload').read_text()}kill -TERM $$")
     done = perfrig("run", job, "-e", "page-faults", "-s", "workload.expect_status=143", status=4)
     assert "exited with status 7" in done.stderr and "signal 15" not in done.stderr
+
+
+@pytest.mark.parametrize("command, timeout", [("false", "60s"), ("sleep 60", "100ms")])
+def test_a_helper_that_fails_names_its_log(command, timeout):
+    write_job(f"[helper server]\ncommand = {command}\nready = false\nstderr = server.log\n"
+              f"timeout = {timeout}\n"
+              "[workload]\ncommand = true\n[group main]\nevents = page-faults\n")
+    assert "its standard error goes to server.log" in perfrig("run", "job.ini", status=4).stderr
