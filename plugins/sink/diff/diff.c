@@ -1,13 +1,10 @@
 /* Functions by their change between two workloads, recordings or results files. */
-#include <math.h>
-
 #include "common/entry.h"
 #include "common/profile/sink.h"
 #include "common/profile/text.h"
 #include "common/results/causes.h"
 #include "common/results/pairing.h"
 #include "common/try.h"
-#include "lib/human.h"
 #include "lib/profile/changes.h"
 #include "lib/profile/tally.h"
 
@@ -195,77 +192,6 @@ static struct perfrig_workload as_filtered(const struct diff *diff,
         .label = workload->label, .runs = runs->items, .run_count = runs->count};
 }
 
-/* The largest in either direction. Gives the sum of those. */
-static double draw_table(struct page *page, const cause_list *causes, const char *heading,
-                         size_t most)
-{
-    size_t rises = 0, falls = 0;
-    double sum = 0;
-    LOCAL_GRID(grid);
-    LOCAL_BUFFER(note);
-
-    while (rises + falls < MIN(causes->count, most ?: SIZE_MAX)) {
-        double top = causes->items[rises].delta;
-        double bottom = causes->items[causes->count - 1 - falls].delta;
-
-        ++*(top > -bottom ? &rises : &falls);
-    }
-    causes_add_headings(&grid, heading);
-    for (size_t i = 0; i < causes->count; i++)
-        if (i < rises || i >= causes->count - falls) {
-            causes_add_row(&grid, &causes->items[i]);
-            sum += causes->items[i].delta;
-        }
-    page_grid(page, &grid);
-    if (rises + falls < causes->count) {
-        buffer_printf(&note, "%zu smaller changes; the option `rows` shows more",
-                      causes->count - rises - falls);
-        page_note(page, STYLE_DIM, "not shown:", &note);
-    }
-    return sum;
-}
-
-static void draw_changes(struct page *page, const struct changes *changes, size_t most)
-{
-    const struct perfrig_cause *whole = &changes->whole;
-    double size = fmax(fabs(whole->ci_low), fabs(whole->ci_high));
-    LOCAL_BUFFER(note);
-
-    add_signed_amount(&note, whole->delta, size, whole->unit);
-    if (whole->before > 0)
-        buffer_printf(&note, " (%s)", human_change(1 + whole->delta / whole->before).text);
-    if (whole->ci_low != whole->ci_high) {
-        buffer_puts(&note, ", between ");
-        add_signed_amount(&note, whole->ci_low, size, whole->unit);
-        buffer_puts(&note, " and ");
-        add_signed_amount(&note, whole->ci_high, size, whole->unit);
-    }
-    page_note(page, STYLE_BOLD, "a whole run:", &note);
-
-    double share = changes_share(changes, draw_table(page, &changes->own, "self", most));
-    if (!changes->own.count)
-        buffer_puts(&note, "no function's own cost changed beyond noise");
-    else if (isnan(share))
-        buffer_puts(&note, "the whole change is within noise");
-    else
-        buffer_printf(&note, "%.0f%% of the whole change", 100 * share);
-    page_note(page, STYLE_DIM, "explained:", &note);
-    if (changes->own.count && changes->charges_callers) {
-        buffer_puts(&note, "includes what a function spends in the C library and the kernel, "
-                           "unless the option `system` is self");
-        page_note(page, STYLE_DIM, "self:", &note);
-    }
-    VEC_FOREACH (nameless, &changes->nameless) {
-        nameless_describe(nameless, &note);
-        page_note(page, STYLE_CAUTION, "missing names:", &note);
-    }
-    if (changes->lacks_callers) {
-        buffer_puts(&note, "stacks may end in the code that has no names");
-        page_note(page, STYLE_CAUTION, "no totals:", &note);
-    }
-    draw_table(page, &changes->totals, "total", most);
-}
-
 struct pair {
     struct perfrig_workload old;
     struct perfrig_workload new;
@@ -294,7 +220,7 @@ static struct perfrig_error *draw_event(struct page *page, const struct perfrig_
     page->text.failed |= title.failed;
     page_title(page, buffer_text(&title), &detail);
     if (!obstacle)
-        draw_changes(page, &changes, host->option_number(host, "rows"));
+        changes_draw(page, &changes, host->option_number(host, "rows"));
     *is_drawn |= !obstacle;
     return NULL;
 }
