@@ -60,3 +60,22 @@ const struct perfrig_workload *baseline_of(const struct perfrig_results *results
         found = with_params_of(results, wanted ?: results->workloads[0]->name, workload);
     return found == workload ? NULL : found;
 }
+
+const struct perfrig_summary *old_summary_of(const struct perfrig_results *results,
+                                             const struct perfrig_workload *workload,
+                                             const struct perfrig_summary *summary)
+{
+    const struct perfrig_workload *file =
+        results->baseline && summary ? baseline_of(results, workload, NULL) : NULL;
+
+    for (size_t i = 0; file && i < file->summary_count; i++) {
+        const struct perfrig_summary *old = file->summaries[i];
+
+        /* Where no zero is in the way of a ratio, what is measured differs. */
+        if (old->n && !strcmp(old->name, summary->name) && !strcmp(old->scope, summary->scope) &&
+            !strcmp(old->unit, summary->unit) &&
+            (summary->baseline || old->min == 0 || summary->min == 0))
+            return old;
+    }
+    return NULL;
+}

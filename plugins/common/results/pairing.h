@@ -12,5 +12,9 @@
 const struct perfrig_workload *baseline_of(const struct perfrig_results *results,
                                            const struct perfrig_workload *workload,
                                            const char *wanted);
+/* The same measure in the old results file. NULL if there is none, or it was measured otherwise. */
+const struct perfrig_summary *old_summary_of(const struct perfrig_results *results,
+                                             const struct perfrig_workload *workload,
+                                             const struct perfrig_summary *summary);
 
 #endif
