@@ -81,17 +81,29 @@ struct feed {
     bool lacked_memory;
 };
 
-/* Without memory jansson drops a byte and goes on. Only errno tells, until the next number. */
-static size_t feed_byte(void *buffer, size_t size, void *context)
+static bool is_digit(char byte)
+{
+    return byte >= '0' && byte <= '9';
+}
+
+/*
+ * Without memory jansson drops a byte and goes on. Only errno tells, until the next number is
+ * converted. So a piece ends with each run of digits, and jansson must come back before that.
+ */
+static size_t feed_piece(void *buffer, size_t size, void *context)
 {
     struct feed *feed = context;
+    size_t length = 0;
 
-    (void)size;
     feed->lacked_memory |= errno == ENOMEM;
-    if (feed->next == feed->end)
-        return 0;
-    *(char *)buffer = *feed->next++;
-    return 1;
+    size = MIN(size, (size_t)(feed->end - feed->next));
+    while (length < size && !is_digit(feed->next[length]))
+        length++;
+    while (length < size && is_digit(feed->next[length]))
+        length++;
+    memcpy(buffer, feed->next, length);
+    feed->next += length;
+    return length;
 }
 
 /* jansson refuses an integer past 2^63, which other tools write, so long ones become strings. */
@@ -120,7 +132,7 @@ static json_t *parse(const char *bytes, size_t size, json_error_t *fault, bool *
     struct feed feed = {bytes, bytes + size, false};
 
     errno = 0;
-    json_t *root = json_load_callback(feed_byte, &feed, JSON_REJECT_DUPLICATES, fault);
+    json_t *root = json_load_callback(feed_piece, &feed, JSON_REJECT_DUPLICATES, fault);
     *lacked_memory |= feed.lacked_memory || errno == ENOMEM;
     return root;
 }
