@@ -1,4 +1,5 @@
 common_sources += files(
+  'axis.c',
   'document.c',
   'escape.c',
   'grid.c',

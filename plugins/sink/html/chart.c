@@ -5,73 +5,17 @@
 
 #include "common/render/escape.h"
 
-#define MOST_STEPS 5
-/* Of the values' size. Less would make noise look large, and give ticks that read alike. */
-#define NARROWEST_RANGE 0.01
-
-struct axis axis_over(double low, double high, const char *unit, int from, int to)
-{
-    double size = fmax(fabs(low), fabs(high));
-    struct axis axis = {.scale = human_scale(size, unit), .from = from, .to = to};
-
-    if (size < 1e-300) {
-        low = 0;
-        high = 1;
-    } else if (high - low < size * NARROWEST_RANGE) {
-        low -= size * NARROWEST_RANGE / 2;
-        high += size * NARROWEST_RANGE / 2;
-    }
-    low /= axis.scale.divisor;
-    high /= axis.scale.divisor;
-
-    double least = high / MOST_STEPS - low / MOST_STEPS, power = pow(10, floor(log10(least)));
-    axis.step = power * (least <= power ? 1 : least <= 2 * power ? 2 : least <= 5 * power ? 5 : 10);
-    axis.first = floor(low / axis.step);
-    axis.steps = fmin(fmax(ceil(high / axis.step) - axis.first, 1), MOST_STEPS + 2);
-    return axis;
-}
-
-void axis_end_at(struct axis *axis, double value)
-{
-    axis->steps = fmax(value / axis->scale.divisor / axis->step - axis->first, 1);
-}
-
-int axis_place(const struct axis *axis, double value)
-{
-    double share = (value / axis->scale.divisor / axis->step - axis->first) / axis->steps;
-
-    return axis->from + (int)lround(fmin(fmax(share, 0), 1) * (axis->to - axis->from));
-}
-
 static void draw_tick(struct buffer *text, const struct axis *axis, int tick, const char *anchor,
                       int x, int y)
 {
-    static const char *const prefixes[] = {"", "k", "M", "G", "T", "P", "E"};
-    double size = fmax(fabs(axis->first), fabs(axis->first + axis->steps)) * axis->step;
-    double value = (axis->first + tick) * axis->step;
-    int thousands = size >= 1e4 && size < 1e21 ? (int)(log10(size) / 3) : 0;
-    struct human number = human_number(value / pow(1000, thousands));
-    size_t length = strlen(number.text);
-
-    if (strchr(number.text, '.') && !strchr(number.text, 'e')) {
-        while (number.text[length - 1] == '0')
-            length--;
-        length -= number.text[length - 1] == '.';
-    }
-    buffer_printf(text, "<text class=\"tick\" text-anchor=\"%s\" x=\"%d\" y=\"%d\">%.*s%s</text>",
-                  anchor, x, y, (int)length, number.text, value ? prefixes[thousands] : "");
-}
-
-static int tick_place(const struct axis *axis, int tick)
-{
-    return axis->from + (int)lround((axis->to - axis->from) * tick / axis->steps);
+    chart_label(text, "tick", anchor, x, y, axis_tick_label(axis, tick).text);
 }
 
 void axis_draw_rules(struct buffer *text, const struct axis *axis, int top, int bottom)
 {
     buffer_puts(text, "<path class=\"rule\" d=\"");
     for (int tick = 0; tick <= axis->steps; tick++)
-        buffer_printf(text, "M%d %dV%d", tick_place(axis, tick), top, bottom);
+        buffer_printf(text, "M%d %dV%d", axis_tick_place(axis, tick), top, bottom);
     buffer_puts(text, "\"/>");
 }
 
@@ -79,13 +23,13 @@ void axis_draw_level(struct buffer *text, const struct axis *axis, int top, int 
 {
     axis_draw_rules(text, axis, top, bottom);
     for (int tick = 0; tick <= axis->steps; tick++)
-        draw_tick(text, axis, tick, "middle", tick_place(axis, tick), bottom + 30);
+        draw_tick(text, axis, tick, "middle", axis_tick_place(axis, tick), bottom + 30);
 }
 
 void axis_draw_upright(struct buffer *text, const struct axis *axis)
 {
     for (int tick = 0; tick <= axis->steps; tick++) {
-        int y = tick_place(axis, tick);
+        int y = axis_tick_place(axis, tick);
 
         buffer_printf(text, "<path class=\"rule\" d=\"M%d %dH%d\"/>", CHART_LEFT, y, CHART_RIGHT);
         draw_tick(text, axis, tick, "end", CHART_LEFT - 12, y + 7);

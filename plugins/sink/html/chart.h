@@ -2,8 +2,8 @@
 #ifndef SINK_HTML_CHART_H
 #define SINK_HTML_CHART_H
 
+#include "common/render/axis.h"
 #include "common/render/write.h"
-#include "lib/human.h"
 
 #define CHART_WIDTH 1000
 #define CHART_LEFT 90
@@ -12,20 +12,6 @@
 #define ROW_LEFT 40
 #define ROW_HEIGHT 52
 
-/* Maps values to a stretch of the chart. Its ends and ticks are round numbers. */
-struct axis {
-    struct human_scale scale;
-    double first; /* in steps */
-    double step;  /* in the scale's unit */
-    double steps;
-    int from;
-    int to;
-};
-
-struct axis axis_over(double low, double high, const char *unit, int from, int to);
-/* Makes it end at that value, rather than at the next tick. */
-void axis_end_at(struct axis *axis, double value);
-int axis_place(const struct axis *axis, double value);
 /* Ticks and their lines: of a level axis between two heights, or of an upright one. */
 void axis_draw_level(struct buffer *text, const struct axis *axis, int top, int bottom);
 /* Only the lines of a level one. */

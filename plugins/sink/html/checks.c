@@ -6,6 +6,15 @@
 #include "sections.h"
 
 #define MOST_PASSES_OPEN 6
+#define NARROWEST_BAND 10
+
+/* Of a comparison's chart, in the order of the key's sentences. */
+enum {
+    PART_BAR = 1 << 0,
+    PART_DOT = 1 << 1,
+    PART_BAND = 1 << 2,
+    PART_LIMIT = 1 << 3,
+};
 
 enum gravity gravity_of(const struct perfrig_check *check)
 {
@@ -25,9 +34,14 @@ static void add_comparison_name(struct buffer *text, const struct perfrig_check 
         buffer_printf(text, ", %s", perfrig_statistic_name(check->statistic));
 }
 
+static bool has_interval(const struct perfrig_check *check)
+{
+    return check->ci_low < check->ci_high && isfinite(check->ci_high);
+}
+
 static void add_interval(struct buffer *text, const struct perfrig_check *check)
 {
-    if (!(check->ci_low < check->ci_high) || !isfinite(check->ci_high))
+    if (!has_interval(check))
         return;
     buffer_printf(text, " (%s to %s with ", human_percent_change(check->ci_low).text,
                   human_percent_change(check->ci_high).text);
@@ -35,14 +49,31 @@ static void add_interval(struct buffer *text, const struct perfrig_check *check)
     buffer_puts(text, " confidence)");
 }
 
-void draw_comparison(struct buffer *text, const struct perfrig_check *check)
+void draw_comparison_key(struct buffer *text, unsigned parts)
+{
+    static const char *const sentences[] = {
+        "The bar is the confidence interval of the change. ",
+        "A dot marks a change that has no interval, such as that of exact counts. ",
+        "The grey band is the tolerance, drawn to both sides. ",
+        "A tolerance that is too small to draw lies within the grey line at 0. ",
+    };
+
+    if (!parts)
+        return;
+    buffer_puts(text, "<p class=\"hint\">");
+    for (size_t i = 0; i < ARRAY_LENGTH(sentences); i++)
+        buffer_puts(text, parts & (1U << i) ? sentences[i] : "");
+    buffer_puts(text, "</p>");
+}
+
+unsigned draw_comparison(struct buffer *text, const struct perfrig_check *check)
 {
     double change = 100 * (check->ratio - 1), allowed = 100 * check->tolerance;
     double low = 100 * (check->ci_low - 1), high = 100 * (check->ci_high - 1);
     LOCAL_BUFFER(words);
 
     if (!check->measure || !isfinite(change))
-        return;
+        return 0;
 
     double least = fmin(fmin(change, 0), fmin(isfinite(low) ? low : 0, -allowed));
     double most = fmax(fmax(change, 0), fmax(isfinite(high) ? high : 0, allowed));
@@ -54,16 +85,31 @@ void draw_comparison(struct buffer *text, const struct perfrig_check *check)
     buffer_puts(&words, human_percent_change(check->ratio).text);
     add_interval(&words, check);
     row_open(text, perfrig_verdict_name(check->verdict), check->name, buffer_text(&words));
-    row_draw_span(text, "allowed", &axis, -allowed, allowed, ROW_HEIGHT);
+
+    int zero = axis_place(&axis, 0), place = axis_place(&axis, change);
+    bool has_band = axis_place(&axis, allowed) - axis_place(&axis, -allowed) >= NARROWEST_BAND;
+    if (has_band)
+        row_draw_span(text, "allowed", &axis, -allowed, allowed, ROW_HEIGHT);
     axis_draw_rules(text, &axis, 0, ROW_HEIGHT);
-    row_draw_span(text, "range strong", &axis, low, high, 20);
+    if (!has_band)
+        buffer_printf(text, "<path class=\"limit\" stroke-width=\"%d\" d=\"M%d 0V%d\"/>",
+                      NARROWEST_BAND, zero, ROW_HEIGHT);
+    if (has_interval(check))
+        row_draw_span(text, "range strong", &axis, low, high, 20);
+    else
+        buffer_printf(text, "<path class=\"line\" d=\"M%d %dH%d\"/>", zero, ROW_HEIGHT / 2, place);
     buffer_puts(text, "<g>");
     buffer_puts(&words, "; the tolerance is ");
     add_percent(&words, check->tolerance);
     chart_tip(text, &words);
-    row_draw_mark(text, &axis, change);
+    if (has_interval(check))
+        row_draw_mark(text, &axis, change);
+    else
+        buffer_printf(text, "<circle class=\"point\" cx=\"%d\" cy=\"%d\" r=\"12\"/>", place,
+                      ROW_HEIGHT / 2);
     buffer_puts(text, "</g></svg></div>");
     rows_close(text, &axis);
+    return (has_interval(check) ? PART_BAR : PART_DOT) | (has_band ? PART_BAND : PART_LIMIT);
 }
 
 static void add_row(struct grid *grid, const struct perfrig_results *results,
@@ -115,6 +161,7 @@ void draw_checks(struct page *page, const struct report *report)
 {
     const struct perfrig_results *results = report->results;
     size_t passes = 0;
+    unsigned parts = 0;
 
     draw_table(page, results);
     for (size_t i = 0; i < results->check_count; i++)
@@ -127,6 +174,8 @@ void draw_checks(struct page *page, const struct report *report)
                   passes > MOST_PASSES_OPEN ? "" : " open", passes, passes == 1 ? "" : "s");
     for (size_t i = 0; i < results->check_count; i++)
         if (is_passed_comparison(results->checks[i]))
-            draw_comparison(&page->text, results->checks[i]);
-    buffer_puts(&page->text, "</div>" COMPARISON_HINT "</details>");
+            parts |= draw_comparison(&page->text, results->checks[i]);
+    buffer_puts(&page->text, "</div>");
+    draw_comparison_key(&page->text, parts);
+    buffer_puts(&page->text, "</details>");
 }

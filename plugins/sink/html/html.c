@@ -23,6 +23,11 @@ static const struct perfrig_option options[] = {
     {.name = "addresses",
      .help = "code with no name by address, or with no by library; unless given, by function",
      .type = PERFRIG_OPTION_BOOL},
+    {.name = "system",
+     .help = "in a table of changes, who is charged with the time of the C library and the kernel",
+     .fallback = "caller",
+     .choices = "caller|self",
+     .type = PERFRIG_OPTION_CHOICE},
     PROFILE_OPTIONS,
     PERFRIG_SYMBOL_OPTIONS,
     PERFRIG_DEBUGINFOD_OPTION,
@@ -56,6 +61,7 @@ static void html_close(void *self)
     if (report->time)
         waits_report_close(report->time);
     slicer_free(&report->slicer);
+    sides_free(&report->sides);
     timeline_free(&report->timeline);
     names_free(&report->recordings);
     names_free(&report->workloads);
@@ -78,6 +84,7 @@ static struct perfrig_error *html_begin(void *self, const struct perfrig_results
     TRY_ALLOC(report->profile.host, report->time = calloc(1, sizeof(*report->time)));
     TRY(waits_report_init(report->time, report->profile.host));
     report->timeline.names_workloads = results->workload_count > 1;
+    TRY(sides_begin(&report->sides, report->profile.host, results));
     return profile_begin(self, results);
 }
 
@@ -91,6 +98,7 @@ static struct perfrig_error *html_begin_run(void *self, const struct perfrig_run
     TRY_ALLOC(report->profile.host,
               timeline_begin_run(&report->timeline, run, workload_colour(report, run->workload)));
     TRY(profile_begin_run(&report->profile, run, recording));
+    TRY(sides_begin_run(&report->sides, run, recording));
     if ((report->follows_time = tells_of_time(recording)))
         TRY(waits_report_begin_run(report->time, run, recording));
     return slicer_begin_run(&report->slicer, &report->profile);
@@ -101,6 +109,7 @@ static struct perfrig_error *html_samples(void *self, const struct perfrig_sampl
 {
     struct report *report = self;
 
+    TRY(sides_add(&report->sides, samples, count));
     if (!report->follows_time)
         return slicer_add(&report->slicer, &report->profile, samples, count);
     TRY(waits_report_samples(report->time, samples, count));
@@ -126,6 +135,7 @@ static struct perfrig_error *html_end_run(void *self, const struct perfrig_run *
 
     if (report->follows_time)
         TRY(waits_report_end_run(report->time, run));
+    TRY(sides_end_run(&report->sides, run));
     return profile_end_run(&report->profile, run);
 }
 
@@ -142,9 +152,13 @@ static void draw_summary(struct page *page, const struct report *report)
     overview_title(page, report->results);
     overview_warnings(page, report->results);
     overview_figures(page, report->results);
+    explain_summed_time(page, report);
     overview_ranks(page, report->results);
+
+    bool is_several = report->results->workload_count > 1;
+    buffer_puts(&page->text, is_several ? "<div class=\"samples\">" : "");
     overview_samples(page, report->results);
-    link_recordings(&page->text, report);
+    buffer_puts(&page->text, is_several ? "</div>" : "");
 }
 
 /* The answer comes first, and then what it rests on. */
@@ -155,6 +169,7 @@ static const struct section {
     /* clang-format off */
     {"Verdict", draw_verdict},
     {"Checks", draw_checks},
+    {"Changes", draw_changes},
     {"Why", draw_why},
     {"Sweep", draw_sweeps},
     {"Summary", draw_summary},

@@ -4,7 +4,13 @@ foreach name, parts : {
   'PAGE_CSS': files('page.css'),
   'EXPLORER_CSS': files('explorer.css'),
   'EXPLORER_HTML': files('explorer.html'),
-  'PAGE_JS': files('scripts/text.js', 'scripts/tip.js', 'scripts/page.js', 'scripts/readout.js'),
+  'PAGE_JS': files(
+    'scripts/text.js',
+    'scripts/tip.js',
+    'scripts/tables.js',
+    'scripts/page.js',
+    'scripts/readout.js',
+  ),
   'EXPLORER_JS': files(
     'scripts/series.js',
     'scripts/sums.js',
@@ -30,6 +36,7 @@ configure_file(output: 'assets.h', configuration: html_assets)
 plugins += {
   'sink-html': {
     'sources': files(
+      'changes.c',
       'chart.c',
       'checks.c',
       'html.c',
@@ -39,6 +46,7 @@ plugins += {
       'regions.c',
       'repeats.c',
       'setup.c',
+      'sides.c',
       'slices.c',
       'stacks.c',
       'sweeps.c',

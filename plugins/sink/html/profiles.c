@@ -44,10 +44,11 @@ static void add_row_places(struct buffer *text, const struct profile_row *const 
     buffer_putc(text, '"');
 }
 
-static struct perfrig_error *draw_hot_spots(struct page *page, const struct profile *profile,
+static struct perfrig_error *draw_hot_spots(struct page *page, const struct report *report,
                                             const struct profile_series *series,
                                             struct names *places)
 {
+    const struct profile *profile = &report->profile;
     const struct profile_row **rows = profile_sorted_rows(series, false);
     uint64_t limit = profile->host->option_number(profile->host, "limit");
     size_t count = series->rows.count, shown = limit && limit < count ? limit : count;
@@ -55,6 +56,7 @@ static struct perfrig_error *draw_hot_spots(struct page *page, const struct prof
 
     TRY_ALLOC(profile->host, rows);
     buffer_puts(&page->text, "<div class=\"panes\"><div class=\"hot whole\"");
+    buffer_puts(&page->text, profile->settings.by == PROFILE_BY_SYMBOL ? " data-by-function" : "");
     if (profile->settings.by == PROFILE_BY_SYMBOL || profile->settings.by == PROFILE_BY_LINE)
         add_row_places(&page->text, rows, shown, places);
 
@@ -62,6 +64,7 @@ static struct perfrig_error *draw_hot_spots(struct page *page, const struct prof
     free(rows);
     TRY(error);
     buffer_puts(&page->text, "><h4>Hot spots</h4>");
+    explain_shares(&page->text, report, series);
     page_grid(page, &grid);
     if (shown < count)
         buffer_printf(
@@ -101,11 +104,12 @@ static struct perfrig_error *draw_series(struct page *page, const struct report 
 
     profile_add_title(&title, profile, series);
     profile_add_amount(&words, series);
+    buffer_puts(&words, series->has_waits ? ", summed over threads" : "");
     open_series(&page->text, report, series);
     page_title(page, buffer_text(&title), &words);
     page->text.failed |= title.failed;
     if (series->samples) {
-        TRY(draw_hot_spots(page, profile, series, &places));
+        TRY(draw_hot_spots(page, report, series, &places));
 
         size_t kept = add_stacks(&page->text, series, slicer_find(&report->slicer, series), &places,
                                  allowance);

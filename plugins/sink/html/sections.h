@@ -5,6 +5,7 @@
 #include "chart.h"
 #include "common/profile/profile.h"
 #include "common/render/page.h"
+#include "sides.h"
 #include "slices.h"
 #include "timeline.h"
 
@@ -12,6 +13,7 @@ struct report {
     struct profile profile;
     struct slicer slicer;
     struct timeline timeline;
+    struct sides sides;
     struct waits_report *time;
     bool follows_time;       /* in this run */
     struct names workloads;  /* their labels, in the order of the results */
@@ -21,8 +23,13 @@ struct report {
 
 void draw_verdict(struct page *page, const struct report *report);
 void draw_checks(struct page *page, const struct report *report);
+void draw_changes(struct page *page, const struct report *report);
 bool tells_of_time(const struct perfrig_recording *recording);
 void draw_why(struct page *page, const struct report *report);
+/* What the shares of a profile with waits are of, where those of the findings are of less. */
+void explain_shares(struct buffer *text, const struct report *report,
+                    const struct profile_series *series);
+void explain_summed_time(struct page *page, const struct report *report);
 void draw_all_waits(struct page *page, const struct report *report);
 void draw_all_syscalls(struct page *page, const struct report *report);
 void draw_sweeps(struct page *page, const struct report *report);
@@ -36,10 +43,6 @@ void draw_job(struct page *page, const struct report *report);
 
 /* What the sections share. */
 
-#define COMPARISON_HINT                                                                            \
-    "<p class=\"hint\">The bar is the confidence interval of the change. The grey band is the "    \
-    "tolerance, drawn to both sides.</p>"
-
 /* The order in which checks are told. */
 enum gravity {
     GRAVITY_FAILED,
@@ -49,10 +52,15 @@ enum gravity {
 };
 
 enum gravity gravity_of(const struct perfrig_check *check);
-/* Adds nothing unless the check has a ratio. */
-void draw_comparison(struct buffer *text, const struct perfrig_check *check);
-/* The page opens on the first such link. */
-void link_recordings(struct buffer *text, const struct report *report);
+/* Adds nothing unless the check has a ratio. Returns the parts that it drew, for the key. */
+unsigned draw_comparison(struct buffer *text, const struct perfrig_check *check);
+void draw_comparison_key(struct buffer *text, unsigned parts);
+/*
+ * A link to the differential flame graph, if the page has both sides; the event may be NULL. The
+ * page opens on the first, and the scripts link the functions of a table beside it.
+ */
+void link_flame_graphs(struct buffer *text, const struct profile *profile, const char *workload,
+                       const char *baseline, const char *event);
 void add_badges(struct buffer *text, const struct perfrig_results *results);
 /* The N of its class cN, which is the same in every section. */
 static inline size_t workload_colour(const struct report *report, const char *label)

@@ -4,40 +4,41 @@
 
 #include "chart.h"
 #include "common/render/escape.h"
+#include "common/results/causes.h"
 #include "common/results/facts.h"
 #include "common/results/overview.h"
 #include "sections.h"
 
-struct tally {
+struct score {
     size_t verdicts[PERFRIG_VERDICT_ERROR + 1];
     size_t gravities[GRAVITY_PASSED + 1];
     size_t runs;
     size_t failed_runs;
 };
 
-static struct tally tally_of(const struct perfrig_results *results)
+static struct score score_of(const struct perfrig_results *results)
 {
-    struct tally tally = {0};
+    struct score score = {0};
 
     for (size_t i = 0; i < results->check_count; i++) {
         uint32_t verdict = results->checks[i]->verdict;
 
-        tally.verdicts[verdict < PERFRIG_VERDICT_ERROR ? verdict : PERFRIG_VERDICT_ERROR]++;
-        tally.gravities[gravity_of(results->checks[i])]++;
+        score.verdicts[verdict < PERFRIG_VERDICT_ERROR ? verdict : PERFRIG_VERDICT_ERROR]++;
+        score.gravities[gravity_of(results->checks[i])]++;
     }
     for (size_t w = 0; w < results->workload_count; w++)
-        for (size_t i = 0; i < results->workloads[w]->run_count; i++, tally.runs++)
-            tally.failed_runs += (results->workloads[w]->runs[i]->flags &
+        for (size_t i = 0; i < results->workloads[w]->run_count; i++, score.runs++)
+            score.failed_runs += (results->workloads[w]->runs[i]->flags &
                                   (PERFRIG_RUN_FAILED | PERFRIG_RUN_TIMED_OUT)) != 0;
-    return tally;
+    return score;
 }
 
-static void add_failed_runs(struct buffer *text, const struct tally *tally)
+static void add_failed_runs(struct buffer *text, const struct score *score)
 {
-    if (tally->failed_runs == tally->runs)
-        buffer_puts(text, tally->runs == 1 ? "the run failed" : "every run failed");
+    if (score->failed_runs == score->runs)
+        buffer_puts(text, score->runs == 1 ? "the run failed" : "every run failed");
     else
-        buffer_printf(text, "%zu of %zu runs failed", tally->failed_runs, tally->runs);
+        buffer_printf(text, "%zu of %zu runs failed", score->failed_runs, score->runs);
 }
 
 void add_badges(struct buffer *text, const struct perfrig_results *results)
@@ -51,28 +52,28 @@ void add_badges(struct buffer *text, const struct perfrig_results *results)
         {PERFRIG_VERDICT_INCONCLUSIVE, "inconclusive"},
         {PERFRIG_VERDICT_PASS, "passed"},
     };
-    struct tally tally = tally_of(results);
+    struct score score = score_of(results);
 
-    if (tally.failed_runs) {
+    if (score.failed_runs) {
         buffer_puts(text, "<span class=\"badge fail\">");
-        add_failed_runs(text, &tally);
+        add_failed_runs(text, &score);
         buffer_puts(text, "</span>");
     }
     for (size_t i = 0; i < ARRAY_LENGTH(badges); i++)
-        if (tally.verdicts[badges[i].verdict])
+        if (score.verdicts[badges[i].verdict])
             buffer_printf(text, "<span class=\"badge %s\">%zu %s</span>",
                           perfrig_verdict_name(badges[i].verdict),
-                          tally.verdicts[badges[i].verdict], badges[i].words);
+                          score.verdicts[badges[i].verdict], badges[i].words);
     if (!results->complete)
         add_element(text, "span", "badge inconclusive", "incomplete");
 }
 
 static void draw_headline(struct buffer *text, const struct perfrig_results *results)
 {
-    struct tally tally = tally_of(results);
-    size_t checks = results->check_count, failed = tally.gravities[GRAVITY_FAILED];
-    size_t open = checks - failed - tally.gravities[GRAVITY_PASSED];
-    bool is_bad = failed || tally.gravities[GRAVITY_FATAL] || tally.failed_runs;
+    struct score score = score_of(results);
+    size_t checks = results->check_count, failed = score.gravities[GRAVITY_FAILED];
+    size_t open = checks - failed - score.gravities[GRAVITY_PASSED];
+    bool is_bad = failed || score.gravities[GRAVITY_FATAL] || score.failed_runs;
     const char *plural = checks == 1 ? "" : "s";
 
     if (!checks && !is_bad)
@@ -81,8 +82,8 @@ static void draw_headline(struct buffer *text, const struct perfrig_results *res
                   is_bad                       ? "fail"
                   : open || !results->complete ? "inconclusive"
                                                : "pass");
-    if (tally.failed_runs) {
-        add_failed_runs(text, &tally);
+    if (score.failed_runs) {
+        add_failed_runs(text, &score);
         buffer_puts(text, checks ? "; " : "");
     }
     if (failed)
@@ -113,86 +114,31 @@ static const struct profile_series *find_series(const struct profile *profile, c
     return NULL;
 }
 
-/* Opens a link to the differential flame graph, if the page has both sides of it. */
-static bool open_link(struct buffer *text, const struct profile *profile,
-                      const struct perfrig_check *check, const char *function)
+void link_flame_graphs(struct buffer *text, const struct profile *profile, const char *workload,
+                       const char *baseline, const char *event)
 {
-    const struct profile_series *series =
-        find_series(profile, check->workload, check->causes_event);
+    const struct profile_series *series = find_series(profile, workload, event);
 
-    if (!series || !check->baseline || !find_series(profile, check->baseline, series->name))
-        return false;
-    buffer_puts(text, function ? "<a" : "<a class=\"to-profile\"");
-    add_parameter(text, " href=\"#workload=", check->workload);
-    add_parameter(text, "&amp;baseline=", check->baseline);
-    add_parameter(text, "&amp;event=", series->name);
-    if (function)
-        add_parameter(text, "&amp;function=", function);
-    buffer_puts(text, "\">");
-    return true;
-}
-
-/* Two recordings come together only to be compared, the older first. */
-void link_recordings(struct buffer *text, const struct report *report)
-{
-    if (report->recordings.count != 2 || report->workloads.count != 2)
+    if (!series || !baseline || !find_series(profile, baseline, series->name))
         return;
-
-    const struct perfrig_check pair = {.workload = names_at(&report->workloads, 1),
-                                       .baseline = names_at(&report->workloads, 0)};
-    if (open_link(text, &report->profile, &pair, NULL))
-        buffer_puts(text, "Compare the flame graphs</a>");
+    add_parameter(text, "<a class=\"to-profile\" href=\"#workload=", workload);
+    add_parameter(text, "&amp;baseline=", baseline);
+    add_parameter(text, "&amp;event=", series->name);
+    buffer_puts(text, "\">Compare the flame graphs</a>");
 }
 
-static void add_signed(struct buffer *text, double value, struct human_scale scale)
-{
-    buffer_printf(text, "%s%s", value > 0 ? "+" : "", human_scaled(value, scale).text);
-}
-
-static void draw_cause(struct buffer *text, const struct profile *profile,
-                       const struct perfrig_check *check, const struct perfrig_cause *cause)
-{
-    struct human_scale scale = human_scale(fabs(cause->delta), cause->unit);
-
-    buffer_printf(text, "\n<tr><td class=\"right %s\">", cause->delta > 0 ? "bad" : "good");
-    add_signed(text, cause->delta, scale);
-    buffer_putc(text, ' ');
-    escape_xml(text, scale.unit);
-    buffer_puts(text, "</td><td class=\"shrink\">");
-
-    bool is_link = open_link(text, profile, check, cause->symbol);
-    add_element(text, "code", "plain", cause->symbol);
-    buffer_puts(text, is_link ? "</a> <span class=\"dim\">" : " <span class=\"dim\">");
-    escape_xml(text, cause->library);
-    buffer_puts(text, cause->flags & PERFRIG_CAUSE_NEW    ? " (new)"
-                      : cause->flags & PERFRIG_CAUSE_GONE ? " (gone)"
-                                                          : "");
-    if (cause->callee) {
-        buffer_puts(text, ", mostly in ");
-        escape_xml(text, cause->callee);
-    }
-    buffer_puts(text, "</span></td><td class=\"right dim\">");
-    if (cause->ci_low < cause->ci_high) {
-        add_signed(text, cause->ci_low, scale);
-        buffer_puts(text, " to ");
-        add_signed(text, cause->ci_high, scale);
-    }
-    buffer_puts(text, "</td></tr>");
-}
-
-static void draw_causes(struct buffer *text, const struct profile *profile,
+static void draw_causes(struct page *page, const struct profile *profile,
                         const struct perfrig_check *check)
 {
+    struct buffer *text = &page->text;
     LOCAL_BUFFER(note);
+    LOCAL_GRID(grid);
 
-    if (check->cause_count) {
-        buffer_puts(text, "<div class=\"table causes\"><table><tr><th class=\"dim right\">in a run"
-                          "</th><th class=\"dim\">cause</th><th class=\"dim right\">99% interval"
-                          "</th></tr>");
-        for (size_t i = 0; i < check->cause_count; i++)
-            draw_cause(text, profile, check, check->causes[i]);
-        buffer_puts(text, "</table></div>");
-    }
+    causes_add_headings(&grid, "change a run");
+    for (size_t i = 0; i < check->cause_count; i++)
+        causes_add_row(&grid, check->causes[i]);
+    buffer_puts(text, "<div class=\"causes\">");
+    page_grid(page, &grid);
     if (check->cause_count && check->causes_event && isfinite(check->causes_share))
         buffer_printf(&note, "That is %.0f%% of the change in %s", 100 * check->causes_share,
                       check->causes_event);
@@ -200,12 +146,17 @@ static void draw_causes(struct buffer *text, const struct profile *profile,
         buffer_printf(&note, "%s%s", note.length ? "; " : "", check->causes_note);
     if (note.length)
         add_element(text, "p", "hint sentence", buffer_text(&note));
+    if (check->verdict == PERFRIG_VERDICT_FAIL)
+        link_flame_graphs(text, profile, check->workload, check->baseline, check->causes_event);
+    buffer_puts(text, "</div>");
     text->failed |= note.failed;
 }
 
-static void draw_finding(struct buffer *text, const struct report *report,
-                         const struct perfrig_check *check)
+/* Returns the parts of its chart. */
+static unsigned draw_finding(struct page *page, const struct report *report,
+                             const struct perfrig_check *check)
 {
+    struct buffer *text = &page->text;
     const char *verdict = perfrig_verdict_name(check->verdict);
 
     buffer_printf(text, "<div class=\"finding %s\"><div><h3><span class=\"%s\">%s</span> ", verdict,
@@ -217,26 +168,24 @@ static void draw_finding(struct buffer *text, const struct report *report,
     escape_xml(text, scope_is_total(check->scope) ? "" : check->scope);
     buffer_puts(text, "</small></h3>");
     add_element(text, "p", "note", check->reason ?: "");
-    draw_causes(text, &report->profile, check);
-    if (check->verdict == PERFRIG_VERDICT_FAIL && open_link(text, &report->profile, check, NULL))
-        buffer_puts(text, "Compare the flame graphs</a>");
     buffer_puts(text, "</div>");
-    draw_comparison(text, check);
+
+    unsigned parts = draw_comparison(text, check);
+    draw_causes(page, &report->profile, check);
     buffer_puts(text, "</div>\n");
+    return parts;
 }
 
 void draw_verdict(struct page *page, const struct report *report)
 {
     const struct perfrig_results *results = report->results;
-    bool has_chart = false;
+    unsigned parts = 0;
 
     draw_headline(&page->text, results);
     overview_faults(page, results);
     for (enum gravity gravity = 0; gravity < GRAVITY_PASSED; gravity++)
         for (size_t i = 0; i < results->check_count; i++)
-            if (gravity_of(results->checks[i]) == gravity) {
-                draw_finding(&page->text, report, results->checks[i]);
-                has_chart |= isfinite(results->checks[i]->ratio);
-            }
-    buffer_puts(&page->text, has_chart ? COMPARISON_HINT : "");
+            if (gravity_of(results->checks[i]) == gravity)
+                parts |= draw_finding(page, report, results->checks[i]);
+    draw_comparison_key(&page->text, parts);
 }

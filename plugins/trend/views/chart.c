@@ -1,18 +1,23 @@
 #include "chart.h"
 
 #include <math.h>
+#include <stdio.h>
 
+#include "common/render/axis.h"
 #include "common/render/escape.h"
+#include "common/render/shorten.h"
+#include "common/render/utf8.h"
 #include "tables.h"
 
 enum {
     WIDTH = 1000,
-    HEIGHT = 380,
-    LEFT = 150,
-    RIGHT = WIDTH - 20,
-    TOP = 44,
-    BOTTOM = HEIGHT - 40,
-    LABEL_WIDTH = 90,
+    HEIGHT = 420,
+    RIGHT = WIDTH - 40,
+    TOP = 84,
+    BOTTOM = HEIGHT - 46,
+    LINE = 36,
+    LETTER = 21, /* the room for one, at the size that it has on a phone */
+    LONGEST_NAME = 22,
     MOST_SWITCHES = 20, /* machines that take turns would fill the chart with lines */
 };
 
@@ -22,20 +27,19 @@ struct chart {
     struct buffer *text;
     struct buffer words;
     const struct trend_series *series;
-    size_t last_index;
-    double low, high;
+    const char *unit; /* "" if the points have several */
+    struct axis values;
+    struct axis results;
 };
 
 static int x_of(const struct chart *chart, const struct trend_point *point)
 {
-    return LEFT + (int)(point->result->index * (RIGHT - LEFT) / MAX(chart->last_index, (size_t)1));
+    return axis_place(&chart->results, (double)point->result->index);
 }
 
 static int y_of(const struct chart *chart, double value)
 {
-    double share = (value - chart->low) / (chart->high - chart->low);
-
-    return BOTTOM - (int)lround(fmin(fmax(share, 0), 1) * (BOTTOM - TOP));
+    return axis_place(&chart->values, value);
 }
 
 /* Adds the words as text, empties them, and goes on with the markup. */
@@ -47,43 +51,62 @@ static void put_words(struct chart *chart, const char *markup)
     buffer_puts(chart->text, markup);
 }
 
-static void choose_range(struct chart *chart)
+static void choose_values(struct chart *chart)
 {
+    double low = INFINITY, high = -INFINITY;
+    bool is_whole = true;
+
+    chart->unit = chart->series->points.items->unit;
     VEC_FOREACH (point, &chart->series->points) {
-        chart->low = fmin(chart->low, point->value);
-        chart->high = fmax(chart->high, point->value);
+        low = fmin(low, point->value);
+        high = fmax(high, point->value);
+        /* The median of an even number of counts may end in a half. */
+        is_whole &= 2 * point->value == floor(2 * point->value);
+        chart->unit = strcmp(point->unit, chart->unit) ? "" : chart->unit;
     }
 
-    double least = chart->high == 0 && chart->low == 0 ? 1 : fabs(chart->high) * LEAST_RANGE;
-    double lack = fmax(least - (chart->high - chart->low), 0);
-    double below = chart->low >= 0 ? fmin(lack / 2, chart->low) : lack / 2;
+    double lack = fmax(fabs(high) * LEAST_RANGE - (high - low), 0);
+    double below = low >= 0 ? fmin(lack / 2, low) : lack / 2;
 
-    chart->low -= below;
-    chart->high += lack - below;
+    chart->values = axis_over(low - below, high + lack - below, chart->unit, BOTTOM, TOP);
+    if (is_whole)
+        axis_keep_whole(&chart->values);
+}
+
+/* The plot starts where the longest label of a value ends. */
+static void choose_results(struct chart *chart, size_t last_index)
+{
+    size_t longest = 4;
+
+    for (int tick = 0; tick <= chart->values.steps; tick++)
+        longest = MAX(longest, strlen(axis_tick_label(&chart->values, tick).text));
+    chart->results = axis_over(0, (double)last_index, "", (int)longest * LETTER + 16, RIGHT);
+    axis_keep_whole(&chart->results);
+    axis_end_at(&chart->results, (double)last_index);
 }
 
 static void draw_axes(struct chart *chart)
 {
-    const struct trend_point *points = chart->series->points.items;
-    const char *unit = points->unit;
+    int left = chart->results.from;
 
-    VEC_FOREACH (point, &chart->series->points)
-        unit = strcmp(point->unit, points->unit) ? "" : unit;
-    for (int i = 0; i <= 2; i++) {
-        double value = chart->low / 2 * (2 - i) + chart->high / 2 * i;
-        int y = y_of(chart, value);
+    for (int tick = 0; tick <= chart->values.steps; tick++) {
+        int y = axis_tick_place(&chart->values, tick);
 
         buffer_printf(chart->text,
                       "<path class=\"grid\" d=\"M%d %dH%d\"/>"
-                      "<text x=\"%d\" y=\"%d\" text-anchor=\"end\">",
-                      LEFT, y, RIGHT, LEFT - 12, y + 7);
-        add_quantity(&chart->words, value, unit);
-        put_words(chart, "</text>\n");
+                      "<text class=\"tick\" x=\"%d\" y=\"%d\" text-anchor=\"end\">%s</text>\n",
+                      left, y, RIGHT, left - 16, y + 8, axis_tick_label(&chart->values, tick).text);
     }
-    buffer_printf(chart->text,
-                  "<text x=\"%d\" y=\"%d\">#0</text>"
-                  "<text x=\"%d\" y=\"%d\" text-anchor=\"end\">#%zu</text>\n",
-                  LEFT, HEIGHT - 10, RIGHT, HEIGHT - 10, chart->last_index);
+    for (int tick = 0; tick <= chart->results.steps; tick++) {
+        int x = axis_tick_place(&chart->results, tick);
+        char label[24];
+        int half = snprintf(label, sizeof(label), "#%.0f", tick * chart->results.step) * LETTER / 2;
+
+        buffer_printf(chart->text,
+                      "<path class=\"grid\" d=\"M%d %dv10\"/>"
+                      "<text class=\"tick\" x=\"%d\" y=\"%d\" text-anchor=\"middle\">%s</text>\n",
+                      x, BOTTOM, MIN(x, WIDTH - half), HEIGHT - 6, label);
+    }
 }
 
 static bool is_switch(const struct chart *chart, const struct trend_point *point)
@@ -128,6 +151,39 @@ static void draw_switches(struct chart *chart)
     }
 }
 
+static void draw_label(struct chart *chart, const char *class, int x, int y)
+{
+    buffer_printf(chart->text, "<text class=\"%s\" x=\"%d\" y=\"%d\" text-anchor=\"middle\">",
+                  class, x, y);
+    put_words(chart, "</text>");
+}
+
+/* Its size, above the name of its result. Left out where the label before it takes the room. */
+static void label_change(struct chart *chart, const struct trend_change *change, int x,
+                         int *free_from)
+{
+    LOCAL_BUFFER(name);
+
+    add_result_name(&name, change->to->result);
+    buffer_puts(&chart->words, change->is_creep ? "to " : "");
+    escape_terminal(&chart->words, buffer_text(&name));
+    if (utf8_width(buffer_text(&chart->words), chart->words.length) > LONGEST_NAME)
+        shorten_text(&chart->words, LONGEST_NAME);
+    chart->text->failed |= name.failed || chart->words.failed;
+
+    int half = (int)MAX(utf8_width(buffer_text(&chart->words), chart->words.length), (size_t)7) *
+               LETTER / 2;
+    x = MIN(MAX(x, half), WIDTH - half);
+    if (x - half < *free_from) {
+        buffer_clear(&chart->words);
+        return;
+    }
+    *free_from = x + half;
+    draw_label(chart, "at", x, TOP - 18);
+    add_change_size(&chart->words, change);
+    draw_label(chart, "change", x, TOP - 18 - LINE);
+}
+
 static void draw_marks(struct chart *chart)
 {
     int free_from = 0;
@@ -135,7 +191,6 @@ static void draw_marks(struct chart *chart)
     VEC_FOREACH (change, &chart->series->changes) {
         int end = x_of(chart, change->to);
         int start = change->is_creep ? x_of(chart, change->from) : end - 3;
-        int middle = MIN((start + end) / 2, WIDTH - LABEL_WIDTH / 2);
 
         buffer_printf(chart->text, "<g class=\"%s\"><title>",
                       change_is_worse(chart->series, change) ? "bad" : "good");
@@ -146,27 +201,23 @@ static void draw_marks(struct chart *chart)
         buffer_printf(chart->text,
                       "<rect class=\"change %s\" x=\"%d\" y=\"%d\" width=\"%d\" height=\"%d\"/>",
                       change->is_creep ? "creep" : "step", start, TOP, end - start, BOTTOM - TOP);
-        if (middle >= free_from) {
-            buffer_printf(chart->text,
-                          "<text class=\"change\" x=\"%d\" y=\"%d\" text-anchor=\"middle\">",
-                          middle, TOP - 12);
-            add_change_size(&chart->words, change);
-            put_words(chart, "</text>");
-            free_from = middle + LABEL_WIDTH;
-        }
+        label_change(chart, change, (start + end) / 2, &free_from);
         buffer_puts(chart->text, "</g>\n");
     }
 }
 
 void draw_chart(struct buffer *text, const struct trend *trend, const struct trend_series *series)
 {
-    struct chart chart = {text, {0}, series, trend->results.count - 1, INFINITY, -INFINITY};
+    struct chart chart = {.text = text, .series = series};
 
-    choose_range(&chart);
+    choose_values(&chart);
+    choose_results(&chart, trend->results.count - 1);
     buffer_puts(text, "<figure><figcaption>");
     buffer_printf(&chart.words, "%s: ", series->workload);
     add_series_name(&chart.words, series);
-    put_words(&chart, "</figcaption>");
+    put_words(&chart, " <span class=\"dim\">");
+    buffer_puts(&chart.words, chart.values.scale.unit);
+    put_words(&chart, "</span></figcaption>");
     buffer_printf(text, "<svg viewBox=\"0 0 %d %d\" role=\"img\" aria-label=\"", WIDTH, HEIGHT);
     add_series_name(&chart.words, series);
     put_words(&chart, " of each result\">\n");

@@ -35,7 +35,9 @@ void draw_html(const struct trend *trend, const struct perfrig_output_info *outp
                 "style-src 'unsafe-inline'; script-src 'unsafe-inline'; img-src data:\">\n"
                 "<link rel=\"icon\" href=\"data:,\"><title>perfrig trend</title>\n"
                 "<style>\n" TREND_CSS "</style>\n<script>document.documentElement.classList.toggle("
-                "\"dark\", matchMedia(\"(prefers-color-scheme: dark)\").matches)</script></head>\n"
+                "\"dark\", matchMedia(\"(prefers-color-scheme: dark)\").matches);\n" TABLES_JS
+                "for (const moment of [\"load\", \"resize\"])\n"
+                "  addEventListener(moment, () => stackTables(\".table\"));\n</script></head>\n"
                 "<body><header>");
     draw_heading(&page, trend);
     buffer_puts(&page.text, "</header>\n<main>\n");

@@ -406,6 +406,22 @@ def test_why_comes_first_and_its_waits_fit_a_phone(browser):
     assert "wholly at its end" in browser.each("#slices-help")[0]
 
 
+@needs_counting
+def test_why_and_the_profile_say_what_their_shares_are_of(browser):
+    def seconds(text):
+        scales = {"s": 1, "ms": 1e-3, "us": 1e-6, "µs": 1e-6}
+        return [float(n) * scales[unit] for n, unit in re.findall(r"([\d.]+) ([muµ]?s)\b", text)]
+
+    perfrig("run", "why", "-o", "html:page.html", "--", "sh", "-c", "sleep 0.2; true")
+    browser.open("page.html")
+    sampled, busy, left_out = seconds(browser.shown(".hot .shares")[0])
+    assert seconds(browser.each("#Why .hint")[0]) == [busy, left_out]
+    assert seconds(browser.each(".series h3")[0]) == [sampled]
+    share, time, *_ = next(row for row in rows(browser, "#Why") if row[2] == "blocked")
+    assert 100 * seconds(time)[0] / busy == pytest.approx(float(share.strip("<>%")), abs=0.2)
+    assert any("wall-clock is summed" in note for note in browser.each("#Summary .note"))
+
+
 @pytest.mark.skipif(not shutil.which("pdftotext"), reason="poppler-utils is not installed")
 def test_paper_is_light_and_has_the_flame_graph_and_every_column(browser):
     def printed():

@@ -1,7 +1,7 @@
 // Links the parts of the profile: each changes the view, and all are drawn from it.
 /* global Activity, Flame, EMPTY_VIEW, readView, writeView, stepBack, readSeries, selectSamples, activityOf */
 /* global treeOf, childrenOf, sumOfMatches, linkHotSpots, drawHotSpots, drawFunction, markHotSpots, walkRows */
-/* global findFunction, findArticles, isChosenThread, drawChoices */
+/* global drawBothSides, linkCauses, findFunction, findArticles, isChosenThread, drawChoices */
 /* global brokenStackNotes, differenceKey, flameHelp, timelineHelp */
 /* global byId, duration, percent, plural, goTo, letScroll */
 
@@ -153,9 +153,13 @@ class Explorer {
     byId("span").textContent = isPart
       ? `${duration(first * sliceNs, 6)} to ${duration(end * sliceNs, 6)}: ${plural(this.selection.samples, "sample")}`
       : series.runs > 1 ? `${plural(series.runs, "run")}, each from its start` : "";
-    this.article.querySelector(".whole").hidden = isPart || Boolean(view.thread);
-    this.narrowed.hidden = !isPart && !view.thread;
-    if (!this.narrowed.hidden) drawHotSpots(this.narrowed, this.selection);
+    this.old = this.baseline && selectSamples(this.seriesOf(this.baseline), () => true);
+    // The scripts know only functions, so rows that stand for something else stay as they are.
+    const whole = this.article.querySelector(".whole"), showsBoth = Boolean(this.old) && "byFunction" in whole.dataset;
+    whole.hidden = isPart || Boolean(view.thread) || showsBoth;
+    this.narrowed.hidden = !whole.hidden;
+    if (showsBoth) drawBothSides(this.narrowed, this.selection, this.old, view);
+    else if (whole.hidden) drawHotSpots(this.narrowed, this.selection);
     byId("broken").replaceChildren(...brokenStackNotes(this.selection));
   }
 
@@ -167,7 +171,7 @@ class Explorer {
     byId("swap").hidden = byId("difference").hidden = !this.baseline;
     byId("frames-help").textContent = flameHelp(shape);
     if (!this.baseline) return;
-    this.root.twin = treeOf(selectSamples(this.seriesOf(this.baseline), () => true), shape);
+    this.root.twin = treeOf(this.old, shape);
     byId("difference").replaceChildren(...differenceKey(this.root, this.view));
   }
 
@@ -199,5 +203,6 @@ class Explorer {
   }
 }
 
+linkCauses();
 const sampled = [...document.querySelectorAll(".series")].filter((article) => article.querySelector(".cell-data"));
 if (sampled.length) new Explorer(byId("explorer"), sampled).follow();

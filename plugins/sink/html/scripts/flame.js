@@ -1,11 +1,10 @@
 // Draws a flame graph, and lets the pointer and the keyboard move in it.
-/* global childrenOf, changeOf, element, percent, plural, quantity, showTip, showTipAt, hideTip */
+/* global childrenOf, changeOf, ownChangeOf, element, percent, plural, quantity, showTip, showTipAt, hideTip */
 /* exported Flame */
 
 const ROW_PIXELS = 20;
 const NARROWEST_PIXELS = 2; // zooming in shows the rest
 const NAMED_PIXELS = 24;
-const FULL_COLOUR = 0.15; // a change by this share of the whole
 
 class Flame {
   // onChoose gets a box, and whether to zoom in on it.
@@ -68,13 +67,16 @@ class Flame {
     return isClear ? lines : [...lines, "That is within the error of sampling."];
   }
 
+  // Every caller of a slower function is slower too, so only the function itself gets a full colour.
   colourChange(shape, box) {
-    const whole = changeOf(this.root, this.root.twin);
     const { now, before, isClear } = changeOf(box, this.root.twin);
-    const strength = Math.abs(now - before) / Math.max(whole.now, whole.before) / FULL_COLOUR;
 
     shape.classList.add(!isClear ? "same" : now > before ? "more" : "less");
-    shape.style.setProperty("--tint", Math.min(strength, 1) || 0);
+    if (!isClear || (box.tree.isInverted && box.depth !== 1)) return;
+    const own = ownChangeOf(box, this.root.twin);
+    if (!own.isClear || own.now > own.before !== now > before) return;
+    shape.classList.add("own");
+    shape.style.setProperty("--tint", Math.abs(own.now - own.before) / Math.max(own.now, own.before));
   }
 
   shapeOf(box, left, width, pixels) {

@@ -1,7 +1,7 @@
 // Tables of functions: the hot spots, and the callers, callees and lines of the chosen one.
-/* global element, tableOf, percent, plural */
-/* global sumByFunction, sumCallers, sumCallees, sumLines, sumOfMatches */
-/* exported linkHotSpots, drawHotSpots, drawFunction, markHotSpots, walkRows */
+/* global element, tableOf, percent, plural, quantity */
+/* global sumByFunction, sumCallers, sumCallees, sumLines, sumOfMatches, ownCosts */
+/* exported linkCauses, linkHotSpots, drawHotSpots, drawBothSides, drawFunction, markHotSpots, walkRows */
 
 const MOST_HOT_SPOTS = 200;
 const MOST_RELATIVES = 50;
@@ -30,6 +30,43 @@ function linkHotSpots(hot, places) {
   hot.querySelectorAll("td:last-child").forEach((cell, i) => {
     cell.append(functionButton(places[numbers[i]], ...cell.childNodes));
   });
+}
+
+// Each function of a table of changes leads to its frames in the differential graph.
+function linkCauses() {
+  for (const link of document.querySelectorAll(".causes > .to-profile"))
+    for (const { rows: [headings, ...rows] } of link.parentNode.querySelectorAll("table")) {
+      const column = [...headings.cells].findIndex((cell) => cell.textContent === "function");
+
+      for (const cell of rows.map((row) => row.cells[column])) {
+        const href = `${link.hash}&function=${encodeURIComponent(cell.textContent)}`;
+        cell.append(Object.assign(element("a", "", ...cell.childNodes), { href }));
+      }
+    }
+}
+
+// It gives costs and no verdicts: those are under Changes, with their intervals.
+function drawBothSides(hot, selection, old, { workload, baseline }) {
+  const [now, before] = [selection, old].map(ownCosts);
+  const amount = (costs, key) => (costs.has(key) ? costs.get(key).weight * costs.get(key).scale : 0);
+  const larger = (key) => Math.max(amount(now, key), amount(before, key));
+  const shown = (costs, key) => (costs.has(key) ? quantity(amount(costs, key), selection.series.unit) : "-");
+  const keys = [...new Set([...now.keys(), ...before.keys()])].sort((a, b) => larger(b) - larger(a));
+  const rows = keys.slice(0, MOST_HOT_SPOTS).map((key) => {
+    const { place, library, weight } = now.get(key) || { ...before.get(key), weight: 0 };
+    const isNamed = place.kind !== "unnamed", label = isNamed ? place.lastingName : "[no name]";
+    const name = isNamed && now.has(key) ? functionButton(place, label) : label;
+    return [percent(weight / selection.weight), shown(now, key), shown(before, key), library, name];
+  });
+  const columns = [HOT_COLUMNS[0], ["now", "right"], ["before", "right"], ...HOT_COLUMNS.slice(3)];
+
+  hot.replaceChildren(
+    element("h4", "", "Hot spots of both sides"),
+    element("p", "hint", `A function's own cost in a run: now in ${workload}, and before in ${baseline}. ` +
+      "A dash means that no sample there has this name."),
+    tableOf(columns, rows));
+  if (rows.length < keys.length) hot.append(element("p", "hint", `The first ${rows.length} of ${keys.length} rows.`));
+  drawShares(hot);
 }
 
 function drawHotSpots(hot, selection) {

@@ -38,8 +38,10 @@ function differenceKey(root, { workload, baseline }) {
 
   return [
     `A run has ${quantity(now, unit)} in ${workload}, and ${quantity(before, unit)} in ${baseline}. `,
-    `Widths are those of ${workload}, which has `,
-    element("span", "swatch more", "more"), " ", element("span", "swatch less", "less"), " or ",
+    `Widths are those of ${workload}. A full colour marks a function that itself costs `,
+    element("span", "swatch own more", "more"), " or ", element("span", "swatch own less", "less"),
+    ", and deepens with the factor. A pale one marks ",
+    element("span", "swatch more", "more"), " or ", element("span", "swatch less", "less"), " with callees. Grey is ",
     element("span", "swatch same", "the same"),
     `, within the error of sampling. Noise between runs comes on top. Swap sides to see what only ${baseline} has.`,
     sides.some((side) => side.isThinned) ? " A frame that looks new may have been thinned out of the other side." : "",

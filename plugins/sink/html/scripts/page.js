@@ -1,4 +1,5 @@
 // The theme, the links to sections, and what tables and printing need.
+/* global stackTables */
 /* exported goTo, letScroll */
 
 const THEME_KEY = "perfrig-theme";
@@ -65,4 +66,8 @@ function setUpPrinting() {
 setUpTheme();
 setUpLinks();
 setUpPrinting();
-for (const moment of ["load", "resize"]) addEventListener(moment, () => letScroll(document));
+for (const moment of ["load", "resize"])
+  addEventListener(moment, () => {
+    stackTables(".causes .table, #Summary .table");
+    letScroll(document);
+  });

@@ -1,5 +1,5 @@
 // Sums by function over a selection of samples. A sample counts once, however it recurses.
-/* exported sumOfMatches, sumByFunction, sumCallers, sumCallees, sumLines */
+/* exported sumOfMatches, sumByFunction, sumCallers, sumCallees, sumLines, ownCosts, ownKey */
 
 // Sums under the key that keyOf gives each frame, unless that is null. It does not recurse.
 function sumTotals({ series, total }, keyOf) {
@@ -44,6 +44,25 @@ function sumByFunction(selection) {
     self.weight += selection.self.weight[index];
   }
   return sums.sort((a, b) => b.self.weight - a.self.weight || b.weight - a.weight);
+}
+
+// What functions cost themselves, under keys that two builds share. `scale` gives the cost of a run.
+function ownCosts({ series, self }) {
+  const costs = new Map(), scale = series.scale / series.runs;
+
+  for (const { index, place } of series.frames) {
+    if (!self.samples[index] || place.kind === "thread") continue;
+    const key = ownKey(place);
+    if (!costs.has(key)) costs.set(key, { place, library: place.library, samples: 0, weight: 0, scale });
+    if (costs.get(key).library !== place.library) costs.get(key).library = "several";
+    costs.get(key).samples += self.samples[index];
+    costs.get(key).weight += self.weight[index];
+  }
+  return costs;
+}
+
+function ownKey({ key, kind, library }) {
+  return kind === "unnamed" ? `${key} ${library}` : key;
 }
 
 function sumCallers(selection, place) {

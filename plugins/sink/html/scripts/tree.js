@@ -1,8 +1,10 @@
 // The boxes of a flame graph. They are made only when asked for, since most are never seen.
-/* exported treeOf, childrenOf, changeOf */
+/* global ownCosts, ownKey */
+/* exported treeOf, childrenOf, changeOf, ownChangeOf */
 
 // A change of fewer standard errors than this is within what sampling alone gives.
 const NOISE = 3;
+const NOTHING = { weight: 0, samples: 0 };
 const NAMELESS = { name: "[no name]", library: "several places" };
 
 // A box holds strands: frames that lie in it, each with the frame whose sums it brings.
@@ -67,16 +69,27 @@ function childrenOf(box) {
   return box.children;
 }
 
-// The weights of one run, here and in the baseline, whose root is given.
-function changeOf(box, baseline) {
-  const side = ({ weight, samples }, { tree: { selection } }) => {
+// The weights of one run on each side. A side is a sum, which may be missing, and its tree.
+function compare(...sides) {
+  const [[now, nowError], [before, beforeError]] = sides.map(([{ weight, samples } = NOTHING, { selection }]) => {
     const { runs, scale } = selection.series;
     // With no sample here, the error is that of one sample of the usual weight.
     const error = samples ? weight / Math.sqrt(samples) : selection.weight / selection.samples || 0;
     return [weight * scale / runs, error * scale / runs];
-  };
-  const [now, nowError] = side(box, box);
-  const [before, beforeError] = side(box.twin || { weight: 0, samples: 0 }, baseline);
+  });
 
   return { now, before, isClear: Math.abs(now - before) > NOISE * Math.hypot(nowError, beforeError) };
+}
+
+// Of a box with its callees, against the baseline whose root is given.
+function changeOf(box, baseline) {
+  return compare([box, box.tree], [box.twin, baseline.tree]);
+}
+
+// Of its function's own cost, wherever that is called: recursion spreads a change over many boxes.
+function ownChangeOf(box, baseline) {
+  return compare(...[box.tree, baseline.tree].map((tree) => {
+    tree.ownCosts = tree.ownCosts || ownCosts(tree.selection);
+    return [tree.ownCosts.get(ownKey(box.place)), tree];
+  }));
 }
