@@ -1,4 +1,4 @@
-/* Small macros that every folder uses. */
+/* Small macros and functions that every folder uses. */
 #ifndef LIB_MACROS_H
 #define LIB_MACROS_H
 
@@ -6,6 +6,7 @@
 #include <stddef.h>
 #include <stdint.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/param.h>
 #include <unistd.h>
 
@@ -23,6 +24,11 @@
         if (try_error)                                                                             \
             return try_error;                                                                      \
     } while (0)
+
+static inline bool starts_with(const char *text, const char *start)
+{
+    return !strncmp(text, start, strlen(start));
+}
 
 static inline void free_pointer(void *pointer)
 {

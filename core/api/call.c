@@ -56,7 +56,7 @@ struct perfrig_error *without_results(struct perfrig_error *error)
 {
     static const char promise[] = "the results hold ";
 
-    if (!error || !error->remedy || strncmp(error->remedy, promise, strlen(promise)) != 0)
+    if (!error || !error->remedy || !starts_with(error->remedy, promise))
         return error;
     return error_remedy(error, "`perfrig report FILE -o perfdata:NEW` keeps %s",
                         error->remedy + strlen(promise));

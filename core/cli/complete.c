@@ -10,7 +10,7 @@ static struct perfrig_error *offer(const char *typed, size_t stem, const char *w
 
     buffer_printf(&line, "%.*s%.*s%s", (int)stem, typed, (int)length, word, ending);
     TRY_ALLOC(!line.failed);
-    if (!strncmp(line.data, typed, strlen(typed))) {
+    if (starts_with(line.data, typed)) {
         cli_put_text(line.data, stdout);
         putchar('\n');
     }

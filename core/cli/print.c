@@ -35,7 +35,7 @@ static const char *end_of_word(const char *word)
     const char *end = word + strcspn(word, " `");
     const char *closing = *end == '`' ? strchr(end + 1, '`') : NULL;
 
-    if (!strncmp(word, "sudo ", strlen("sudo ")))
+    if (starts_with(word, "sudo "))
         return strchrnul(word + strcspn(word, ";)"), ' ');
     return strchrnul(closing ?: end, ' ');
 }

@@ -123,7 +123,7 @@ static struct perfrig_error *split_dollar(struct splitter *splitter, const char 
 {
     const char *c = *cursor;
     struct reference reference = variables_scan(splitter->builder, c);
-    bool is_escape = !strncmp(c, "$${", 3);
+    bool is_escape = starts_with(c, "$${");
 
     if (splitter->quote == '\'' ? expands_in_single_quotes(&reference)
                                 : reference.length || reference.has_braces) {
@@ -249,14 +249,14 @@ static struct perfrig_error *write_script(struct builder *builder, const char *t
             c += reference.length - 1;
             continue;
         }
-        if (!strncmp(c, "$${", 3))
+        if (starts_with(c, "$${"))
             c++;
-        else if ((*c == '\\' && c[1] && quote != '\'') || !strncmp(c, "$$", 2))
+        else if ((*c == '\\' && c[1] && quote != '\'') || starts_with(c, "$$"))
             buffer_append(&script, c++, 1);
         else if (quote ? *c == quote : is_among(*c, "\"'"))
             quote = quote ? '\0' : *c;
         else
-            is_nested |= (quote == '"' && !strncmp(c, "$(", 2)) || (quote != '\'' && *c == '`');
+            is_nested |= (quote == '"' && starts_with(c, "$(")) || (quote != '\'' && *c == '`');
         buffer_append(&script, c, 1);
     }
     TRY_ALLOC(!script.failed);
@@ -273,7 +273,7 @@ static struct perfrig_error *copy_argument(struct builder *builder, const char *
 
     for (const char *c = text; *c; c++) {
         struct reference reference =
-            strncmp(c, "${", 2) ? (struct reference){0} : variables_scan(builder, c);
+            starts_with(c, "${") ? variables_scan(builder, c) : (struct reference){0};
 
         if (reference.is_param) {
             TRY(variables_append(builder, &reference, &word));
@@ -326,7 +326,7 @@ const char *command_as_shown(struct builder *builder, const struct entry *entry)
             buffer_append(&shown, rest, (size_t)(reference.name + reference.name_length - rest));
             rest = c + reference.length - 1;
         }
-        c += reference.length ? reference.length - 1 : !strncmp(c, "$$", 2);
+        c += reference.length ? reference.length - 1 : starts_with(c, "$$");
     }
     buffer_puts(&shown, rest);
     return shown.failed ? NULL : arena_strdup(builder->arena, buffer_text(&shown));

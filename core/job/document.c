@@ -119,7 +119,7 @@ struct perfrig_error *kind_check_name(enum kind_id kind, const char **name)
     if (strlen(*name) > JOB_NAME_BYTES)
         return bad_input("a section's name may be at most %d bytes long", JOB_NAME_BYTES);
     for (const char *c = *name; *c; c++)
-        if ((unsigned char)*c < ' ' || is_among(*c, "[]\x7f") || !strncmp(c, "${", 2))
+        if ((unsigned char)*c < ' ' || is_among(*c, "[]\x7f") || starts_with(c, "${"))
             return bad_input(
                 "a section's name cannot hold brackets, variables or control characters");
     if (!**name && !(*name = job_kinds[kind].default_name))

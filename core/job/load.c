@@ -85,7 +85,7 @@ static struct perfrig_error *check_sink(const struct job *job, const struct job_
 {
     if (sink->append && !sink->path)
         return bad_input("'append' has no effect without 'path'");
-    if (!sink->path || !strcmp(sink->path, "-") || !strncmp(sink->path, "/dev/", strlen("/dev/")))
+    if (!sink->path || !strcmp(sink->path, "-") || starts_with(sink->path, "/dev/"))
         return NULL;
     VEC_FOREACH (other, &job->sinks)
         if (other->path && !strcmp(other->path, sink->path))

@@ -169,8 +169,7 @@ static double scope_seconds(const struct metrics *metrics)
 
     if (scope->region)
         return (double)scope->region->wall_ns / NS_PER_S;
-    return strncmp(scope->name, REGION_PREFIX, strlen(REGION_PREFIX)) ? metrics->input->seconds
-                                                                      : NAN;
+    return starts_with(scope->name, REGION_PREFIX) ? NAN : metrics->input->seconds;
 }
 
 static double scope_measure(const struct metrics *metrics, const struct run_measure *measure)

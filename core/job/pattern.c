@@ -9,7 +9,7 @@ static const char *bracket_end(const char *c)
 {
     c += 1 + (c[1] == '^');
     for (c += *c == ']'; *c && *c != ']'; c++)
-        if (!strncmp(c, "[:", 2) && strstr(c, ":]"))
+        if (starts_with(c, "[:") && strstr(c, ":]"))
             c = strstr(c, ":]") + 1;
     return *c ? c : c - 1;
 }

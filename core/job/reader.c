@@ -323,7 +323,7 @@ static struct perfrig_error *check_lookalikes(const struct line *line)
         if (quote ? *c == quote : is_among(*c, "\"'"))
             quote = quote ? '\0' : *c;
         for (size_t i = 0; !quote && (*c & 0x80) && i < ARRAY_LENGTH(lookalikes); i++)
-            if (!strncmp(c, lookalikes[i][0], strlen(lookalikes[i][0])))
+            if (starts_with(c, lookalikes[i][0]))
                 return error_remedy(bad_input("the line holds %s", lookalikes[i][1]),
                                     "type a plain one, or put it in quotes if it is meant");
     }

@@ -1,6 +1,6 @@
 #include "job/selector.h"
 
-#include <string.h>
+#include "lib/macros.h"
 
 /* A job has fewer; only a results file could have more, and those cannot be selected by. */
 #define MOST_PARAMS 64
@@ -8,7 +8,7 @@
 /* What follows `start` in the text, or NULL. */
 static const char *after(const char *text, const char *start)
 {
-    return text && !strncmp(text, start, strlen(start)) ? text + strlen(start) : NULL;
+    return text && starts_with(text, start) ? text + strlen(start) : NULL;
 }
 
 /* Values may hold commas and brackets, so the text is matched against them and never split. */

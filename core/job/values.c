@@ -136,7 +136,7 @@ PARSER(value_path)
 
     if (!*text)
         return bad_input("the path is empty");
-    if (home && !strncmp(text, "~/", 2))
+    if (home && starts_with(text, "~/"))
         TRY_ALLOC(text = arena_printf(builder->arena, "%s%s", home, text + 1));
     return value_text(builder, key, text, field);
 }

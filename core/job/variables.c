@@ -49,7 +49,7 @@ struct reference variables_scan(struct builder *builder, const char *dollar)
     reference.name_length = text_identifier_length(reference.name);
 
     const char *after = reference.name + reference.name_length;
-    bool has_default = reference.has_braces && !strncmp(after, ":-", 2);
+    bool has_default = reference.has_braces && starts_with(after, ":-");
     const char *end = has_default ? closing_brace(after) : after;
 
     if (!reference.name_length || !end || (reference.has_braces && *end != '}'))

@@ -14,7 +14,7 @@ static struct perfrig_error *add_if_online(void *context, const char *name)
     const struct search *search = context;
     long online = 1;
 
-    if (strncmp(name, "cpu", 3) != 0 || !isdigit((unsigned char)name[3]))
+    if (!starts_with(name, "cpu") || !isdigit((unsigned char)name[3]))
         return NULL;
     TRY(machine_read_number(search->machine, &online, MACHINE_CPUS "/%s/online", name));
     if (online)

@@ -36,7 +36,7 @@ static bool can_be_shared(const char *path)
     struct stat status;
 
     for (size_t i = 0; i < ARRAY_LENGTH(descriptors); i++)
-        if (!strncmp(path, descriptors[i], strlen(descriptors[i])))
+        if (starts_with(path, descriptors[i]))
             return true;
     return !stat(path, &status) && !S_ISREG(status.st_mode);
 }

@@ -27,10 +27,10 @@ static bool is_missed(const struct run *run, const struct plan_event *event,
     /* What a sampling group is required for is its samples. */
     bool has_samples = event->group->sampling && run->result.samples && run->result.samples->count;
     /* These two have their values in other scopes than the total. */
-    bool is_judged = plan_event_has(event, PERFRIG_EVENT_GAUGE) ||
-                     (plan_event_has(event, PERFRIG_EVENT_PER_KIND) &&
-                      !strncmp(count->scope, "instance:", strlen("instance:"))) ||
-                     !strcmp(count->scope, "total");
+    bool is_judged =
+        plan_event_has(event, PERFRIG_EVENT_GAUGE) ||
+        (plan_event_has(event, PERFRIG_EVENT_PER_KIND) && starts_with(count->scope, "instance:")) ||
+        !strcmp(count->scope, "total");
 
     return is_judged && count->reason && count->reason != count_of_mixed_kinds &&
            count->reason != count_not_drilled && event->job->required && !run_is_cut_short(run) &&

@@ -9,7 +9,7 @@ static void find_program(const struct job_workload *workload, struct buffer *pat
     const char *name = workload->argv[0], *folders = getenv("PATH") ?: "";
 
     VEC_FOREACH (variable, &workload->env)
-        if (!strncmp(*variable, "PATH=", strlen("PATH=")))
+        if (starts_with(*variable, "PATH="))
             folders = *variable + strlen("PATH=");
     while (!strchr(name, '/') && *folders) {
         size_t length = strcspn(folders, ":");

@@ -5,7 +5,7 @@ static bool has_name(const struct buffer *names, const char *name)
     size_t length = strlen(name);
 
     for (const char *at = buffer_text(names); (at = strstr(at, name)); at++)
-        if ((at == names->data || at[-1] == ' ') && (!at[length] || !strncmp(at + length, ", ", 2)))
+        if ((at == names->data || at[-1] == ' ') && (!at[length] || starts_with(at + length, ", ")))
             return true;
     return false;
 }

@@ -106,7 +106,7 @@ struct perfrig_error *route_spec(struct registry *registry, const struct spec *s
                                  struct arena *arena, struct perfrig_resolution *resolution)
 {
     bool has_only_rate = spec->pmu && !strchr(spec->body, ',') &&
-                         (!strncmp(spec->body, "period=", 7) || !strncmp(spec->body, "freq=", 5));
+                         (starts_with(spec->body, "period=") || starts_with(spec->body, "freq="));
     const struct perfrig_sysfs_pmu *pmu = NULL;
 
     if (has_only_rate)

@@ -55,7 +55,7 @@ struct layout layout_of(const struct perfrig_attr *attr, const char *arch, bool 
         .trailer_fields = trailer,
         .trailer_size = size_of_words(trailer),
         .is_swapped = is_swapped,
-        .is_powerpc = arch && (!strncmp(arch, "ppc", 3) || !strncmp(arch, "powerpc", 7)),
+        .is_powerpc = arch && (starts_with(arch, "ppc") || starts_with(arch, "powerpc")),
         .has_branch_counters = attr->branch_sample_type & BRANCH_COUNTERS,
     };
 

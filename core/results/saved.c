@@ -12,7 +12,7 @@
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define HOW_TO_MAKE_ONE "`perfrig run -o json:FILE` writes a results file"
 
-static bool starts_with(const char *bytes, size_t size, const char *start)
+static bool bytes_start_with(const char *bytes, size_t size, const char *start)
 {
     return size >= strlen(start) && !memcmp(bytes, start, strlen(start));
 }
@@ -29,11 +29,11 @@ static struct perfrig_error *syntax_error(const char *bytes, size_t size, const 
         return error_no_memory();
     if (!size)
         return not_results("it is empty");
-    if (starts_with(bytes, size, "PERFILE2"))
+    if (bytes_start_with(bytes, size, "PERFILE2"))
         return error_remedy(not_results("it is a perf.data recording"),
                             "`perfrig report` shows a recording; for results, measure again with "
                             "`perfrig run -s run.repeat=10 -o json:FILE -- COMMAND`");
-    if (starts_with(bytes, size, "\xff\xfe") || starts_with(bytes, size, "\xfe\xff"))
+    if (bytes_start_with(bytes, size, "\xff\xfe") || bytes_start_with(bytes, size, "\xfe\xff"))
         return error_remedy(not_results("it is UTF-16"), "save it as UTF-8");
     if (memchr(bytes, '\0', size))
         return not_results("it is not text");
@@ -140,7 +140,7 @@ static json_t *parse(const char *bytes, size_t size, json_error_t *fault, bool *
 struct perfrig_error *saved_parse(struct arena *arena, const char *name, const char *bytes,
                                   size_t size, const struct perfrig_results **results)
 {
-    size_t skip = starts_with(bytes, size, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0;
+    size_t skip = bytes_start_with(bytes, size, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0;
     struct perfrig_results *read = ARENA_NEW(arena, struct perfrig_results);
     json_error_t fault;
 

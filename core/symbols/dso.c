@@ -4,11 +4,6 @@
 #include "base/install.h"
 #include "symbols/internal.h"
 
-static bool starts_with(const char *text, const char *prefix)
-{
-    return !strncmp(text, prefix, strlen(prefix));
-}
-
 const char *shared_name(struct symbols *symbols, const char *name)
 {
     void **slot = map_slot(&symbols->names, name, strlen(name));

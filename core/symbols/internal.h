@@ -184,7 +184,7 @@ static inline bool dso_has_lines(const struct dso *dso)
 
 static inline bool is_memfd(const char *path)
 {
-    return !strncmp(path, "/memfd:", strlen("/memfd:"));
+    return starts_with(path, "/memfd:");
 }
 
 static inline uint64_t timespec_ns(struct timespec time)

@@ -306,7 +306,7 @@ struct perfrig_error *jit_note_mapping(struct symbols *symbols, struct process *
     const char *name = basename(path);
 
     for (size_t i = 0; i < ARRAY_LENGTH(runtimes); i++)
-        if (!strncmp(name, runtimes[i].file, strlen(runtimes[i].file)))
+        if (starts_with(name, runtimes[i].file))
             process->runtime = &runtimes[i];
     /* A compiler maps its dump only so that recordings hold the path. */
     if (*name == 'j' && !fnmatch("jit-*.dump", name, 0)) {

@@ -156,7 +156,7 @@ static const char *examine(struct search *search, const char *path, int fd)
 
     if (is_system_trouble(code))
         search->trouble = code;
-    if (code == ENOENT || code == ENOTDIR || (fd < 0 && !strncmp(path, "/proc/", 6)))
+    if (code == ENOENT || code == ENOTDIR || (fd < 0 && starts_with(path, "/proc/")))
         return NULL;
     if (code == EACCES)
         return "there is no permission to read the file";

@@ -96,8 +96,7 @@ static bool is_followed(const struct series *series)
 {
     return series->values.count && !series->is_hidden &&
            (!strcmp(series->scope, "total") ||
-            (!strncmp(series->scope, "region:", strlen("region:")) &&
-             !strstr(series->scope, "/thread:")));
+            (starts_with(series->scope, "region:") && !strstr(series->scope, "/thread:")));
 }
 
 static struct perfrig_error *add_values(struct reader *reader,

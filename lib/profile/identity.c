@@ -3,11 +3,6 @@
 #define DIGITS "0123456789"
 #define RUST_HASH_DIGITS 16
 
-static bool starts_with(const char *text, const char *start)
-{
-    return !strncmp(text, start, strlen(start));
-}
-
 /* A number must follow most of these words, since Go's names have dots of their own. */
 static bool starts_suffix(const char *text)
 {

@@ -62,9 +62,9 @@ static void fill_in(const struct project *project, const char *pattern, struct b
     static const char kind[] = "@KIND@", name[] = "@NAME@";
 
     while (*pattern) {
-        bool is_kind = !strncmp(pattern, kind, strlen(kind));
+        bool is_kind = starts_with(pattern, kind);
 
-        if (is_kind || !strncmp(pattern, name, strlen(name))) {
+        if (is_kind || starts_with(pattern, name)) {
             buffer_puts(text, is_kind ? project->kind : project->name);
             pattern += strlen(is_kind ? kind : name);
         } else {

@@ -16,7 +16,7 @@ static void keep_failure(void *context, const struct perfrig_error *notice)
 {
     struct perfrig_error **failure = context;
 
-    if (notice->status != PERFRIG_OK && !*failure && !strncmp(notice->cause, "sink '", 6))
+    if (notice->status != PERFRIG_OK && !*failure && starts_with(notice->cause, "sink '"))
         *failure = error_new(notice->status, "%s", notice->cause);
 }
 

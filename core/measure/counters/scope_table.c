@@ -209,7 +209,7 @@ static bool is_sum_over_cpus(const struct scope_sum *sum)
 {
     const struct counter_totals *first = sum->totals.items[0];
 
-    return first->cpu >= 0 && strncmp(sum->scope, "cpu:", strlen("cpu:")) != 0 &&
+    return first->cpu >= 0 && !starts_with(sum->scope, "cpu:") &&
            !plan_event_has(first->event, PERFRIG_EVENT_NO_TASK | PERFRIG_EVENT_PER_SOCKET |
                                              PERFRIG_EVENT_GAUGE) &&
            first->event->resolution.event.domain != PERFRIG_DOMAIN_SOCKET;

@@ -141,9 +141,9 @@ static struct perfrig_error *add_value(struct adder *adder, const struct perfrig
 /* A thread is one rank's, and a CPU or socket one host's. */
 static bool scope_is_shared(const struct adder *adder, const char *scope)
 {
-    if (!strcmp(scope, "total") || !strncmp(scope, REGION_PREFIX, strlen(REGION_PREFIX)))
+    if (!strcmp(scope, "total") || starts_with(scope, REGION_PREFIX))
         return true;
-    return adder->host_count == 1 && strncmp(scope, "thread:", strlen("thread:")) != 0;
+    return adder->host_count == 1 && !starts_with(scope, "thread:");
 }
 
 static struct perfrig_error *add_count(struct adder *adder, const struct perfrig_run *run,

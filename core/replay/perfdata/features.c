@@ -103,7 +103,7 @@ static void read_version(struct parser *parser)
 {
     const char *version = take_text(parser);
 
-    if (*version && strncmp(version, OWN_TOOL, strlen(OWN_TOOL)) != 0)
+    if (*version && !starts_with(version, OWN_TOOL))
         version = keep(parser, arena_printf(&parser->description->arena, "perf %s", version));
     parser->description->origin.tool = version;
 }

@@ -6,15 +6,15 @@
 #define ATTR_SIZE_LIMIT 4096
 #define FEATURE_WORDS 4
 
-static bool starts_with(const struct input *input, const char *magic)
+static bool input_starts_with(const struct input *input, const char *magic)
 {
     return input->available >= MAGIC_SIZE && !memcmp(input->next, magic, MAGIC_SIZE);
 }
 
 static bool has_magic(const struct input *input)
 {
-    return starts_with(input, "PERFILE2") || starts_with(input, "2ELIFREP") ||
-           starts_with(input, "PERFFILE");
+    return input_starts_with(input, "PERFILE2") || input_starts_with(input, "2ELIFREP") ||
+           input_starts_with(input, "PERFFILE");
 }
 
 /* With 2>&1, perf's warnings come before a pipe's header, which holds the first NUL. */
@@ -265,7 +265,7 @@ struct perfrig_error *header_read(struct input *input, struct description *descr
         input_advance(input, text_length);
         TRY(input_need(input, PIPE_HEADER_SIZE));
     }
-    if (starts_with(input, "PERFFILE"))
+    if (input_starts_with(input, "PERFFILE"))
         return error_at(error_new(PERFRIG_BAD_INPUT, "this is perf.data of version 1, from "
                                                      "before 2012, which perfrig cannot read"),
                         input->name);

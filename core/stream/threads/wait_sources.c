@@ -28,9 +28,8 @@ static bool find_field(const char *format, const char *name, struct raw_field *f
     if (!(format = strstr(format, words)))
         return false;
     field->offset = (uint16_t)strtoul(format + strlen(words), &end, 10);
-    field->size = strncmp(end, ";\tsize:", strlen(";\tsize:"))
-                      ? 0
-                      : (uint16_t)strtoul(end + strlen(";\tsize:"), NULL, 10);
+    field->size =
+        starts_with(end, ";\tsize:") ? (uint16_t)strtoul(end + strlen(";\tsize:"), NULL, 10) : 0;
     return field->size == 4 || field->size == 8;
 }
 

@@ -34,8 +34,7 @@ static void finish_legacy_rust(char *name)
         unsigned long character =
             from[0] == '$' && from[1] == 'u' ? strtoul(from + 2, &end, 16) : 0;
 
-        while (code < ARRAY_LENGTH(codes) &&
-               strncmp(from, codes[code].text, strlen(codes[code].text)) != 0)
+        while (code < ARRAY_LENGTH(codes) && !starts_with(from, codes[code].text))
             code++;
         if (character && character <= 0x10ffff && *end == '$') {
             to = put_utf8(to, (unsigned)character);
@@ -43,7 +42,7 @@ static void finish_legacy_rust(char *name)
         } else if (code < ARRAY_LENGTH(codes)) {
             *to++ = codes[code].character;
             from += strlen(codes[code].text);
-        } else if (!strncmp(from, "..", 2)) {
+        } else if (starts_with(from, "..")) {
             to = mempcpy(to, "::", 2);
             from += 2;
         } else {

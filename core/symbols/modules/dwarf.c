@@ -21,7 +21,7 @@ static const char *kind_of_section(Elf *elf, const GElf_Shdr *header)
     if (!name || *name++ != '.' || header->sh_type == SHT_NOBITS)
         return NULL;
     name += *name == 'z';
-    return strncmp(name, "debug_", strlen("debug_")) ? NULL : name + strlen("debug_");
+    return starts_with(name, "debug_") ? name + strlen("debug_") : NULL;
 }
 
 static bool is_listed(const char *kind, const char *const *kinds)

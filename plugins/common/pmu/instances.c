@@ -64,7 +64,7 @@ bool instances_match(const char *name, const char *wanted)
 
     if (is_pattern ? !fnmatch(wanted, name, 0) : sysfs_is_instance(name, wanted))
         return true;
-    return !strncmp(name, UNCORE_PREFIX, strlen(UNCORE_PREFIX)) &&
+    return starts_with(name, UNCORE_PREFIX) &&
            instances_match(name + strlen(UNCORE_PREFIX), wanted);
 }
 

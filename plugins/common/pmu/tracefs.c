@@ -70,7 +70,7 @@ bool tracefs_is_probe(const char *name)
     static const char *const prefixes[] = {"uprobe:", "uretprobe:", "usdt:", "kprobe:"};
 
     for (size_t i = 0; i < ARRAY_LENGTH(prefixes); i++)
-        if (!strncmp(name, prefixes[i], strlen(prefixes[i])))
+        if (starts_with(name, prefixes[i]))
             return true;
     return false;
 }

@@ -252,8 +252,7 @@ void grid_draw_markdown(const struct grid *grid, struct buffer *text)
             buffer_puts(text, "| ");
         if (columns[cell->column].is_used && *words) {
             /* Emphasis may not start with a space of any kind. */
-            for (; !strncmp(words, NO_BREAK_SPACE, strlen(NO_BREAK_SPACE));
-                 words += strlen(NO_BREAK_SPACE))
+            for (; starts_with(words, NO_BREAK_SPACE); words += strlen(NO_BREAK_SPACE))
                 buffer_puts(text, NO_BREAK_SPACE);
             buffer_puts(text, emphasis);
             escape_markdown(text, words);

@@ -17,9 +17,9 @@ static size_t word_length(const char *at)
     static const char *const words[] = {"operator()", "->", "(inlined)"};
 
     for (size_t i = 0; i < ARRAY_LENGTH(words); i++)
-        if (!strncmp(at, words[i], strlen(words[i])))
+        if (starts_with(at, words[i]))
             return strlen(words[i]);
-    return strncmp(at, "operator", strlen("operator"))
+    return !starts_with(at, "operator")
                ? 0
                : strlen("operator") + strspn(at + strlen("operator"), "<>=-");
 }

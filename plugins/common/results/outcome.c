@@ -101,8 +101,7 @@ static bool names_its_measure(const struct perfrig_check *check)
 {
     if (check->statistic != PERFRIG_STATISTIC_MEDIAN && check->verdict != PERFRIG_VERDICT_ERROR)
         return true;
-    return !check->measure ||
-           (check->reason && !strncmp(check->reason, check->measure, strlen(check->measure)));
+    return !check->measure || (check->reason && starts_with(check->reason, check->measure));
 }
 
 /* For a reader who works the change out from the medians, and gets another. */

@@ -20,8 +20,7 @@ struct node {
 /* The total of one kind of core's node is all that the scope of that kind has to tell. */
 bool figure_is_in_tree(const struct figure *figure)
 {
-    bool is_of_kind =
-        strchr(figure->name, '.') && !strncmp(figure->scope, "instance:", strlen("instance:"));
+    bool is_of_kind = strchr(figure->name, '.') && starts_with(figure->scope, "instance:");
 
     return figure->metric && figure->metric->level && (scope_is_total(figure->scope) || is_of_kind);
 }

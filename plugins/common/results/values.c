@@ -42,7 +42,7 @@ static struct contents contents_of(const struct perfrig_results *results)
 
 static bool is_region(const struct figure *figure)
 {
-    return !strncmp(figure->scope, "region:", strlen("region:"));
+    return starts_with(figure->scope, "region:");
 }
 
 /* A tree has no room for ratios, so beside those its top is listed too. */

@@ -51,7 +51,7 @@ static const struct sign *sign_of(struct waits_report *report, const struct perf
 
     if (sign || !(sign = pair_map_add(&report->signs, symbol->index, 0)))
         return sign;
-    if (symbol->flags & PERFRIG_SYMBOL_WAIT && !strncmp(name, BLOCKED, strlen(BLOCKED)) &&
+    if (symbol->flags & PERFRIG_SYMBOL_WAIT && starts_with(name, BLOCKED) &&
         !(sign->word = arena_strndup(&report->profile.arena, name + strlen(BLOCKED),
                                      strlen(name) - strlen(BLOCKED) - 1)))
         return NULL;

@@ -23,7 +23,7 @@ static bool is_raw_code(const char *name)
 {
     if (name[0] != 'r')
         return false;
-    name += strncmp(name + 1, "0x", 2) ? 1 : 3;
+    name += starts_with(name + 1, "0x") ? 3 : 1;
     return name[0] && !name[strspn(name, "0123456789abcdefABCDEF")];
 }
 

@@ -138,7 +138,7 @@ static const char *core_pmu(const struct formula_context *context)
 /* The tables name the core's PMU as their authors' machines do. */
 static const char *own_pmu(const struct formula_context *context, const char *pmu)
 {
-    if (!strcmp(pmu, "cpu") || !strncmp(pmu, "armv8_", strlen("armv8_")) ||
+    if (!strcmp(pmu, "cpu") || starts_with(pmu, "armv8_") ||
         (!context->core->is_hybrid && vendor_is_of_cores(pmu)))
         return core_pmu(context);
     return strcmp(pmu, "imc") ? pmu : "uncore_imc";

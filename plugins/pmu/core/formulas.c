@@ -83,7 +83,7 @@ static struct perfrig_error *list_metric(const struct formula_context *context,
     formula.flags =
         (is_apart ? PERFRIG_FORMULA_NO_GROUP : 0) |
         (draft.expression.needs_whole_machine ? PERFRIG_FORMULA_WHOLE_MACHINE : 0) |
-        (*formula.unit == '%' || !strncmp(formula.unit, "percent", 7) ? PERFRIG_FORMULA_SHARE : 0) |
+        (*formula.unit == '%' || starts_with(formula.unit, "percent") ? PERFRIG_FORMULA_SHARE : 0) |
         (formula.level && topdown_is_useful(row->name) ? PERFRIG_FORMULA_HIGHER_IS_BETTER : 0);
     return visit(visitor, &formula);
 }

@@ -26,7 +26,7 @@ struct perfrig_error *core_find_pmus(struct core *core)
 
         if (!sysfs_is_core(pmu))
             continue;
-        core->is_hybrid |= ++kinds > 1 || !strncmp(pmu->name, "cpu_", strlen("cpu_"));
+        core->is_hybrid |= ++kinds > 1 || starts_with(pmu->name, "cpu_");
         if (!pmu->cpus || pmu->cpus[0])
             pmus->items[kept++] = pmu;
     }

@@ -47,7 +47,7 @@ bool topdown_find_parent(const struct formula_context *context, const struct tab
          group += strcspn(group, ";"), group += !!*group) {
         int length = (int)strcspn(group, ";") - (int)strlen(GROUP_SUFFIX);
 
-        if (length <= 0 || strncmp(group + length, GROUP_SUFFIX, strlen(GROUP_SUFFIX)) != 0)
+        if (length <= 0 || !starts_with(group + length, GROUP_SUFFIX))
             continue;
         snprintf(name, sizeof(name), "%.*s", length, group);
         if (formula_find(context, name, parent) && formula_level(parent) &&
@@ -97,7 +97,7 @@ static bool add_vendors_locator(const struct formula_context *context, const cha
         length -= length && list[length - 1] == '.';
 
         int stem = length - (int)strlen(PRECISE_SUFFIX);
-        bool is_precise = stem > 0 && !strncmp(list + stem, PRECISE_SUFFIX, strlen(PRECISE_SUFFIX));
+        bool is_precise = stem > 0 && starts_with(list + stem, PRECISE_SUFFIX);
         snprintf(name, sizeof(name), "%.*s", is_precise ? stem : length, list);
         if (vendor_find_core_event(context->core, context->kind, name, &row)) {
             add_spec(context, row.name, is_precise, spec);

@@ -82,7 +82,7 @@ struct perfrig_error *vendor_why_lacking(struct core *core, const char **reason,
 
 bool vendor_is_of_cores(const char *pmu)
 {
-    return !*pmu || !strncmp(pmu, "cpu_", strlen("cpu_"));
+    return !*pmu || starts_with(pmu, "cpu_");
 }
 
 /* A hybrid CPU whose E-cores are turned off in the firmware calls its P-cores' PMU `cpu`. */
@@ -340,7 +340,7 @@ struct perfrig_error *vendor_explain_metric(void *self, const char *name)
 {
     struct core *core = self;
     const char *dot = strchr(name, '.');
-    const char *plain = dot && !strncmp(name, "cpu_", strlen("cpu_")) ? dot + 1 : name;
+    const char *plain = dot && starts_with(name, "cpu_") ? dot + 1 : name;
     LOCAL_BUFFER(others);
 
     TRY(vendor_open(core));

@@ -42,7 +42,7 @@ struct perfrig_error *pmus_resolve(const struct perfrig_host *host, const struct
 static bool is_kernels_own(const char *name, const char *wanted)
 {
     (void)wanted;
-    return strncmp(name, "perfrig_", strlen("perfrig_")) != 0;
+    return !starts_with(name, "perfrig_");
 }
 
 struct perfrig_error *pmus_resolve_name(const struct perfrig_host *host, const char *name,

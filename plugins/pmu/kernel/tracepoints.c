@@ -32,7 +32,7 @@ static struct perfrig_error *fires_in_user_mode(const struct tracefs *tracefs, c
     int system_length = (int)strcspn(name, ":");
     const char *probes;
 
-    if ((*in_user_mode = !strncmp(name, "syscalls:", strlen("syscalls:"))))
+    if ((*in_user_mode = starts_with(name, "syscalls:")))
         return NULL;
     snprintf(path, sizeof(path), "%s/uprobe_events", tracefs->root);
     snprintf(wanted, sizeof(wanted), ":%.*s/%s ", system_length, name, name + system_length + 1);
@@ -58,7 +58,7 @@ struct perfrig_error *tracepoint_resolve(const struct perfrig_host *host, const 
 
     if (strpbrk(name, "/\"") || tracefs_is_probe(name))
         return NULL;
-    if (!strncmp(name, "mem:0x", strlen("mem:0x")))
+    if (starts_with(name, "mem:0x"))
         return host->error(host, PERFRIG_BAD_INPUT, NULL, "perfrig does not set breakpoints");
     TRY(tracefs_find(&tracefs));
     if (!tracefs.root[0])
@@ -107,7 +107,7 @@ static struct perfrig_error *list_system(void *context, const char *name)
     char path[PATH_MAX];
 
     /* These are the tracer's own record types, which cannot be counted, and passing probes. */
-    if (!strcmp(name, "ftrace") || !strncmp(name, TRACEFS_OWN_GROUP, strlen(TRACEFS_OWN_GROUP)))
+    if (!strcmp(name, "ftrace") || starts_with(name, TRACEFS_OWN_GROUP))
         return NULL;
     walk->system = name;
     snprintf(path, sizeof(path), "%s/events/%s", walk->tracefs.root, name);

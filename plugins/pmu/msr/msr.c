@@ -103,15 +103,15 @@ static struct perfrig_error *request_address(const char *body, struct request *r
         bool is_valid;
 
         term += strspn(term, " ");
-        if (!strncmp(term, "addr=", strlen("addr=")) && !has_address)
+        if (starts_with(term, "addr=") && !has_address)
             is_valid = has_address =
                 parse_number(term + strlen("addr="), UINT32_MAX, &request->address);
-        else if (!strncmp(term, "width=", strlen("width=")) && !request->width)
+        else if (starts_with(term, "width=") && !request->width)
             is_valid = parse_number(term + strlen("width="), 64, &request->width) && request->width;
         else if (!strcmp(term, "per-pkg"))
             is_valid = true, request->scope = SCOPE_PACKAGE;
         else
-            is_valid = !strncmp(term, "name=", strlen("name="));
+            is_valid = starts_with(term, "name=");
         if (!is_valid)
             return request->host->error(request->host, PERFRIG_BAD_INPUT, USAGE,
                                         "'%s' is unknown, repeated or out of range: an address has "

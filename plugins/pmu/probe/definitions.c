@@ -80,7 +80,7 @@ static void remove_abandoned(const struct definitions *definitions, int fd)
         char *end;
         unsigned group = (unsigned)strtoul(at + strlen(":" TRACEFS_OWN_GROUP), &end, 10);
 
-        if (!strncmp(end, "/p", 2) && lock_group(fd, group, F_OFD_SETLK, F_WRLCK)) {
+        if (starts_with(end, "/p") && lock_group(fd, group, F_OFD_SETLK, F_WRLCK)) {
             remove_event(fd, group, (unsigned)strtoul(end + 2, NULL, 10));
             lock_group(fd, group, F_OFD_SETLK, F_UNLCK);
         }

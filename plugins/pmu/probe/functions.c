@@ -184,7 +184,7 @@ static struct perfrig_error *note_unwinding(struct search *search, const char *n
 {
     (void)symbol;
     search->has_exceptions |=
-        !strncmp(name, "_Z", 2) || !strncmp(name, "_R", 2) || strstr(name, "__gxx_personality");
+        starts_with(name, "_Z") || starts_with(name, "_R") || strstr(name, "__gxx_personality");
     return NULL;
 }
 

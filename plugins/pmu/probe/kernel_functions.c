@@ -25,8 +25,8 @@ static const char *function_in(char *line)
         line = space + 3;
     }
     line[strcspn(line, " \t")] = '\0';
-    return strstr(line, ".cold") || !strncmp(line, "__pfx_", strlen("__pfx_")) ||
-                   !strncmp(line, "__ftrace_invalid", strlen("__ftrace_invalid"))
+    return strstr(line, ".cold") || starts_with(line, "__pfx_") ||
+                   starts_with(line, "__ftrace_invalid")
                ? NULL
                : line;
 }

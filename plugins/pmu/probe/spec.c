@@ -42,8 +42,7 @@ struct perfrig_error *probe_spec_parse(const struct perfrig_host *host, struct a
                                        const char *text, struct probe_spec *spec)
 {
     *spec = (struct probe_spec){0};
-    while (spec->kind < PROBE_KERNEL &&
-           strncmp(text, kinds[spec->kind].prefix, strlen(kinds[spec->kind].prefix)) != 0)
+    while (spec->kind < PROBE_KERNEL && !starts_with(text, kinds[spec->kind].prefix))
         spec->kind++;
     text += strlen(kinds[spec->kind].prefix);
     if (spec->kind != PROBE_KERNEL)
@@ -51,7 +50,7 @@ struct perfrig_error *probe_spec_parse(const struct perfrig_host *host, struct a
     if (spec->kind == PROBE_USDT)
         TRY_ALLOC(host, spec->provider = strchr(text, ':') ? take_field(arena, &text, false) : "*");
     /* bpftrace needs this word to match demangled names. */
-    else if (spec->path && !strncmp(text, "cpp:", strlen("cpp:")) && text[strlen("cpp:")] != ':')
+    else if (spec->path && starts_with(text, "cpp:") && text[strlen("cpp:")] != ':')
         text += strlen("cpp:");
     TRY_ALLOC(host, spec->name = take_field(arena, &text, true));
 

@@ -16,7 +16,7 @@ static void end_function(struct reading *reading)
 {
     const struct perfrig_pass *pass = reading->pass;
     const char *name = buffer_text(&reading->function);
-    bool is_nameless = !strcmp(name, "???") || !strncmp(name, "0x", 2);
+    bool is_nameless = !strcmp(name, "???") || starts_with(name, "0x");
 
     for (size_t i = 0; i < pass->cookie_count; i++) {
         uint64_t value = columns_sum(reading->sums, pass->cookies[i]);
@@ -37,16 +37,16 @@ void valgrind_functions_read(FILE *file, const struct perfrig_pass *pass)
     bool is_of_call = false; /* the line after calls= has the callee's costs */
 
     while (getline(&line, &capacity, file) > 0) {
-        if (!strncmp(line, "events:", strlen("events:"))) {
+        if (starts_with(line, "events:")) {
             reading.columns = columns_named(line + strlen("events:"));
-        } else if (!strncmp(line, "fn=", strlen("fn="))) {
+        } else if (starts_with(line, "fn=")) {
             end_function(&reading);
             buffer_append(&reading.function, line + strlen("fn="),
                           strcspn(line + strlen("fn="), "\n"));
         } else if (isdigit((unsigned char)*line) && !is_of_call) {
             columns_add(&reading.columns, line + strcspn(line, " "), reading.sums);
         }
-        is_of_call = !strncmp(line, "calls=", strlen("calls="));
+        is_of_call = starts_with(line, "calls=");
     }
     end_function(&reading);
     buffer_free(&reading.function);

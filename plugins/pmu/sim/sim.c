@@ -122,7 +122,7 @@ static uint64_t columns_of(const char *name)
     for (size_t i = 0; i < ARRAY_LENGTH(events); i++) {
         const char *known = strchr(events[i].spec, '/') + 1;
 
-        if (strlen(name) == strlen(known) - 1 && !strncmp(known, name, strlen(name)))
+        if (strlen(name) == strlen(known) - 1 && starts_with(known, name))
             return events[i].columns;
     }
     return 0;

@@ -15,7 +15,7 @@
 /* What follows the prefix, or NULL. */
 static char *after(char *text, const char *prefix)
 {
-    return strncmp(text, prefix, strlen(prefix)) ? NULL : text + strlen(prefix);
+    return starts_with(text, prefix) ? text + strlen(prefix) : NULL;
 }
 
 /* False if the file has no whole summary. */

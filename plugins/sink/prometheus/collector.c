@@ -68,7 +68,7 @@ static void update(struct collector *collector, struct family family, enum chang
         return;
     series->per_unit = per_unit;
     /* Threads come and go for as long as a run lasts. */
-    series->is_transient = !strncmp(scope, "thread:", strlen("thread:"));
+    series->is_transient = starts_with(scope, "thread:");
     if (isnan(value))
         series->is_absent = true;
     else if (change == ADD)

@@ -20,7 +20,7 @@ int mapfile_read(struct arena *arena, const char *arch_folder, mapping_list *map
 
     if (!rest)
         return code ?: ENOMEM;
-    if (!strncmp(rest, "\xef\xbb\xbf", 3))
+    if (starts_with(rest, "\xef\xbb\xbf"))
         rest += 3;
     for (char *line; (line = strsep(&rest, "\r\n"));) {
         struct mapping mapping = {strsep(&line, ","), .arch_folder = arch_folder};
@@ -57,7 +57,7 @@ bool mapfile_fits_midr(const char *cpus, const char *id)
 {
     unsigned long long wanted = strtoull(cpus, NULL, 16), own = strtoull(id, NULL, 16);
 
-    return !strncmp(cpus, "0x", 2) && !((wanted ^ own) & ~(unsigned long long)MIDR_VERSION) &&
+    return starts_with(cpus, "0x") && !((wanted ^ own) & ~(unsigned long long)MIDR_VERSION) &&
            (own & MIDR_VERSION) >= (wanted & MIDR_VERSION);
 }
 

@@ -59,7 +59,7 @@ static struct perfrig_error *open_given(struct tables *tables, const char *root)
     const struct perfrig_host *host = tables->host;
     const char *module = beside_plugin(tables, COMPILER_MODULE), *home = getenv("HOME");
 
-    if (home && !strncmp(root, "~/", 2))
+    if (home && starts_with(root, "~/"))
         root = arena_printf(&tables->arena, "%s%s", home, root + 1);
     TRY_ALLOC(host, module && root);
     TRY(read_mapfile(tables, root, "", "", &tables->x86_folder));
@@ -203,7 +203,7 @@ struct perfrig_error *tables_for_system(struct tables *tables, const struct tabl
     TRY(tables_open(tables));
     *table = NULL;
     VEC_FOREACH (mapping, &tables->mappings)
-        if (!strncmp(mapping->cpus, "0x", 2))
+        if (starts_with(mapping->cpus, "0x"))
             return tables_load(
                 tables,
                 &(struct mapping){.name = SYSTEM_TABLE, .arch_folder = mapping->arch_folder},
