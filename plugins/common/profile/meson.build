@@ -5,6 +5,7 @@ common_sources += files(
   'frames.c',
   'histogram.c',
   'members.c',
+  'run_sums.c',
   'samples.c',
   'series.c',
   'sink.c',

@@ -111,7 +111,7 @@ static double draw_table(struct page *page, const cause_list *causes, const char
     return sum;
 }
 
-void changes_draw(struct page *page, const struct changes *changes, size_t most)
+static void draw_changes(struct page *page, const struct changes *changes, size_t most)
 {
     const struct perfrig_cause *whole = &changes->whole;
     double size = fmax(fabs(whole->ci_low), fabs(whole->ci_high));
@@ -150,4 +150,38 @@ void changes_draw(struct page *page, const struct changes *changes, size_t most)
         page_note(page, STYLE_CAUTION, "no totals:", &note);
     }
     draw_table(page, &changes->totals, "total", most);
+}
+
+void pair_add_events(const struct compared_pair *pair, const char *wanted, struct names *events)
+{
+    for (size_t i = 0; i < pair->new.run_count; i++)
+        for (size_t k = 0; k < pair->new.runs[i]->profile_count; k++)
+            if (!wanted || !strcmp(wanted, pair->new.runs[i]->profiles[k]->event))
+                names_add(events, pair->new.runs[i]->profiles[k]->event);
+}
+
+enum pair_outcome pair_draw(struct page *page, const struct compared_pair *pair, const char *event)
+{
+    CLEANUP(changes_free) struct changes changes = {.keeps_in_place = pair->keeps_in_place};
+    bool has_runs = changes_add_runs(&changes, SIDE_OLD, &pair->old, event) &&
+                    changes_add_runs(&changes, SIDE_NEW, &pair->new, event);
+    const char *obstacle = has_runs ? changes_obstacle(&changes) : NULL;
+    LOCAL_BUFFER(title);
+    LOCAL_BUFFER(detail);
+
+    if (!has_runs || (!obstacle && !changes_find(&changes))) {
+        page->text.failed = true;
+        return PAIR_NOT_COMPARED;
+    }
+    if (obstacle)
+        buffer_printf(&detail, "not compared: %s", obstacle);
+    else
+        changes_add_basis(&changes, &detail);
+    buffer_printf(&title, "%s against %s, %s", pair->new.label, pair->old_name, event);
+    page->text.failed |= title.failed;
+    page_title(page, buffer_text(&title), &detail);
+    if (obstacle)
+        return PAIR_NOT_COMPARED;
+    draw_changes(page, &changes, pair->most_rows);
+    return changes.nameless.count ? PAIR_LACKS_NAMES : PAIR_COMPARED;
 }

@@ -104,7 +104,6 @@ static bool names_its_measure(const struct perfrig_check *check)
     return !check->measure || (check->reason && starts_with(check->reason, check->measure));
 }
 
-/* For a reader who works the change out from the medians, and gets another. */
 static void explain_estimate(struct page *page, struct summaries *summaries,
                              const struct perfrig_check *check)
 {
@@ -131,10 +130,19 @@ static void explain_estimate(struct page *page, struct summaries *summaries,
     page_note(page, STYLE_DIM, "the change in", &note);
 }
 
+void overview_estimates(struct page *page, const struct perfrig_results *results)
+{
+    LOCAL_SUMMARIES(summaries, results);
+
+    for (size_t i = 0; i < results->check_count; i++)
+        if (results->checks[i]->verdict != PERFRIG_VERDICT_PASS)
+            explain_estimate(page, &summaries, results->checks[i]);
+    page->text.failed |= summaries.failed;
+}
+
 void overview_checks(struct page *page, const struct perfrig_results *results)
 {
     static const char *const headings[] = {"verdict", "check", "workload", "scope", "measure", ""};
-    LOCAL_SUMMARIES(summaries, results);
     LOCAL_GRID(grid);
 
     for (size_t i = 0; page->is_markdown && i < sizeof(headings) / sizeof(*headings); i++)
@@ -153,10 +161,7 @@ void overview_checks(struct page *page, const struct perfrig_results *results)
         grid_end_row(&grid);
     }
     page_grid(page, &grid);
-    for (size_t i = 0; i < results->check_count; i++)
-        if (results->checks[i]->verdict != PERFRIG_VERDICT_PASS)
-            explain_estimate(page, &summaries, results->checks[i]);
-    page->text.failed |= summaries.failed;
+    overview_estimates(page, results);
     for (size_t i = 0; i < results->check_count; i++)
         causes_draw(page, results, results->checks[i]);
 }

@@ -1,12 +1,11 @@
 /* Functions by their change between two workloads, recordings or results files. */
 #include "common/entry.h"
+#include "common/profile/run_sums.h"
 #include "common/profile/sink.h"
 #include "common/profile/text.h"
 #include "common/results/causes.h"
 #include "common/results/pairing.h"
 #include "common/try.h"
-#include "lib/profile/changes.h"
-#include "lib/profile/tally.h"
 
 #define GAPS_TOLD 8
 #define ALONE "nothing to compare with: add a second [workload], or use `perfrig compare OLD NEW`"
@@ -28,26 +27,14 @@ static const struct perfrig_option options[] = {
     {0},
 };
 
-typedef VEC(const struct perfrig_run *) run_list;
-
 struct diff {
     struct profile profile;         /* only filters, and finds the gaps in names */
     struct profile_filter new_side; /* the option `workload`, which must not hide the baseline */
     /* With options that choose among samples, the runs' own profiles do not serve. */
     bool has_own_profiles;
     bool is_sampled; /* this run */
-    struct tallies tallies;
-    struct arena arena;
-    struct map runs; /* a run_list for each label */
+    struct run_sums sums;
 };
-
-static struct perfrig_error *locate(void *self, const struct perfrig_frame *frame,
-                                    const struct perfrig_location **locations, size_t *count)
-{
-    const struct perfrig_host *host = ((struct diff *)self)->profile.host;
-
-    return host->symbols->locations(host, frame, locations, count);
-}
 
 static struct perfrig_error *diff_open(const struct perfrig_host *host, void **self)
 {
@@ -59,18 +46,13 @@ static struct perfrig_error *diff_open(const struct perfrig_host *host, void **s
     filter->workload = NULL;
     diff->profile.settings.waits_for_names = false;
     diff->has_own_profiles = filter->is_set || filter->has_span || !diff->profile.shows_inlined;
-    diff->tallies.locate = diff->profile.shows_inlined ? locate : NULL;
-    diff->tallies.context = diff;
+    run_sums_init(&diff->sums, &diff->profile);
     return NULL;
 }
 
 static void diff_close(void *self)
 {
-    struct diff *diff = self;
-
-    tallies_free(&diff->tallies);
-    map_free(&diff->runs);
-    arena_free(&diff->arena);
+    run_sums_free(&((struct diff *)self)->sums);
     profile_sink_close(self);
 }
 
@@ -124,47 +106,21 @@ static struct perfrig_error *diff_begin_run(void *self, const struct perfrig_run
     struct diff *diff = self;
 
     diff->is_sampled = recording;
-    tallies_begin(&diff->tallies, diff->has_own_profiles ? recording : NULL);
-    return profile_begin_run(&diff->profile, run, recording);
+    return diff->has_own_profiles ? run_sums_begin_run(&diff->sums, run, recording)
+                                  : profile_begin_run(&diff->profile, run, recording);
 }
 
 static struct perfrig_error *diff_samples(void *self, const struct perfrig_sample *const *samples,
                                           size_t count)
 {
     struct diff *diff = self;
-    const struct perfrig_host *host = diff->profile.host;
+    struct profile_series *series;
+    struct perfrig_frame leaf;
 
-    for (size_t i = 0; i < count; i++) {
-        const struct perfrig_frame *frames;
-        struct profile_series *series;
-        struct perfrig_frame leaf;
-        size_t depth;
-
+    if (diff->has_own_profiles)
+        return run_sums_add(&diff->sums, samples, count);
+    for (size_t i = 0; i < count; i++)
         TRY(profile_add_one(&diff->profile, samples[i], &series, &leaf));
-        if (series && diff->has_own_profiles)
-            TRY(host->symbols->stack(host, samples[i], &frames, &depth)
-                    ?: tallies_add(&diff->tallies, samples[i], frames, depth));
-    }
-    return NULL;
-}
-
-static struct perfrig_error *keep_run(struct diff *diff, const struct perfrig_run *run)
-{
-    const struct perfrig_host *host = diff->profile.host;
-    struct perfrig_run *kept = ARENA_NEW(&diff->arena, struct perfrig_run);
-    void **slot = map_slot(&diff->runs, run->workload, strlen(run->workload));
-    profile_list profiles = {0};
-
-    TRY_ALLOC(host, kept && slot && (*slot = *slot ?: ARENA_NEW(&diff->arena, run_list)));
-    TRY_ALLOC(host, tallies_finish(&diff->tallies, &diff->arena, &profiles));
-    *kept = (struct perfrig_run){.repeat = run->repeat,
-                                 .flags = run->flags,
-                                 .profiles = profiles.items,
-                                 .profile_count = profiles.count};
-    if (run->samples)
-        TRY_ALLOC(host,
-                  kept->samples = arena_copy(&diff->arena, run->samples, sizeof(*run->samples)));
-    TRY_ALLOC(host, VEC_PUSH(&diff->arena, (run_list *)*slot, kept));
     return NULL;
 }
 
@@ -176,70 +132,27 @@ static struct perfrig_error *diff_end_run(void *self, const struct perfrig_run *
     if (diff->has_own_profiles && !diff->is_sampled && run->profile_count)
         return host->error(host, PERFRIG_BAD_INPUT, "compare recordings, or leave the option out",
                            "its options choose among samples, and here there are only their sums");
-    if (diff->has_own_profiles)
-        TRY(keep_run(diff, run));
-    return profile_end_run(&diff->profile, run);
+    return diff->has_own_profiles ? run_sums_end_run(&diff->sums, run)
+                                  : profile_end_run(&diff->profile, run);
 }
 
-static struct perfrig_workload as_filtered(const struct diff *diff,
-                                           const struct perfrig_workload *workload)
-{
-    const run_list *runs = map_get(&diff->runs, workload->label, strlen(workload->label));
-
-    if (!runs)
-        return *workload;
-    return (struct perfrig_workload){
-        .label = workload->label, .runs = runs->items, .run_count = runs->count};
-}
-
-struct pair {
-    struct perfrig_workload old;
-    struct perfrig_workload new;
-    const char *old_name;
-};
-
-static struct perfrig_error *draw_event(struct page *page, const struct perfrig_host *host,
-                                        const struct pair *pair, const char *event, bool *is_drawn)
-{
-    CLEANUP(changes_free)
-    struct changes changes = {.keeps_in_place = host->option_number(host, "system")};
-    LOCAL_BUFFER(title);
-    LOCAL_BUFFER(detail);
-
-    TRY_ALLOC(host, changes_add_runs(&changes, SIDE_OLD, &pair->old, event) &&
-                        changes_add_runs(&changes, SIDE_NEW, &pair->new, event));
-
-    const char *obstacle = changes_obstacle(&changes);
-    if (obstacle) {
-        buffer_printf(&detail, "not compared: %s", obstacle);
-    } else {
-        TRY_ALLOC(host, changes_find(&changes));
-        changes_add_basis(&changes, &detail);
-    }
-    buffer_printf(&title, "%s against %s, %s", pair->new.label, pair->old_name, event);
-    page->text.failed |= title.failed;
-    page_title(page, buffer_text(&title), &detail);
-    if (!obstacle)
-        changes_draw(page, &changes, host->option_number(host, "rows"));
-    *is_drawn |= !obstacle;
-    return NULL;
-}
-
-static struct perfrig_error *draw_pair(struct page *page, const struct diff *diff,
-                                       const struct pair *pair, bool *is_drawn)
+/* False if no event could be compared. */
+static bool draw_pair(struct page *page, const struct diff *diff,
+                      const struct perfrig_workload *old, const struct perfrig_workload *new,
+                      const char *old_name)
 {
     const struct perfrig_host *host = diff->profile.host;
-    const char *wanted = diff->profile.filter.event;
+    const struct compared_pair pair = {
+        run_sums_workload(&diff->sums, old), run_sums_workload(&diff->sums, new), old_name,
+        host->option_number(host, "system"), host->option_number(host, "rows")};
+    bool is_drawn = false;
     LOCAL_NAMES(events);
 
-    for (size_t i = 0; i < pair->new.run_count; i++)
-        for (size_t k = 0; k < pair->new.runs[i]->profile_count; k++)
-            names_add(&events, pair->new.runs[i]->profiles[k]->event);
-    TRY_ALLOC(host, !events.failed);
+    pair_add_events(&pair, diff->profile.filter.event, &events);
+    page->text.failed |= events.failed;
     VEC_FOREACH (event, &events)
-        if (!wanted || !strcmp(wanted, *event))
-            TRY(draw_event(page, host, pair, *event, is_drawn));
-    return NULL;
+        is_drawn |= pair_draw(page, &pair, *event) != PAIR_NOT_COMPARED;
+    return is_drawn;
 }
 
 static struct perfrig_error *draw_all(struct page *page, const struct diff *diff,
@@ -254,11 +167,10 @@ static struct perfrig_error *draw_all(struct page *page, const struct diff *diff
         const struct perfrig_workload *old = partner_of(diff, results, new);
 
         if (old)
-            TRY(draw_pair(page, diff,
-                          &(struct pair){as_filtered(diff, old), as_filtered(diff, new),
-                                         is_of_file ? "the old results" : old->label},
-                          &is_drawn));
+            is_drawn |=
+                draw_pair(page, diff, old, new, is_of_file ? "the old results" : old->label);
     }
+    TRY_ALLOC(host, !page->text.failed);
     if (is_alone(results))
         buffer_puts(&page->text, ALONE "\n");
     /* Old results may well lack profiles, and the sink then joined their table unasked. */

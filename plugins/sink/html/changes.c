@@ -5,57 +5,30 @@
 
 #define MOST_ROWS 20
 
-static void draw_event(struct page *page, const struct report *report,
-                       const struct perfrig_workload *old, const struct perfrig_workload *new,
-                       const char *event)
+static void draw_pair(struct page *page, const struct report *report,
+                      const struct perfrig_workload *old, const struct perfrig_workload *new)
 {
     const struct perfrig_host *host = report->profile.host;
-    CLEANUP(changes_free)
-    struct changes changes = {.keeps_in_place = host->option_number(host, "system")};
-    bool is_of_file = report->results->baseline;
-    LOCAL_BUFFER(title);
-    LOCAL_BUFFER(detail);
-
-    if (!changes_add_runs(&changes, SIDE_OLD, old, event) ||
-        !changes_add_runs(&changes, SIDE_NEW, new, event)) {
-        page->text.failed = true;
-        return;
-    }
-
-    const char *obstacle = changes_obstacle(&changes);
-    if (!obstacle && !changes_find(&changes)) {
-        page->text.failed = true;
-        return;
-    }
-    if (obstacle)
-        buffer_printf(&detail, "not compared: %s", obstacle);
-    else
-        changes_add_basis(&changes, &detail);
-    buffer_printf(&title, "%s against %s, %s", new->label,
-                  is_of_file ? "the old results" : old->label, event);
-    page->text.failed |= title.failed;
-    buffer_puts(&page->text, "<div class=\"causes\">");
-    page_title(page, buffer_text(&title), &detail);
-    if (!obstacle) {
-        changes_draw(page, &changes, MOST_ROWS);
-        link_flame_graphs(&page->text, &report->profile, new->label, old->label, event);
-    }
-    buffer_puts(&page->text, "</div>");
-}
-
-static void draw_pair(struct page *page, const struct report *report, struct perfrig_workload old,
-                      struct perfrig_workload new)
-{
-    const char *wanted = report->profile.filter.event;
+    const struct compared_pair pair = {run_sums_workload(&report->sums, old),
+                                       run_sums_workload(&report->sums, new),
+                                       report->results->baseline ? "the old results" : old->label,
+                                       host->option_number(host, "system"), MOST_ROWS};
     LOCAL_NAMES(events);
 
-    for (size_t i = 0; i < new.run_count; i++)
-        for (size_t k = 0; k < new.runs[i]->profile_count; k++)
-            names_add(&events, new.runs[i]->profiles[k]->event);
+    pair_add_events(&pair, report->profile.filter.event, &events);
     page->text.failed |= events.failed;
-    VEC_FOREACH (event, &events)
-        if (!wanted || !strcmp(wanted, *event))
-            draw_event(page, report, &old, &new, *event);
+    VEC_FOREACH (event, &events) {
+        buffer_puts(&page->text, "<div class=\"causes\">");
+
+        enum pair_outcome outcome = pair_draw(page, &pair, *event);
+        if (outcome == PAIR_COMPARED)
+            link_flame_graphs(&page->text, &report->profile, new->label, old->label, *event);
+        if (outcome == PAIR_LACKS_NAMES && report->results->compares_recordings)
+            add_element(&page->text, "p", "hint",
+                        "The flame graphs below cannot match those frames, so they show them as "
+                        "new or gone.");
+        buffer_puts(&page->text, "</div>");
+    }
 }
 
 void draw_changes(struct page *page, const struct report *report)
@@ -72,7 +45,6 @@ void draw_changes(struct page *page, const struct report *report)
         const struct perfrig_workload *old = baseline_of(results, new, NULL);
 
         if (old && profile_filter_takes_workload(filter, new->label))
-            draw_pair(page, report, sides_workload(&report->sides, old),
-                      sides_workload(&report->sides, new));
+            draw_pair(page, report, old, new);
     }
 }

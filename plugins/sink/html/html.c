@@ -61,7 +61,9 @@ static void html_close(void *self)
     if (report->time)
         waits_report_close(report->time);
     slicer_free(&report->slicer);
-    sides_free(&report->sides);
+    if (report->sums.filter)
+        profile_free(&report->sums_filter);
+    run_sums_free(&report->sums);
     timeline_free(&report->timeline);
     names_free(&report->recordings);
     names_free(&report->workloads);
@@ -84,7 +86,13 @@ static struct perfrig_error *html_begin(void *self, const struct perfrig_results
     TRY_ALLOC(report->profile.host, report->time = calloc(1, sizeof(*report->time)));
     TRY(waits_report_init(report->time, report->profile.host));
     report->timeline.names_workloads = results->workload_count > 1;
-    TRY(sides_begin(&report->sides, report->profile.host, results));
+    if (results->compares_recordings) {
+        report->sums.filter = &report->sums_filter;
+        TRY(profile_init(&report->sums_filter, report->profile.host, (struct profile_settings){0}));
+        /* It chooses among the new workloads, and must not hide their baselines. */
+        report->sums_filter.filter.workload = NULL;
+        run_sums_init(&report->sums, &report->sums_filter);
+    }
     return profile_begin(self, results);
 }
 
@@ -98,7 +106,8 @@ static struct perfrig_error *html_begin_run(void *self, const struct perfrig_run
     TRY_ALLOC(report->profile.host,
               timeline_begin_run(&report->timeline, run, workload_colour(report, run->workload)));
     TRY(profile_begin_run(&report->profile, run, recording));
-    TRY(sides_begin_run(&report->sides, run, recording));
+    if (report->sums.filter)
+        TRY(run_sums_begin_run(&report->sums, run, recording));
     if ((report->follows_time = tells_of_time(recording)))
         TRY(waits_report_begin_run(report->time, run, recording));
     return slicer_begin_run(&report->slicer, &report->profile);
@@ -109,7 +118,8 @@ static struct perfrig_error *html_samples(void *self, const struct perfrig_sampl
 {
     struct report *report = self;
 
-    TRY(sides_add(&report->sides, samples, count));
+    if (report->sums.filter)
+        TRY(run_sums_add(&report->sums, samples, count));
     if (!report->follows_time)
         return slicer_add(&report->slicer, &report->profile, samples, count);
     TRY(waits_report_samples(report->time, samples, count));
@@ -135,7 +145,8 @@ static struct perfrig_error *html_end_run(void *self, const struct perfrig_run *
 
     if (report->follows_time)
         TRY(waits_report_end_run(report->time, run));
-    TRY(sides_end_run(&report->sides, run));
+    if (report->sums.filter)
+        TRY(run_sums_end_run(&report->sums, run));
     return profile_end_run(&report->profile, run);
 }
 

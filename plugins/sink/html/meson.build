@@ -46,7 +46,6 @@ plugins += {
       'regions.c',
       'repeats.c',
       'setup.c',
-      'sides.c',
       'slices.c',
       'stacks.c',
       'sweeps.c',

@@ -4,8 +4,8 @@
 
 #include "chart.h"
 #include "common/profile/profile.h"
+#include "common/profile/run_sums.h"
 #include "common/render/page.h"
-#include "sides.h"
 #include "slices.h"
 #include "timeline.h"
 
@@ -13,7 +13,9 @@ struct report {
     struct profile profile;
     struct slicer slicer;
     struct timeline timeline;
-    struct sides sides;
+    /* Of two recordings. The host would make them for any run, and so cost other pages time. */
+    struct run_sums sums;
+    struct profile sums_filter; /* it has no parts */
     struct waits_report *time;
     bool follows_time;       /* in this run */
     struct names workloads;  /* their labels, in the order of the results */

@@ -188,4 +188,5 @@ void draw_verdict(struct page *page, const struct report *report)
             if (gravity_of(results->checks[i]) == gravity)
                 parts |= draw_finding(page, report, results->checks[i]);
     draw_comparison_key(&page->text, parts);
+    overview_estimates(page, results);
 }

@@ -83,6 +83,8 @@ def test_a_program_that_was_rebuilt_in_place():
     text = perfrig("compare", "a.data", "b.data").stdout
     assert changes(text) == {"[all functions]": 300} and not changes(text, "total")
     assert perfrig("compare", "a.data", "b.data", "-o", "folded").stdout == "all;[app] 200 500\n"
+    page = perfrig("compare", "a.data", "b.data", "-o", "html:-").stdout
+    assert "[all functions]" in page and "cannot match those frames" in page
 
 
 @needs_counting

@@ -40,7 +40,7 @@ def test_no_change_of_a_few_ticks(sink, old, new, is_shown):
     assert ("by ticks" in text) != is_shown
 
 
-@pytest.mark.parametrize("sink", ["table", "markdown"])
+@pytest.mark.parametrize("sink", ["table", "markdown", "html"])
 def test_an_estimate_is_told_from_the_medians_change(sink):
     def shown(*new):
         gate = section("check", "gate", compare="faults", baseline="old", tolerance="1%")
