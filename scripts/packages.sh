@@ -79,7 +79,7 @@ packages_lint=(
     clang-tidy
     eslint
     flake8
-    git
+    libpapi-dev
     mypy
     shellcheck
 )
