@@ -67,7 +67,7 @@ def test_annotate_decodes_the_instructions_that_objdump_does(arm, tmp_path):
                       arm.run("cat page").split("instruction\n")[1], re.MULTILINE)
     (tmp_path / "nested").write_bytes(base64.b64decode(arm.run("base64 /usr/bin/nested")))
     listing = host.run("aarch64-linux-gnu-objdump", "--disassemble=leaf", "--no-show-raw-insn",
-                  tmp_path / "nested")
+                       tmp_path / "nested")
     assert ours == re.findall(r"^ +(\w+):\t(\S+)", listing, re.MULTILINE) != []
 
 

@@ -52,8 +52,8 @@ def off_cpu(is_wrapped):
 def test_each_wait_has_its_thread_stack_and_length(is_wrapped):
     path = off_cpu(is_wrapped)
     assert stacks_of(path) == {"app;main;inner": 700 * MS, "app;main;middle": 30 * MS}
-    lines = json_lines(report("jsonl", path).stdout)
-    assert [(line["pid"], line["tid"]) for line in lines if line["type"] == "sample"] == [(7, 8)] * 2
+    lines = [line for line in json_lines(report("jsonl", path).stdout) if line["type"] == "sample"]
+    assert [(line["pid"], line["tid"]) for line in lines] == [(7, 8)] * 2
     perfrig("report", path, "-o", "perfdata:again.data")
     assert stacks_of("again.data") == stacks_of(path)
     assert re.findall(r"(\S+ ms) +1 +blocked +app +(.*)", report("waits", path).stdout) == [
