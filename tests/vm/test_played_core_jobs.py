@@ -3,12 +3,13 @@
 from pytest import approx
 
 from harness.guest import perfrig_script
-from harness.jobs import CLOSE, CLOSE_IF_MULTIPLEXED, JOBS, SPIN, SPIN_SECONDS, pinned
+from harness.jobs import CLOSE, CLOSE_IF_MULTIPLEXED, GATE, JOBS, SPIN, SPIN_SECONDS, pinned
 from harness.machines import ATOM_TOPDOWN, TOPDOWN
 from harness.pc import AS_USER
 from harness.perf import perf_rates, perf_stat
 from harness.played import on_machines, without_smt
 from harness.rates import USER_SHARE
+from rig import named
 
 CACHE_GROUPS = {"cache-references": "cache", "cache-misses": "cache", "L1-dcache-loads": "level1",
                 "L1-dcache-load-misses": "level1", "LLC-loads": "last_level",
@@ -224,3 +225,10 @@ def test_ci_regression_counts_instructions_on_the_pmu(machine, out):
         USER_SHARE * machine.generic_rate("instructions"), rel=0.02)
     verdicts = {check["name"]: check["verdict"] for check in run.document["checks"]}
     assert verdicts["instructions"] == "fail"
+
+
+@on_machines(lambda machine: machine.name == "zen4", job=pinned(GATE))
+def test_ci_regression_finds_the_cause_by_sampling_instructions(machine, out):
+    check = named(out.job.as_run(1).document["checks"], "instructions")
+    assert check["causes_event"].startswith("instructions"), check
+    assert check["causes"][0]["library"] == "spin" and check["causes"][0]["ci_low"] > 0, check

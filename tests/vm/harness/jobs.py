@@ -35,6 +35,8 @@ FLEET = """
     kill $!
     wait $! || [ $? = 143 ]"""
 
+GATE = ("ci-regression -s run.repeat=6 -s check.time.profile=no "
+        "-s 'workload.base.command=spin 1' -s 'workload.head.command=spin 6'")
 JOBS = {
     **{name: pinned(f"{name} -- {SPIN}")
        for name in ("quickstart", "ipc", "branches", "cache", "topdown-legacy", "tlb", "numa")},
@@ -45,7 +47,7 @@ JOBS = {
     "flight-recorder": lambda machine: f"""
         {machine.pinned} perfrig run flight-recorder -- {SPIN} >&2
         perf script -i flight-0.data -G -F period,ip,sym""",
-    "ci-regression": pinned("ci-regression -s run.repeat=6 -s 'workload.base.command=spin 1' "
-                            "-s 'workload.head.command=spin 6'"),
+    # The rounds that find causes take a guest most of a minute, so only one test asks for them.
+    "ci-regression": pinned(f"{GATE} -s check.instructions.profile=no"),
     "fleet": FLEET,
 }
