@@ -1,10 +1,9 @@
 """What a build machine may lack or must not do: kernel probes, old kernels, arm64, and tracing
 the whole machine."""
 
+import collections
 import json
 import re
-
-import pytest
 
 from rig import first_run
 
@@ -31,18 +30,23 @@ def test_a_region_is_timed_in_processes_that_fork(pc):
     assert ("Linux 6.12" in inside.get("reason", "")) == pc.kernel.release.startswith("6.1.")
 
 
-def test_a_recording_of_perf_sched_has_the_times_that_perf_finds(pc):
+def test_a_recording_of_perf_sched_has_the_times_between_its_switches(pc):
+    """`perf sched timehist` would leave out each thread's last turn, so this adds them up."""
     pc.run(MOUNT)
     pc.run("perf sched record -q -N -o sched.data -- slow crowd 100")
-    summary = pc.run("perf sched timehist -s -i sched.data")
-    theirs = {int(tid): float(ms) * 1e6 for tid, ms in re.findall(
-        r"^ +slow\[(\d+)/\d+\] +\d+ +\d+ +([\d.]+)", summary, re.MULTILINE)}
+    theirs = collections.Counter()
+    for seconds, ns, left, came in re.findall(
+            r"(\d+)\.(\d+): .*prev_pid=(\d+) .* next_pid=(\d+)",
+            pc.run("perf script --ns -i sched.data | grep sched_switch")):
+        theirs[int(left)] += int(seconds + ns)
+        theirs[int(came)] -= int(seconds + ns)
     run = first_run(json.loads(pc.run("perfrig report sched.data -o json -o waits:table")))
-    ours = {thread["tid"]: thread for thread in run["time"]["threads"] if thread["tid"] in theirs}
-    assert len(theirs) == 4
-    assert {tid: thread["running_ns"] for tid, thread in ours.items()} == pytest.approx(
-        theirs, rel=0.01)
-    assert sum(thread["runnable_ns"] for thread in ours.values()) > 400e6
+    workers = [each for each in run["time"]["threads"]
+               if each["name"] == "slow" and each["tid"] != each["pid"]]
+    assert len(workers) == 4
+    assert [each["running_ns"] for each in workers] == [theirs[each["tid"]] for each in workers]
+    # Even if they ran one after another, they would wait for 0 + 100 + 200 + 300 ms.
+    assert sum(each["runnable_ns"] for each in workers) > 400e6
 
 
 def test_probes_and_a_region_on_arm64(arm):

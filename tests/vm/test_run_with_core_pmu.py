@@ -68,7 +68,9 @@ def test_annotate_decodes_the_instructions_that_objdump_does(arm, tmp_path):
     (tmp_path / "nested").write_bytes(base64.b64decode(arm.run("base64 /usr/bin/nested")))
     listing = host.run("aarch64-linux-gnu-objdump", "--disassemble=leaf", "--no-show-raw-insn",
                        tmp_path / "nested")
-    assert ours == re.findall(r"^ +(\w+):\t(\S+)", listing, re.MULTILINE) != []
+    # Capstone 4 does not use this alias.
+    assert [(at, name.replace("movz", "mov")) for at, name in ours] == re.findall(
+        r"^ +(\w+):\t(\S+)", listing, re.MULTILINE) != []
 
 
 def test_leader_samples_of_children_carry_their_instructions(arm):
