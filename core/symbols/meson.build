@@ -56,11 +56,15 @@ if libdebuginfod.found()
   }}
 endif
 
-libiberty = cc.find_library(
-  'iberty',
-  has_headers: 'libiberty/demangle.h',
-  required: get_option('demangle'),
-)
+# meson remembers a missing header even after its package is installed, but not a missing library.
+libiberty = cc.find_library('iberty', required: get_option('demangle'))
+if libiberty.found()
+  libiberty = cc.find_library(
+    'iberty',
+    has_headers: 'libiberty/demangle.h',
+    required: get_option('demangle'),
+  )
+endif
 if libiberty.found()
   private_modules += {'demangle': {
     'sources': files('modules/demangle.c'),

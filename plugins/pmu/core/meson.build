@@ -1,5 +1,9 @@
 # Only libpfm4's headers are used here: the library is loaded when a name first needs it.
-has_libpfm = cc.has_header('perfmon/pfmlib_perf_event.h', required: get_option('libpfm'))
+# It is looked for first, since meson remembers a missing header even after its package is installed.
+has_libpfm = (
+  cc.find_library('pfm', required: get_option('libpfm')).found()
+  and cc.has_header('perfmon/pfmlib_perf_event.h', required: get_option('libpfm'))
+)
 
 plugins += {
   'pmu-core': {
