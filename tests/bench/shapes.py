@@ -3,6 +3,7 @@
 The peers are perf, on x86-64 also that of Debian unstable, and samply if it is in PATH.
 """
 
+import json
 import os
 import platform
 import shutil
@@ -37,6 +38,12 @@ def reads(command):
                               check=False).returncode
 
 
+def samply_has_samples():
+    """Where it cannot read a recording's samples, it still succeeds, and quickly."""
+    return any(thread["samples"]["length"]
+               for thread in json.loads(Path("out.json").read_text())["threads"])
+
+
 def compare(name, sink, peers, times):
     peers = {label: command for label, command in peers.items() if reads(command)}
     ours = [PERFRIG, "report", FILE, "-o", sink]
@@ -61,7 +68,7 @@ def shape_rows(name):
     yield from compare(name, "folded", each("script"), 15)
     if shutil.which("samply"):
         samply = ["samply", "import", "--save-only", "--unstable-presymbolicate", "-o", "out.json"]
-        if reads([*samply, FILE]):
+        if reads([*samply, FILE]) and samply_has_samples():
             yield from compare(name, "folded", {"samply": [*samply, FILE]}, 3)
     plain = [PERFRIG, "report", FILE, "-o", "folded", "-s", "sink.inline=no"]
     yield Row(f"{name}: peak memory, no inlining", peak_memory(plain), "MB", at_most=40)

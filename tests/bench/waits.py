@@ -1,5 +1,6 @@
 """What following switches and system calls costs the workload, against perf."""
 
+import dataclasses
 import json
 import os
 import statistics
@@ -24,10 +25,11 @@ def seconds(tools, *workload):
     return map(statistics.median, times)
 
 
-def flood_rows(job, mode, amount, peer, *more):
+def flood_rows(job, mode, amount, peers, *more):
     ours = [PERFRIG, "run", job, "-o", job, "-o", "json:run.json", *more, "--"]
-    traced, theirs = seconds([ours, [*peer, "--"]], mode, amount)
-    yield Row(f"{job}: the workload's time", traced, "s", theirs, " ".join(peer[:3]), at_most=1)
+    traced, *theirs = seconds([ours, *([*peer.split(), "--"] for peer in peers)], mode, amount)
+    for peer, time in zip(peers, theirs):
+        yield Row(f"{job}: the workload's time", traced, "s", time, peer, at_most=1)
     short, long = (peak_memory([*ours, SLOW, mode, amount * times]) for times in (1, 10))
     run = first_run(json.loads(Path("run.json").read_text()))
     events = sum(call["calls"] for call in run.get("syscalls", [])) or run["samples"]["count"]
@@ -40,8 +42,11 @@ def rows():
     require("perf", "bash")
     if os.geteuid():
         raise Skip("tracepoints need root")
-    yield from flood_rows("waits", "switches", ROUNDS, ["perf", "sched", "record", "-q", "-N"],
-                          "-s", "sampling.callchain=fp")
-    yield from flood_rows("syscalls", "calls", 2 * ROUNDS, ["perf", "trace", "-s"])
+    # We take each wait's stack, and perf does only with -g.
+    sched = ["perf sched record -qN", "perf sched record -qN -g"]
+    for mode in ("switches", "switches-on-one-cpu"):
+        for row in flood_rows("waits", mode, ROUNDS, sched, "-s", "sampling.callchain=fp"):
+            yield dataclasses.replace(row, name=row.name.replace("waits", mode))
+    yield from flood_rows("syscalls", "calls", 2 * ROUNDS, ["perf trace -s"])
     watched, alone = seconds([[PERFRIG, "run", "why", "--"], []], "work", 600)
     yield Row("why: a busy program's time", watched, "s", alone, "alone", at_most=1.03)
