@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from browser import AXE, CHROMIUM, Browser
+from browser import AXE
 from documents import count, document, repeated, run, saved, workload
 from faults import Trial
 from histories import result, write
@@ -18,21 +18,6 @@ OLD = [1000, 1001, 1003, 1007, 1008, 1010, 1020]
 NEW = [1500, 1502, 1503, 1505, 1509, 1511, 1530]
 NAMES = "-ssink.html.kallsyms=kallsyms"
 COMMIT = "0123456789abcdef0123456789abcdef01234567"
-
-
-@pytest.fixture(scope="module")
-def chromium(tmp_path_factory):
-    if not CHROMIUM:
-        pytest.skip("chromium is not installed")
-    started = Browser(tmp_path_factory.mktemp("chromium"))
-    yield started
-    started.close()
-
-
-@pytest.fixture
-def browser(chromium):
-    yield chromium
-    assert chromium.complaints() == []
 
 
 def table(browser, selector):

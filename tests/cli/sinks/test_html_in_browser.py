@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from browser import AXE, CHROMIUM, Browser
+from browser import AXE, CHROMIUM
 from documents import HOSTILE, count, document, interval, run, saved, section, workload
 from made_up import BASE, CALLCHAIN, USUAL, Binary, Recording, compile_program, output_of
 from pages import MARKUP, Stacks, gate, page_of, report, stacks, sweep
@@ -23,20 +23,6 @@ SECOND = 10**9
 CALLERS = {"all": 100, "<b>app": 100, "main": 100}
 WHOLE = {**CALLERS, MARKUP: 60, "parse": 40, "operator<<": 30}
 LONG = "std::vector<" + "a_rather_long_name::" * 8 + "type>::emplace_back"
-
-
-@pytest.fixture(scope="module")
-def chromium(tmp_path_factory):
-    started = Browser(tmp_path_factory.mktemp("chromium"))
-    yield started
-    started.close()
-
-
-@pytest.fixture
-def browser(chromium):
-    """No test may leave a message in the console, or make a request."""
-    yield chromium
-    assert chromium.complaints() == []
 
 
 def widths(browser):
