@@ -330,6 +330,11 @@ static bool is_idle(const struct pair_map *threads, const struct perfrig_thread_
            (main && (some_run ? main->child_ns : main->others_ns) < main->lifetime_ns / 2);
 }
 
+static uint64_t own_ns(const struct thread *thread)
+{
+    return thread->lifetime_ns - MIN(thread->others_ns, thread->lifetime_ns);
+}
+
 static void count_short_tasks(struct workload_time *workload, const struct perfrig_time *time)
 {
     uint64_t unlisted_ns = time->running_ns;
@@ -352,7 +357,7 @@ static bool know_threads(struct waits_report *report, const struct perfrig_time 
     struct workload_time *workload = report->current;
     struct pair_map *threads = &report->threads;
     struct listed_child longest = {0};
-    uint64_t span_ns = 0, first_ns = UINT64_MAX;
+    uint64_t span_ns = 0, explained_ns = 0, first_ns = UINT64_MAX;
 
     for (size_t i = 0; i < time->thread_count; i++) {
         const struct perfrig_thread_time *each = time->threads[i];
@@ -377,17 +382,26 @@ static bool know_threads(struct waits_report *report, const struct perfrig_time 
     }
     span_ns -= MIN(first_ns, span_ns);
     for (size_t i = 0; i < time->thread_count; i++) {
+        struct thread *thread = pair_map_find(threads, (uint32_t)time->threads[i]->tid, 0);
+
+        thread->is_idle = is_idle(threads, time->threads[i], time->running_ns >= span_ns / 2);
+        explained_ns += thread->is_idle ? 0 : own_ns(thread);
+    }
+    for (size_t i = 0; i < time->thread_count; i++) {
         const struct perfrig_thread_time *each = time->threads[i];
         struct thread *thread = pair_map_find(threads, (uint32_t)each->tid, 0);
 
-        thread->is_idle = is_idle(threads, each, time->running_ns >= span_ns / 2);
+        const struct thread *main = pair_map_find(threads, (uint32_t)each->pid, 0);
+
+        /* If nothing else fills the time, the threads that a main thread joins are the cause. */
+        if (explained_ns < span_ns / 2 && main && main->child_ns >= main->lifetime_ns / 2)
+            thread->is_idle = false;
         workload->idle_threads += thread->is_idle;
         workload->idle_ns += thread->is_idle ? each->blocked_ns : 0;
 
         /* The rest of a pipeline only waits for its slowest part. */
-        uint64_t own_ns = thread->lifetime_ns - MIN(thread->others_ns, thread->lifetime_ns);
-        if (i && each->tid == each->pid && own_ns > longest.ns)
-            longest = (struct listed_child){thread->name, own_ns};
+        if (i && each->tid == each->pid && own_ns(thread) > longest.ns)
+            longest = (struct listed_child){thread->name, own_ns(thread)};
     }
     workload->span_ns += span_ns;
     if (longest.name)
@@ -399,7 +413,11 @@ static bool know_threads(struct waits_report *report, const struct perfrig_time 
 static struct perfrig_error *join_waits(struct waits_report *report)
 {
     const struct perfrig_host *host = report->profile.host;
+    /* By site and thread, since a thread's waits in generated code are joined only now. */
+    CLEANUP(pair_map_free) struct pair_map met = PAIR_MAP_OF(struct pair_key);
 
+    for (size_t i = 0; i < report->current->waits.count; i++)
+        ((struct wait_site *)pair_map_at(&report->current->waits, i))->threads_in_run = 0;
     for (size_t i = 0; i < report->thread_waits.count; i++) {
         struct thread_wait *wait = pair_map_at(&report->thread_waits, i);
         const struct thread *thread = pair_map_find(&report->threads, wait->site.key.b, 0);
@@ -425,7 +443,11 @@ static struct perfrig_error *join_waits(struct waits_report *report)
         }
         site->count = sum.count + wait->site.count;
         site->ns = sum.ns + wait->site.ns;
-        site->threads = sum.threads + 1;
+
+        size_t before = met.count;
+        TRY_ALLOC(host, pair_map_get(&met, sum.key.a, wait->site.key.b));
+        site->threads_in_run = sum.threads_in_run + met.count - before;
+        site->threads = MAX(sum.threads, site->threads_in_run);
     }
     return NULL;
 }

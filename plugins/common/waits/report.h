@@ -19,7 +19,8 @@ struct wait_site {
     const char *thread;                               /* the name of the one that waited longest */
     const char *waker;                                /* of the longest wait; NULL if unknown */
     uint64_t count;
-    uint64_t threads;
+    uint64_t threads; /* the most in any run */
+    uint64_t threads_in_run;
     uint64_t ns; /* blocked; or with no reason, runnable */
     uint64_t longest_ns;
     bool is_idle;

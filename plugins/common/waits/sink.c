@@ -3,6 +3,8 @@
 #include "common/results/overview.h"
 #include "lib/human.h"
 
+#define UNCLEAR_SHARE 10 /* less than one part in so many is not worth a line */
+
 void draw_caution(struct page *page, const char *lead, const char *words)
 {
     LOCAL_BUFFER(note);
@@ -15,6 +17,10 @@ void draw_blind_spots(struct page *page, const struct workload_time *workload)
 {
     LOCAL_BUFFER(note);
 
+    if (reason_ns(workload, "futex") > busy_ns(workload) / UNCLEAR_SHARE)
+        draw_caution(page, "Not seen:",
+                     "whether the waits on a futex were for locks or conditions. `-s "
+                     "sampling.stacks.callchain=dwarf` shows where they were.");
     if (workload->lost) {
         buffer_printf(
             &note,

@@ -108,6 +108,7 @@ def test_idle_workers_do_not_bury_the_thread_that_matters():
     ("crowd 50", "waiting for a CPU"),
     ("child", "for a child.* laggard"),
     ("sleep", "a sleep.* take_a_nap"),
+    ("timeouts 1", "for a condition.* time_out"),
 ])
 def test_why_names_the_cause(arguments, cause):
     kind = subprocess.check_output(["stat", "-fc", "%T", "."], text=True).strip()
@@ -190,6 +191,14 @@ def test_user_and_kernel_time_are_parts_of_the_running_time():
                            for number, unit in re.findall(r"([\d.]+) ([num]?s)\b", line))
     # Each has four digits.
     assert 0 < user + kernel <= whole * 1.002
+
+
+@needs_kernel_mode
+@needs_kernel_names
+def test_a_row_has_the_threads_of_one_run():
+    table = perfrig("run", "waits", "-s", "run.repeat=3", "--", SLOW, "pool").stderr
+    others = [int(count) for count in re.findall(r" slow \+(\d+)", table)]
+    assert 8 <= max(others) <= 16, table
 
 
 def test_why_works_for_any_user_and_says_what_it_did_not_see():
