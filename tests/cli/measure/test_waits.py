@@ -130,7 +130,8 @@ def why(*command, **options):
 def test_a_pipe_between_measured_processes_is_no_cause():
     page, findings = why("--", "sh", "-c", f"yes | {SLOW} loop 500; true")
     assert "spin_for" in findings and "the process slow" in findings, page
-    assert "pipe" not in findings and re.search(r"\n {5,}\S+ m?s .* pipe +write +yes", page), page
+    assert "pipe" not in findings, page
+    assert re.search(r"\n +[\d.]+ m?s +[\d,]+ +network or pipe +write +yes", page), page
 
 
 @needs_tracepoints
