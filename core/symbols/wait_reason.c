@@ -1,6 +1,5 @@
 /* Why a thread left its CPU, from the names in its stack. */
-#include <fnmatch.h>
-
+#include "lib/glob.h"
 #include "symbols/internal.h"
 
 /* Where a stack has several, the highest counts: a fault is one whatever it then waits for. */
@@ -43,25 +42,29 @@ static const struct {
     bool is_kernel;
     const char *pattern;
 } signs[] = {
-    {PAGE_FAULT, true, "@(handle_mm_fault|*exc_page_fault|do_user_addr_fault|do_mem_abort)"},
+    {PAGE_FAULT, true, "handle_mm_fault|*exc_page_fault|do_user_addr_fault|do_mem_abort"},
     {DISK, true,
-     "@(io_schedule*|*_sys_?(fdata|f|m)sync*|*_sys_io_?(p)getevents|balance_dirty_pages*|jbd2_*|"
-     "folio_wait_*|"
-     "wait_on_page_*|submit_bio_wait|blk_*|nfs_*|fuse_*)"},
+     "io_schedule*|*_sys_fdatasync*|*_sys_io_pgetevents|balance_dirty_pages*|jbd2_*|"
+     "folio_wait_*|wait_on_page_*|submit_bio_wait|blk_*|nfs_*|fuse_*|"
+     "*_sys_io_getevents|*_sys_fsync*|*_sys_msync*|*_sys_sync*"},
     {NETWORK, true,
-     "@(?(anon_|fifo_)pipe_@(read|write)|sock_*|tcp_*|udp_*|unix_*|inet_*|ep_poll|do_epoll_wait|do_"
-     "select|"
-     "do_sys_poll|*tty_read|*_sys_@(accept|connect|recv|send|poll|ppoll|select|pselect|epoll_)*)"},
-    {CHILD, true, "@(do_wait|kernel_wait4|*_sys_@(wait4|waitid|vfork)|kernel_clone)"},
-    {SLEEP, true, "@(*nanosleep*|*_sys_@(pause|rt_sigsuspend|rt_sigtimedwait))"},
+     "anon_pipe_read|sock_*|tcp_*|udp_*|unix_*|inet_*|ep_poll|do_epoll_wait|"
+     "do_select|do_sys_poll|*tty_read|*_sys_accept*|*_sys_connect*|*_sys_recv*|"
+     "*_sys_send*|*_sys_poll*|*_sys_ppoll*|*_sys_select*|*_sys_pselect*|"
+     "*_sys_epoll_*|anon_pipe_write|fifo_pipe_read|fifo_pipe_write|pipe_read|"
+     "pipe_write"},
+    {CHILD, true, "do_wait|kernel_wait4|*_sys_wait4|kernel_clone|*_sys_waitid|*_sys_vfork"},
+    {SLEEP, true, "*nanosleep*|*_sys_pause|*_sys_rt_sigsuspend|*_sys_rt_sigtimedwait"},
     {FUTEX, true, "*futex*"},
-    {KERNEL_LOCK, true, "@(*mutex_lock*|rwsem_down*|*_sys_@(flock|semop|semtimedop)|fcntl_setlk*)"},
-    {JOIN, false, "@(*pthread_*join*|std::thread::join|*::Thread::join)"},
-    {LOCK, false, "@(*mutex_?(timed|clock)lock*|*lll_lock_wait*|*rwlock_*lock*|*::lock_contended)"},
+    {KERNEL_LOCK, true,
+     "*mutex_lock*|rwsem_down*|*_sys_flock|fcntl_setlk*|*_sys_semop|*_sys_semtimedop"},
+    {JOIN, false, "*pthread_*join*|std::thread::join|*::Thread::join"},
+    {LOCK, false,
+     "*mutex_timedlock*|*lll_lock_wait*|*rwlock_*lock*|*::lock_contended|"
+     "*mutex_clocklock*|*mutex_lock*"},
     {CONDITION, false,
-     "@(*pthread_cond_*|*sem_?(timed|clock)wait*|*pthread_barrier_wait*|*::park*|*::Condvar::*|"
-     "runtime.notesleep|"
-     "runtime.notetsleep*|gomp_*wait*)"},
+     "*pthread_cond_*|*sem_timedwait*|*pthread_barrier_wait*|*::park*|*::Condvar::*|"
+     "runtime.notesleep|runtime.notetsleep*|gomp_*wait*|*sem_clockwait*|*sem_wait*"},
 };
 
 static enum reason reason_of(const struct perfrig_symbol *public)
@@ -70,7 +73,7 @@ static enum reason reason_of(const struct perfrig_symbol *public)
 
     for (size_t i = 0; !symbol->wait_reason && public->name && i < ARRAY_LENGTH(signs); i++)
         if (signs[i].is_kernel == public->is_kernel &&
-            !fnmatch(signs[i].pattern, public->name, FNM_EXTMATCH))
+            glob_matches_any(signs[i].pattern, public->name))
             symbol->wait_reason = signs[i].reason;
     return symbol->wait_reason = symbol->wait_reason ?: UNKNOWN;
 }

@@ -1,12 +1,12 @@
 /* Adds waits, system calls and running code to a report. */
 #include "common/waits/report.h"
 
-#include <fnmatch.h>
 #include <linux/perf_event.h>
 
 #include "common/profile/frames.h"
 #include "common/try.h"
 #include "lib/clock.h"
+#include "lib/glob.h"
 #include "lib/results/measures.h"
 
 #define IDLE_SHARE 100  /* such a thread runs for less than one part in so many */
@@ -19,12 +19,14 @@ struct sign {
     bool is_plumbing; /* of the C library or a language's runtime */
     bool is_fault;
     bool is_pipe;
+    bool is_entry; /* of system calls */
 };
 
 struct thread_wait {
     struct wait_site site;                    /* its key has the thread's id in place of is_idle */
     struct perfrig_frame callers[SITE_DEPTH]; /* some may get their names when the run ends */
     int32_t waker;
+    bool is_in_call; /* though perhaps only on the way into the kernel or out of it */
 };
 
 struct thread {
@@ -55,21 +57,25 @@ static const struct sign *sign_of(struct waits_report *report, const struct perf
         !(sign->word = arena_strndup(&report->profile.arena, name + strlen(BLOCKED),
                                      strlen(name) - strlen(BLOCKED) - 1)))
         return NULL;
-    if (symbol->is_kernel && !fnmatch("__@(x64|arm64|do|se)_sys_*", name, FNM_EXTMATCH))
+    if (symbol->is_kernel &&
+        glob_matches_any("__x64_sys_*|__arm64_sys_*|__do_sys_*|__se_sys_*", name))
         sign->word = strstr(name, "_sys_") + strlen("_sys_");
     /* Its caller may have jumped to it, and then has no frame. */
-    if (symbol->is_kernel && !fnmatch("ksys_?(p)@(read|write)?(64)", name, FNM_EXTMATCH))
+    if (symbol->is_kernel &&
+        glob_matches_any("ksys_read|ksys_write|ksys_pread64|ksys_pwrite64", name))
         sign->word = name + strlen("ksys_");
-    sign->is_pipe = symbol->is_kernel && !fnmatch("*pipe_@(read|write)", name, FNM_EXTMATCH);
+    sign->is_pipe = symbol->is_kernel && glob_matches_any("*pipe_read|*pipe_write", name);
+    sign->is_entry =
+        symbol->is_kernel && glob_matches_any("do_syscall_64|entry_SYSCALL*|el0_svc*", name);
     sign->is_fault =
-        symbol->is_kernel &&
-        !fnmatch("@(*exc_page_fault|do_mem_abort|handle_mm_fault)", name, FNM_EXTMATCH);
+        symbol->is_kernel && glob_matches_any("*exc_page_fault|do_mem_abort|handle_mm_fault", name);
     sign->is_plumbing =
         symbol->flags & (PERFRIG_SYMBOL_WAIT | PERFRIG_SYMBOL_TRUNCATED) || symbol->is_kernel ||
         !symbol->dso ||
-        !fnmatch("@(@(libc|libpthread|libstdc++|libc++|libgcc_s).so*|ld-*|\\[vdso])",
-                 basename(symbol->dso), FNM_EXTMATCH) ||
-        !fnmatch("@(std::*|__gthread_*|runtime.*|syscall.*)", name, FNM_EXTMATCH);
+        glob_matches_any(
+            "libc.so*|ld-*|\\[vdso]|libpthread.so*|libstdc++.so*|libc++.so*|libgcc_s.so*",
+            basename(symbol->dso)) ||
+        glob_matches_any("std::*|__gthread_*|runtime.*|syscall.*", name);
     return sign;
 }
 
@@ -90,6 +96,7 @@ static bool describe_stack(struct waits_report *report, const struct named_sampl
             *(symbol->is_kernel ? &site->call : &site->reason) = sign->word;
         *is_fault |= sign->is_fault;
         site->is_for_others |= sign->is_pipe;
+        wait->is_in_call |= sign->is_entry;
         if (!sign->is_plumbing && (!found || (symbol->flags & PERFRIG_SYMBOL_PENDING) ||
                                    (symbol->name && symbol != wait->callers[found - 1].symbol)))
             wait->callers[found++] = named->frames[i];
@@ -146,17 +153,11 @@ static bool add_running(struct workload_time *workload, const struct named_sampl
                         const struct thread_wait *stack, bool is_fault)
 {
     const struct perfrig_symbol *symbol = named->frames->symbol;
-    enum running_kind kind = !symbol->is_kernel ? IN_PROGRAM
-                             : is_fault         ? IN_PAGE_FAULT
-                             : stack->site.call ? IN_SYSTEM_CALL
-                                                : IN_KERNEL;
+    enum running_kind kind = !symbol->is_kernel                      ? IN_PROGRAM
+                             : is_fault                              ? IN_PAGE_FAULT
+                             : stack->site.call || stack->is_in_call ? IN_SYSTEM_CALL
+                                                                     : IN_KERNEL;
 
-    /* The way into the kernel and out of it belongs to the call too. */
-    for (size_t i = 0; kind == IN_KERNEL && i < named->count && named->frames[i].symbol->is_kernel;
-         i++)
-        if (!fnmatch("@(do_syscall_64|entry_SYSCALL*|el0_svc*)",
-                     named->frames[i].symbol->name ?: "", FNM_EXTMATCH))
-            kind = IN_SYSTEM_CALL;
     symbol = kind == IN_PROGRAM ? symbol : stack->callers[0].symbol;
 
     struct running_site *running =
