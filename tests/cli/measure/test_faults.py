@@ -11,7 +11,7 @@ import pytest
 from faults import TRACER, Trial
 from live import TOUCH, settings
 from profiles import parse_stacks
-from rig import json_lines, needs_counting, perfrig, program, write_job
+from rig import first_run, json_lines, needs_counting, perfrig, program, write_job
 
 pytestmark = needs_counting
 needs_tracer = pytest.mark.skipif(not os.path.exists(TRACER), reason="the tracer is for x86-64")
@@ -41,6 +41,7 @@ assert = faults > {PAGES} and pages == {PAGES}
 """
 SAMPLING = ["-e", "{minor-faults,page-faults}:S", *settings("sampling", period=100, callchain="fp")]
 WORKLOAD = ["--", program("refault"), PAGES]
+NAP = ["--", program("slow"), "child", 20]
 NO_PROFILE = ["-s", "sink.json.profile=no"]
 MEASURED = {"value", "median", "mean", "min", "max", "ci_low", "ci_high"}
 VARYING = re.compile(r".*_ns$|seed|max_rss_bytes|stddev|coverage")
@@ -137,8 +138,26 @@ def compare_recordings():
     return Trial(["compare", *paths, *plain], {"diff": "diff", "folded": "stacks"})
 
 
-JOBS = [counting, sampling, recording]
-REPORTS = [report, report_with_symbols, report_of_results, compare_recordings]
+def waiting():
+    def essence(name, data):
+        if name == "why":
+            return b" blocked\n" in data
+        time = first_run(json.loads(data))["time"]
+        return len(time["threads"]), time["blocked_ns"] + time["runnable_ns"] > 19e6
+
+    args = ["run", "-e", "wall-clock:S", *NO_PROFILE, "-ssink.why.inline=no", *NAP]
+    return Trial(args, {"json": "a.json", "why": "why"}, essence)
+
+
+def report_of_waits():
+    perfrig("run", "-e", "wall-clock:S", "-operfdata:in.data", *NAP)
+    outputs = {"why": "why", "waits": "waits", "callers": "callers"}
+    plain = [f"-ssink.{sink}.inline=no" for sink in outputs]
+    return Trial(["report", Path("in.data").resolve(), *plain], outputs)
+
+
+JOBS = [counting, sampling, recording, waiting]
+REPORTS = [report, report_with_symbols, report_of_results, compare_recordings, report_of_waits]
 
 
 @pytest.mark.parametrize("trial", JOBS + REPORTS)
