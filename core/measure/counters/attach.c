@@ -172,13 +172,34 @@ static struct perfrig_error *start_again_with_markers(struct attach *attach)
     return NULL;
 }
 
-static struct perfrig_error *list_threads(struct target *target, bool *has_new)
+static struct perfrig_error *list_threads(struct target *target)
 {
-    TRY(target_list_threads(target, has_new));
+    bool has_new;
+
+    TRY(target_list_threads(target, &has_new));
     if (!target->threads.count)
         return error_new(PERFRIG_UNAVAILABLE, "process %d ended before it could be measured",
                          target->pid);
     return NULL;
+}
+
+/* A thread that is new to the list, yet has been opened, has only the number of one that ended. */
+static struct perfrig_error *list_again(struct attach *attach, bool *has_new, bool *has_reused_tid)
+{
+    struct target *target = attach->attempt->target;
+    pid_list before = target->threads;
+
+    target->threads = (pid_list){0};
+    struct perfrig_error *error = list_threads(target);
+
+    *has_new = *has_reused_tid = false;
+    VEC_FOREACH (tid, &target->threads)
+        if (!pid_list_has(&before, *tid)) {
+            *has_new = true;
+            *has_reused_tid |= map_get(&attach->opened, tid, sizeof(*tid)) != NULL;
+        }
+    VEC_FREE(&before);
+    return error;
 }
 
 /* A new thread could then have the number of one that was covered, and pass for it. */
@@ -195,16 +216,15 @@ static bool have_pids_wrapped(struct attach *attach)
 /* Markers take descriptors on every CPU, so they are used only once a thread has been started. */
 static struct perfrig_error *cover_all(struct attach *attach, bool *is_sure)
 {
-    struct target *target = attach->attempt->target;
     uint64_t deadline_ns = clock_now_ns() + LONGEST_ATTACH_NS;
-    bool is_clean, has_new;
+    bool is_clean, has_new, has_reused_tid;
 
     TRY(cover_listed(attach, &is_clean));
     for (int clean_rounds = 0; clean_rounds < CLEAN_ROUNDS && !attach->attempt->refusals.count;) {
-        TRY(list_threads(target, &has_new));
+        TRY(list_again(attach, &has_new, &has_reused_tid));
         if (clock_now_ns() > deadline_ns && (has_new || attach->inheritance.rings.count))
             return NULL;
-        if (have_pids_wrapped(attach) || attach->code == ENOBUFS ||
+        if (have_pids_wrapped(attach) || has_reused_tid || attach->code == ENOBUFS ||
             (has_new && !attach->inheritance.rings.count))
             TRY(start_again_with_markers(attach));
         if (attach->code)
@@ -219,10 +239,10 @@ static struct perfrig_error *cover_all(struct attach *attach, bool *is_sure)
 /* The counts are withheld, but samples of most threads are still of use. */
 static struct perfrig_error *cover_roughly(struct attach *attach)
 {
-    bool is_clean, has_new;
+    bool is_clean;
 
     uncover_all(attach);
-    TRY(list_threads(attach->attempt->target, &has_new));
+    TRY(list_threads(attach->attempt->target));
     return cover_listed(attach, &is_clean);
 }
 
