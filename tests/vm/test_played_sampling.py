@@ -26,9 +26,11 @@ def total(result, name):
     return count["value"]
 
 
-def expect_spinning(symbols):
-    """The rest is the program's start, and the kernel's ticks."""
-    assert Counter(symbols)["burn"] >= 30
+def expect_spinning(machine, samples, seconds=SPIN_SECONDS):
+    """The rest is the program's start, and the kernel's ticks. Samples weigh their periods, since
+    at a frequency the kernel takes a number of them that differs from run to run."""
+    cycles = sum(sample["period"] for sample in samples if sample["sym"] == "burn")
+    assert cycles >= 0.75 * seconds * machine.generic_rate("cycles")
 
 
 @on_machines(each_kind=True, job=sampled(f"-e cycles -s sampling.period={2 * PERIOD} -- spin 60"))
@@ -38,7 +40,7 @@ def test_each_period_gives_a_sample(machine, out):
     samples, cycles = lines_of(out.job, "sample"), total(out.job, "cycles")
     assert cycles == approx(1.5 * SPIN_SECONDS * machine.generic_rate("cycles"), rel=0.06)
     assert len(samples) == approx(cycles / (2 * PERIOD), abs=2)
-    expect_spinning(sample["sym"] for sample in samples)
+    expect_spinning(machine, samples, 1.5 * SPIN_SECONDS)
     assert lines_of(out.job, "end")[0]["warnings"] == []
 
 
@@ -46,7 +48,7 @@ def test_each_period_gives_a_sample(machine, out):
 def test_leader_samples_carry_instructions_aperf_and_mperf(machine, out):
     values = [sample["values"] for sample in lines_of(out.job, "sample") if sample["sym"] == "burn"]
     ipc = machine.generic_rate("instructions") / machine.generic_rate("cycles")
-    assert len(values) >= 30
+    expect_spinning(machine, lines_of(out.job, "sample"))
     for each in values:
         assert each["instructions"] / each["clock"] == approx(ipc, rel=CLOSE)
         assert each["msr/aperf/"] / each["msr/mperf/"] == approx(APERF / MPERF, rel=CLOSE)
@@ -58,9 +60,11 @@ def test_leader_samples_carry_instructions_aperf_and_mperf(machine, out):
 @on_machines(each_kind=True, job=JOBS["flight-recorder"])
 def test_perf_reads_the_flight_recorders_cycles(machine, out):
     assert out.job.status == 0, out.job.err
-    periods, _, symbols = zip(*map(str.split, out.job.out.splitlines()))
-    expect_spinning(symbols)
-    assert sum(map(int, periods)) == approx(SPIN_SECONDS * machine.generic_rate("cycles"), rel=0.1)
+    samples = [{"period": int(period), "sym": symbol}
+               for period, _, symbol in map(str.split, out.job.out.splitlines())]
+    expect_spinning(machine, samples)
+    assert sum(sample["period"] for sample in samples) == approx(
+        SPIN_SECONDS * machine.generic_rate("cycles"), rel=0.1)
 
 
 def known_loads(machine):
@@ -106,7 +110,7 @@ def test_perf_records_the_same_loads(machine, out):
              job=sampled(f"-e '{{cycles,instructions}}:PS' -s sampling.frequency=999 -- {SPIN}"))
 def test_the_highest_precision_that_works_is_taken(machine, out):
     """AMD's IBS stands in for cycles alone, so there the group does without it."""
-    expect_spinning(sample["sym"] for sample in lines_of(out.job, "sample"))
+    expect_spinning(machine, lines_of(out.job, "sample"))
     for name in ("cycles", "instructions"):
         assert total(out.job, name) == approx(SPIN_SECONDS * machine.generic_rate(name), rel=0.06)
 
