@@ -1,5 +1,5 @@
 /* Tells mapped files apart, and makes their symbols. */
-#include <fnmatch.h>
+#include <stdio.h>
 
 #include "base/install.h"
 #include "symbols/internal.h"
@@ -30,7 +30,11 @@ static enum dso_kind kind_of(const char *path, bool is_kernel)
 
 bool dso_is_injected(const char *path)
 {
-    return !fnmatch("jitted-+([0-9])-+([0-9]).so", basename(path), FNM_EXTMATCH);
+    const char *name = basename(path);
+    int end = 0;
+
+    sscanf(name, "jitted-%*[0-9]-%*[0-9].so%n", &end);
+    return end && !name[end];
 }
 
 static struct identity identify(const struct symbols *symbols,

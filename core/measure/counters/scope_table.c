@@ -1,9 +1,9 @@
 #include "measure/counters/scope_table.h"
 
-#include <fnmatch.h>
 #include <stdio.h>
 #include <string.h>
 
+#include "lib/glob.h"
 #include "lib/map.h"
 
 #define TOTAL "total"
@@ -191,7 +191,7 @@ static bool ran_uncounted(const struct counters *counters, const struct scope_su
 
 static bool is_of_one_kind(const char *scope)
 {
-    return !fnmatch("@(instance|cpu|core):*", scope, FNM_EXTMATCH);
+    return glob_matches_any("instance:*|cpu:*|core:*", scope);
 }
 
 static struct perfrig_error *name_watchdog(struct machine *machine, struct arena *arena,

@@ -2,9 +2,9 @@
 
 #include <dirent.h>
 #include <errno.h>
-#include <fnmatch.h>
 #include <inttypes.h>
 #include <libgen.h>
+#include <stdio.h>
 
 #include "replay/perfdata/schedule.h"
 #include "replay/perfdata/stat_counts.h"
@@ -68,7 +68,10 @@ static struct perfrig_error *open_part(struct perf_data *data, const char *folde
 
 static int is_numbered_part(const struct dirent *entry)
 {
-    return !fnmatch("data.+([0-9])", entry->d_name, FNM_EXTMATCH);
+    int end = 0;
+
+    sscanf(entry->d_name, "data.%*[0-9]%n", &end);
+    return end && !entry->d_name[end];
 }
 
 static struct perfrig_error *open_numbered_parts(struct perf_data *data, const char *folder)

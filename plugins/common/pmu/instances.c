@@ -5,6 +5,7 @@
 
 #include "common/try.h"
 #include "lib/buffer.h"
+#include "lib/glob.h"
 
 #define UNCORE_PREFIX "uncore_"
 #define NO_SUCH_UNIT "this CPU has no such unit, or its driver is not loaded"
@@ -18,7 +19,7 @@ static const struct traits {
     bool is_hardware; /* of the kind that hypervisors withhold */
     const char *why_absent;
     const char *remedy;
-    const char *optional_events; /* a pattern: those that only some CPUs have */
+    const char *optional_events; /* patterns: those that only some CPUs have */
 } known[] = {
     {"msr", READ_IN_SOFTWARE, .why_absent = "only x86 kernels have it"},
     {"perfrig_msr", READ_IN_SOFTWARE, .why_absent = "perfrig's kernel module is not loaded",
@@ -28,10 +29,11 @@ static const struct traits {
      .remedy = "sudo modprobe perfrig"},
     {"tracepoint", PERFRIG_EVENT_ANY_GROUP, .why_absent = "this kernel was built without tracing"},
     {"power", .is_hardware = true, .why_absent = "the CPU has no RAPL, or its driver is not loaded",
-     .remedy = "try `sudo modprobe rapl`", .optional_events = "energy-@(cores|pkg|ram|gpu|psys)"},
+     .remedy = "try `sudo modprobe rapl`",
+     .optional_events = "energy-cores|energy-pkg|energy-ram|energy-gpu|energy-psys"},
     {"cstate_*", .is_hardware = true, .why_absent = NO_SUCH_UNIT,
      .remedy = "on an Intel CPU, try `sudo modprobe intel_cstate`",
-     .optional_events = "c+([0-9])-residency"},
+     .optional_events = "c[0-9]-residency|c[0-9][0-9]-residency"},
     {UNCORE_PREFIX "*", .is_hardware = true, .why_absent = NO_SUCH_UNIT,
      .remedy = "on an Intel CPU, try `sudo modprobe intel_uncore`"},
     {"amd_*", .is_hardware = true, .why_absent = NO_SUCH_UNIT,
@@ -174,7 +176,7 @@ struct perfrig_error *instances_require_optional_event(const struct perfrig_host
     const char *pattern = traits_of(pmu->name)->optional_events;
     bool has = true;
 
-    if (pattern && !fnmatch(pattern, name, FNM_EXTMATCH))
+    if (pattern && glob_matches_any(pattern, name))
         TRY(sysfs_has_event(host, pmu, name, &has));
     if (has)
         return NULL;

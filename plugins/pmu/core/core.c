@@ -1,5 +1,4 @@
 /* pmu-core: the counters in each CPU core. */
-#include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -8,6 +7,7 @@
 #include "common/pmu/instances.h"
 #include "counters.h"
 #include "formulas.h"
+#include "lib/glob.h"
 #include "libpfm_names.h"
 #include "vendor.h"
 
@@ -15,9 +15,11 @@
 
 /* Names that the kernel publishes on some CPUs only. */
 #define OTHER_CPUS_EVENTS                                                                          \
-    "@(slots|mem-loads?(-aux)|mem-stores|cycles-?(c)t|@(tx|el)-@(start|commit|abort|capacity|"     \
-    "conflict)|topdown-@(retiring|bad-spec|[fb]e-bound|heavy-ops|br-mispredict|fetch-lat|"         \
-    "mem-bound|total-slots|slots-@(issued|retired)|@(fetch|recovery)-bubbles))"
+    "slots|mem-loads|mem-loads-aux|mem-stores|cycles-t|cycles-ct|tx-start|tx-commit|tx-abort|"     \
+    "tx-capacity|tx-conflict|el-start|el-commit|el-abort|el-capacity|el-conflict|"                 \
+    "topdown-retiring|topdown-bad-spec|topdown-[fb]e-bound|topdown-heavy-ops|"                     \
+    "topdown-br-mispredict|topdown-fetch-lat|topdown-mem-bound|topdown-total-slots|"               \
+    "topdown-slots-issued|topdown-slots-retired|topdown-fetch-bubbles|topdown-recovery-bubbles"
 
 static bool is_raw_code(const char *name)
 {
@@ -163,7 +165,7 @@ static struct perfrig_error *encode(struct core *core, const struct perfrig_spec
         TRY(is_format_term(core, event->name, &is_term));
     if (is_term || is_raw_code(event->name))
         return encode_terms(core, spec->body, event);
-    if (!fnmatch(OTHER_CPUS_EVENTS, event->name, FNM_EXTMATCH))
+    if (glob_matches_any(OTHER_CPUS_EVENTS, event->name))
         return refuse_other_cpus_event(core);
     if (!is_generic)
         return resolve_vendors_name(core, spec, rest, event, resolution);

@@ -1,8 +1,8 @@
 #include "topdown.h"
 
-#include <fnmatch.h>
 #include <stdio.h>
 
+#include "lib/glob.h"
 #include "vendor.h"
 
 #define NAME_SIZE 256
@@ -14,10 +14,10 @@ static const struct {
     const char *nodes;
     const char *parent;
 } parents[] = {
-    {"@(fetch|frontend)_@(latency|bandwidth)*", "frontend_bound"},
-    {"@(branch_mispredicts|machine_clears)", "bad_speculation"},
-    {"@(branch_mispredict|other_miss_pred)", "slots_lost_misspeculation_fraction"},
-    {"@(core_bound|memory_bound|backend_core|backend_memory)", "backend_bound"},
+    {"fetch_latency*|fetch_bandwidth*|frontend_latency*|frontend_bandwidth*", "frontend_bound"},
+    {"branch_mispredicts|machine_clears", "bad_speculation"},
+    {"branch_mispredict|other_miss_pred", "slots_lost_misspeculation_fraction"},
+    {"core_bound|memory_bound|backend_core|backend_memory", "backend_bound"},
 };
 
 /* For each node, the first row whose event this CPU has. */
@@ -25,9 +25,9 @@ static const struct {
     const char *nodes;
     const char *event;
 } locators[] = {
-    {"*@(mispredict|speculation)*", "branch-misses"},
-    {"*@(memory|mem_bound)*", "ls_dmnd_fills_from_sys.all"},
-    {"*@(memory|mem_bound)*", "STALL_BACKEND_MEM"},
+    {"*mispredict*|*speculation*", "branch-misses"},
+    {"*memory*|*mem_bound*", "ls_dmnd_fills_from_sys.all"},
+    {"*memory*|*mem_bound*", "STALL_BACKEND_MEM"},
     {"*microcode", "ex_ret_ucode_ops"},
     {"frontend*", "de_no_dispatch_per_slot.no_ops_from_frontend"},
     {"frontend*", "STALL_FRONTEND"},
@@ -55,15 +55,15 @@ bool topdown_find_parent(const struct formula_context *context, const struct tab
             return true;
     }
     for (size_t i = 0; level == 2 && i < ARRAY_LENGTH(parents); i++)
-        if (!fnmatch(parents[i].nodes, node->name, FNM_EXTMATCH))
+        if (glob_matches_any(parents[i].nodes, node->name))
             return formula_find(context, parents[i].parent, parent) && formula_level(parent) == 1;
     return false;
 }
 
 bool topdown_is_useful(const char *name)
 {
-    return !fnmatch("?(tma_)@(retiring|retired_fraction|light_operations|retiring_fastpath)", name,
-                    FNM_EXTMATCH);
+    return glob_matches_any("retiring|retired_fraction|light_operations|retiring_fastpath",
+                            starts_with(name, "tma_") ? name + strlen("tma_") : name);
 }
 
 /* They follow Intel's for the nodes of the same meaning. */
@@ -118,7 +118,7 @@ struct perfrig_error *topdown_add_locator(const struct formula_context *context,
     for (size_t i = 0; !spec->length && i < ARRAY_LENGTH(locators); i++) {
         bool has = false;
 
-        if (!fnmatch(locators[i].nodes, name, FNM_EXTMATCH))
+        if (glob_matches_any(locators[i].nodes, name))
             TRY(formula_has_core_event(context->core, context->kind, locators[i].event, &has));
         if (has)
             add_spec(context, locators[i].event, false, spec);

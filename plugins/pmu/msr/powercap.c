@@ -12,7 +12,7 @@
 
 #define ZONES "/sys/class/powercap"
 /* Not intel-rapl-mmio, which shows the same energy again. AMD's zones have this name too. */
-#define RAPL_ZONE "intel-rapl:+([0-9])?(:+([0-9]))"
+#define RAPL_ZONE "intel-rapl:[0-9]*"
 #define PATH_SIZE (sizeof(ZONES) + NAME_MAX + 32)
 
 struct zone {
@@ -45,7 +45,7 @@ static struct perfrig_error *match_zone(void *context, const char *folder)
     const struct zone_search *search = context;
     const char *name, *parent, *range;
 
-    if (fnmatch(RAPL_ZONE, folder, FNM_EXTMATCH))
+    if (fnmatch(RAPL_ZONE, folder, 0))
         return NULL;
 
     const char *part = strchr(strchr(folder, ':') + 1, ':');

@@ -1,7 +1,6 @@
 #include "sections.h"
 
-#include <fnmatch.h>
-
+#include "lib/glob.h"
 #include "wire.h"
 
 #define THIS_HOST (-1) /* in place of a guest's pid */
@@ -34,7 +33,8 @@ void sections_describe_origin(struct sections *sections, const struct perfrig_re
 
 static bool is_of_kernel(const char *path)
 {
-    return !fnmatch("@(\\[!(vdso*|vsyscall*)|*.ko?(.*)|*/vmlinux*)", path, FNM_EXTMATCH);
+    return glob_matches_any("\\[*|*.ko|*.ko.*|*/vmlinux*", path) &&
+           !glob_matches_any("\\[vdso*|\\[vsyscall*", path);
 }
 
 static void put_build_id(struct buffer *bytes, const struct perfrig_build_id *id)
