@@ -1,5 +1,6 @@
 #include "common/profile/filter.h"
 
+#include <errno.h>
 #include <string.h>
 
 struct verdict {
@@ -54,7 +55,10 @@ static bool matches(struct profile_filter *filter, enum profile_pattern which, c
     if (verdict)
         return verdict->matches;
 
+    /* glibc's regexec says "no match" when memory runs out. */
+    errno = 0;
     bool is_match = !regexec(&filter->patterns[which], text, 0, NULL, 0);
+    filter->failed |= !is_match && errno == ENOMEM;
     if ((verdict = pair_map_add(&filter->verdicts, (uintptr_t)text, which)))
         verdict->matches = is_match;
     return is_match;

@@ -46,6 +46,7 @@ struct profile_filter {
     bool has_pattern[PATTERN_COUNT];
     regex_t patterns[PATTERN_COUNT];
     struct pair_map verdicts;
+    bool failed; /* for want of memory, so that no answer can be trusted */
 };
 
 struct perfrig_error *profile_filter_init(struct profile_filter *filter,

@@ -341,6 +341,7 @@ static inline struct perfrig_error *add_named(struct profile *profile, struct na
     if (profile->filter.is_set &&
         !profile_filter_takes(&profile->filter, named->sample, named->comm, inlined.frames,
                               inlined.count)) {
+        TRY_ALLOC(profile->host, !profile->filter.failed);
         series->filtered_out += named->samples;
         *taken_by = NULL;
         return NULL;

@@ -1,6 +1,7 @@
 #include "formula_text.h"
 
 #include <ctype.h>
+#include <errno.h>
 
 #include "common/pmu/generic.h"
 #include "vendor.h"
@@ -210,9 +211,11 @@ static struct perfrig_error *answer(struct translator *translator, const char *f
 
     const char *name = buffer_text(argument.has_terms ? &argument.terms : &argument.head);
     if (!strcmp(function, "strcmp_cpuid_str")) {
+        errno = 0;
         has = mapfile_fits_midr(name, context->core->ids[context->kind]) ||
               mapfile_find(&(mapping_list){&(struct mapping){.cpus = name}, 1, 1},
                            context->core->ids[context->kind]);
+        TRY_ALLOC(context->core->host, errno != ENOMEM);
     } else {
         TRY(vendor_find_uncore_event(context->core, name, &(struct table_row){0}, &pmus));
         TRY(formula_has_core_event(context->core, context->kind, name, &has));

@@ -1,6 +1,7 @@
 #include "vendor.h"
 
 #include <ctype.h>
+#include <errno.h>
 #include <stdio.h>
 
 #include "common/pmu/instances.h"
@@ -131,8 +132,10 @@ struct perfrig_error *vendor_find_pmus(const struct core *core, const struct tab
 
         if (*row->compat)
             TRY(sysfs_read(core->host, pmus->items[i], ".", "identifier", &identifier));
+        errno = 0;
         if (!*row->compat || (identifier && matches_whole(row->compat, identifier)))
             pmus->items[kept++] = pmus->items[i];
+        TRY_ALLOC(core->host, errno != ENOMEM);
     }
     pmus->count = kept;
     return NULL;

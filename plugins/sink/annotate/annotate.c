@@ -81,6 +81,7 @@ static struct perfrig_error *add_row(struct profile *profile, struct function *f
     for (size_t i = 0; i < count; i++)
         *is_chosen |=
             profile_filter_matches_symbol(&profile->filter, PATTERN_SYMBOL, locations[i].symbol);
+    TRY_ALLOC(host, !profile->filter.failed);
     return NULL;
 }
 

@@ -65,6 +65,7 @@ static struct perfrig_error *draw_tree(struct buffer *text, struct profile *prof
     LOCAL_BUFFER(notes);
 
     TRY(call_tree_fill_grid(profile, series, &view, &grid));
+    TRY_ALLOC(host, !profile->filter.failed);
     grid_draw(&grid, output, 2, text);
     if (!grid.row_count && view.is_start)
         buffer_printf(&notes, "no function in its stacks matches %s%c",

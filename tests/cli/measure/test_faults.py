@@ -4,6 +4,7 @@ import collections
 import json
 import os
 import re
+import subprocess
 import tempfile
 from pathlib import Path
 
@@ -156,8 +157,19 @@ def report_of_waits():
     return Trial(["report", Path("in.data").resolve(), *plain], outputs)
 
 
+def report_of_code():
+    """With no debug information, which libdw cannot read as memory runs out."""
+    subprocess.run(["strip", "-g", "-o", "bare", program("refault")], check=True)
+    bare = Path("bare").resolve()
+    perfrig("run", *SAMPLING[:-2], "-operfdata:in.data", "--", bare, PAGES)
+    outputs = {"annotate": "code", "pprof": "profile.gz"}
+    own = ["-ssink.annotate.symbol=touch", *(f"-ssink.{sink}.library=bare" for sink in outputs)]
+    return Trial(["report", Path("in.data").resolve(), *own], outputs)
+
+
 JOBS = [counting, sampling, recording, waiting]
-REPORTS = [report, report_with_symbols, report_of_results, compare_recordings, report_of_waits]
+REPORTS = [report, report_with_symbols, report_of_results, compare_recordings, report_of_waits,
+           report_of_code]
 
 
 @pytest.mark.parametrize("trial", JOBS + REPORTS)

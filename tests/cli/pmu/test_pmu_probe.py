@@ -1,5 +1,6 @@
 """pmu-probe, on programs whose calls are known."""
 
+import json
 import os
 import shutil
 import signal
@@ -7,6 +8,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from faults import Trial
 from rig import (
     PERFRIG,
     first_run,
@@ -192,3 +194,16 @@ def test_a_return_probe_on_go_is_refused():
 def test_a_user_who_may_not_probe_is_told_what_it_takes():
     errors = perfrig("run", "-e", f"uprobe:{PROBED}:work", "--", "true", status=3).stderr
     assert "sudo" in errors or "built without" in errors
+
+
+@needs_probes
+def test_any_allocation_may_fail():
+    """With no debug information, which libdw cannot read as memory runs out."""
+    bare = Path("bare").resolve()
+    subprocess.run(["strip", "-g", "-o", bare, PROBED], check=True)
+    os.symlink(program("libprobed.so"), "libprobed.so")
+    specs = f"uprobe:{bare}:work,usdt:{bare}:demo:gated"
+    trial = Trial(["run", "-e", specs, "--", bare, "calls=7"], {"json": "a.json"},
+                  lambda name, data: values(json.loads(data)))
+    assert trial.expected == {"a.json": [7, 7]}
+    trial.fail_allocations(subset=20)

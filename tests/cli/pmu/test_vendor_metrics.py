@@ -11,6 +11,7 @@ import pytest
 from pytest import approx
 
 import sysroots as roots
+from faults import Trial
 from rig import (BUILD, first_run, named, needs_counting, needs_cpu_wide, perfrig, program, results,
                  write_job)
 from sysroots import config
@@ -299,3 +300,22 @@ def test_optional_metrics_are_measured_when_no_other_is_asked_for():
     write_tables(metrics=TREE)
     run = first_run(results("run", *TABLES, "-s", "run.optional_metrics=topdown", *WORK))
     assert named(run["metrics"], "waiting")["value"] == approx(50, rel=0.05)
+
+
+def tree_of(name, data):
+    return [{**each, "value": each["value"] and round(each["value"])}
+            for each in first_run(json.loads(data))["metrics"] if each["name"] != "all_faults"]
+
+
+@needs_counting
+def test_any_allocation_may_fail_as_tables_are_read():
+    write_tables(tree=TREE, events=[{"EventName": "SOFT.FAULTS", "EventCode": "2", "Counter": "1",
+                                     "Unit": "software"}])
+    # Not a pattern, since glibc's regcomp can crash when memory runs out.
+    cpu = dict(re.findall(r"^(.*?)\s*: (.*)", Path("/proc/cpuinfo").read_text(), re.M))
+    Path("tables/x86/mapfile.csv").write_text(
+        f"{cpu['vendor_id']}-{cpu['cpu family']}-{int(cpu['model']):X},v1,any,core\n")
+    tables = f"pmu.core.tables={Path('tables').resolve()}"
+    # Without a check, a metric that is withheld with its reason is no failure.
+    args = ["run", "-s", tables, "-M", "topdown", "-s", "check.has.assert=dividing > 0", *WORK]
+    Trial(args, {"json": "a.json"}, tree_of).fail_allocations(subset=20)

@@ -3,6 +3,7 @@
 import collections
 import errno
 import functools
+import gzip
 import json
 import os
 import random
@@ -56,9 +57,11 @@ def is_whole(name, data):
             json_lines(data)
         elif name.endswith(".xml"):
             ElementTree.fromstring(data)
-    except (ValueError, ElementTree.ParseError):
+        elif name.endswith(".gz"):
+            gzip.decompress(data)
+    except (ValueError, ElementTree.ParseError, EOFError, gzip.BadGzipFile):
         return False
-    return name.endswith((".json", ".data")) or data.endswith(b"\n") or not data
+    return name.endswith((".json", ".data", ".gz")) or data.endswith(b"\n") or not data
 
 
 class Trial:

@@ -1,7 +1,6 @@
 /* Turns the kernel's JSON files of one CPU into a table. What it cannot read, it marks as such. */
 #include <ctype.h>
 #include <errno.h>
-#include <fnmatch.h>
 #include <glob.h>
 #include <inttypes.h>
 #include <jansson.h>
@@ -10,6 +9,7 @@
 
 #include "form.h"
 #include "lib/file.h"
+#include "lib/glob.h"
 #include "lib/vec.h"
 
 #define FILE_LIMIT (64 << 20)
@@ -17,9 +17,9 @@
 
 /* Fields that are known to leave the encoding alone, or are dealt with by name. */
 #define OTHER_FIELDS                                                                               \
-    "@(Counter|PEBS*|PerPkg|SampleAfterValue|Experimental|Deprecated|Data_LA|Errata|Compat|"       \
+    "Counter|PEBS*|PerPkg|SampleAfterValue|Experimental|Deprecated|Data_LA|Errata|Compat|"         \
     "Retirement*|Precise|TakenAlone|Speculative|Offcore|L1_Hit_Indication|CollectPEBSRecord|"      \
-    "PDIR_COUNTER|CounterHTOff|ScaleUnit|MSRIndex|MSRValue|EventName)"
+    "PDIR_COUNTER|CounterHTOff|ScaleUnit|MSRIndex|MSRValue|EventName"
 
 struct word_pair {
     const char *theirs;
@@ -67,7 +67,7 @@ static const struct word_pair fixed_events[] = {
 
 /* Intel leaves out a code of 0. Beside the fixed counters' events, these have it. */
 #define EVENTS_OF_CODE_0                                                                           \
-    "@(UNC_*CLOCKTICKS*|UNC_IIO_NOTHING|UNC_P_FREQ_TRANS_CYCLES|UNC_Q_TxL_FLITS_G[01].*|QPI_*_TX)"
+    "UNC_*CLOCKTICKS*|UNC_IIO_NOTHING|UNC_P_FREQ_TRANS_CYCLES|UNC_Q_TxL_FLITS_G[01].*|QPI_*_TX"
 /* Where a table gives counters by number alone. */
 #define FIRST_FIXED_COUNTER 32
 
@@ -179,7 +179,7 @@ static bool has_code_0(const struct table_row *row)
 {
     return !strncasecmp(row->counters, "fixed", strlen("fixed")) ||
            strtoul(row->counters, NULL, 10) >= FIRST_FIXED_COUNTER ||
-           !fnmatch(EVENTS_OF_CODE_0, row->name, FNM_EXTMATCH);
+           glob_matches_any(EVENTS_OF_CODE_0, row->name);
 }
 
 /* A number in a field that is new to us may well be a part of the code. */
@@ -194,7 +194,7 @@ static void encode_event(struct compiler *compiler, json_t *entry, struct table_
         if ((term = translate(terms_of_fields, field, strlen(field))) &&
             !strstr(filter, KEEP(compiler, "%s=", term)))
             add_term(compiler, entry, field, term, row);
-        else if (!term && fnmatch(OTHER_FIELDS, field, FNM_EXTMATCH) &&
+        else if (!term && !glob_matches_any(OTHER_FIELDS, field) &&
                  parse_number(text_of(compiler, entry, field), &number) && number)
             row->problem =
                 KEEP(compiler, "it has the field %.40s, which this perfrig does not know", field);
@@ -258,7 +258,7 @@ static const char *pmu_of(struct compiler *compiler, const char *unit)
 {
     const char *pmu = translate(pmus_of_units, unit, strlen(unit));
 
-    if (pmu || !*unit || !fnmatch("@(cpu_*|hisi_*|imx*|ali_*|arm_*|software)", unit, FNM_EXTMATCH))
+    if (pmu || !*unit || glob_matches_any("cpu_*|hisi_*|imx*|ali_*|arm_*|software", unit))
         return pmu ?: unit;
     return KEEP(compiler, "uncore_%s", lower_case(compiler, unit));
 }
@@ -317,9 +317,12 @@ static void read_file(struct compiler *compiler, const char *path, entry_reader 
     LOCAL_BUFFER(text);
     int code = file_read(path, FILE_LIMIT, &text);
     json_error_t error = {0};
-    json_t *entries = code ? NULL : json_loadb(buffer_text(&text), text.length, 0, &error), *entry;
     size_t index;
 
+    /* Without memory, Jansson may drop a letter from a string and go on. */
+    errno = 0;
+    json_t *entries = code ? NULL : json_loadb(buffer_text(&text), text.length, 0, &error), *entry;
+    compiler->failed |= errno == ENOMEM;
     if (!entries)
         add_damage(compiler, path,
                    code ? KEEP(compiler, "%s", strerror(code))

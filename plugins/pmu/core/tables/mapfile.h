@@ -20,7 +20,10 @@ int mapfile_read(struct arena *arena, const char *arch_folder, mapping_list *map
 const struct mapping *mapfile_find(const mapping_list *mappings, const char *id);
 /* Whether an id is that of the same Arm part as `cpus`, in that revision or a later one. */
 bool mapfile_fits_midr(const char *cpus, const char *id);
-/* Whether an extended regular expression matches all of the text. A malformed one matches none. */
+/*
+ * Whether an extended regular expression matches all of the text. A malformed one matches none.
+ * Nor does any without memory: then this and mapfile_find leave ENOMEM in errno.
+ */
 bool matches_whole(const char *pattern, const char *text);
 /* Where the compiled table of that name lies. NULL without memory. */
 const char *mapfile_table_path(struct arena *arena, const char *arch_folder, const char *name);

@@ -173,8 +173,10 @@ struct perfrig_error *tables_for_cpu(struct tables *tables, const char *id,
 {
     TRY(tables_open(tables));
 
+    errno = 0;
     const struct mapping *mapping = mapfile_find(&tables->mappings, id);
     *table = NULL;
+    TRY_ALLOC(tables->host, errno != ENOMEM);
     return mapping ? tables_load(tables, mapping, table) : NULL;
 }
 
