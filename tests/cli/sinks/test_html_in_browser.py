@@ -358,7 +358,8 @@ def test_the_theme_follows_the_system_until_one_is_chosen(browser):
     browser.open("page.html", "dark")
     assert is_dark()
     browser.click("#theme")
-    browser.open("page.html", "dark")
+    assert not is_dark()
+    browser.go(browser.url)  # in the same process, since another may not see the write at once
     is_forgotten = is_dark()
     browser.value("localStorage.clear()")
     assert not is_forgotten
