@@ -123,7 +123,8 @@ bool control_input_has_stop(struct control_input *input)
 
 struct perfrig_error *poll_until(struct pollfd *fds, size_t count, uint64_t deadline_ns)
 {
-    uint64_t left_ns = deadline_ns - MIN(clock_now_ns(), deadline_ns);
+    uint64_t now_ns = clock_now_ns(); /* not inside MIN, which would read the clock twice */
+    uint64_t left_ns = deadline_ns - MIN(now_ns, deadline_ns);
     struct timespec left = {(time_t)(left_ns / NS_PER_S), (long)(left_ns % NS_PER_S)};
 
     for (size_t i = 0; i < count; i++)

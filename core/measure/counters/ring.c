@@ -55,7 +55,9 @@ static void append_out(const struct ring *ring, uint64_t position, size_t size, 
 
 size_t ring_waiting(const struct ring *ring)
 {
-    return MIN(load_head(ring) - ring->page->data_tail, ring->size);
+    uint64_t waiting = load_head(ring) - ring->page->data_tail;
+
+    return MIN(waiting, ring->size);
 }
 
 void ring_take(struct ring *ring, void *to, size_t size)
@@ -105,7 +107,8 @@ bool ring_copy_newest(struct ring *ring, struct buffer *records)
      * as many as it has finished by now are not to be trusted.
      */
     __atomic_thread_fence(__ATOMIC_ACQUIRE);
-    size_t intact = MIN(size, ring->size - MIN(head - load_head(ring), ring->size));
+    uint64_t overwritten = head - load_head(ring);
+    size_t intact = MIN(size, ring->size - MIN(overwritten, ring->size));
     size_t whole = 0;
     for (size_t next; (next = ring_record_size(records->data + begin + whole, intact - whole));)
         whole += next;
