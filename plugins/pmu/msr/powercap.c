@@ -3,16 +3,14 @@
  * such as Granite Rapids, and can be read where the raw device is absent or locked down.
  */
 #include <errno.h>
-#include <fnmatch.h>
 #include <limits.h>
 #include <math.h>
+#include <stdio.h>
 
 #include "access.h"
 #include "lib/file.h"
 
 #define ZONES "/sys/class/powercap"
-/* Not intel-rapl-mmio, which shows the same energy again. AMD's zones have this name too. */
-#define RAPL_ZONE "intel-rapl:[0-9]*"
 #define PATH_SIZE (sizeof(ZONES) + NAME_MAX + 32)
 
 struct zone {
@@ -39,13 +37,22 @@ static struct perfrig_error *read_zone_file(const struct perfrig_host *host, con
     return NULL;
 }
 
+/* Not intel-rapl-mmio, which shows the same energy again. AMD's zones have this name too. */
+static bool is_rapl_zone(const char *folder)
+{
+    int end = 0;
+
+    sscanf(folder, "intel-rapl:%*[0-9]%n:%*[0-9]%n", &end, &end);
+    return end && !folder[end];
+}
+
 /* intel-rapl:1:0 is a part of intel-rapl:1, and only a zone's name says which package that is. */
 static struct perfrig_error *match_zone(void *context, const char *folder)
 {
     const struct zone_search *search = context;
     const char *name, *parent, *range;
 
-    if (fnmatch(RAPL_ZONE, folder, 0))
+    if (!is_rapl_zone(folder))
         return NULL;
 
     const char *part = strchr(strchr(folder, ':') + 1, ':');
