@@ -183,7 +183,7 @@ static struct perfrig_error *list_threads(struct target *target)
     return NULL;
 }
 
-/* A thread that is new to the list, yet has been opened, has only the number of one that ended. */
+/* If a tid is new to the list but was opened before, its first thread ended and it was reused. */
 static struct perfrig_error *list_again(struct attach *attach, bool *has_new, bool *has_reused_tid)
 {
     struct target *target = attach->attempt->target;
